@@ -1,0 +1,23 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(MNL_CFLAGS) $(SMARTCOLS_CFLAGS) \
+	$(JANSSON_CFLAGS) -DSYSCONFDIR='"$(sysconfdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
+AM_CFLAGS = -std=gnu11 $(WARN_CFLAGS) $(HARDEN_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed $(HARDEN_LDFLAGS)
+ARFLAGS = cr
+
+# What the programs, the unit tests and the fuzzers link.
+CORE_LIBS = libgsoctl.a $(MNL_LIBS) $(SMARTCOLS_LIBS) $(JANSSON_LIBS)
+
+pkglibexec_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md dev docs
+dist_man_MANS =
+
+include src/local.mk
+include src/model/path/local.mk
+include src/traffic/local.mk
+include src/trace/local.mk
+include contrib/local.mk
+include tests/local.mk

@@ -1,0 +1,1 @@
+dnl Where other programs look for the files that we install for them.

@@ -1,0 +1,1 @@
+dnl What the trace helper needs.

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static void append_clause(struct error *err, const char *clause)
+{
+	size_t len = strlen(err->message);
+
+	snprintf(err->message + len, sizeof(err->message) - len, ": %.*s",
+		 (int)(sizeof(err->message) - len), clause);
+}
+
+static enum status status_of(int errnum)
+{
+	switch (errnum) {
+	case EPERM:
+	case EACCES:
+		return STATUS_DENIED;
+	case ENODEV:
+		return STATUS_NOT_FOUND;
+	default:
+		return STATUS_SYSTEM;
+	}
+}
+
+void error_set(struct error *err, enum status code, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->message, sizeof(err->message), format, args);
+	va_end(args);
+	err->code = code;
+	err->errnum = 0;
+}
+
+void error_set_errno(struct error *err, int errnum, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->message, sizeof(err->message), format, args);
+	va_end(args);
+	append_clause(err, strerror(errnum));
+	err->code = status_of(errnum);
+	err->errnum = errnum;
+}
+
+void error_prefix(struct error *err, const char *format, ...)
+{
+	const struct error cause = *err;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err->message, sizeof(err->message), format, args);
+	va_end(args);
+	append_clause(err, cause.message);
+}

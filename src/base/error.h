@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Errors are values.  A function that can fail takes a struct error, and returns -1 or NULL
+ * after filling it in.  Messages hold raw bytes; whoever prints one escapes it.
+ */
+#pragma once
+
+#include "base/util.h"
+
+/* The exit statuses.  Scripts depend on these numbers. */
+enum status {
+	STATUS_OK = 0,
+	STATUS_NO = 1,
+	STATUS_USAGE = 2,
+	STATUS_NOT_FOUND = 3,
+	STATUS_REFUSED = 4,
+	STATUS_NOT_RESTORED = 5,
+	STATUS_DENIED = 6,
+	STATUS_SYSTEM = 7,
+};
+
+struct error {
+	enum status code;
+	int errnum; /* 0 unless a system call is to blame */
+	char message[1024];
+};
+
+void error_set(struct error *err, enum status code, const char *format, ...) PRINTF(3, 4);
+/* Appends strerror(@errnum), and picks the status that goes with it. */
+void error_set_errno(struct error *err, int errnum, const char *format, ...) PRINTF(3, 4);
+/* Puts "context: " before the message. */
+void error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+#define fail(...) (error_set(__VA_ARGS__), -1)
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
+#define fail_prefix(...) (error_prefix(__VA_ARGS__), -1)

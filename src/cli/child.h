@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The user's "-- COMMAND...". */
+#pragma once
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct child_setup {
+	char **argv;
+	int netns_fd; /* -1 to stay where we are */
+	bool stdout_to_stderr;
+	const sigset_t *signal_mask;
+};
+
+/* A command that cannot be run says why and exits 126 or 127, as under a shell. */
+pid_t child_start(const struct child_setup *setup, struct error *err);
+/* A status from waitpid(), as a shell reports it. */
+int child_exit_status(int wait_status);

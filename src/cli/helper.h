@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The commands that measure live in programs of their own, so that gsoctl does not load their
+ * libraries.  These hand the command line over unchanged, and return only on failure.
+ */
+#pragma once
+
+#include "cli/command.h"
+
+command_fn run_traffic_helper, run_trace_helper;

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "cli/help.h"
+#include "cli/parse.h"
+#include "format/json.h"
+
+void diagnose(const char *format, ...)
+{
+	char line[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	fflush(stdout);
+	fputs("gsoctl: ", stderr);
+	fputs_escaped(line, stderr);
+	fputc('\n', stderr);
+}
+
+int report_error(const struct invocation *inv, const struct error *err)
+{
+	diagnose("%s", err->message);
+	if (inv->json) {
+		struct jw jw = jw_begin(stdout);
+
+		jw_error(&jw, err);
+		jw_finish(&jw);
+	}
+	return (int)err->code;
+}
+
+int flush_stdout(struct error *err)
+{
+	if (fflush(stdout))
+		return fail(err, STATUS_SYSTEM, "cannot write to stdout: %s", strerror(errno));
+	if (ferror(stdout))
+		return fail(err, STATUS_SYSTEM, "cannot write to stdout");
+	return 0;
+}
+
+static void exit_out_of_memory(void *inv)
+{
+	static const struct error err = { .code = STATUS_SYSTEM, .message = "out of memory" };
+
+	exit(report_error(inv, &err));
+}
+
+static void ignore_signal(UNUSED int signo)
+{
+}
+
+static void prepare_streams(void)
+{
+	static char out[1 << 16], diagnostics[BUFSIZ];
+
+	/*
+	 * A closed stream would lend its number to our first socket.  Plug it with a descriptor
+	 * that faces the wrong way, so that using the stream still fails.
+	 */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			(void)!open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+	setvbuf(stdout, out, _IOFBF, sizeof(out));
+	setvbuf(stderr, diagnostics, _IOLBF, sizeof(diagnostics));
+	/* A lost reader must not kill a rollback.  Unlike SIG_IGN, a handler is not inherited. */
+	signal(SIGPIPE, ignore_signal);
+}
+
+static bool wants_color(const char *when)
+{
+	const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");
+
+	if (when && !streq(when, "auto"))
+		return streq(when, "always");
+	return !(no_color && *no_color) && !(term && streq(term, "dumb")) && isatty(STDOUT_FILENO);
+}
+
+static int dispatch(struct invocation *inv, struct error *err)
+{
+	bool understood = !parse_words(inv, err);
+	bool quiet = opt_given(inv, &opt_quiet);
+
+	inv->json = !quiet && opt_given(inv, &opt_json);
+	inv->text = !quiet && !inv->json;
+	inv->color = inv->text && wants_color(opt_value(inv, &opt_color));
+	if (!understood)
+		return -1;
+
+	if (opt_given(inv, &opt_help)) {
+		if (inv->entry)
+			print_command_help(inv->entry->command);
+		else
+			print_overview(inv->table);
+		return STATUS_OK;
+	}
+	if (opt_given(inv, &opt_version)) {
+		puts(PACKAGE_STRING);
+		return STATUS_OK;
+	}
+	if (!inv->entry)
+		inv->entry = inv->table;
+	return check_invocation(inv, err) ? -1 : inv->entry->run(inv, err);
+}
+
+int run_command_line(const struct table_entry *table, char **argv)
+{
+	CLEANUP(invocation_free) struct invocation inv = { .table = table, .argv = argv };
+	struct oom_handler outer =
+		set_oom_handler((struct oom_handler){ exit_out_of_memory, &inv });
+	struct error err;
+	int status;
+
+	prepare_streams();
+	status = dispatch(&inv, &err);
+	if (status < 0)
+		status = report_error(&inv, &err);
+	/* A status that says more about the devices than "it worked" outranks the lost output. */
+	if (flush_stdout(&err) && status != STATUS_SYSTEM) {
+		diagnose("%s", err.message);
+		if (status <= STATUS_NO)
+			status = STATUS_SYSTEM;
+	}
+	set_oom_handler(outer);
+	return status;
+}
