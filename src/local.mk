@@ -37,6 +37,8 @@ libgsoctl_a_SOURCES = \
 	src/cli/helper.c \
 	src/cli/helper.h \
 	src/cli/monitor.c \
+	src/cli/packet_options.c \
+	src/cli/packet_options.h \
 	src/cli/parse.c \
 	src/cli/parse.h \
 	src/cli/path.c \
