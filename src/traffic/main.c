@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* gsoctl-traffic: the commands that send or receive packets. */
+#include "cli/commands.h"
+#include "cli/run.h"
+#include "traffic/probe/probe.h"
+
+static const struct table_entry commands[] = {
+	{ "Measure", &cmd_probe, run_probe },
+	{ 0 },
+};
+
+int main(UNUSED int argc, char **argv)
+{
+	return run_command_line(commands, argv);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Socket addresses of either family, and UDP_SEGMENT. */
+#pragma once
+
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <sys/socket.h>
+
+#include "base/error.h"
+
+struct endpoint {
+	union {
+		struct sockaddr sa;
+		struct sockaddr_in in;
+		struct sockaddr_in6 in6;
+	};
+};
+
+struct endpoint_text {
+	char text[INET6_ADDRSTRLEN + IF_NAMESIZE];
+};
+
+/* Numeric addresses only.  The %zone of a link-local one is a device of this namespace. */
+int endpoint_parse(struct endpoint *endpoint, const char *address, uint16_t port,
+		   struct error *err);
+socklen_t endpoint_len(const struct endpoint *endpoint);
+uint16_t endpoint_port(const struct endpoint *endpoint);
+struct endpoint_text endpoint_address(const struct endpoint *endpoint);
+/* The family on the wire, which is AF_INET for a mapped address. */
+int endpoint_family(const struct endpoint *endpoint);
+bool endpoint_is_loopback(const struct endpoint *endpoint);
+
+/* The bytes of IP and UDP header before a payload. */
+uint32_t udp_overhead(int family);
+/* The largest payload of one send. */
+uint32_t udp_max_payload(int family);
+
+int set_int_option(int fd, int level, int name, int value);
+/* Makes a send over the MTU fail with EMSGSIZE.  Like the next two, it sets errno. */
+int udp_forbid_fragments(int fd, int family);
+/* The path MTU of a connected socket, or -1. */
+int udp_path_mtu(int fd, int family);
+
+struct segment_control {
+	_Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(uint16_t))];
+};
+
+/* Attaches a UDP_SEGMENT control message, kept in @control, to @msg. */
+void udp_segment_message(struct msghdr *msg, struct segment_control *control, uint16_t size);
+/* One sendmsg().  @to is NULL on a connected socket; @size is 0 for no control message. */
+ssize_t udp_send_segments(int fd, const struct endpoint *to, const void *payload, size_t len,
+			  uint16_t size, int flags);
+
+void close_fd(int *fd);
+
+#define AUTO_CLOSE CLEANUP(close_fd)
