@@ -47,12 +47,76 @@ libgsoctl_a_SOURCES = \
 	src/cli/run.h \
 	src/cli/save.c \
 	src/cli/selftest.c \
+	src/cli/session.c \
+	src/cli/session.h \
 	src/cli/set.c \
 	src/cli/show.c \
 	src/cli/sink.c \
 	src/cli/snapshot.c \
 	src/cli/trace.c \
+	src/format/device.c \
+	src/format/device.h \
+	src/format/input.c \
+	src/format/input.h \
 	src/format/json.c \
 	src/format/json.h \
+	src/format/mask.c \
+	src/format/mask.h \
+	src/format/snapshot.h \
+	src/format/snapshot_fields.c \
+	src/format/snapshot_fields.h \
+	src/format/snapshot_read.c \
+	src/format/snapshot_write.c \
 	src/format/table.c \
-	src/format/table.h
+	src/format/table.h \
+	src/kernel/attr.c \
+	src/kernel/attr.h \
+	src/kernel/collect.c \
+	src/kernel/collect.h \
+	src/kernel/ethtool.c \
+	src/kernel/ethtool.h \
+	src/kernel/host.c \
+	src/kernel/host.h \
+	src/kernel/link.c \
+	src/kernel/link.h \
+	src/kernel/link_info.c \
+	src/kernel/link_info.h \
+	src/kernel/namespaces.c \
+	src/kernel/namespaces.h \
+	src/kernel/netlink.c \
+	src/kernel/netlink.h \
+	src/kernel/route.c \
+	src/kernel/route.h \
+	src/kernel/survey.c \
+	src/kernel/survey.h \
+	src/model/address.c \
+	src/model/address.h \
+	src/model/catalog.c \
+	src/model/catalog.h \
+	src/model/device.c \
+	src/model/device.h \
+	src/model/featset.h \
+	src/model/feature.c \
+	src/model/feature.h \
+	src/model/gso_type.c \
+	src/model/gso_type.h \
+	src/model/inherit.c \
+	src/model/inherit.h \
+	src/model/kind.c \
+	src/model/kind.h \
+	src/model/link.c \
+	src/model/link.h \
+	src/model/rehearsal.c \
+	src/model/rehearsal.h \
+	src/model/remedy.c \
+	src/model/remedy.h \
+	src/model/route.c \
+	src/model/route.h \
+	src/model/rules.c \
+	src/model/rules.h \
+	src/model/selector.c \
+	src/model/selector.h \
+	src/model/traits.c \
+	src/model/traits.h \
+	src/model/world.c \
+	src/model/world.h

@@ -1,11 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/snapshot.h"
+
 #include "cli/commands.h"
+#include "cli/session.h"
 
-const struct command cmd_snapshot = { .name = "snapshot",
-				      .usage = "",
-				      .summary = "Not written yet" };
+const struct command cmd_snapshot = {
+	.name = "snapshot",
+	.usage = "",
+	.summary = "Print all that the read-only commands use, for --from or a bug report",
+	.details = "A snapshot holds device names, link and tunnel addresses, and routes.",
+	.examples = WORDS("snapshot > host.json", "--from host.json path vx0"),
+	.options = OPTIONS(SESSION_OPTIONS),
+};
 
-int run_snapshot(UNUSED const struct invocation *inv, struct error *err)
+#define EVERYTHING (NEED_UNDERLAY | NEED_PEER | NEED_NEIGHBOURS | NEED_DRIVER | NEED_ROUTING)
+
+static int collect_everything(struct session *session, struct error *err)
 {
-	return fail(err, STATUS_SYSTEM, "not written yet");
+	AUTO_DEVICES(devices);
+
+	vec_for_each(ns, &session->world.namespaces)
+		if ((*ns)->selected && collect_all(&session->host, *ns, err))
+			return -1;
+	/* A stack can lead into another namespace, whose devices then need the same. */
+	for (size_t surveyed = SIZE_MAX; surveyed != devices.len;) {
+		surveyed = devices.len;
+		devices.len = 0;
+		vec_for_each(dev, &session->world.devices)
+			if ((*dev)->netns->complete)
+				vec_push(&devices, *dev);
+		if (surveyed != devices.len && session_survey(session, &devices, EVERYTHING, err))
+			return -1;
+	}
+	return 0;
+}
+
+int run_snapshot(const struct invocation *inv, struct error *err)
+{
+	AUTO_SESSION(session);
+
+	if (session_open(&session, inv, err) || (session.live && collect_everything(&session, err)))
+		return -1;
+	if (inv->text || inv->json)
+		snapshot_write(stdout, &session.world);
+	return STATUS_OK;
 }

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where a command's facts come from: the kernel, in the namespaces of -n or -A, or --from. */
+#pragma once
+
+#include "cli/command.h"
+#include "kernel/route.h"
+#include "kernel/survey.h"
+#include "model/selector.h"
+
+struct session {
+	struct world world;
+	struct host host;
+	bool live; /* false for a snapshot, which has everything from the start */
+};
+
+/* Closing is safe whether or not the session was opened. */
+#define AUTO_SESSION(name) CLEANUP(session_close) struct session name = { 0 }
+
+/* For the commands that can answer from anywhere. */
+#define SESSION_OPTIONS &opt_netns, &opt_all_netns, &opt_from
+
+int session_open(struct session *session, const struct invocation *inv, struct error *err);
+void session_close(struct session *session);
+
+/* The namespace that @name means to -n; for NULL, the first that the command works in. */
+struct netns *session_netns(struct session *session, const char *name, struct error *err);
+
+/* The devices that the selector @text picks (all, for NULL), with what is @needed about and around
+ * them. */
+int session_select(struct session *session, const char *text, needs needed, struct devices *devices,
+		   struct error *err);
+/* The same, for a selector that must pick exactly one. */
+struct device *session_device(struct session *session, const char *text, needs needed,
+			      struct error *err);
+int session_survey(struct session *session, const struct devices *devices, needs needed,
+		   struct error *err);
+/* Routes @query in @ns.  @dev is the device of the answer, surveyed, or NULL if it has none. */
+int session_route(struct session *session, struct netns *ns, const struct route_query *query,
+		  needs needed, struct route_answer *answer, struct device **dev,
+		  struct error *err);
+
+/* A selector, and where it applies: in @netns or, if that is NULL, in all selected namespaces. */
+struct scope {
+	const struct selector *selector;
+	struct netns *netns;
+};
+
+/* Collects enough for selector_pick() to answer each of @scopes. */
+int session_prepare(struct session *session, const struct scope *scopes, size_t count,
+		    struct error *err);

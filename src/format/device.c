@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/device.h"
+
+#include "base/escape.h"
+#include "model/world.h"
+
+void jw_device(struct jw *jw, const struct device *dev)
+{
+	jw_string(jw, "name", dev->name);
+	jw_uint(jw, "ifindex", dev->ifindex);
+	jw_string(jw, "netns", dev->netns->name);
+}
+
+void jw_features(struct jw *jw, const char *key, const struct catalog *catalog, struct featset set)
+{
+	jw_array(jw, key);
+	featset_for_each(bit, featset_and(set, catalog->named))
+		jw_string(jw, NULL, catalog->name[bit]);
+	jw_array_end(jw);
+}
+
+struct label device_label(const struct device *dev)
+{
+	struct label label;
+
+	if (dev->netns->name)
+		snprintf(label.text, sizeof(label.text), "%s (netns %.100s)", dev->name,
+			 dev->netns->name);
+	else
+		memcpy(label.text, dev->name, sizeof(dev->name));
+	return label;
+}
+
+const char *state_text(const struct device *dev, struct featset main, enum tone *tone)
+{
+	const bool active = featset_overlap(dev->features.active, main);
+
+	if (!featset_overlap(dev->features.hw, main)) {
+		*tone = TONE_DIM;
+		return active ? "on (fixed)" : "off (fixed)";
+	}
+	if (active != featset_overlap(dev->features.wanted, main)) {
+		*tone = TONE_DOUBT;
+		return active ? "on (requested off)" : "off (requested on)";
+	}
+	*tone = active ? TONE_GOOD : TONE_PLAIN;
+	return on_off(active);
+}
+
+void print_line(const char *format, ...)
+{
+	AUTO_BUF(line);
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&line, format, args);
+	va_end(args);
+	fputs_escaped(buf_str(&line), stdout);
+	putchar('\n');
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How a device and its features appear in any command's output. */
+#pragma once
+
+#include "base/buf.h"
+#include "format/json.h"
+#include "format/table.h"
+#include "model/device.h"
+
+/* The members that every device object starts with: name, ifindex and netns. */
+void jw_device(struct jw *jw, const struct device *dev);
+/* An array of the kernel's names for @set. */
+void jw_features(struct jw *jw, const char *key, const struct catalog *catalog, struct featset set);
+
+/* "eth0", or "eth0 (netns blue)" in another namespace.  Not yet escaped; long ones are cut. */
+struct label {
+	char text[128];
+};
+
+struct label device_label(const struct device *dev);
+
+/* "on", "off (fixed)", "off (requested on)" and so on, for a feature or a group's main members. */
+const char *state_text(const struct device *dev, struct featset main, enum tone *tone);
+/* Prints an escaped line on stdout. */
+void print_line(const char *format, ...) PRINTF(1, 2);

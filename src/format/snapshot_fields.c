@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/snapshot_fields.h"
+
+#include "model/world.h"
+
+#define MEMBER(owner, member) \
+	.offset = offsetof(struct owner, member), .size = sizeof(((struct owner *)NULL)->member)
+#define ELEMENTS(owner, member) \
+	.offset = offsetof(struct owner, member), .size = sizeof(*((struct owner *)NULL)->member.at)
+
+static const struct field answer_fields[] = {
+	{ "result", FIELD_NUMBER, MEMBER(route_answer, result), .max = ROUTE_BY_RULES },
+	{ "ifindex", FIELD_NUMBER, MEMBER(route_answer, ifindex) },
+	{ "mtu", FIELD_NUMBER, MEMBER(route_answer, mtu) },
+	{ 0 },
+};
+
+static const struct field tunnel_fields[] = {
+	{ "local", FIELD_ADDRESS, MEMBER(tunnel, local) },
+	{ "remote", FIELD_ADDRESS, MEMBER(tunnel, remote) },
+	{ "metadata", FIELD_BOOL, MEMBER(tunnel, metadata) },
+	{ "route", FIELD_OBJECT, MEMBER(tunnel, route), answer_fields },
+	{ 0 },
+};
+
+const struct field device_fields[] = {
+	{ "name", FIELD_TEXT, MEMBER(device, name), .required = true },
+	{ "alt_names", FIELD_STRINGS, MEMBER(device, alt_names) },
+	{ "kind", FIELD_TEXT, MEMBER(device, link.kind), .required = true },
+	{ "driver", FIELD_TEXT, MEMBER(device, driver) },
+	{ "hw", FIELD_FEATURES, MEMBER(device, features.hw), .required = true },
+	{ "wanted", FIELD_FEATURES, MEMBER(device, features.wanted), .required = true },
+	{ "active", FIELD_FEATURES, MEMBER(device, features.active), .required = true },
+	{ "type", FIELD_NUMBER, MEMBER(device, link.type) },
+	{ "flags", FIELD_NUMBER, MEMBER(device, link.flags) },
+	{ "mtu", FIELD_NUMBER, MEMBER(device, link.mtu) },
+	{ "master", FIELD_NUMBER, MEMBER(device, link.master) },
+	{ "lower", FIELD_NUMBER, MEMBER(device, link.lower) },
+	{ "foreign", FIELD_BOOL, MEMBER(device, link.foreign) },
+	{ "nsid", FIELD_NUMBER, MEMBER(device, link.nsid) },
+	{ "address", FIELD_HW_ADDRESS, MEMBER(device, link.address) },
+	{ "permanent_address", FIELD_HW_ADDRESS, MEMBER(device, link.permanent_address) },
+	{ "gso_max_segs", FIELD_NUMBER, MEMBER(device, link.gso_max_segs) },
+	{ "gso_max_size", FIELD_NUMBER, MEMBER(device, link.gso_max_size) },
+	{ "tunnel", FIELD_OBJECT, MEMBER(device, link.tunnel), tunnel_fields },
+	{ 0 },
+};
+
+static const struct field route_fields[] = {
+	{ "prefix", FIELD_ADDRESS, MEMBER(route, prefix), .required = true },
+	{ "prefix_len", FIELD_NUMBER, MEMBER(route, prefix_len), .max = 128 },
+	{ "table", FIELD_NUMBER, MEMBER(route, table) },
+	{ "priority", FIELD_NUMBER, MEMBER(route, priority) },
+	{ "answer", FIELD_OBJECT, MEMBER(route, answer), answer_fields },
+	{ 0 },
+};
+
+static const struct field peer_fields[] = {
+	{ "nsid", FIELD_NUMBER, MEMBER(peer_netns, nsid), .required = true },
+	{ "namespace", FIELD_NUMBER, MEMBER(peer_netns, id), .required = true },
+	{ 0 },
+};
+
+const struct field netns_fields[] = {
+	{ "selected", FIELD_BOOL, MEMBER(netns, selected) },
+	{ "complete", FIELD_BOOL, MEMBER(netns, complete) },
+	{ "peers", FIELD_LIST, ELEMENTS(netns, peers), peer_fields },
+	{ "routes", FIELD_LIST, ELEMENTS(netns, routing.routes), route_fields },
+	{ "custom_rules", FIELD_BOOL, MEMBER(netns, routing.custom_rules) },
+	{ 0 },
+};

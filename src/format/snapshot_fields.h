@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Which members of the model a snapshot stores, and under which keys.  The writer and the
+ * reader both follow these tables.  A zero is left out, and a missing key reads as zero.
+ */
+#pragma once
+
+#include "base/vec.h"
+
+enum field_type {
+	FIELD_BOOL,
+	FIELD_NUMBER,  /* unsigned, of 1, 2 or 4 bytes */
+	FIELD_TEXT,    /* a char array, with odd bytes and backslashes as \xHH */
+	FIELD_STRINGS, /* struct strings, likewise */
+	FIELD_ADDRESS,
+	FIELD_HW_ADDRESS,
+	FIELD_FEATURES, /* hexadecimal, bit 0 last */
+	FIELD_OBJECT,
+	FIELD_LIST, /* a VEC() of objects */
+};
+
+/* A table ends with a zeroed entry. */
+struct field {
+	const char *key;
+	enum field_type type;
+	size_t offset;
+	size_t size;		     /* of the member, or of one element of a list */
+	const struct field *members; /* of an object, or of each element of a list */
+	uint32_t max;		     /* of a number; 0 for whatever fits */
+	bool required;		     /* always written, and an error if missing */
+};
+
+/* Any VEC(), with its elements as bytes. */
+struct any_vec VEC(char);
+
+extern const struct field netns_fields[], device_fields[];

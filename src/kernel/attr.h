@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reading netlink attributes.  Every function takes NULL for an absent attribute and checks
+ * lengths, so that a parser can be a plain list of assignments.
+ */
+#pragma once
+
+#include <libmnl/libmnl.h>
+
+#include "base/util.h"
+
+void parse_attrs(const void *start, size_t len, const struct nlattr **table, size_t count);
+void parse_attrs_of_message(const struct nlmsghdr *message, size_t offset,
+			    const struct nlattr **table, size_t count);
+
+/* These fill the array @table, by attribute type. */
+#define parse_message(message, offset, table) \
+	parse_attrs_of_message(message, offset, table, ARRAY_SIZE(table))
+#define parse_nest(nest, table) \
+	parse_attrs(attr_data(nest), attr_len(nest), table, ARRAY_SIZE(table))
+
+/* The family's header, or NULL if the message is too short for it. */
+const void *message_header(const struct nlmsghdr *message, size_t size);
+
+static inline const void *attr_data(const struct nlattr *attr)
+{
+	return attr ? (const char *)attr + MNL_ATTR_HDRLEN : "";
+}
+
+static inline size_t attr_len(const struct nlattr *attr)
+{
+	return attr ? attr->nla_len - MNL_ATTR_HDRLEN : 0;
+}
+
+/* Copies what fits, and zeroes the rest. */
+void attr_copy(const struct nlattr *attr, void *out, size_t size);
+uint8_t attr_u8(const struct nlattr *attr);
+uint16_t attr_u16(const struct nlattr *attr);
+uint32_t attr_u32(const struct nlattr *attr);
+/* NULL unless it is terminated. */
+const char *attr_string(const struct nlattr *attr);
+void attr_copy_string(const struct nlattr *attr, char *out, size_t size);
+/* Steps through a nest: start with @previous NULL; NULL marks the end. */
+const struct nlattr *attr_next(const struct nlattr *nest, const struct nlattr *previous);

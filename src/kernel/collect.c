@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/collect.h"
+
+#include <errno.h>
+
+#include "kernel/link.h"
+#include "kernel/route.h"
+
+/* A request for one device costs about as much as this many entries of a dump. */
+#define ENTRIES_PER_REQUEST 3
+
+struct arrival {
+	struct netns *ns;
+	struct device *dev;  /* the last to arrive */
+	struct devices *all; /* optional */
+};
+
+static void store_features(const struct features_report *report, struct device *dev)
+{
+	memcpy(dev->name, report->name, sizeof(dev->name));
+	dev->features = report->state;
+	dev->has_features = true;
+}
+
+static void on_features(const struct features_report *report, void *context)
+{
+	struct arrival *arrival = context;
+
+	arrival->dev = netns_add_device(arrival->ns, report->ifindex);
+	store_features(report, arrival->dev);
+}
+
+static void on_known_features(const struct features_report *report, void *ns)
+{
+	struct device *dev = netns_find_ifindex(ns, report->ifindex);
+
+	if (dev)
+		store_features(report, dev);
+}
+
+static void on_link(const struct link_report *report, void *context)
+{
+	struct arrival *arrival = context;
+
+	arrival->dev = netns_add_device(arrival->ns, report->ifindex);
+	link_store(report, arrival->dev);
+	if (arrival->all)
+		vec_push(arrival->all, arrival->dev);
+}
+
+static int ask_features(struct host *host, struct netns *ns, uint32_t ifindex, const char *name,
+			features_handler *handler, void *context, struct error *err)
+{
+	struct nl *nl = host_socket(host, ns, SOCKET_ETHTOOL, err);
+
+	return nl ? ethtool_get(nl, &host->ethtool, ifindex, name, handler, context, err) : -1;
+}
+
+/* Turns the failure of a request about @dev into the news that it is gone, if that is why. */
+static int unless_gone(int result, struct device *dev, const struct error *err)
+{
+	if (!result || err->errnum != ENODEV)
+		return result;
+	if (dev)
+		dev->gone = true;
+	return 0;
+}
+
+static int read_features(struct host *host, struct device *dev, struct error *err)
+{
+	return unless_gone(ask_features(host, dev->netns, dev->ifindex, NULL, on_known_features,
+					dev->netns, err),
+			   dev, err);
+}
+
+static int read_link(struct host *host, struct device *dev, struct error *err)
+{
+	struct arrival arrival = { .ns = dev->netns };
+	struct nl *nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
+
+	if (!nl)
+		return -1;
+	return unless_gone(link_get(nl, dev->ifindex, on_link, &arrival, err), dev, err);
+}
+
+int collect_name(struct host *host, struct netns *ns, const char *name, struct device **dev,
+		 struct error *err)
+{
+	struct arrival arrival = { .ns = ns };
+
+	if (unless_gone(ask_features(host, ns, 0, name, on_features, &arrival, err), NULL, err))
+		return -1;
+	*dev = arrival.dev;
+	if (*dev && !(*dev)->has_link && !streq((*dev)->name, name))
+		vec_push(&(*dev)->alt_names, xstrdup(name));
+	return 0;
+}
+
+int collect_ifindex(struct host *host, struct netns *ns, uint32_t ifindex, struct device **dev,
+		    struct error *err)
+{
+	struct arrival arrival = { .ns = ns, .dev = netns_find_ifindex(ns, ifindex) };
+
+	if (ns && ifindex && !(arrival.dev && arrival.dev->has_features) &&
+	    unless_gone(ask_features(host, ns, ifindex, NULL, on_features, &arrival, err),
+			arrival.dev, err))
+		return -1;
+	*dev = arrival.dev && !arrival.dev->gone ? arrival.dev : NULL;
+	return 0;
+}
+
+static int dump_links(struct host *host, uint32_t master, struct arrival arrival, struct error *err)
+{
+	struct nl *nl = host_socket(host, arrival.ns, SOCKET_ROUTE, err);
+
+	return nl ? link_dump(nl, master, on_link, &arrival, err) : -1;
+}
+
+/* A dump is no snapshot: whatever it missed is asked for by itself. */
+static int read_missing_features(struct host *host, const struct devices *devices,
+				 struct error *err)
+{
+	vec_for_each(dev, devices)
+		if (!(*dev)->gone && !(*dev)->has_features && read_features(host, *dev, err))
+			return -1;
+	return 0;
+}
+
+int collect_all(struct host *host, struct netns *ns, struct error *err)
+{
+	if (ns->complete)
+		return 0;
+	if (dump_links(host, 0, (struct arrival){ .ns = ns }, err) ||
+	    ask_features(host, ns, 0, NULL, on_known_features, ns, err) ||
+	    read_missing_features(host, &ns->devices, err))
+		return -1;
+	ns->complete = true;
+	return 0;
+}
+
+int collect_again(struct host *host, const struct devices *devices, struct error *err)
+{
+	vec_for_each(dev, devices)
+		(*dev)->has_features = false;
+	for (size_t first = 0, end; first < devices->len; first = end) {
+		struct netns *ns = devices->at[first]->netns;
+
+		for (end = first; end < devices->len && devices->at[end]->netns == ns; end++)
+			;
+		if (ns->complete && (end - first) * ENTRIES_PER_REQUEST > ns->devices.len &&
+		    ask_features(host, ns, 0, NULL, on_known_features, ns, err))
+			return -1;
+	}
+	return read_missing_features(host, devices, err);
+}
+
+int collect_link(struct host *host, struct device *dev, struct error *err)
+{
+	return dev->has_link ? 0 : read_link(host, dev, err);
+}
+
+int collect_ports(struct host *host, struct device *master, struct devices *ports,
+		  struct error *err)
+{
+	if (dump_links(host, master->ifindex, (struct arrival){ master->netns, .all = ports }, err))
+		return -1;
+	return read_missing_features(host, ports, err);
+}
+
+int collect_driver(struct host *host, struct device *dev, struct error *err)
+{
+	struct nl *nl = host_socket(host, dev->netns, SOCKET_ETHTOOL, err);
+
+	if (!nl)
+		return -1;
+	return ethtool_driver(mnl_socket_get_fd(nl->socket), dev->name, dev->driver, err);
+}
+
+int collect_routes(struct host *host, struct netns *ns, bool only_default, struct error *err)
+{
+	struct host_netns *side = host_side(host, ns);
+
+	if (only_default ? side->has_default_routes : side->has_routing)
+		return 0;
+	side->has_default_routes = true;
+	side->has_routing = !only_default;
+	return route_dump(host, ns, only_default, &ns->routing, err);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Filling the world from the kernel, one fact at a time; survey.h decides which facts.
+ * A device that vanishes meanwhile is marked as gone.  Call world_connect() afterwards.
+ */
+#pragma once
+
+#include "kernel/host.h"
+
+/* One device's features.  They set @dev to NULL if there is no such device. */
+int collect_name(struct host *host, struct netns *ns, const char *name, struct device **dev,
+		 struct error *err);
+int collect_ifindex(struct host *host, struct netns *ns, uint32_t ifindex, struct device **dev,
+		    struct error *err);
+/* Features and links, of every device of @ns or of the ports of @master. */
+int collect_all(struct host *host, struct netns *ns, struct error *err);
+int collect_ports(struct host *host, struct device *master, struct devices *ports,
+		  struct error *err);
+
+int collect_link(struct host *host, struct device *dev, struct error *err);
+int collect_driver(struct host *host, struct device *dev, struct error *err);
+int collect_routes(struct host *host, struct netns *ns, bool only_default, struct error *err);
+
+/* Reads the features of @devices again; those of a namespace should be adjacent.  It does not
+ * allocate. */
+int collect_again(struct host *host, const struct devices *devices, struct error *err);

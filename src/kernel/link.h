@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Links, over rtnetlink. */
+#pragma once
+
+#include "kernel/netlink.h"
+#include "model/device.h"
+
+/* An RTM_NEWLINK or RTM_DELLINK.  It points into the message. */
+struct link_report {
+	uint32_t ifindex;
+	char name[DEVICE_NAME_SIZE];
+	struct link link;
+	const struct nlattr *properties;
+};
+
+typedef void link_handler(const struct link_report *report, void *context);
+
+int link_get(struct nl *nl, uint32_t ifindex, link_handler *handler, void *context,
+	     struct error *err);
+/* Every link, or only the ports of @master. */
+int link_dump(struct nl *nl, uint32_t master, link_handler *handler, void *context,
+	      struct error *err);
+
+/* Returns false for a message of another sort. */
+bool link_parse(const struct nlmsghdr *message, struct link_report *report);
+void link_store(const struct link_report *report, struct device *dev);

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/route.h"
+
+#include <errno.h>
+#include <linux/fib_rules.h>
+#include <linux/rtnetlink.h>
+
+#include "kernel/attr.h"
+
+static void add_next_hops(const struct nlattr *nest, struct route route, struct routing *routing)
+{
+	const char *at = attr_data(nest);
+	size_t left = attr_len(nest);
+
+	route.answer.result = ROUTE_MULTIPATH;
+	while (left >= sizeof(struct rtnexthop)) {
+		const struct rtnexthop *hop = (const void *)at;
+		size_t len = RTNH_ALIGN(hop->rtnh_len);
+
+		if (len < sizeof(*hop) || len > left)
+			return;
+		route.answer.ifindex = hop->rtnh_ifindex;
+		vec_push(&routing->routes, route);
+		at += len;
+		left -= len;
+	}
+}
+
+void route_parse(const struct nlmsghdr *message, struct routing *routing)
+{
+	const struct rtmsg *header = message_header(message, sizeof(*header));
+	const struct nlattr *attrs[RTA_MAX + 1], *metrics[RTAX_MAX + 1];
+	struct route route = { .answer.result = ROUTE_FOUND };
+
+	if ((message->nlmsg_type != RTM_NEWROUTE && message->nlmsg_type != RTM_DELROUTE) ||
+	    !header || (header->rtm_family != AF_INET && header->rtm_family != AF_INET6))
+		return;
+	parse_message(message, sizeof(*header), attrs);
+	parse_nest(attrs[RTA_METRICS], metrics);
+	route.prefix.family = header->rtm_family;
+	attr_copy(attrs[RTA_DST], route.prefix.bytes, address_len(&route.prefix));
+	route.prefix_len = header->rtm_dst_len;
+	route.table = attrs[RTA_TABLE] ? attr_u32(attrs[RTA_TABLE]) : header->rtm_table;
+	route.priority = attr_u32(attrs[RTA_PRIORITY]);
+	route.answer.ifindex = attr_u32(attrs[RTA_OIF]);
+	route.answer.mtu = attr_u32(metrics[RTAX_MTU]);
+	if (header->rtm_type >= RTN_BLACKHOLE)
+		route.answer.result = ROUTE_NONE;
+	else if (attrs[RTA_ENCAP])
+		route.answer.result = ROUTE_ENCAPSULATED;
+
+	if (attrs[RTA_MULTIPATH])
+		add_next_hops(attrs[RTA_MULTIPATH], route, routing);
+	else
+		vec_push(&routing->routes, route);
+}
+
+static void on_route(const struct nlmsghdr *message, void *routing)
+{
+	route_parse(message, routing);
+}
+
+static void on_default_route(const struct nlmsghdr *message, void *routing)
+{
+	const struct rtmsg *header = message_header(message, sizeof(*header));
+
+	if (header && !header->rtm_dst_len)
+		route_parse(message, routing);
+}
+
+static int look_up(struct nl *nl, const struct route_query *query, uint32_t flags,
+		   struct route_answer *answer, struct error *err)
+{
+	CLEANUP(routing_free) struct routing found = { 0 };
+	struct nl_request request;
+	struct nlmsghdr *message = nl_start(&request, RTM_GETROUTE, 0, sizeof(struct rtmsg));
+	struct rtmsg *header = mnl_nlmsg_get_payload(message);
+	const size_t len = address_len(&query->to);
+
+	header->rtm_family = query->to.family;
+	header->rtm_flags = flags;
+	header->rtm_dst_len = (uint8_t)(8 * len);
+	mnl_attr_put(message, RTA_DST, len, query->to.bytes);
+	if (!address_is_any(&query->from)) {
+		header->rtm_src_len = header->rtm_dst_len;
+		mnl_attr_put(message, RTA_SRC, len, query->from.bytes);
+	}
+	if (query->ifindex)
+		mnl_attr_put_u32(message, RTA_OIF, query->ifindex);
+
+	/* Unreachable, prohibit and blackhole routes answer with an errno each. */
+	if (nl_talk(nl, message, on_route, &found, err) && err->errnum != ENETUNREACH &&
+	    err->errnum != EHOSTUNREACH && err->errnum != EACCES && err->errnum != EINVAL &&
+	    err->errnum != ENODEV && err->errnum != EOPNOTSUPP)
+		return fail_prefix(err, "cannot look up a route");
+	*answer = found.routes.len ? found.routes.at[0].answer
+				   : (struct route_answer){ .result = ROUTE_NONE };
+	return 0;
+}
+
+int route_ask(struct host *host, struct netns *ns, const struct route_query *query,
+	      struct route_answer *answer, struct error *err)
+{
+	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
+	struct route_answer entry;
+
+	if (!nl || look_up(nl, query, 0, answer, err))
+		return -1;
+	if (answer->result != ROUTE_FOUND || query->ifindex)
+		return 0;
+	/* That was one flow's next hop.  The table's own entry tells whether there are others. */
+	if (look_up(nl, query, RTM_F_FIB_MATCH, &entry, err))
+		return -1;
+	if (entry.result == ROUTE_MULTIPATH)
+		answer->result = ROUTE_MULTIPATH;
+	return 0;
+}
+
+static void on_rule(const struct nlmsghdr *message, void *context)
+{
+	const struct fib_rule_hdr *header = message_header(message, sizeof(*header));
+	const struct nlattr *attrs[FRA_MAX + 1];
+	struct routing *routing = context;
+	uint32_t priority;
+
+	if (!header || (header->family != AF_INET && header->family != AF_INET6))
+		return;
+	parse_message(message, sizeof(*header), attrs);
+	priority = attr_u32(attrs[FRA_PRIORITY]);
+	if (!(priority == 0 && header->table == RT_TABLE_LOCAL) &&
+	    !(priority == 32766 && header->table == RT_TABLE_MAIN) &&
+	    !(priority == 32767 && header->table == RT_TABLE_DEFAULT))
+		routing->custom_rules = true;
+}
+
+static int dump(struct nl *nl, uint16_t type, nl_handler *handler, struct routing *routing,
+		struct error *err)
+{
+	struct nl_request request;
+	struct nlmsghdr *message = nl_start(&request, type, NLM_F_DUMP, sizeof(struct rtmsg));
+
+	if (nl_talk(nl, message, handler, routing, err) && err->errnum != EOPNOTSUPP)
+		return fail_prefix(err, "cannot read routes");
+	return 0;
+}
+
+int route_dump(struct host *host, struct netns *ns, bool only_default, struct routing *routing,
+	       struct error *err)
+{
+	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
+
+	routing_free(routing);
+	if (!nl || dump(nl, RTM_GETROUTE, only_default ? on_default_route : on_route, routing, err))
+		return -1;
+	return only_default ? 0 : dump(nl, RTM_GETRULE, on_rule, routing, err);
+}

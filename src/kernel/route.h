@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Routes and policy rules, over rtnetlink. */
+#pragma once
+
+#include "kernel/host.h"
+
+struct route_query {
+	struct address to;
+	struct address from; /* optional */
+	uint32_t ifindex;    /* the device that the sender is bound to, or 0 */
+};
+
+/* No route is an answer, not an error. */
+int route_ask(struct host *host, struct netns *ns, const struct route_query *query,
+	      struct route_answer *answer, struct error *err);
+/* Fills @routing with all that routing_search() needs, or with the default routes alone. */
+int route_dump(struct host *host, struct netns *ns, bool only_default, struct routing *routing,
+	       struct error *err);
+/* Appends one entry per next hop; nothing for a message of another sort. */
+void route_parse(const struct nlmsghdr *message, struct routing *routing);

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/address.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct address address_from_bytes(const void *bytes, size_t len)
+{
+	struct address address = { .family = len == 4 ? AF_INET : len == 16 ? AF_INET6 : 0 };
+
+	memcpy(address.bytes, bytes, address_len(&address));
+	return address;
+}
+
+int address_parse(const char *text, struct address *address, struct error *err)
+{
+	*address = (struct address){ .family = strchr(text, ':') ? AF_INET6 : AF_INET };
+	if (inet_pton(address->family, text, address->bytes) != 1)
+		return fail(err, STATUS_USAGE, "'%s' is not an IPv4 or IPv6 address", text);
+	return 0;
+}
+
+const char *address_format(const struct address *address, char text[INET6_ADDRSTRLEN])
+{
+	return inet_ntop(address->family, address->bytes, text, INET6_ADDRSTRLEN) ? text : "";
+}
+
+bool address_is_any(const struct address *address)
+{
+	static const uint8_t zeroes[sizeof(address->bytes)];
+
+	return !memcmp(address->bytes, zeroes, address_len(address));
+}
+
+bool address_in_prefix(const struct address *address, const struct address *prefix, uint8_t bits)
+{
+	size_t whole = bits / 8;
+
+	if (address->family != prefix->family || bits > 8 * address_len(prefix) ||
+	    memcmp(address->bytes, prefix->bytes, whole) != 0)
+		return false;
+	return bits % 8 == 0 || !((address->bytes[whole] ^ prefix->bytes[whole]) >> (8 - bits % 8));
+}
+
+bool hw_address_parse(const char *text, struct hw_address *address)
+{
+	*address = (struct hw_address){ 0 };
+	do {
+		size_t digits = strspn(text, "0123456789abcdefABCDEF");
+
+		if (!digits || digits > 2 || address->len == HW_ADDRESS_MAX)
+			return false;
+		address->bytes[address->len++] = (uint8_t)strtoul(text, NULL, 16);
+		text += digits;
+	} while ((*text == ':' || *text == '-') && *++text);
+	return !*text && text[-1] != ':' && text[-1] != '-';
+}
+
+const char *hw_address_format(const struct hw_address *address, char text[3 * HW_ADDRESS_MAX])
+{
+	static const char digits[] = "0123456789abcdef";
+	char *out = text;
+
+	for (size_t i = 0; i < address->len; i++) {
+		if (i)
+			*out++ = ':';
+		*out++ = digits[address->bytes[i] >> 4];
+		*out++ = digits[address->bytes[i] & 15];
+	}
+	*out = '\0';
+	return text;
+}
+
+bool hw_address_equal(const struct hw_address *a, const struct hw_address *b)
+{
+	return a->len == b->len && !memcmp(a->bytes, b->bytes, a->len);
+}

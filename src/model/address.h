@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "base/error.h"
+
+struct address {
+	uint8_t family; /* AF_INET, AF_INET6, or 0 for none */
+	uint8_t bytes[16];
+};
+
+static inline size_t address_len(const struct address *address)
+{
+	return address->family == AF_INET ? 4 : address->family == AF_INET6 ? 16 : 0;
+}
+
+/* The family follows from @len; any other length gives no address. */
+struct address address_from_bytes(const void *bytes, size_t len);
+int address_parse(const char *text, struct address *address, struct error *err);
+const char *address_format(const struct address *address, char text[INET6_ADDRSTRLEN]);
+/* Absent, or all zeroes. */
+bool address_is_any(const struct address *address);
+bool address_in_prefix(const struct address *address, const struct address *prefix, uint8_t bits);
+
+#define HW_ADDRESS_MAX 32
+
+struct hw_address {
+	uint8_t len;
+	uint8_t bytes[HW_ADDRESS_MAX];
+};
+
+/* Hexadecimal bytes with ':' or '-' between them. */
+bool hw_address_parse(const char *text, struct hw_address *address);
+const char *hw_address_format(const struct hw_address *address, char text[3 * HW_ADDRESS_MAX]);
+bool hw_address_equal(const struct hw_address *a, const struct hw_address *b);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/catalog.h"
+
+#include "base/words.h"
+
+static const char *const known_names[KNOWN_COUNT] = {
+	[K_SG] = "tx-scatter-gather",
+	[K_SG_LIST] = "tx-scatter-gather-fraglist",
+	[K_CSUM] = "tx-checksum-ip-generic",
+	[K_CSUM_IPV4] = "tx-checksum-ipv4",
+	[K_CSUM_IPV6] = "tx-checksum-ipv6",
+	[K_CSUM_SCTP] = "tx-checksum-sctp",
+	[K_CSUM_FCOE] = "tx-checksum-fcoe-crc",
+	[K_HIGHDMA] = "highdma",
+	[K_NOCACHE_COPY] = "tx-nocache-copy",
+	[K_VLAN_CHALLENGED] = "vlan-challenged",
+	[K_VLAN_TX] = "tx-vlan-hw-insert",
+	[K_VLAN_STAG_TX] = "tx-vlan-stag-hw-insert",
+	[K_VLAN_FILTER] = "rx-vlan-filter",
+	[K_VLAN_STAG_FILTER] = "rx-vlan-stag-filter",
+	[K_GSO] = "tx-generic-segmentation",
+	[K_TSO] = "tx-tcp-segmentation",
+	[K_TSO6] = "tx-tcp6-segmentation",
+	[K_TSO_ECN] = "tx-tcp-ecn-segmentation",
+	[K_TSO_ACCECN] = "tx-tcp-accecn-segmentation",
+	[K_TSO_MANGLEID] = "tx-tcp-mangleid-segmentation",
+	[K_GSO_ROBUST] = "tx-gso-robust",
+	[K_GSO_FCOE] = "tx-fcoe-segmentation",
+	[K_GSO_GRE] = "tx-gre-segmentation",
+	[K_GSO_GRE_CSUM] = "tx-gre-csum-segmentation",
+	[K_GSO_IPXIP4] = "tx-ipxip4-segmentation",
+	[K_GSO_IPXIP6] = "tx-ipxip6-segmentation",
+	[K_GSO_UDP_TUNNEL] = "tx-udp_tnl-segmentation",
+	[K_GSO_UDP_TUNNEL_CSUM] = "tx-udp_tnl-csum-segmentation",
+	[K_GSO_REMCSUM] = "tx-tunnel-remcsum-segmentation",
+	[K_GSO_PARTIAL] = "tx-gso-partial",
+	[K_GSO_SCTP] = "tx-sctp-segmentation",
+	[K_GSO_ESP] = "tx-esp-segmentation",
+	[K_GSO_LIST] = "tx-gso-list",
+	[K_USO] = "tx-udp-segmentation",
+	[K_RX_CSUM] = "rx-checksum",
+	[K_RX_FCS] = "rx-fcs",
+	[K_GRO] = "rx-gro",
+	[K_GRO_LIST] = "rx-gro-list",
+	[K_GRO_FORWARDING] = "rx-udp-gro-forwarding",
+	[K_GRO_HW] = "rx-gro-hw",
+	[K_LRO] = "rx-lro",
+	[K_TLS_TX] = "tls-hw-tx-offload",
+	[K_TLS_RX] = "tls-hw-rx-offload",
+};
+
+const char *known_name(enum known known)
+{
+	return known_names[known];
+}
+
+int catalog_find(const struct catalog *catalog, const char *name)
+{
+	for (int bit = 0; *name && bit < catalog->count; bit++)
+		if (word_eq(catalog->name[bit], name))
+			return bit;
+	return NO_FEATURE;
+}
+
+void catalog_index(struct catalog *catalog)
+{
+	for (int known = 0; known < KNOWN_COUNT; known++)
+		catalog->bit[known] = NO_FEATURE;
+	for (int bit = 0; bit < catalog->count; bit++) {
+		const char *name = catalog->name[bit];
+
+		featset_put(&catalog->named, bit, *name);
+		featset_put(&catalog->receive, bit,
+			    skip_prefix(name, "rx-") || strstr(name, "-rx-"));
+		for (int known = 0; known < KNOWN_COUNT; known++)
+			if (streq(name, known_names[known]))
+				catalog->bit[known] = bit;
+	}
+	catalog->known = from_known(catalog, ~(known_set)0);
+}
+
+known_set to_known(const struct catalog *catalog, struct featset set)
+{
+	known_set known = 0;
+
+	for (int i = 0; i < KNOWN_COUNT; i++)
+		known |= (known_set)featset_has(set, catalog->bit[i]) << i;
+	return known;
+}
+
+struct featset from_known(const struct catalog *catalog, known_set known)
+{
+	struct featset set = { 0 };
+
+	for (known &= ((known_set)1 << KNOWN_COUNT) - 1; known; known &= known - 1)
+		featset_put(&set, catalog->bit[__builtin_ctzll(known)], true);
+	return set;
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/link.h"
+
+uint32_t link_below(const struct link *link)
+{
+	if (link->tunnel.route.result == ROUTE_FOUND)
+		return link->tunnel.route.ifindex;
+	return link->lower;
+}

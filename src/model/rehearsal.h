@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Trying requests on the model instead of the kernel.  The devices' feature states change in
+ * place, so that every other part of the model sees the outcome, until the rehearsal is undone.
+ */
+#pragma once
+
+#include "model/device.h"
+
+struct rehearsal_step {
+	struct device *dev;
+	struct feature_state before;
+};
+
+/* A zeroed one is ready for use. */
+struct rehearsal VEC(struct rehearsal_step);
+
+/* What FEATURES_SET would do to @dev, and to the devices above and below it. */
+void rehearse_request(struct rehearsal *rehearsal, struct device *dev, struct featset value,
+		      struct featset mask);
+/* Puts @dev in @state, and touches no other device. */
+void rehearse_state(struct rehearsal *rehearsal, struct device *dev, struct feature_state state);
+/* Recomputes @dev from its neighbours, and passes any change on. */
+void rehearse_update(struct rehearsal *rehearsal, struct device *dev);
+/* Goes back to when rehearsal->len was @len. */
+void rehearsal_rewind(struct rehearsal *rehearsal, size_t len);
+/* Goes back to the start, and frees the rehearsal. */
+void rehearsal_undo(struct rehearsal *rehearsal);

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How the kernel turns requests into active features: __netdev_update_features().  The one
+ * computation both predicts a device's state and says which step decided a feature.
+ */
+#pragma once
+
+#include "model/device.h"
+
+/* Scripts see these, under the names that reason_name() gives. */
+enum reason {
+	REASON_AS_REQUESTED,
+	REASON_FIXED,
+	REASON_NEEDS_FEATURE,
+	REASON_CONFLICTS,
+	REASON_LOWER,
+	REASON_PORTS,
+	REASON_UPPER,
+	REASON_OWNER,
+	REASON_INEFFECTIVE,
+	REASON_DRIVER,
+};
+
+struct cause {
+	enum reason reason;
+	known_set features;    /* needed (any one will do), or in the way */
+	struct device *device; /* the lower or upper device that decides */
+	bool inferred;	       /* the rule rests on a list that the kernel hides */
+};
+
+const char *reason_name(enum reason reason);
+
+/* What @dev's requests and its neighbours' present state would make active. */
+struct featset rules_settle(const struct device *dev);
+/* Why feature @bit of @dev is in its present state. */
+struct cause rules_why(const struct device *dev, int bit);
+/* Notes where the real state departs from the rules, so that predictions keep the departure. */
+void rules_observe(struct device *dev);
+/* The features on which requests to @dev have no bearing, because it only passes packets on. */
+struct featset rules_delegated(const struct device *dev);
+/* Whether LRO that @upper does not have is taken from @lower too. */
+bool rules_lro_reaches(const struct device *upper);

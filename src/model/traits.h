@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Rules that differ between kernels, and that nobody can probe without changing a device.
+ * They are judged by the release, and corrected by whatever the devices' present state proves.
+ */
+#pragma once
+
+#include "base/util.h"
+
+struct traits {
+	bool uso_needs_checksum; /* netdev_fix_features() drops USO along with the checksum */
+	bool masters_gate_esp;	 /* a master's ESP segmentation needs tx-gso-partial */
+};
+
+struct world;
+
+struct traits traits_of(const struct world *world);

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/world.h"
+
+#include "model/rules.h"
+
+struct netns *world_add_netns(struct world *world, const char *name)
+{
+	struct netns *ns = xcalloc(1, sizeof(*ns));
+
+	vec_push(&world->namespaces, ns);
+	ns->world = world;
+	ns->id = (uint32_t)world->namespaces.len - 1;
+	ns->name = name ? xstrdup(name) : NULL;
+	return ns;
+}
+
+/* An open-addressed table, at most half full.  Nothing is ever removed from it. */
+static struct device **ifindex_slot(const struct netns *ns, uint32_t ifindex)
+{
+	size_t at = (size_t)((ifindex * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+
+	for (;; at++) {
+		struct device **slot = &ns->by_ifindex[at & (ns->by_ifindex_size - 1)];
+
+		if (!*slot || (*slot)->ifindex == ifindex)
+			return slot;
+	}
+}
+
+static void grow_ifindex_table(struct netns *ns)
+{
+	size_t size = ns->by_ifindex_size ? 4 * ns->by_ifindex_size : 16;
+	struct device **table = xcalloc(size, sizeof(*table));
+
+	free(ns->by_ifindex);
+	ns->by_ifindex = table;
+	ns->by_ifindex_size = size;
+	vec_for_each(dev, &ns->devices)
+		*ifindex_slot(ns, (*dev)->ifindex) = *dev;
+}
+
+struct device *netns_add_device(struct netns *ns, uint32_t ifindex)
+{
+	struct device *dev = ns->by_ifindex ? *ifindex_slot(ns, ifindex) : NULL;
+
+	if (dev)
+		return dev;
+	if (2 * ns->devices.len >= ns->by_ifindex_size)
+		grow_ifindex_table(ns);
+	dev = xcalloc(1, sizeof(*dev));
+	dev->netns = ns;
+	dev->id = (uint32_t)ns->world->devices.len;
+	dev->ifindex = ifindex;
+	dev->kind = kind_find(NULL);
+	vec_push(&ns->world->devices, dev);
+	vec_push(&ns->devices, dev);
+	*ifindex_slot(ns, ifindex) = dev;
+	return dev;
+}
+
+struct device *netns_find_ifindex(const struct netns *ns, uint32_t ifindex)
+{
+	struct device *dev = ns && ns->by_ifindex ? *ifindex_slot(ns, ifindex) : NULL;
+
+	return dev && !dev->gone ? dev : NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct name_entry *)a)->name, ((const struct name_entry *)b)->name);
+}
+
+struct device *netns_find_name(const struct netns *ns, const char *name)
+{
+	const struct name_entry key = { .name = name }, *found = NULL;
+
+	if (ns->by_name.len)
+		found = bsearch(&key, ns->by_name.at, ns->by_name.len, sizeof(key), compare_names);
+	return found && !found->dev->gone ? found->dev : NULL;
+}
+
+struct netns *link_netns(const struct device *dev)
+{
+	if (!dev->link.foreign)
+		return dev->netns;
+	vec_for_each(peer, &dev->netns->peers)
+		if (peer->nsid == dev->link.nsid)
+			return dev->netns->world->namespaces.at[peer->id];
+	return NULL;
+}
+
+static void index_names(struct netns *ns)
+{
+	ns->by_name.len = 0;
+	vec_for_each(dev, &ns->devices) {
+		if ((*dev)->gone)
+			continue;
+		vec_push(&ns->by_name, (struct name_entry){ (*dev)->name, *dev });
+		vec_for_each(name, &(*dev)->alt_names)
+			vec_push(&ns->by_name, (struct name_entry){ *name, *dev });
+	}
+	vec_sort(&ns->by_name, compare_names);
+}
+
+static void join(struct device *upper, struct device *lower)
+{
+	if (!upper || !lower)
+		return;
+	vec_push(&upper->lowers, lower);
+	vec_push(&lower->uppers, upper);
+}
+
+static void connect_device(struct device *dev)
+{
+	struct device *below = netns_find_ifindex(link_netns(dev), link_below(&dev->link));
+	struct device *master = netns_find_ifindex(dev->netns, dev->link.master);
+
+	if (dev->kind->has_peer)
+		dev->peer = below;
+	else if (dev->kind->role != ROLE_END && dev->kind->role != ROLE_MASTER)
+		join(dev, below);
+	if (master && (master->kind->role == ROLE_MASTER || master->kind->role == ROLE_UNKNOWN))
+		join(master, dev);
+}
+
+static void mark_default_routes(struct netns *ns)
+{
+	vec_for_each(route, &ns->routing.routes) {
+		struct device *dev = netns_find_ifindex(ns, route->answer.ifindex);
+
+		if (dev && route_is_default(route))
+			dev->has_default_route = true;
+	}
+}
+
+void world_connect(struct world *world)
+{
+	vec_for_each(dev, &world->devices) {
+		(*dev)->lowers.len = (*dev)->uppers.len = 0;
+		(*dev)->has_lowers |= (*dev)->netns->complete;
+		(*dev)->has_default_route = false;
+	}
+	vec_for_each(ns, &world->namespaces) {
+		devices_sort(&(*ns)->devices);
+		index_names(*ns);
+		vec_for_each(dev, &(*ns)->devices)
+			if (!(*dev)->gone)
+				connect_device(*dev);
+		mark_default_routes(*ns);
+		(*ns)->connected = (*ns)->complete;
+	}
+	world->traits = traits_of(world);
+	vec_for_each(dev, &world->devices)
+		rules_observe(*dev);
+}
+
+void world_free(struct world *world)
+{
+	vec_for_each(dev, &world->devices) {
+		strings_free(&(*dev)->alt_names);
+		devices_free(&(*dev)->lowers);
+		devices_free(&(*dev)->uppers);
+		free(*dev);
+	}
+	vec_for_each(ns, &world->namespaces) {
+		devices_free(&(*ns)->devices);
+		vec_free(&(*ns)->peers);
+		vec_free(&(*ns)->by_name);
+		routing_free(&(*ns)->routing);
+		free((*ns)->by_ifindex);
+		free((*ns)->name);
+		free(*ns);
+	}
+	devices_free(&world->devices);
+	vec_free(&world->namespaces);
+}
