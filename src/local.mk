@@ -17,8 +17,27 @@ libgsoctl_a_SOURCES = \
 	src/base/vec.h \
 	src/base/words.c \
 	src/base/words.h \
+	src/change/backend.h \
+	src/change/drift.c \
+	src/change/drift.h \
+	src/change/guardian.c \
+	src/change/guardian.h \
+	src/change/kernel_backend.c \
+	src/change/model_backend.c \
+	src/change/plan.c \
+	src/change/plan.h \
+	src/change/restore.c \
+	src/change/restore.h \
+	src/change/signals.c \
+	src/change/signals.h \
+	src/change/transaction.c \
+	src/change/transaction.h \
+	src/cli/advice.c \
+	src/cli/advice.h \
 	src/cli/apply.c \
 	src/cli/bench.c \
+	src/cli/change.c \
+	src/cli/change.h \
 	src/cli/check.c \
 	src/cli/child.c \
 	src/cli/child.h \
@@ -42,7 +61,11 @@ libgsoctl_a_SOURCES = \
 	src/cli/parse.c \
 	src/cli/parse.h \
 	src/cli/path.c \
+	src/cli/planning.c \
+	src/cli/planning.h \
 	src/cli/probe.c \
+	src/cli/report.c \
+	src/cli/report.h \
 	src/cli/run.c \
 	src/cli/run.h \
 	src/cli/save.c \
@@ -53,7 +76,11 @@ libgsoctl_a_SOURCES = \
 	src/cli/show.c \
 	src/cli/sink.c \
 	src/cli/snapshot.c \
+	src/cli/temporary.c \
+	src/cli/temporary.h \
 	src/cli/trace.c \
+	src/format/changes.c \
+	src/format/changes.h \
 	src/format/device.c \
 	src/format/device.h \
 	src/format/input.c \
@@ -62,6 +89,9 @@ libgsoctl_a_SOURCES = \
 	src/format/json.h \
 	src/format/mask.c \
 	src/format/mask.h \
+	src/format/policy.h \
+	src/format/policy_read.c \
+	src/format/policy_write.c \
 	src/format/snapshot.h \
 	src/format/snapshot_fields.c \
 	src/format/snapshot_fields.h \
@@ -93,11 +123,17 @@ libgsoctl_a_SOURCES = \
 	src/model/address.h \
 	src/model/catalog.c \
 	src/model/catalog.h \
+	src/model/deciders.c \
+	src/model/deciders.h \
 	src/model/device.c \
 	src/model/device.h \
 	src/model/featset.h \
 	src/model/feature.c \
 	src/model/feature.h \
+	src/model/finding.c \
+	src/model/finding.h \
+	src/model/goal.c \
+	src/model/goal.h \
 	src/model/gso_type.c \
 	src/model/gso_type.h \
 	src/model/inherit.c \
@@ -106,6 +142,8 @@ libgsoctl_a_SOURCES = \
 	src/model/kind.h \
 	src/model/link.c \
 	src/model/link.h \
+	src/model/policy.c \
+	src/model/policy.h \
 	src/model/rehearsal.c \
 	src/model/rehearsal.h \
 	src/model/remedy.c \

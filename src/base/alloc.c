@@ -17,8 +17,10 @@ struct oom_handler set_oom_handler(struct oom_handler handler)
 
 void out_of_memory(void)
 {
+	struct error err = { .code = STATUS_SYSTEM, .message = "out of memory" };
+
 	if (current.run)
-		current.run(current.context);
+		current.run(current.context, &err);
 	abort();
 }
 

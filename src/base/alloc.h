@@ -7,10 +7,11 @@
 
 #include <stdlib.h>
 
-#include "base/util.h"
+#include "base/error.h"
 
 struct oom_handler {
-	void (*run)(void *context); /* may not allocate, and may not return */
+	/* It may change @err, may not allocate, and may not return. */
+	void (*run)(void *context, struct error *err);
 	void *context;
 };
 

@@ -1,9 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/change.h"
 #include "cli/commands.h"
+#include "cli/temporary.h"
+#include "format/policy.h"
 
-const struct command cmd_apply = { .name = "apply", .usage = "", .summary = "Not written yet" };
+static const struct cli_option opt_device = {
+	.name = "device",
+	.value = "DEV",
+	.kind = WORD_DEVICE,
+	.help = "only this device, and only the sections that match it",
+};
 
-int run_apply(UNUSED const struct invocation *inv, struct error *err)
+const struct command cmd_apply = {
+	.name = "apply",
+	.usage = "[FILE...]",
+	.summary = "Apply a policy, as one transaction",
+	.details = "With no FILE, it reads " POLICY_DIRECTORY
+		   "/*.conf; '-' is stdin. See gsoctl.conf(5).",
+	.examples = WORDS("apply", "apply router.conf --dry-run", "apply --device eth0"),
+	.options = OPTIONS(&opt_dry_run, &opt_device, &opt_revert_after, SESSION_OPTIONS),
+	.max_operands = ANY_NUMBER,
+	.first_operand = WORD_FILE,
+	.later_operands = WORD_FILE,
+};
+
+int run_apply(const struct invocation *inv, struct error *err)
 {
-	return fail(err, STATUS_SYSTEM, "not written yet");
+	CLEANUP(policy_free) struct policy policy = { 0 };
+	AUTO_SESSION(session);
+
+	if (change_open(&session, inv, err) ||
+	    policy_load(inv->operands.at, inv->operands.len, &session.world.catalog, &policy, err))
+		return -1;
+	return change_run(&session, inv, &policy, opt_value(inv, &opt_device), err);
 }

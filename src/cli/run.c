@@ -46,11 +46,9 @@ int flush_stdout(struct error *err)
 	return 0;
 }
 
-static void exit_out_of_memory(void *inv)
+static void exit_out_of_memory(void *inv, struct error *err)
 {
-	static const struct error err = { .code = STATUS_SYSTEM, .message = "out of memory" };
-
-	exit(report_error(inv, &err));
+	exit(report_error(inv, err));
 }
 
 static void ignore_signal(UNUSED int signo)

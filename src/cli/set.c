@@ -1,9 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/change.h"
 #include "cli/commands.h"
+#include "cli/temporary.h"
 
-const struct command cmd_set = { .name = "set", .usage = "", .summary = "Not written yet" };
+static const struct cli_option opt_stack = {
+	.name = "stack",
+	.help = "write to the devices, this one or below, that decide the outcome",
+};
+static const struct cli_option opt_skip_unsupported = {
+	.name = "skip-unsupported",
+	.help = "leave out, and list, what a device cannot do",
+};
 
-int run_set(UNUSED const struct invocation *inv, struct error *err)
+const struct command cmd_set = {
+	.name = "set",
+	.usage = "SELECTOR FEATURE VALUE... [-- COMMAND...]",
+	.summary = "Change features on every selected device, or on none",
+	.details =
+		"Exit 0 means that the state was read back and is what was asked. A VALUE is on or off;\n"
+		"request-on and request-off store the wish without needing it to take effect now.\n"
+		"With a COMMAND, the change lasts while that runs.",
+	.examples = WORDS("set eth0 uso on gro-list off", "set bond0 rx-gro-list on --stack",
+			  "set 'veth*' tso=off --dry-run", "set eth0 tso off --revert-after 30",
+			  "set eth0 gro off -- tcpdump -i eth0 -c 100"),
+	.options = OPTIONS(&opt_dry_run, &opt_stack, &opt_skip_unsupported, &opt_revert_after,
+			   SESSION_OPTIONS),
+	.min_operands = 2,
+	.max_operands = ANY_NUMBER,
+	.first_operand = WORD_SELECTOR,
+	.later_operands = WORD_SETTING,
+	.takes_command = true,
+};
+
+/* "gro on" or "gro=on". */
+static int read_settings(const struct invocation *inv, const struct catalog *catalog,
+			 struct goal *goal, struct error *err)
 {
-	return fail(err, STATUS_SYSTEM, "not written yet");
+	for (size_t i = 1; i < inv->operands.len; i++) {
+		const char *word = inv->operands.at[i], *equals = strchr(word, '=');
+		AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+
+		if (goal_add(goal, catalog, name, equals ? equals + 1 : operand(inv, ++i, NULL),
+			     err))
+			return -1;
+	}
+	return 0;
+}
+
+int run_set(const struct invocation *inv, struct error *err)
+{
+	CLEANUP(policy_free) struct policy policy = { 0 };
+	AUTO_SESSION(session);
+
+	vec_push(&policy.sections,
+		 (struct section){
+			 .selector = selector_parse(inv->operands.at[0], true),
+			 .stack = opt_given(inv, &opt_stack),
+			 .skip_unsupported = opt_given(inv, &opt_skip_unsupported),
+		 });
+	if (change_open(&session, inv, err) ||
+	    read_settings(inv, &session.world.catalog, &policy.sections.at[0].goal, err))
+		return -1;
+	return change_run(&session, inv, &policy, NULL, err);
 }

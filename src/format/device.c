@@ -31,20 +31,26 @@ struct label device_label(const struct device *dev)
 	return label;
 }
 
-const char *state_text(const struct device *dev, struct featset main, enum tone *tone)
+const char *feature_state_text(const struct feature_state *state, struct featset main,
+			       enum tone *tone)
 {
-	const bool active = featset_overlap(dev->features.active, main);
+	const bool active = featset_overlap(state->active, main);
 
-	if (!featset_overlap(dev->features.hw, main)) {
+	if (!featset_overlap(state->hw, main)) {
 		*tone = TONE_DIM;
 		return active ? "on (fixed)" : "off (fixed)";
 	}
-	if (active != featset_overlap(dev->features.wanted, main)) {
+	if (active != featset_overlap(state->wanted, main)) {
 		*tone = TONE_DOUBT;
 		return active ? "on (requested off)" : "off (requested on)";
 	}
 	*tone = active ? TONE_GOOD : TONE_PLAIN;
 	return on_off(active);
+}
+
+const char *state_text(const struct device *dev, struct featset main, enum tone *tone)
+{
+	return feature_state_text(&dev->features, main, tone);
 }
 
 void print_line(const char *format, ...)

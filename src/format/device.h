@@ -20,6 +20,8 @@ struct label {
 struct label device_label(const struct device *dev);
 
 /* "on", "off (fixed)", "off (requested on)" and so on, for a feature or a group's main members. */
+const char *feature_state_text(const struct feature_state *state, struct featset main,
+			       enum tone *tone);
 const char *state_text(const struct device *dev, struct featset main, enum tone *tone);
 /* Prints an escaped line on stdout. */
 void print_line(const char *format, ...) PRINTF(1, 2);

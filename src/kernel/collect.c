@@ -22,12 +22,19 @@ static void store_features(const struct features_report *report, struct device *
 	dev->has_features = true;
 }
 
+struct device *collect_report(struct netns *ns, const struct features_report *report)
+{
+	struct device *dev = netns_add_device(ns, report->ifindex);
+
+	store_features(report, dev);
+	return dev;
+}
+
 static void on_features(const struct features_report *report, void *context)
 {
 	struct arrival *arrival = context;
 
-	arrival->dev = netns_add_device(arrival->ns, report->ifindex);
-	store_features(report, arrival->dev);
+	arrival->dev = collect_report(arrival->ns, report);
 }
 
 static void on_known_features(const struct features_report *report, void *ns)

@@ -12,6 +12,8 @@ int collect_name(struct host *host, struct netns *ns, const char *name, struct d
 		 struct error *err);
 int collect_ifindex(struct host *host, struct netns *ns, uint32_t ifindex, struct device **dev,
 		    struct error *err);
+/* The same, from a notification. */
+struct device *collect_report(struct netns *ns, const struct features_report *report);
 /* Features and links, of every device of @ns or of the ports of @master. */
 int collect_all(struct host *host, struct netns *ns, struct error *err);
 int collect_ports(struct host *host, struct device *master, struct devices *ports,

@@ -22,6 +22,11 @@ bool feature_state_equal(const struct feature_state *a, const struct feature_sta
 	       featset_equal(a->hw, b->hw);
 }
 
+struct featset feature_state_diff(const struct feature_state *a, const struct feature_state *b)
+{
+	return featset_or(featset_xor(a->active, b->active), featset_xor(a->wanted, b->wanted));
+}
+
 static int compare_devices(const void *left, const void *right)
 {
 	const struct device *a = *(struct device *const *)left, *b = *(struct device *const *)right;

@@ -46,6 +46,8 @@ known_set active_known(const struct device *dev);
 /* The one device below a stacked device or a tunnel; NULL if there is none or we cannot see it. */
 struct device *device_lower(const struct device *dev);
 bool feature_state_equal(const struct feature_state *a, const struct feature_state *b);
+/* The features that are active, or requested, in one state and not in the other. */
+struct featset feature_state_diff(const struct feature_state *a, const struct feature_state *b);
 /* By namespace, then by ifindex. */
 void devices_sort(struct devices *devices);
 

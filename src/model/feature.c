@@ -44,6 +44,11 @@ static const struct feature_label *label_of(enum group group)
 	return label;
 }
 
+const char *group_short_name(enum group group)
+{
+	return label_of(group)->short_name;
+}
+
 const char *group_name(enum group group)
 {
 	known_set main = main_members[group];
@@ -60,12 +65,14 @@ struct featset label_members(const struct catalog *catalog, const struct feature
 	return members;
 }
 
-struct feature feature_of_group(const struct catalog *catalog, enum group group)
+struct featset group_members(const struct catalog *catalog, enum group group)
 {
-	struct featset members = label_members(catalog, label_of(group));
-	known_set main = main_members[group];
+	return label_members(catalog, label_of(group));
+}
 
-	return (struct feature){ group, members, main ? from_known(catalog, main) : members };
+struct featset group_main(const struct catalog *catalog, enum group group)
+{
+	return from_known(catalog, main_members[group]);
 }
 
 static int unknown_feature(const struct catalog *catalog, const char *word, struct error *err)
@@ -101,7 +108,8 @@ int feature_resolve(const struct catalog *catalog, const char *word, struct feat
 		    !(label->group == GROUP_UFO && word_eq(word, label->pattern)))
 			continue;
 		if (label->group != NO_GROUP) {
-			*feature = feature_of_group(catalog, label->group);
+			*feature = (struct feature){ label->group, label_members(catalog, label),
+						     group_main(catalog, label->group) };
 			return 0;
 		}
 		name = label->pattern;

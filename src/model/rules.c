@@ -142,13 +142,16 @@ struct featset rules_settle(const struct device *dev)
 
 void rules_observe(struct device *dev)
 {
+	/* A feature that is no longer requested shows nothing, so what it showed before stands. */
+	const struct featset unrequested = featset_without(dev->features.hw, dev->features.wanted);
+	const struct featset remembered = featset_and(dev->withheld, unrequested);
 	struct featset expected;
 
 	dev->withheld = dev->forced = (struct featset){ 0 };
 	if (!dev->has_link)
 		return;
 	expected = rules_settle(dev);
-	dev->withheld = featset_without(expected, dev->features.active);
+	dev->withheld = featset_without(featset_or(expected, remembered), dev->features.active);
 	dev->forced = featset_without(dev->features.active, expected);
 }
 

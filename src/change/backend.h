@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The seam through which a transaction reaches devices: the kernel, the model, or a test. */
+#pragma once
+
+#include "kernel/host.h"
+#include "model/rehearsal.h"
+
+struct backend;
+
+struct backend_ops {
+	/* Refreshes the devices' features, and marks those that are gone.  May not allocate. */
+	int (*read)(struct backend *backend, const struct devices *devices, struct error *err);
+	/* With a @name, fails with ENODEV unless the device still has it.  May not allocate. */
+	int (*write)(struct backend *backend, struct device *dev, const char *name,
+		     struct featset value, struct featset mask, struct error *err);
+
+	/* The rest are optional. */
+
+	/* Keeps other transactions out of the devices' namespaces. */
+	int (*lock)(struct backend *backend, const struct devices *devices, bool interruptible,
+		    struct error *err);
+	void (*unlock)(struct backend *backend);
+	/* The signal that asks us to stop, or 0. */
+	int (*interrupted)(struct backend *backend);
+	/* Collects the devices, unknown so far, that changed since lock(); with @all, every one. */
+	int (*discover)(struct backend *backend, bool all, struct error *err);
+};
+
+struct backend {
+	const struct backend_ops *ops;
+	bool predicts; /* it only applies our own rules */
+};
+
+struct kernel_backend {
+	struct backend backend;
+	struct host *host;
+	struct VEC(struct netns *) locked;
+};
+
+/* Blocks the signals of stop_signals() for good; see signals.h. */
+struct kernel_backend kernel_backend_new(struct host *host);
+void kernel_backend_free(struct kernel_backend *kernel);
+
+/* The model shows what was written until model_backend_free(). */
+struct model_backend {
+	struct backend backend;
+	struct rehearsal rehearsal;
+};
+
+struct model_backend model_backend_new(void);
+void model_backend_free(struct model_backend *model);

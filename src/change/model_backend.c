@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "change/backend.h"
+
+static int model_read(UNUSED struct backend *backend, UNUSED const struct devices *devices,
+		      UNUSED struct error *err)
+{
+	return 0;
+}
+
+static int model_write(struct backend *backend, struct device *dev, UNUSED const char *name,
+		       struct featset value, struct featset mask, UNUSED struct error *err)
+{
+	rehearse_request(&((struct model_backend *)backend)->rehearsal, dev, value, mask);
+	return 0;
+}
+
+struct model_backend model_backend_new(void)
+{
+	static const struct backend_ops ops = { .read = model_read, .write = model_write };
+
+	return (struct model_backend){ .backend = { &ops, .predicts = true } };
+}
+
+void model_backend_free(struct model_backend *model)
+{
+	rehearsal_undo(&model->rehearsal);
+}

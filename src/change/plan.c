@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "change/plan.h"
+
+#include "model/deciders.h"
+#include "model/world.h"
+
+/* The kernel nests no deeper, so only a cycle in a forged snapshot reaches this. */
+#define HEIGHT_MAX 16
+
+struct record *plan_record(const struct plan *plan, const struct device *dev)
+{
+	return dev->id < plan->by_id.len ? plan->by_id.at[dev->id] : NULL;
+}
+
+static struct record *add_record(struct plan *plan, struct device *dev)
+{
+	struct record *record = plan_record(plan, dev);
+
+	if (record)
+		return record;
+	while (plan->by_id.len <= dev->id)
+		vec_push(&plan->by_id, NULL);
+	record = xcalloc(1, sizeof(*record));
+	record->dev = dev;
+	record->before = record->after = dev->features;
+	memcpy(record->name, dev->name, sizeof(record->name));
+	vec_push(&plan->records, record);
+	plan->by_id.at[dev->id] = record;
+	return record;
+}
+
+static struct record *ask(struct plan *plan, struct device *dev, const struct goal *goal,
+			  struct featset bits)
+{
+	struct record *record = add_record(plan, dev);
+
+	goal_merge(&record->goal, goal, catalog_of(dev), bits);
+	record->asked = record->goal.mask;
+	record->target = true;
+	return record;
+}
+
+int plan_add(struct plan *plan, struct device *dev, const struct goal *goal, bool stack,
+	     struct error *err)
+{
+	struct deciders deciders = { 0 };
+	int result = 0;
+
+	if (!stack) {
+		ask(plan, dev, goal, goal->mask);
+		return 0;
+	}
+	add_record(plan, dev)->target = true;
+	find_deciders(dev, goal->mask, goal->value, &deciders);
+	vec_for_each(decider, &deciders) {
+		const struct device *last = decider->dev;
+		const enum role role = last->kind->role;
+		struct record *record = ask(plan, decider->dev, goal, decider->bits);
+
+		if (last->lowers.len)
+			continue;
+		if (role == ROLE_STACKED)
+			result = fail(err, STATUS_DENIED,
+				      "%s: its lower device is in a namespace that we cannot enter",
+				      last->name);
+		record->blind |=
+			role == ROLE_TUNNEL &&
+			featset_any(featset_without(decider->bits, catalog_of(last)->receive));
+	}
+	vec_free(&deciders);
+	return result;
+}
+
+void plan_require(struct plan *plan, struct device *dev)
+{
+	add_record(plan, dev)->named = true;
+}
+
+/* Features are inherited upward, and LRO alone is taken away downward. */
+static void add_affected(struct plan *plan, const struct device *dev)
+{
+	const int lro = catalog_of(dev)->bit[K_LRO];
+
+	vec_for_each(upper, &dev->uppers)
+		if ((*upper)->kind->role != ROLE_TUNNEL)
+			add_record(plan, *upper);
+	if (rules_lro_reaches(dev))
+		vec_for_each(lower, &dev->lowers)
+			if (featset_has((*lower)->features.active, lro))
+				add_record(plan, *lower);
+}
+
+static bool is_below_any(const struct plan *plan, const struct device *dev, const bool *placed)
+{
+	vec_for_each(upper, &dev->uppers)
+		if (plan_record(plan, *upper) && !placed[(*upper)->id])
+			return true;
+	return false;
+}
+
+/* A lower device can get LRO only once its uppers request it, so they are written first. */
+static void order_uppers_first(struct plan *plan)
+{
+	AUTO_FREE bool *placed = xcalloc(plan->by_id.len, sizeof(*placed));
+	size_t count = 0;
+
+	for (int round = 0; count < plan->devices.len; round++) {
+		vec_for_each(dev, &plan->devices) {
+			if (placed[(*dev)->id] ||
+			    (round < HEIGHT_MAX && is_below_any(plan, *dev, placed)))
+				continue;
+			placed[(*dev)->id] = true;
+			plan->records.at[count++] = plan_record(plan, *dev);
+		}
+	}
+}
+
+void plan_close(struct plan *plan)
+{
+	struct devices devices = { 0 };
+
+	for (size_t i = 0; i < plan->records.len; i++) {
+		add_affected(plan, plan->records.at[i]->dev);
+		vec_push(&devices, plan->records.at[i]->dev);
+	}
+	devices_sort(&devices);
+	devices_free(&plan->devices);
+	plan->devices = devices;
+	order_uppers_first(plan);
+}
+
+void plan_free(struct plan *plan)
+{
+	vec_for_each(record, &plan->records) {
+		findings_free(&(*record)->unmet);
+		findings_free(&(*record)->skipped);
+		vec_free(&(*record)->misses);
+		free(*record);
+	}
+	vec_free(&plan->records);
+	vec_free(&plan->by_id);
+	devices_free(&plan->devices);
+}
+
+struct featset record_changes(const struct record *record)
+{
+	if (record->dev->gone)
+		return (struct featset){ 0 };
+	return featset_and(feature_state_diff(&record->before, &record->after),
+			   catalog_of(record->dev)->named);
+}
+
+bool plan_changed(const struct plan *plan)
+{
+	vec_for_each(record, &plan->records)
+		if (featset_any(record_changes(*record)))
+			return true;
+	return false;
+}
+
+bool plan_judge(struct plan *plan)
+{
+	bool any = false;
+
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+
+		record->misses.len = 0;
+		if (record->target && record_is_present(record))
+			goal_judge(&record->goal, record->dev, &record->misses);
+		any |= record->misses.len;
+	}
+	return any;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a transaction is to do, device by device, and afterwards what it did. */
+#pragma once
+
+#include "model/finding.h"
+
+/* A device that is asked something, or that the requests to others can affect. */
+struct record {
+	struct device *dev;
+	char name[DEVICE_NAME_SIZE]; /* when it was picked */
+	struct goal goal;	     /* less whatever has been skipped */
+	struct featset asked;	     /* the mask of the whole goal */
+	bool target;		     /* it was picked, or decides for one that was */
+	bool named;		     /* the transaction fails without it */
+	bool blind;		     /* --stack ended at a tunnel whose underlay is not known */
+
+	struct feature_state before, after;
+	bool saved; /* @before was read, rather than worked out afterwards */
+	bool written;
+	bool lost; /* it vanished or was renamed, and is left out */
+	struct findings unmet, skipped;
+	struct misses misses; /* what @unmet explains */
+};
+
+/* A zeroed plan is empty. */
+struct plan {
+	struct VEC(struct record *) records; /* once it is closed, uppers before their lowers */
+	struct VEC(struct record *) by_id;
+	struct devices devices; /* those of the records, in the order of output */
+};
+
+/* Asks @goal of @dev or, with @stack, of the devices that decide for it.  Later calls win. */
+int plan_add(struct plan *plan, struct device *dev, const struct goal *goal, bool stack,
+	     struct error *err);
+/* Makes the transaction fail if @dev vanishes. */
+void plan_require(struct plan *plan, struct device *dev);
+/* Adds the known devices that can be affected, and puts all in order.  It can be repeated. */
+void plan_close(struct plan *plan);
+/* NULL if the plan has no record of @dev. */
+struct record *plan_record(const struct plan *plan, const struct device *dev);
+void plan_free(struct plan *plan);
+
+/* The named features whose active or requested state differs between @before and @after. */
+struct featset record_changes(const struct record *record);
+/* Fills each record's @misses from its device's present state; returns whether there are any. */
+bool plan_judge(struct plan *plan);
+bool plan_changed(const struct plan *plan);
+
+static inline bool record_is_present(const struct record *record)
+{
+	return !record->lost && !record->dev->gone;
+}

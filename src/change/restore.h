@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Putting devices back.  Nothing here allocates, so it works when memory has run out. */
+#pragma once
+
+#include "change/transaction.h"
+
+enum restore_scope {
+	RESTORE_EVERYTHING, /* every request of each device that was written */
+	RESTORE_ASKED,	    /* only the requests that the plan changes */
+};
+
+/* Fails with STATUS_NOT_RESTORED, and a list of what differs. */
+int restore(struct transaction *tx, enum restore_scope scope, struct error *err);

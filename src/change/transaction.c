@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "change/transaction.h"
+
+#include <errno.h>
+
+#include "change/restore.h"
+#include "model/world.h"
+
+static int check_named(const struct plan *plan, enum status code, struct error *err)
+{
+	vec_for_each(record, &plan->records)
+		if ((*record)->named && !record_is_present(*record))
+			return fail(err, code, "%s has vanished or been renamed", (*record)->name);
+	return 0;
+}
+
+static void unlock(struct transaction *tx)
+{
+	if (tx->backend->ops->unlock)
+		tx->backend->ops->unlock(tx->backend);
+}
+
+int transaction_begin(struct transaction *tx, struct backend *backend, struct error *err)
+{
+	struct plan *plan = &tx->plan;
+
+	tx->backend = backend;
+	plan_close(plan);
+	/* What was collected before the lock may already be another transaction's past. */
+	if ((backend->ops->lock && backend->ops->lock(backend, &plan->devices, true, err)) ||
+	    backend->ops->read(backend, &plan->devices, err) ||
+	    check_named(plan, STATUS_NOT_FOUND, err)) {
+		unlock(tx);
+		return -1;
+	}
+	vec_for_each(record, &plan->records) {
+		struct device *dev = (*record)->dev;
+
+		if (!backend->predicts && !feature_state_equal(&(*record)->before, &dev->features))
+			rules_observe(dev);
+		(*record)->before = (*record)->after = dev->features;
+		(*record)->saved = true;
+	}
+	return 0;
+}
+
+static int check_interrupted(struct backend *backend, struct error *err)
+{
+	int signo = backend->ops->interrupted ? backend->ops->interrupted(backend) : 0;
+
+	return signo ? fail(err, STATUS_REFUSED, "interrupted by SIG%s", sigabbrev_np(signo)) : 0;
+}
+
+static int write_failed(struct record *record, struct error *err)
+{
+	if (err->errnum == ENODEV) {
+		record->lost = true;
+		return 0;
+	}
+	if (err->code == STATUS_DENIED)
+		return fail(err, STATUS_DENIED,
+			    "%s: not permitted: changing features needs CAP_NET_ADMIN",
+			    record->name);
+	return fail_prefix(err, "%s: cannot change features", record->name);
+}
+
+static int write_requests(struct plan *plan, struct backend *backend, struct error *err)
+{
+	bool any = false;
+
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+		struct device *dev = record->dev;
+		const struct featset mask = featset_and(record->asked, dev->features.hw);
+		/* What has been skipped goes back to what it was. */
+		const struct featset value =
+			featset_blend(record->before.wanted, record->goal.value, record->goal.mask);
+		/* A write to an upper device may just have taken the request for LRO away. */
+		const bool stale =
+			any && featset_has(featset_and(mask, value), catalog_of(dev)->bit[K_LRO]);
+
+		if (!record_is_present(record) ||
+		    (!stale && !featset_overlap(featset_xor(value, dev->features.wanted), mask)))
+			continue;
+		if (check_interrupted(backend, err))
+			return -1;
+		any = true;
+		record->written |= !backend->predicts;
+		if (backend->ops->write(backend, dev, record->name, value, mask, err) &&
+		    (write_failed(record, err) ||
+		     (record->named && check_named(plan, STATUS_REFUSED, err))))
+			return -1;
+	}
+	return 0;
+}
+
+static bool is_fixed(const struct record *record, const struct miss *miss)
+{
+	return !featset_has(record->dev->features.hw, miss->bit);
+}
+
+static int refuse(struct plan *plan, struct error *err)
+{
+	bool first = true;
+
+	vec_for_each(dev, &plan->devices) {
+		struct record *record = plan_record(plan, *dev);
+		size_t kept = 0;
+
+		vec_for_each(miss, &record->misses) {
+			if (miss->skippable)
+				continue;
+			vec_push(&record->unmet, explain_miss(*dev, miss));
+			record->misses.at[kept++] = *miss;
+			if (first)
+				error_set(err, STATUS_REFUSED, "%s: %s %s: %s", (*dev)->name,
+					  record->unmet.at[0].feature, miss_verb(miss),
+					  record->unmet.at[0].detail);
+			first = false;
+		}
+		record->misses.len = kept;
+	}
+	return -1;
+}
+
+/* Refuses, or gives up what may be skipped.  With @only_fixed, the other misses are let be. */
+static int settle_misses(struct plan *plan, bool only_fixed, struct error *err)
+{
+	vec_for_each(record, &plan->records)
+		vec_for_each(miss, &(*record)->misses)
+			if (!miss->skippable && (!only_fixed || is_fixed(*record, miss)))
+				return refuse(plan, err);
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+
+		vec_for_each(miss, &record->misses) {
+			if (only_fixed && !is_fixed(record, miss))
+				continue;
+			vec_push(&record->skipped, explain_miss(record->dev, miss));
+			goal_give_up(&record->goal, catalog_of(record->dev), miss);
+		}
+		record->misses.len = 0;
+	}
+	return 0;
+}
+
+/*
+ * A write can reset a NIC, so we do not try what is sure to fail.  Only a fixed feature is
+ * sure, and even that takes the model: a macvlan's fixed bits follow its lower device's.
+ */
+static int rule_out_fixed(struct plan *plan, struct error *err)
+{
+	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
+	bool suspect = false;
+
+	plan_judge(plan);
+	vec_for_each(record, &plan->records)
+		vec_for_each(miss, &(*record)->misses)
+			suspect |= is_fixed(*record, miss);
+	if (!suspect)
+		return 0;
+	if (write_requests(plan, &model.backend, err))
+		return -1;
+	return plan_judge(plan) ? settle_misses(plan, true, err) : 0;
+}
+
+/* Lets the explanations use what the kernel has just shown, and who else is involved. */
+static int learn_from_misses(struct transaction *tx, struct error *err)
+{
+	bool upper_suspected = false;
+
+	if (tx->backend->predicts)
+		return 0;
+	vec_for_each(record, &tx->plan.records) {
+		struct device *dev = (*record)->dev;
+
+		if ((*record)->misses.len)
+			rules_observe(dev);
+		vec_for_each(miss, &(*record)->misses)
+			upper_suspected |= miss->bit == catalog_of(dev)->bit[K_LRO] &&
+					   rules_why(dev, miss->bit).reason == REASON_DRIVER;
+	}
+	if (upper_suspected && tx->backend->ops->discover)
+		return tx->backend->ops->discover(tx->backend, true, err);
+	return 0;
+}
+
+/* Each round gives up something, so this ends. */
+static int converge(struct transaction *tx, struct error *err)
+{
+	struct plan *plan = &tx->plan;
+
+	for (;;) {
+		if (write_requests(plan, tx->backend, err) ||
+		    tx->backend->ops->read(tx->backend, &plan->devices, err) ||
+		    check_named(plan, STATUS_REFUSED, err))
+			return -1;
+		if (!plan_judge(plan))
+			return 0;
+		if (learn_from_misses(tx, err) || settle_misses(plan, false, err))
+			return -1;
+	}
+}
+
+static bool any_written(const struct plan *plan)
+{
+	vec_for_each(record, &plan->records)
+		if ((*record)->written)
+			return true;
+	return false;
+}
+
+/*
+ * Nothing leads from a device to the macvlans and vlans on it, short of listing all devices.
+ * So we hear of them only when they have changed, and work out what they were before.
+ */
+static int add_side_effects(struct transaction *tx, struct error *err)
+{
+	CLEANUP(rehearsal_undo) struct rehearsal rehearsal = { 0 };
+	struct plan *plan = &tx->plan;
+	AUTO_DEVICES(found);
+
+	vec_for_each(record, &plan->records)
+		(*record)->after = (*record)->dev->features;
+	if (!tx->backend->ops->discover || !any_written(plan))
+		return 0;
+	if (tx->backend->ops->discover(tx->backend, false, err))
+		return -1;
+	plan_close(plan);
+	vec_for_each(record, &plan->records)
+		if (!(*record)->saved)
+			vec_push(&found, (*record)->dev);
+	if (!found.len)
+		return 0;
+	if (tx->backend->ops->read(tx->backend, &found, err))
+		return -1;
+	vec_for_each(dev, &found) {
+		struct record *record = plan_record(plan, *dev);
+
+		record->before = record->after = (*dev)->features;
+	}
+	vec_for_each(record, &plan->records)
+		rehearse_state(&rehearsal, (*record)->dev, (*record)->before);
+	vec_for_each(dev, &found)
+		rehearse_update(&rehearsal, *dev);
+	vec_for_each(dev, &found)
+		plan_record(plan, *dev)->before = (*dev)->features;
+	return 0;
+}
+
+static int roll_back(struct transaction *tx, struct error *err)
+{
+	struct error failure;
+
+	vec_for_each(record, &tx->plan.records)
+		(*record)->after = (*record)->before;
+	if (any_written(&tx->plan) && restore(tx, RESTORE_EVERYTHING, &failure)) {
+		error_prefix(&failure, "%.200s; and then", err->message);
+		*err = failure;
+	}
+	return -1;
+}
+
+struct rescue {
+	struct transaction *tx;
+	struct oom_handler outer;
+};
+
+static void rescue(void *context, struct error *err)
+{
+	const struct rescue *rescue = context;
+
+	roll_back(rescue->tx, err);
+	if (rescue->outer.run)
+		rescue->outer.run(rescue->outer.context, err);
+}
+
+int transaction_commit(struct transaction *tx, struct error *err)
+{
+	struct rescue context = { .tx = tx };
+	int result = 0;
+
+	context.outer = set_oom_handler((struct oom_handler){ rescue, &context });
+	if (rule_out_fixed(&tx->plan, err) || converge(tx, err) || add_side_effects(tx, err) ||
+	    check_interrupted(tx->backend, err))
+		result = roll_back(tx, err);
+	set_oom_handler(context.outer);
+	unlock(tx);
+	return result;
+}
+
+int transaction_run(struct transaction *tx, struct backend *backend, struct error *err)
+{
+	return transaction_begin(tx, backend, err) ? -1 : transaction_commit(tx, err);
+}
+
+int transaction_revert(struct transaction *tx, struct error *err)
+{
+	int result;
+
+	/* Going back matters more than taking turns, so a lock that we cannot get does not stop us.
+	 */
+	if (tx->backend->ops->lock)
+		tx->backend->ops->lock(tx->backend, &tx->plan.devices, false, err);
+	result = restore(tx, RESTORE_ASKED, err);
+	unlock(tx);
+	return result;
+}
+
+void transaction_free(struct transaction *tx)
+{
+	plan_free(&tx->plan);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/advice.h"
+
+#include "base/escape.h"
+#include "change/transaction.h"
+#include "cli/temporary.h"
+#include "model/remedy.h"
+
+/* The refused command, amended. */
+struct variant {
+	struct section section;
+	struct buf added; /* settings, each after a space */
+};
+
+static void add_setting(struct variant *variant, const struct catalog *catalog, const char *feature,
+			const char *value)
+{
+	struct error ignored;
+	AUTO_FREE char *words = xasprintf(" %s %s", feature, value);
+
+	if (strstr(buf_str(&variant->added), words))
+		return;
+	buf_puts(&variant->added, words);
+	goal_add(&variant->section.goal, catalog, feature, value, &ignored);
+}
+
+/* Adds what the unmet features depend on, unless the user asked otherwise of that very feature. */
+static void add_prerequisites(struct variant *variant, const struct plan *refused)
+{
+	vec_for_each(each, &refused->records) {
+		const struct record *record = *each;
+		const struct catalog *catalog = catalog_of(record->dev);
+		CLEANUP(remedy_free) struct remedy remedy = { 0 };
+
+		vec_for_each(miss, &record->misses)
+			remedy_turn(&remedy, record->dev, miss->bit, miss->on);
+		vec_for_each(step, &remedy.steps)
+			if (!featset_has(record->asked, step->bit))
+				add_setting(variant, catalog, catalog->name[step->bit],
+					    on_off(step->on));
+	}
+}
+
+/* What a tap's owner has yet to enable can still be wished for. */
+static void add_wishes(struct variant *variant, const struct plan *refused)
+{
+	vec_for_each(each, &refused->records) {
+		const struct record *record = *each;
+
+		for (size_t i = 0; i < record->unmet.len; i++) {
+			const enum group group = record->misses.at[i].group;
+
+			if (record->unmet.at[i].reason == REASON_OWNER)
+				add_setting(variant, catalog_of(record->dev),
+					    group == NO_GROUP ? record->unmet.at[i].feature
+							      : group_short_name(group),
+					    "request-on");
+		}
+	}
+}
+
+static bool leaves_something(const struct plan *plan)
+{
+	vec_for_each(record, &plan->records)
+		if (featset_overlap((*record)->goal.mask, (*record)->dev->features.hw))
+			return true;
+	return false;
+}
+
+static bool would_work(struct session *session, const struct section *section)
+{
+	CLEANUP(selection_free) struct selection selection = { 0 };
+	CLEANUP(transaction_free) struct transaction tx = { 0 };
+	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
+	struct goal goal = section->goal;
+	struct error ignored;
+
+	if (section->skip_unsupported)
+		goal_allow_skipping(&goal);
+	if (selector_pick(&section->selector, &session->world, NULL, true, &selection, &ignored))
+		return false;
+	vec_for_each(dev, &selection.devices)
+		if (plan_add(&tx.plan, *dev, &goal, section->stack, &ignored))
+			return false;
+	return !transaction_run(&tx, &model.backend, &ignored) && leaves_something(&tx.plan);
+}
+
+static void add_word(struct buf *command, const char *word)
+{
+	AUTO_BUF(safe);
+
+	if (*word == '-')
+		buf_printf(&safe, "\\x%02x", *word++);
+	escape(&safe, word, "");
+	buf_puts(command, " ");
+	shell_quote(command, buf_str(&safe));
+}
+
+static char *spell(const struct invocation *inv, const struct variant *variant)
+{
+	AUTO_BUF(command);
+
+	buf_puts(&command, "gsoctl");
+	if (opt_given(inv, &opt_all_netns))
+		buf_puts(&command, " -A");
+	if (opt_given(inv, &opt_netns)) {
+		buf_puts(&command, " -n");
+		add_word(&command, opt_value(inv, &opt_netns));
+	}
+	buf_puts(&command, " set");
+	vec_for_each(word, &inv->operands)
+		add_word(&command, *word);
+	buf_printf(&command, "%s%s%s", buf_str(&variant->added),
+		   variant->section.stack ? " --stack" : "",
+		   variant->section.skip_unsupported ? " --skip-unsupported" : "");
+	/* Whoever asked for a way back must not be handed a command without one. */
+	vec_for_each(given, &inv->options)
+		if (given->option == &opt_revert_after)
+			buf_printf(&command, " --revert-after %s", given->value);
+	if (inv->child_argv)
+		buf_puts(&command, " --");
+	for (char **word = inv->child_argv; word && *word; word++) {
+		if (!is_printable(*word))
+			return NULL;
+		buf_puts(&command, " ");
+		shell_quote(&command, *word);
+	}
+	return buf_take(&command);
+}
+
+enum amendment {
+	ADD_PREREQUISITES = BIT(0),
+	ADD_STACK = BIT(1),
+	ADD_WISHES = BIT(2),
+	ADD_SKIPPING = BIT(3),
+};
+
+static char *try_variant(struct session *session, const struct invocation *inv,
+			 const struct section *section, const struct plan *refused,
+			 unsigned int amendments)
+{
+	struct variant variant = { .section = *section };
+	char *command = NULL;
+
+	if (amendments & ADD_PREREQUISITES)
+		add_prerequisites(&variant, refused);
+	if (amendments & ADD_WISHES)
+		add_wishes(&variant, refused);
+	variant.section.stack |= amendments & ADD_STACK;
+	variant.section.skip_unsupported |= amendments & ADD_SKIPPING;
+	if ((variant.added.len || variant.section.stack != section->stack ||
+	     variant.section.skip_unsupported != section->skip_unsupported) &&
+	    would_work(session, &variant.section))
+		command = spell(inv, &variant);
+	buf_free(&variant.added);
+	return command;
+}
+
+char *find_advice(struct session *session, const struct invocation *inv,
+		  const struct section *section, const struct plan *refused)
+{
+	/* Those that give the user what was asked for come first. */
+	static const unsigned int attempts[] = {
+		ADD_PREREQUISITES, ADD_STACK,	 ADD_PREREQUISITES | ADD_STACK,
+		ADD_WISHES,	   ADD_SKIPPING,
+	};
+	AUTO_DEVICES(tunnels);
+	struct error ignored;
+	char *command = NULL;
+
+	/* --stack would go on through tunnels, where the refused command had no need to look. */
+	vec_for_each(dev, &session->world.devices)
+		if ((*dev)->kind->role == ROLE_TUNNEL && !section->stack)
+			vec_push(&tunnels, *dev);
+	if (tunnels.len && session_survey(session, &tunnels, NEED_UNDERLAY, &ignored))
+		return NULL;
+	for (size_t i = 0; !command && i < ARRAY_SIZE(attempts); i++)
+		command = try_variant(session, inv, section, refused, attempts[i]);
+	return command;
+}

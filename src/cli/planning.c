@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/planning.h"
+
+/* The work on one section. */
+struct pick {
+	const struct section *section;
+	struct netns *netns;
+	struct selection selection;
+};
+
+struct picks VEC(struct pick);
+
+static void picks_free(struct picks *picks)
+{
+	vec_for_each(pick, picks)
+		selection_free(&pick->selection);
+	vec_free(picks);
+}
+
+static int blame(const struct section *section, struct error *err)
+{
+	return section->file ? fail_prefix(err, "%s:%u", section->file, section->line) : -1;
+}
+
+/* Leaves out the sections whose namespace is missing, if it may be. */
+static int find_namespaces(struct session *session, const struct policy *policy, bool all_optional,
+			   struct picks *picks, struct error *err)
+{
+	vec_for_each(section, &policy->sections) {
+		struct pick pick = { .section = section };
+
+		if (section->netns && streq(section->netns, OWN_NETNS))
+			pick.netns = session->world.namespaces.at[0];
+		else if (section->netns)
+			pick.netns = session_netns(session, section->netns, err);
+		if (pick.netns || !section->netns)
+			vec_push(picks, pick);
+		else if (err->code != STATUS_NOT_FOUND || !(all_optional || section->optional))
+			return blame(section, err);
+	}
+	return 0;
+}
+
+static int pick_all(struct session *session, struct picks *picks, bool all_optional,
+		    struct error *err)
+{
+	AUTO_FREE struct scope *scopes = xcalloc(picks->len, sizeof(*scopes));
+
+	for (size_t i = 0; i < picks->len; i++)
+		scopes[i] = (struct scope){ &picks->at[i].section->selector, picks->at[i].netns };
+	if (session_prepare(session, scopes, picks->len, err))
+		return -1;
+	vec_for_each(pick, picks)
+		if (selector_pick(&pick->section->selector, &session->world, pick->netns,
+				  all_optional || pick->section->optional, &pick->selection, err))
+			return blame(pick->section, err);
+	return 0;
+}
+
+static int pick_one(struct session *session, struct picks *picks, const char *name,
+		    struct error *err)
+{
+	needs needed = NEED_LINK;
+	struct device *dev;
+
+	vec_for_each(pick, picks)
+		needed |= selector_needs(&pick->section->selector);
+	dev = session_device(session, name, needed, err);
+	if (!dev)
+		return -1;
+	vec_for_each(pick, picks) {
+		if ((pick->netns && pick->netns != dev->netns) ||
+		    !selector_matches(&pick->section->selector, dev))
+			continue;
+		vec_push(&pick->selection.devices, dev);
+		vec_push(&pick->selection.named, dev);
+	}
+	return 0;
+}
+
+static int survey_picks(struct session *session, const struct picks *picks, bool stack,
+			needs needed, struct error *err)
+{
+	AUTO_DEVICES(devices);
+
+	vec_for_each(pick, picks)
+		if (pick->section->stack == stack)
+			vec_for_each(dev, &pick->selection.devices)
+				vec_push(&devices, *dev);
+	return devices.len ? session_survey(session, &devices, needed, err) : 0;
+}
+
+static int add_pick(struct plan *plan, const struct pick *pick, struct error *err)
+{
+	struct goal goal = pick->section->goal;
+
+	if (pick->section->skip_unsupported)
+		goal_allow_skipping(&goal);
+	vec_for_each(dev, &pick->selection.devices)
+		if (!(*dev)->gone && plan_add(plan, *dev, &goal, pick->section->stack, err))
+			return blame(pick->section, err);
+	return 0;
+}
+
+int plan_policy(struct session *session, const struct policy *policy, struct planning how,
+		struct plan *plan, struct error *err)
+{
+	const needs needed = NEED_LOWERS | NEED_MASTERS | (how.neighbours ? NEED_NEIGHBOURS : 0);
+	CLEANUP(picks_free) struct picks picks = { 0 };
+
+	if (find_namespaces(session, policy, how.all_optional || how.device, &picks, err) ||
+	    (how.device ? pick_one(session, &picks, how.device, err)
+			: pick_all(session, &picks, how.all_optional, err)) ||
+	    survey_picks(session, &picks, false, needed, err) ||
+	    survey_picks(session, &picks, true, needed | NEED_UNDERLAY, err))
+		return -1;
+	vec_for_each(pick, &picks) {
+		if (add_pick(plan, pick, err))
+			return -1;
+		if (!how.all_optional && !pick->section->optional)
+			vec_for_each(dev, &pick->selection.named)
+				plan_require(plan, *dev);
+	}
+	return 0;
+}

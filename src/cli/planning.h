@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a policy to a plan: finding each section's devices, for set, apply, check and monitor. */
+#pragma once
+
+#include "change/plan.h"
+#include "cli/session.h"
+#include "model/policy.h"
+
+struct planning {
+	const char *device; /* if set, this device alone, and only the sections that match it */
+	bool all_optional;  /* what is missing may yet appear */
+	bool neighbours;    /* collect every device, as predicting side effects takes */
+};
+
+int plan_policy(struct session *session, const struct policy *policy, struct planning how,
+		struct plan *plan, struct error *err);
