@@ -9,9 +9,10 @@
 	.offset = offsetof(struct owner, member), .size = sizeof(*((struct owner *)NULL)->member.at)
 
 static const struct field answer_fields[] = {
-	{ "result", FIELD_NUMBER, MEMBER(route_answer, result), .max = ROUTE_BY_RULES },
+	{ "result", FIELD_NUMBER, MEMBER(route_answer, result), .max = ROUTE_IPSEC },
 	{ "ifindex", FIELD_NUMBER, MEMBER(route_answer, ifindex) },
 	{ "mtu", FIELD_NUMBER, MEMBER(route_answer, mtu) },
+	{ "ipsec_unread", FIELD_BOOL, MEMBER(route_answer, ipsec_unread) },
 	{ 0 },
 };
 
@@ -20,6 +21,14 @@ static const struct field tunnel_fields[] = {
 	{ "remote", FIELD_ADDRESS, MEMBER(tunnel, remote) },
 	{ "metadata", FIELD_BOOL, MEMBER(tunnel, metadata) },
 	{ "route", FIELD_OBJECT, MEMBER(tunnel, route), answer_fields },
+	{ "checksum", FIELD_BOOL, MEMBER(tunnel, checksum) },
+	{ "key", FIELD_BOOL, MEMBER(tunnel, key) },
+	{ "sequence", FIELD_BOOL, MEMBER(tunnel, sequence) },
+	{ "encap_limit", FIELD_BOOL, MEMBER(tunnel, encap_limit) },
+	{ "fou", FIELD_BOOL, MEMBER(tunnel, fou) },
+	{ "gue", FIELD_BOOL, MEMBER(tunnel, gue) },
+	{ "encap_checksum", FIELD_BOOL, MEMBER(tunnel, encap_checksum) },
+	{ "remote_checksum", FIELD_BOOL, MEMBER(tunnel, remote_checksum) },
 	{ 0 },
 };
 
@@ -42,6 +51,17 @@ const struct field device_fields[] = {
 	{ "permanent_address", FIELD_HW_ADDRESS, MEMBER(device, link.permanent_address) },
 	{ "gso_max_segs", FIELD_NUMBER, MEMBER(device, link.gso_max_segs) },
 	{ "gso_max_size", FIELD_NUMBER, MEMBER(device, link.gso_max_size) },
+	{ "gso_ipv4_max_size", FIELD_NUMBER, MEMBER(device, link.gso_ipv4_max_size) },
+	{ "tso_max_segs", FIELD_NUMBER, MEMBER(device, link.tso_max_segs) },
+	{ "tso_max_size", FIELD_NUMBER, MEMBER(device, link.tso_max_size) },
+	{ "qdisc", FIELD_TEXT, MEMBER(device, link.qdisc) },
+	{ "generic_xdp", FIELD_BOOL, MEMBER(device, link.generic_xdp) },
+	{ "native_xdp", FIELD_BOOL, MEMBER(device, link.native_xdp) },
+	{ "idle_port", FIELD_BOOL, MEMBER(device, link.idle_port) },
+	{ "active_port", FIELD_NUMBER, MEMBER(device, link.active_port) },
+	{ "ports_unread", FIELD_BOOL, MEMBER(device, link.ports_unread) },
+	{ "filters_vlans", FIELD_BOOL, MEMBER(device, link.filters_vlans) },
+	{ "service_tag", FIELD_BOOL, MEMBER(device, link.service_tag) },
 	{ "tunnel", FIELD_OBJECT, MEMBER(device, link.tunnel), tunnel_fields },
 	{ 0 },
 };
@@ -52,6 +72,12 @@ static const struct field route_fields[] = {
 	{ "table", FIELD_NUMBER, MEMBER(route, table) },
 	{ "priority", FIELD_NUMBER, MEMBER(route, priority) },
 	{ "answer", FIELD_OBJECT, MEMBER(route, answer), answer_fields },
+	{ 0 },
+};
+
+static const struct field ipsec_fields[] = {
+	{ "prefix", FIELD_ADDRESS, MEMBER(ipsec_policy, prefix), .required = true },
+	{ "prefix_len", FIELD_NUMBER, MEMBER(ipsec_policy, prefix_len), .max = 128 },
 	{ 0 },
 };
 
@@ -67,5 +93,7 @@ const struct field netns_fields[] = {
 	{ "peers", FIELD_LIST, ELEMENTS(netns, peers), peer_fields },
 	{ "routes", FIELD_LIST, ELEMENTS(netns, routing.routes), route_fields },
 	{ "custom_rules", FIELD_BOOL, MEMBER(netns, routing.custom_rules) },
+	{ "ipsec_policies", FIELD_LIST, ELEMENTS(netns, routing.ipsec.policies), ipsec_fields },
+	{ "ipsec_unread", FIELD_BOOL, MEMBER(netns, routing.ipsec.unread) },
 	{ 0 },
 };

@@ -6,6 +6,7 @@
 #include <linux/rtnetlink.h>
 
 #include "kernel/attr.h"
+#include "kernel/xfrm.h"
 
 static void add_next_hops(const struct nlattr *nest, struct route route, struct routing *routing)
 {
@@ -102,17 +103,19 @@ int route_ask(struct host *host, struct netns *ns, const struct route_query *que
 	      struct route_answer *answer, struct error *err)
 {
 	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
-	struct route_answer entry;
+	struct route_answer entry = { 0 };
 
 	if (!nl || look_up(nl, query, 0, answer, err))
 		return -1;
-	if (answer->result != ROUTE_FOUND || query->ifindex)
+	if (answer->result != ROUTE_FOUND)
 		return 0;
 	/* That was one flow's next hop.  The table's own entry tells whether there are others. */
-	if (look_up(nl, query, RTM_F_FIB_MATCH, &entry, err))
+	if (!query->ifindex && look_up(nl, query, RTM_F_FIB_MATCH, &entry, err))
 		return -1;
 	if (entry.result == ROUTE_MULTIPATH)
 		answer->result = ROUTE_MULTIPATH;
+	xfrm_collect(host, ns, &ns->routing.ipsec);
+	ipsec_apply(&ns->routing.ipsec, &query->to, answer);
 	return 0;
 }
 
@@ -133,12 +136,14 @@ static void on_rule(const struct nlmsghdr *message, void *context)
 		routing->custom_rules = true;
 }
 
-static int dump(struct nl *nl, uint16_t type, nl_handler *handler, struct routing *routing,
-		struct error *err)
+static int dump(struct nl *nl, uint16_t type, uint32_t flags, nl_handler *handler,
+		struct routing *routing, struct error *err)
 {
 	struct nl_request request;
 	struct nlmsghdr *message = nl_start(&request, type, NLM_F_DUMP, sizeof(struct rtmsg));
+	struct rtmsg *header = mnl_nlmsg_get_payload(message);
 
+	header->rtm_flags = flags;
 	if (nl_talk(nl, message, handler, routing, err) && err->errnum != EOPNOTSUPP)
 		return fail_prefix(err, "cannot read routes");
 	return 0;
@@ -150,7 +155,14 @@ int route_dump(struct host *host, struct netns *ns, bool only_default, struct ro
 	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
 
 	routing_free(routing);
-	if (!nl || dump(nl, RTM_GETROUTE, only_default ? on_default_route : on_route, routing, err))
+	if (!nl)
 		return -1;
-	return only_default ? 0 : dump(nl, RTM_GETRULE, on_rule, routing, err);
+	if (only_default)
+		return dump(nl, RTM_GETROUTE, 0, on_default_route, routing, err);
+	xfrm_collect(host, ns, &routing->ipsec);
+	/* Learned path MTUs come first, so that they win over a route of equal rank. */
+	if (dump(nl, RTM_GETROUTE, RTM_F_CLONED, on_route, routing, err) ||
+	    dump(nl, RTM_GETROUTE, 0, on_route, routing, err))
+		return -1;
+	return dump(nl, RTM_GETRULE, 0, on_rule, routing, err);
 }

@@ -1,57 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/kind.h"
 
-#include "model/device.h"
+#include "model/world.h"
+
+/* Above the kernel's nesting limit and a bridge's port limit; for forged snapshots. */
+#define INQUIRY_DEPTH_MAX 16
+#define INQUIRY_STEPS_MAX 2048
 
 #define EVERYTHING (~(known_set)0)
 #define PLAIN_OFFLOADS (F(SG) | F(SG_LIST) | F(CSUM) | F(HIGHDMA) | F_SOFTWARE_TYPES)
+/* The part of NETIF_F_ONE_FOR_ALL that bears on segmentation. */
+#define FROM_ANY_PORT (F_SOFTWARE_TYPES | F(SG) | F(SG_LIST))
 #define MASTER_OFFLOADS (PLAIN_OFFLOADS | F_TUNNEL_TYPES)
 
-#define STACKED(kind_name, rule)                                           \
-	{                                                                  \
-		kind_name, ROLE_STACKED, rule, .vlan_features = EVERYTHING \
-	}
-#define TUNNEL(kind_name)                                                  \
-	{                                                                  \
-		kind_name, ROLE_TUNNEL, .partial_features = F_TUNNEL_TYPES \
-	}
+#define UNMASKED .vlan_features = EVERYTHING, .enc_features = EVERYTHING
+#define MASTER(rule)                                         \
+	ROLE_MASTER, rule, .vlan_features = MASTER_OFFLOADS, \
+			   .enc_features = MASTER_OFFLOADS & ~F(SG_LIST)
+/* Only recent kernels let a tunnel offer tunnel types, and then through GSO partial. */
+#define TUNNEL(wrap)                                                           \
+	ROLE_TUNNEL, .wrapping = (wrap), .partial_features = F_TUNNEL_TYPES,   \
+		     .enc_features = EVERYTHING, .refuses_stacked_tags = true, \
+		     .merging = MERGES_ALWAYS
 
 static const struct kind kinds[] = {
-	{ KIND_PHYSICAL, ROLE_END, .opaque = true, .vlan_features = EVERYTHING },
-	{ KIND_LOOPBACK, ROLE_END, .vlan_features = 0 },
-	{ "veth", ROLE_END, .has_peer = true, .vlan_features = EVERYTHING },
-	{ "netkit", ROLE_END, .has_peer = true, .vlan_features = EVERYTHING },
-	{ "dummy", ROLE_END, .vlan_features = 0 },
-	{ "ifb", ROLE_END, .vlan_features = EVERYTHING },
-	{ "tun", ROLE_END, .vlan_features = EVERYTHING,
+	{ KIND_PHYSICAL, ROLE_END, UNMASKED, .opaque = true, .merging = MERGES_ALWAYS },
+	{ KIND_LOOPBACK, ROLE_END, .refuses_stacked_tags = true },
+	{ "veth", ROLE_END, UNMASKED, .has_peer = true, .merging = MERGES_ALWAYS },
+	{ "netkit", ROLE_END, UNMASKED, .has_peer = true },
+	{ "dummy", ROLE_END, .enc_features = EVERYTHING, .refuses_stacked_tags = true },
+	{ "ifb", ROLE_END, UNMASKED, .refuses_stacked_tags = true },
+	{ "tun", ROLE_END, UNMASKED, .merging = MERGES_IF_OWNER_ASKS,
 	  .owner_grants = F(CSUM) | F(TSO) | F(TSO6) | F(TSO_ECN) | F(USO) | F(GSO_UDP_TUNNEL) |
 			  F(GSO_UDP_TUNNEL_CSUM) },
-	{ "bond", ROLE_MASTER, INHERIT_BOND, .vlan_features = MASTER_OFFLOADS },
-	{ "team", ROLE_MASTER, INHERIT_BOND, .vlan_features = MASTER_OFFLOADS },
-	{ "bridge", ROLE_MASTER, INHERIT_BRIDGE, .vlan_features = MASTER_OFFLOADS },
-	STACKED("macvlan", INHERIT_MACVLAN),
-	STACKED("macvtap", INHERIT_MACVLAN),
-	STACKED("ipvlan", INHERIT_IPVLAN),
-	STACKED("ipvtap", INHERIT_IPVLAN),
-	STACKED("vlan", INHERIT_VLAN),
-	{ "vxlan", ROLE_TUNNEL, .partial_features = F_TUNNEL_TYPES,
-	  .vlan_features = PLAIN_OFFLOADS },
-	TUNNEL("geneve"),
-	TUNNEL("gre"),
-	TUNNEL("gretap"),
-	TUNNEL("erspan"),
-	TUNNEL("ip6gre"),
-	TUNNEL("ip6gretap"),
-	TUNNEL("ip6erspan"),
-	TUNNEL("ipip"),
-	TUNNEL("sit"),
-	TUNNEL("ip6tnl"),
+	{ "bond", MASTER(INHERIT_BOND) },
+	{ "team", MASTER(INHERIT_BOND) },
+	{ "bridge", MASTER(INHERIT_BRIDGE) },
+	{ "macvlan", ROLE_STACKED, INHERIT_MACVLAN, UNMASKED },
+	{ "macvtap", ROLE_STACKED, INHERIT_MACVLAN, UNMASKED },
+	{ "ipvlan", ROLE_STACKED, INHERIT_IPVLAN, UNMASKED, .refuses_stacked_tags = true },
+	{ "ipvtap", ROLE_STACKED, INHERIT_IPVLAN, UNMASKED, .refuses_stacked_tags = true },
+	{ "vlan", ROLE_STACKED, INHERIT_VLAN, .vlan_features = EVERYTHING,
+	  .enc_features = F(CSUM) | F_SOFTWARE_TYPES | F_TUNNEL_TYPES,
+	  .refuses_stacked_tags = true },
+	{ "vxlan", TUNNEL(WRAP_UDP), .vlan_features = PLAIN_OFFLOADS },
+	{ "geneve", TUNNEL(WRAP_UDP) },
+	{ "gre", TUNNEL(WRAP_GRE) },
+	{ "gretap", TUNNEL(WRAP_GRE) },
+	{ "erspan", TUNNEL(WRAP_ERSPAN) },
+	{ "ip6gre", TUNNEL(WRAP_GRE), .over_ipv6 = true },
+	{ "ip6gretap", TUNNEL(WRAP_GRE), .over_ipv6 = true },
+	{ "ip6erspan", TUNNEL(WRAP_ERSPAN), .over_ipv6 = true },
+	{ "ipip", TUNNEL(WRAP_NOTHING) },
+	{ "sit", TUNNEL(WRAP_NOTHING) },
+	{ "ip6tnl", TUNNEL(WRAP_NOTHING), .over_ipv6 = true },
 };
 
 const struct kind *kind_find(const char *name)
 {
-	static const struct kind unknown = { "", ROLE_UNKNOWN, .opaque = true,
-					     .vlan_features = EVERYTHING };
+	static const struct kind unknown = { "", ROLE_UNKNOWN, UNMASKED, .opaque = true };
 
 	for (size_t i = 0; name && i < ARRAY_SIZE(kinds); i++)
 		if (streq(kinds[i].name, name))
@@ -59,10 +66,77 @@ const struct kind *kind_find(const char *name)
 	return &unknown;
 }
 
+static known_set offered(const struct device *dev)
+{
+	return to_known(catalog_of(dev), featset_or(dev->features.hw, dev->features.active));
+}
+
+/* Asks which of some features a hidden mask holds. */
+struct inquiry {
+	bool encapsulated; /* hw_enc_features, not vlan_features */
+	unsigned int depth, steps;
+};
+
+/* What a master or a vlan has in the mask only if a device below it does. */
+static known_set inherited(const struct device *dev, bool encapsulated)
+{
+	const struct traits *traits = &dev->netns->world->traits;
+
+	if (!dev->lowers.len)
+		return 0;
+	switch (dev->kind->inheritance) {
+	case INHERIT_VLAN:
+		return EVERYTHING;
+	case INHERIT_BRIDGE:
+		return traits->bridges_take_tunnels ? FROM_ANY_PORT : 0;
+	case INHERIT_BOND:
+		if (traits->masks_follow_ports)
+			return FROM_ANY_PORT;
+		return encapsulated ? 0 : FROM_ANY_PORT | F(CSUM);
+	default:
+		return 0;
+	}
+}
+
+/* netdev_compute_master_upper_features(), its forerunners in each master, and vlan_dev_init() */
+static known_set mask_holds(const struct device *dev, known_set asked, struct inquiry *inquiry)
+{
+	const struct traits *traits = &dev->netns->world->traits;
+	const enum inheritance inheritance = dev->kind->inheritance;
+	known_set has = offered(dev), awaited;
+
+	/* A vlan offers the generic checksum on top of either IP checksum. */
+	if (has & F_CSUMS)
+		has |= F_CSUMS;
+	if (!inquiry->encapsulated) {
+		has &= dev->kind->vlan_features;
+		if (inheritance == INHERIT_BOND && !traits->masks_follow_ports)
+			has &= ~F_TUNNEL_TYPES;
+	} else if (!(has & F_TUNNEL_TYPES) ||
+		   (inheritance == INHERIT_BRIDGE && !traits->bridges_take_tunnels)) {
+		has = 0;
+	} else {
+		has &= dev->kind->enc_features;
+	}
+
+	awaited = has & asked & inherited(dev, inquiry->encapsulated);
+	if (inquiry->depth == INQUIRY_DEPTH_MAX)
+		return has & asked;
+	inquiry->depth++;
+	for (size_t i = 0; awaited && i < dev->lowers.len; i++)
+		awaited &= ++inquiry->steps > INQUIRY_STEPS_MAX
+				   ? 0
+				   : ~mask_holds(dev->lowers.at[i], awaited, inquiry);
+	inquiry->depth--;
+	return has & asked & ~awaited;
+}
+
 known_set device_vlan_features(const struct device *dev)
 {
-	known_set offered =
-		to_known(catalog_of(dev), featset_or(dev->features.hw, dev->features.active));
+	return mask_holds(dev, EVERYTHING, &(struct inquiry){ .encapsulated = false });
+}
 
-	return dev->kind->vlan_features & offered;
+known_set device_enc_features(const struct device *dev)
+{
+	return mask_holds(dev, EVERYTHING, &(struct inquiry){ .encapsulated = true });
 }

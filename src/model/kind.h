@@ -22,6 +22,21 @@ enum inheritance {
 	INHERIT_VLAN,
 };
 
+/* What a tunnel puts between the outer IP header and the packet. */
+enum wrapping {
+	WRAP_NOTHING,
+	WRAP_UDP, /* and eight bytes of its own */
+	WRAP_GRE,
+	WRAP_ERSPAN,
+};
+
+/* Whether packets that arrive on the kind pass through GRO there. */
+enum merging {
+	MERGES_NEVER,
+	MERGES_ALWAYS,
+	MERGES_IF_OWNER_ASKS, /* IFF_NAPI, which netlink does not report */
+};
+
 struct kind {
 	const char *name;
 	enum role role;
@@ -31,6 +46,11 @@ struct kind {
 	known_set owner_grants;	    /* features that the program behind the device must enable */
 	known_set partial_features; /* the hidden gso_partial_features, where offered at all */
 	known_set vlan_features;    /* the hidden vlan_features; see device_vlan_features() */
+	known_set enc_features;	    /* the hidden hw_enc_features; see device_enc_features() */
+	bool refuses_stacked_tags;  /* it leaves dflt_features_check() in place */
+	enum merging merging;
+	enum wrapping wrapping;
+	bool over_ipv6; /* a tunnel whose outer header is always IPv6 */
 };
 
 #define KIND_PHYSICAL "physical"
@@ -41,5 +61,7 @@ const struct kind *kind_find(const char *name);
 
 struct device;
 
-/* What a vlan on top of @dev may use. */
+/* What a tagged packet, and a vlan on top, may use on @dev.  For a NIC, all that it offers. */
 known_set device_vlan_features(const struct device *dev);
+/* The same for an encapsulated packet. */
+known_set device_enc_features(const struct device *dev);

@@ -20,6 +20,8 @@ struct traits traits_of(const struct world *world)
 	struct traits traits = {
 		.uso_needs_checksum = release_at_least(world->release, 6, 11),
 		.masters_gate_esp = release_at_least(world->release, 6, 19),
+		.masks_follow_ports = release_at_least(world->release, 6, 12),
+		.bridges_take_tunnels = release_at_least(world->release, 6, 19),
 	};
 
 	vec_for_each(dev, &world->devices) {

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/qdisc.h"
+
+#include <linux/rtnetlink.h>
+
+#include "kernel/attr.h"
+
+static void on_qdisc(const struct nlmsghdr *message, void *ns)
+{
+	const struct tcmsg *header = message_header(message, sizeof(*header));
+	struct device *dev = header ? netns_find_ifindex(ns, header->tcm_ifindex) : NULL;
+	const struct nlattr *attrs[TCA_KIND + 1];
+	const char *name;
+
+	if (!dev || message->nlmsg_type != RTM_NEWQDISC)
+		return;
+	parse_message(message, sizeof(*header), attrs);
+	name = attr_string(attrs[TCA_KIND]);
+	if (name && qdisc_effect(name) == QDISC_MAY_SPLIT)
+		attr_copy_string(attrs[TCA_KIND], dev->link.qdisc, sizeof(dev->link.qdisc));
+}
+
+int qdisc_collect(struct host *host, struct device *dev, struct error *err)
+{
+	struct nl_request request;
+	struct nl *nl;
+
+	if (dev->link.qdiscs_searched || qdisc_effect(dev->link.qdisc) != QDISC_HAS_CHILDREN)
+		return 0;
+	nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
+	if (!nl || nl_talk(nl, nl_start(&request, RTM_GETQDISC, NLM_F_DUMP, sizeof(struct tcmsg)),
+			   on_qdisc, dev->netns, err))
+		return fail_prefix(err, "cannot read qdiscs");
+	/* The kernel dumps those of every device, so once serves for all that we know. */
+	vec_for_each(other, &dev->netns->devices)
+		(*other)->link.qdiscs_searched = true;
+	return 0;
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a verdict takes for granted, and what a reader should know beside it. */
+#include <net/if.h>
+
+#include "model/path/journey.h"
+#include "model/remedy.h"
+
+/* IP_TUNNEL_RECURSION_LIMIT */
+#define TUNNEL_NESTING_MAX 5
+
+static void PRINTF(3, 4)
+	note(struct strings *notes, const struct device *dev, const char *format, ...)
+{
+	AUTO_BUF(text);
+	va_list args;
+
+	buf_printf(&text, "%s: ", dev->name);
+	va_start(args, format);
+	buf_vprintf(&text, format, args);
+	va_end(args);
+	vec_push(notes, buf_take(&text));
+}
+
+static void note_link(struct strings *notes, const struct device *dev, const struct extent *extent)
+{
+	const struct link *link = &dev->link;
+
+	if (!link_is_live(link))
+		note(notes, dev, "it %s, and transmits nothing now",
+		     link->flags & IFF_UP ? "has no carrier" : "is down");
+	if (dev->kind->role == ROLE_MASTER && !dev->lowers.len)
+		note(notes, dev, "it has no ports, so the packet goes no further");
+	if (extent->all_ports_idle)
+		note(notes, dev, "none of its ports can transmit now, so all of them are judged");
+	if (link->ports_unread && extent->exits.len > 1)
+		note(notes, dev, "it takes CAP_NET_ADMIN to learn whether some ports are backups");
+	if (link->filters_vlans)
+		note(notes, dev,
+		     "it filters vlans, and the tags that it adds or strips are not followed");
+	if (dev->kind->role == ROLE_TUNNEL && extent->exits.len &&
+	    link->tunnel.route.result <= ROUTE_NONE && link->tunnel.route.result != ROUTE_FOUND &&
+	    !link->tunnel.metadata)
+		note(notes, dev,
+		     "no route names its underlay, so the device it is bound to is judged");
+	if (link->tunnel.route.ipsec_unread)
+		note(notes, dev,
+		     "it takes CAP_NET_ADMIN to learn whether IPsec covers its packets");
+}
+
+static void note_owner(struct strings *notes, const struct finding *finding)
+{
+	const struct device *dev = finding->dev;
+	const known_set wanted = to_known(catalog_of(dev), dev->features.wanted);
+	const known_set offered = to_known(catalog_of(dev), dev->features.hw);
+	known_set off = finding->off & dev->kind->owner_grants & ~wanted & offered;
+	AUTO_BUF(command);
+
+	if (!off)
+		return;
+	suggest_command(&command, "set", dev);
+	for (; off; off &= off - 1)
+		buf_printf(&command, " %s on", known_name(__builtin_ctzll(off)));
+	note(notes, dev, "if the program behind it accepts the offload, this turns it on: %s",
+	     buf_str(&command));
+}
+
+static void note_packet(struct strings *notes, const struct step *step)
+{
+	const struct finding *finding = &step->finding;
+	const struct packet *packet = &finding->packet;
+	const struct device *dev = finding->dev;
+	const enum verdict verdict = finding_verdict(finding);
+
+	if (!packet->routed && (uint64_t)packet->headers + packet->size > dev->link.mtu)
+		note(notes, dev,
+		     "segments exceed its MTU of %u; nothing checks that until they are "
+		     "cut, and then they may be dropped",
+		     dev->link.mtu);
+	note_owner(notes, finding);
+	if (step->in_pieces)
+		return;
+	if (verdict == VERDICT_WHOLE && dev->kind->opaque &&
+	    (packet->encapsulated || packet_is_tagged(packet)))
+		note(notes, dev, "its driver does not tell which offloads it keeps for %s packets",
+		     packet->encapsulated ? "encapsulated" : "tagged");
+	if (verdict == VERDICT_SPLIT && packet->encapsulated && (packet->types & BIT(GSO_FRAGLIST)))
+		note(notes, dev,
+		     "splitting an encapsulated fraglist crashes some kernels, such as "
+		     "6.1.195; use rx-udp-gro-forwarding instead of rx-gro-list");
+}
+
+static void note_merger(struct strings *notes, const struct merger *merger)
+{
+	const struct device *dev = merger->dev;
+
+	if (merger->mode != GRO_NONE && dev->kind->has_peer)
+		note(notes, dev,
+		     "a veth merges only what arrives in a burst, and what its peer "
+		     "forwards only if the peer has TSO off");
+	if (merger->mode != GRO_NONE && dev->kind->role == ROLE_TUNNEL)
+		note(notes, dev, "its underlay may merge the datagrams first, under its own flags");
+}
+
+struct strings find_caveats(const struct path_query *query, const struct journey *journey,
+			    struct extents *extents)
+{
+	AUTO_FREE bool *seen = xcalloc(extents->count + 1, sizeof(*seen));
+	/* By depth: dev_recursion_level(), to which a tunnel adds twice. */
+	unsigned int nesting[STACK_DEPTH_MAX + 2] = { 0 };
+	struct strings notes = { 0 };
+
+	vec_for_each(merger, &journey->mergers)
+		note_merger(&notes, merger);
+	if (query->route.ipsec_unread && query->dev)
+		note(&notes, query->dev,
+		     "it takes CAP_NET_ADMIN to learn whether IPsec covers the route");
+
+	for (size_t i = 0; i < journey->first_steps; i++) {
+		const struct step *step = &journey->steps.at[i];
+		const struct device *dev = step->finding.dev;
+		const bool tunnel = dev->kind->role == ROLE_TUNNEL;
+
+		nesting[step->depth + 1] = nesting[step->depth] + 1 + tunnel;
+		if (seen[dev->id])
+			continue;
+		seen[dev->id] = true;
+		note_link(&notes, dev, extent_of(extents, dev));
+		note_packet(&notes, step);
+		if (tunnel && nesting[step->depth] >= TUNNEL_NESTING_MAX)
+			note(&notes, dev,
+			     "recent kernels drop what enters a tunnel this deep in a stack");
+	}
+	return notes;
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/path/finding.h"
+
+#include <sys/param.h>
+
+/* MAX_TCP_HEADER depends on the kernel's configuration; this is the least, plus one. */
+#define TCP_RESERVE_MIN 193
+#define LEGACY_MAX_SIZE 65536
+#define MAX_SEGS 65535
+#define IPV6_HEADER_SIZE 40
+
+/* netif_get_gso_max_size() goes by skb->protocol, which a tag in the frame takes over. */
+struct limits limits_in_force(const struct device *dev, const struct packet *packet)
+{
+	const struct link *link = &dev->link;
+	const bool ipv4 = link->gso_ipv4_max_size && (!packet->ipv6 || packet->frame_tags);
+
+	return (struct limits){ link->gso_max_segs,
+				ipv4 ? link->gso_ipv4_max_size : link->gso_max_size, ipv4 };
+}
+
+struct limits limits_raised(const struct device *dev, const struct packet *packet)
+{
+	const struct link *link = &dev->link;
+	const uint32_t size = link->tso_max_size ? link->tso_max_size : LEGACY_MAX_SIZE;
+	struct limits limits = limits_in_force(dev, packet);
+	/* Go beyond the default only for a packet that needs it. */
+	const bool big =
+		packet_is_tcp(packet) && packet_payload(packet) + TCP_RESERVE_MAX > LEGACY_MAX_SIZE;
+
+	limits.segs = MAX(limits.segs, link->tso_max_segs ? link->tso_max_segs : MAX_SEGS);
+	limits.size = MAX(limits.size, big ? size : MIN(size, LEGACY_MAX_SIZE));
+	return limits;
+}
+
+uint32_t mtu_in_force(const struct device *dev, const struct packet *packet)
+{
+	return packet->route_mtu ? packet->route_mtu : dev->link.mtu;
+}
+
+/* udp_send_skb() and sk_setup_caps() look at the routed device alone. */
+static uint32_t socket_snags(const struct finding *finding, struct limits limits, bool checksum)
+{
+	const struct packet *packet = &finding->packet;
+	const uint64_t payload = packet_payload(packet);
+	uint32_t snags = 0;
+
+	if (packet_is_tcp(packet)) {
+		if (payload + TCP_RESERVE_MIN > limits.size)
+			return SNAG_TCP_RESERVE;
+		return payload + TCP_RESERVE_MAX > limits.size ? SNAG_NEAR_TCP_RESERVE : 0;
+	}
+	if (!(packet->types & BIT(GSO_UDP_L4)))
+		return 0;
+	if (payload + packet->headers - (packet->ipv6 ? IPV6_HEADER_SIZE : 0) > IP_PACKET_MAX)
+		snags |= SNAG_OVER_IP_LENGTH;
+	if (packet->segs > UDP_SEGMENTS_MAX)
+		snags |= SNAG_OVER_UDP_SEGMENTS;
+	/* The release that made USO depend on the checksum also stopped refusing the send. */
+	if (!checksum && !finding->dev->netns->world->traits.uso_needs_checksum)
+		snags |= SNAG_UNCHECKSUMMED_SEND;
+	return snags;
+}
+
+/* can_checksum_protocol(): any one of these will do. */
+static known_set usable_checksums(const struct packet *packet)
+{
+	if (packet->types & BIT(GSO_FCOE))
+		return F(CSUM_FCOE);
+	return F(CSUM) | (packet->ipv6 ? F(CSUM_IPV6) : F(CSUM_IPV4));
+}
+
+static known_set checksum_to_ask_for(const struct device *dev, known_set usable)
+{
+	const known_set offered = usable & to_known(catalog_of(dev), dev->features.hw);
+
+	if (offered && !(offered & F(CSUM)))
+		return offered;
+	return usable & F(CSUM) ? F(CSUM) : usable;
+}
+
+static bool mask_passes(known_set mask, known_set needs, known_set checksums)
+{
+	return !(needs & ~mask) && (mask & checksums);
+}
+
+/* netif_skb_features(), then skb_gso_ok() */
+static void check_features(struct finding *finding)
+{
+	const struct device *dev = finding->dev;
+	const struct packet *packet = &finding->packet;
+	const known_set active = active_known(dev), checksums = usable_checksums(packet);
+	known_set needs = gso_needs(packet->types), offered_needs;
+
+	/* skb_segment() does a partial job only with scatter-gather. */
+	if (needs & dev->kind->partial_features & to_known(catalog_of(dev), dev->features.hw))
+		needs |= F(GSO_PARTIAL) | F(SG);
+	finding->off = needs & ~active;
+	if (!(active & checksums))
+		finding->off |= checksum_to_ask_for(dev, checksums);
+	if (finding->off)
+		finding->snags |= SNAG_FEATURES_OFF;
+	if (packet->types & BIT(GSO_UDP))
+		finding->snags |= SNAG_LEGACY_UFO;
+	if (!packet->encapsulated && !packet_is_tagged(packet))
+		return;
+
+	/* Blame a mask only for what the device's flags seem to promise. */
+	offered_needs = needs & (active | to_known(catalog_of(dev), dev->features.hw));
+	if (packet->encapsulated && offered_needs == needs &&
+	    !mask_passes(device_enc_features(dev), needs, checksums))
+		finding->snags |= SNAG_ENC_MASK;
+	if (packet_is_tagged(packet) && offered_needs == needs &&
+	    !mask_passes(device_vlan_features(dev), needs, checksums))
+		finding->snags |= SNAG_VLAN_MASK;
+	if (packet->frame_tags + packet->outer_tag > 1 && dev->kind->refuses_stacked_tags)
+		finding->snags |= SNAG_STACKED_TAGS;
+}
+
+static bool way_down_is_known(const struct device *dev)
+{
+	const struct tunnel *tunnel = &dev->link.tunnel;
+
+	switch (dev->kind->role) {
+	case ROLE_STACKED:
+		return dev->lowers.len;
+	case ROLE_TUNNEL:
+		return dev->lowers.len && !tunnel->metadata && !describe_route(&tunnel->route);
+	default:
+		return true;
+	}
+}
+
+struct finding examine(struct device *dev, const struct packet *packet, struct limits limits)
+{
+	struct finding finding = { .dev = dev, .packet = *packet };
+	const uint32_t mtu = mtu_in_force(dev, packet);
+
+	check_features(&finding);
+	if (packet->local)
+		finding.snags |= socket_snags(&finding, limits, !(finding.off & F_CSUMS));
+	if (packet->routed && mtu && (uint64_t)packet->headers + packet->size > mtu)
+		finding.snags |= SNAG_OVER_MTU;
+	/* gso_features_check() */
+	if (packet->segs > limits.segs)
+		finding.snags |= SNAG_OVER_SEGS;
+	if (packet_length(dev, packet) >= limits.size)
+		finding.snags = (finding.snags & ~SNAGS_SIZE) | SNAG_OVER_SIZE;
+
+	if (qdisc_effect(dev->link.qdisc) == QDISC_MAY_SPLIT)
+		finding.snags |= SNAG_QDISC;
+	if (dev->kind->role == ROLE_UNKNOWN)
+		finding.snags |= SNAG_UNKNOWN_KIND;
+	if (!way_down_is_known(dev))
+		finding.snags |= SNAG_NO_WAY_DOWN;
+	return finding;
+}
+
+enum verdict finding_verdict(const struct finding *finding)
+{
+	if (finding->snags & SNAGS_FAIL)
+		return VERDICT_FAILS;
+	if (finding->snags & SNAGS_SPLIT)
+		return VERDICT_SPLIT;
+	return finding->snags ? VERDICT_UNKNOWN : VERDICT_WHOLE;
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A fix is rehearsed on the model, and offered only if the packet then arrives whole. */
+#include "base/escape.h"
+#include "model/path/journey.h"
+#include "model/remedy.h"
+
+static bool turn(struct remedy *remedy, struct device *dev, enum known feature, bool on)
+{
+	const int bit = catalog_of(dev)->bit[feature];
+
+	return bit == NO_FEATURE ? !on : remedy_turn(remedy, dev, bit, on);
+}
+
+/*
+ * The owner of a tap overwrites its requests.  One that is off may have been turned off, or may
+ * be more than the owner accepts; nothing tells the two apart.
+ */
+static bool relies_on_owner(const struct remedy *remedy)
+{
+	vec_for_each(step, &remedy->steps)
+		if (to_known(catalog_of(step->dev), featset_of(step->bit)) &
+		    step->dev->kind->owner_grants)
+			return true;
+	return false;
+}
+
+static void mend_gro(struct remedy *remedy, const struct mergers *mergers, bool avoid_lists)
+{
+	vec_for_each(merger, mergers) {
+		turn(remedy, merger->dev, K_GRO, true);
+		if (avoid_lists)
+			turn(remedy, merger->dev, K_GRO_LIST, false);
+		if (!(active_known(merger->dev) & F_GRO_MODES))
+			turn(remedy, merger->dev, K_GRO_FORWARDING, true);
+	}
+}
+
+/* Bottom up, because what is missing above often follows from what is missing below. */
+static void mend_features(struct remedy *remedy, const struct steps *steps)
+{
+	for (size_t i = steps->len; i--;) {
+		const struct finding *finding = &steps->at[i].finding;
+
+		for (known_set off = finding->off; off; off &= off - 1)
+			if (!turn(remedy, finding->dev, __builtin_ctzll(off), true))
+				return;
+	}
+}
+
+/* ip reads no escapes, so the shell has to produce the bytes that cannot be shown. */
+static void quote_bytes(struct buf *out, const char *word)
+{
+	if (is_printable(word)) {
+		shell_quote(out, word);
+		return;
+	}
+	buf_puts(out, "\"$(printf '");
+	for (; *word; word++)
+		buf_printf(out, "\\%03o", (unsigned char)*word);
+	buf_puts(out, "')\"");
+}
+
+static void start_ip_link(struct buf *out, const struct device *dev)
+{
+	const char *netns = dev->netns->name;
+
+	if (!netns) {
+		buf_puts(out, "ip");
+	} else if (strchr(netns, '/') || !netns[strspn(netns, "0123456789")]) {
+		buf_puts(out, strchr(netns, '/') ? "nsenter --net=" : "nsenter --net --target ");
+		quote_bytes(out, netns);
+		buf_puts(out, " ip");
+	} else {
+		buf_puts(out, "ip -n ");
+		quote_bytes(out, netns);
+	}
+	buf_puts(out, " link set dev ");
+	quote_bytes(out, dev->name);
+}
+
+static void raise_limits(const struct finding *raised, struct strings *commands)
+{
+	struct device *dev = raised->dev;
+	const struct limits now = limits_in_force(dev, &raised->packet);
+	const struct limits then = limits_raised(dev, &raised->packet);
+	const uint32_t snags = examine(dev, &raised->packet, now).snags;
+	/* Up to 64 KiB, a change of gso_max_size sets both limits, and any version of ip can. */
+	const bool ipv4_alone =
+		now.size_is_ipv4 && (now.size != dev->link.gso_max_size || then.size > 65536);
+	AUTO_BUF(command);
+
+	if (!snags)
+		return;
+	start_ip_link(&command, dev);
+	if (snags & SNAG_OVER_SEGS)
+		buf_printf(&command, " gso_max_segs %u", then.segs);
+	if (snags & SNAGS_SIZE)
+		buf_printf(&command, " gso_%smax_size %u", ipv4_alone ? "ipv4_" : "", then.size);
+	vec_for_each(earlier, commands)
+		if (streq(*earlier, buf_str(&command)))
+			return;
+	vec_push(commands, buf_take(&command));
+}
+
+static bool try_fix(const struct path_query *query, struct extents *extents, bool avoid_lists,
+		    struct strings *commands)
+{
+	CLEANUP(remedy_free) struct remedy remedy = { 0 };
+
+	if (query->ingress) {
+		AUTO_JOURNEY(unmended, query, extents, true);
+
+		mend_gro(&remedy, &unmended.mergers, avoid_lists);
+	}
+	AUTO_JOURNEY(merged, query, extents, true);
+	mend_features(&remedy, &merged.steps);
+
+	AUTO_JOURNEY(mended, query, extents, true);
+	if (fate_verdict(&mended.fate) != VERDICT_WHOLE || relies_on_owner(&remedy))
+		return false;
+	remedy_commands(&remedy, commands);
+	vec_for_each(step, &mended.steps)
+		raise_limits(&step->finding, commands);
+	return true;
+}
+
+struct strings find_fix(const struct path_query *query, struct extents *extents)
+{
+	struct strings commands = { 0 };
+
+	/* Few devices take a fraglist; where one will not, the other mode of GRO may get through.
+	 */
+	if (!try_fix(query, extents, false, &commands) && query->ingress)
+		try_fix(query, extents, true, &commands);
+	return commands;
+}

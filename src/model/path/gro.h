@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What GRO makes of UDP datagrams that match no local socket: udp_gro_receive(). */
+#pragma once
+
+#include "model/path/extent.h"
+
+/* UDP_GRO_CNT_MAX */
+#define GRO_SEGMENTS_MAX 64
+
+/* The devices through which packets reach @ingress; those that merge come first. */
+struct mergers find_mergers(struct extents *extents, struct device *ingress);

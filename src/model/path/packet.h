@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* As much of an skb as decides its segmentation. */
+#pragma once
+
+#include "model/path/path.h"
+
+#define IP_PACKET_MAX 65535
+#define TAG_SIZE 4
+
+/* Packets are compared and hashed as bytes, so there is no padding. */
+struct packet {
+	gso_set types;
+	uint32_t size, segs;
+	uint32_t headers;    /* from the outermost IP header to the payload */
+	uint32_t route_mtu;  /* on leaving an IP layer, that of the route; 0 for the device's */
+	uint16_t frame_tags; /* vlan tags in the frame itself */
+	bool outer_tag;	     /* one more, still beside the frame */
+	bool outer_tag_is_service;
+	bool ipv6; /* the outermost IP header */
+	bool encapsulated;
+	bool routed; /* an IP layer has just chosen this device */
+	bool local;  /* a socket has just sent it */
+};
+
+struct packet packet_new(gso_set types, bool ipv6, bool local);
+/* The packet as @dev hands it to the devices below. */
+struct packet packet_below(const struct device *dev, struct packet packet);
+
+bool packet_is_tcp(const struct packet *packet);
+bool packet_is_tagged(const struct packet *packet);
+uint64_t packet_payload(const struct packet *packet);
+/* skb->len on @dev. */
+uint64_t packet_length(const struct device *dev, const struct packet *packet);
+
+uint32_t link_header_size(const struct device *dev);
+/* By how much @dev lengthens the IP packet: 0 unless it is a tunnel. */
+uint32_t tunnel_overhead(const struct device *dev);

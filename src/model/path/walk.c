@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/path/walk.h"
+
+/*
+ * Only a forged snapshot can show one master more different packets than this, on average: it
+ * takes a different mix of tunnels, tags and MTUs above it for each.
+ */
+#define MEMOS_PER_DEVICE 64
+#define MEMOS_SPARE 4096
+
+struct memo_key {
+	struct packet packet;
+	uint32_t device_id;
+	uint32_t in_pieces;
+};
+
+struct memo {
+	struct memo_key key;
+	struct fate fate; /* no verdicts in a free slot */
+};
+
+/* An open-addressed table, at most half full. */
+static struct memo *memo_slot(const struct walk *walk, const struct memo_key *key)
+{
+	uint32_t words[sizeof(*key) / sizeof(uint32_t)];
+	uint64_t hash = 0;
+
+	memcpy(words, key, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		hash = (hash + words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	for (hash >>= 32;; hash++) {
+		struct memo *memo = &walk->memos[hash & (walk->memo_slots - 1)];
+
+		if (!memo->fate.verdicts || !memcmp(&memo->key, key, sizeof(*key)))
+			return memo;
+	}
+}
+
+static void remember(struct walk *walk, const struct memo *memo)
+{
+	if (2 * walk->memo_count >= walk->memo_slots) {
+		AUTO_FREE struct memo *old = walk->memos;
+		const size_t old_slots = walk->memo_slots;
+
+		walk->memo_slots = old_slots ? 2 * old_slots : 64;
+		walk->memos = xcalloc(walk->memo_slots, sizeof(*walk->memos));
+		for (size_t i = 0; i < old_slots; i++)
+			if (old[i].fate.verdicts)
+				*memo_slot(walk, &old[i].key) = old[i];
+	}
+	*memo_slot(walk, &memo->key) = *memo;
+	walk->memo_count++;
+}
+
+void walk_free(struct walk *walk)
+{
+	free(walk->memos);
+}
+
+void fate_merge(struct fate *fate, const struct fate *other)
+{
+	const bool doubt = other->verdicts & ~fate->verdicts & BIT(VERDICT_UNKNOWN);
+
+	fate->verdicts |= other->verdicts;
+	/* The cause must account for the verdict, and a doubt can outweigh earlier branches. */
+	if (!fate->cause.dev || (doubt && fate_verdict(fate) == VERDICT_UNKNOWN))
+		fate->cause = other->cause;
+}
+
+enum verdict fate_verdict(const struct fate *fate)
+{
+	const uint32_t certain = fate->verdicts & ~BIT(VERDICT_UNKNOWN);
+
+	if (certain & (certain - 1))
+		return VERDICT_MIXED;
+	return certain && certain == fate->verdicts ? __builtin_ctz(certain) : VERDICT_UNKNOWN;
+}
+
+static struct fate visit(struct walk *walk, struct device *dev, const struct packet *packet,
+			 unsigned int depth, bool in_pieces);
+
+static struct fate visit_exits(struct walk *walk, const struct step *step, bool in_pieces)
+{
+	struct device *dev = step->finding.dev;
+	const struct devices *exits = &extent_of(walk->extents, dev)->exits;
+	const bool shared = exits->len > 1 && dev->uppers.len;
+	struct memo memo = { .key = { packet_below(dev, step->finding.packet), dev->id,
+				      in_pieces } };
+
+	if (shared && walk->memos && memo_slot(walk, &memo.key)->fate.verdicts)
+		return memo_slot(walk, &memo.key)->fate;
+	if (shared && walk->memo_count > MEMOS_PER_DEVICE * walk->extents->count + MEMOS_SPARE)
+		return (struct fate){ BIT(VERDICT_UNKNOWN), { dev, .snags = SNAG_ENDLESS } };
+	vec_for_each(exit, exits) {
+		const struct fate branch =
+			visit(walk, *exit, &memo.key.packet, step->depth + 1, in_pieces);
+
+		fate_merge(&memo.fate, &branch);
+	}
+	if (shared)
+		remember(walk, &memo);
+	return memo.fate;
+}
+
+static struct fate visit(struct walk *walk, struct device *dev, const struct packet *packet,
+			 unsigned int depth, bool in_pieces)
+{
+	const struct extent *extent = extent_of(walk->extents, dev);
+	const struct limits limits =
+		walk->raise_limits ? limits_raised(dev, packet) : limits_in_force(dev, packet);
+	struct step step = { examine(dev, packet, limits), depth, in_pieces };
+	enum verdict verdict;
+	struct fate here, below;
+
+	if (extent->endless)
+		step.finding = (struct finding){ dev, *packet, .snags = SNAG_ENDLESS };
+	verdict = finding_verdict(&step.finding);
+	here = (struct fate){ .verdicts = BIT(verdict) };
+	if (verdict != VERDICT_WHOLE)
+		here.cause = step.finding;
+	if (walk->steps)
+		vec_push(walk->steps, step);
+	if (!extent->exits.len || (step.finding.snags & (SNAG_NO_WAY_DOWN | SNAG_ENDLESS)))
+		return here;
+
+	below = visit_exits(walk, &step, in_pieces || verdict == VERDICT_SPLIT);
+	if (verdict == VERDICT_WHOLE)
+		return below;
+	/* Pieces that are too long for an underlay fare no better than the whole. */
+	if (verdict != VERDICT_FAILS && below.verdicts == BIT(VERDICT_FAILS))
+		return below;
+	return here;
+}
+
+struct fate walk_down(struct walk *walk, struct device *dev, const struct packet *packet)
+{
+	return visit(walk, dev, packet, 0, false);
+}

@@ -1,0 +1,181 @@
+"""Random stacks, packets, toggles and limits."""
+
+import os
+
+from netns import Netns, Refused
+from topology import Device, KINDS, LAST, MASTERS, NOT_ETHERNET, Stack, TUNNELS, UPPERS
+from traffic import Packet
+
+DEPTH = 4  # devices on top of the last one
+
+TUNNEL_TYPES = [f"tx-{name}-segmentation" for name in
+                ("udp_tnl", "udp_tnl-csum", "gre", "gre-csum", "ipxip4", "ipxip6")]
+TOGGLES = TUNNEL_TYPES + [
+    "tx-udp-segmentation", "tx-tcp-segmentation", "tx-tcp6-segmentation",
+    "tx-tcp-mangleid-segmentation", "tx-checksum-ip-generic", "tx-scatter-gather",
+    "tx-scatter-gather-fraglist", "tx-gso-list", "tx-gso-partial", "tx-gso-robust",
+    "tx-generic-segmentation", "tx-vlan-hw-insert", "tx-tunnel-remcsum-segmentation",
+]
+GRO = ["rx-gro", "rx-gro-list", "rx-udp-gro-forwarding"]
+
+# What the kernel refuses, or folds into one device, directly below each kind.
+NOT_BELOW = {
+    "macvlan": ("macvlan", "macvtap"), "macvtap": ("macvlan", "macvtap"), "ipvlan": ("ipvlan",),
+    "vlan": ("ipvlan",), "bridge": ("bridge", "ipvlan"), "bond": ("ipvlan",), "team": ("ipvlan",),
+}
+MODES = {
+    "macvlan": ["mode bridge", "mode vepa", "mode private"],
+    "ipvlan": ["mode l2"],
+    "vlan": ["", "", "protocol 802.1ad"],
+    "bond": ["mode balance-rr", "mode active-backup", "mode broadcast"],
+    "team": ["mode roundrobin", "mode broadcast"],
+    "sit": ["mode any"],
+    "ip6tnl": ["mode any", "mode any encaplimit none"],
+    "erspan": ["seq key 1 erspan_ver 1 erspan 1", "seq key 1 erspan_ver 2"],
+    "ip6erspan": ["seq key 1 erspan_ver 1 erspan 1", "seq key 1 erspan_ver 2"],
+}
+
+
+def available_kinds():
+    """Those that this kernel, and this user, can make."""
+    ns, kinds = Netns("kinds"), []
+    try:
+        # The attempt to make a device loads its module; most then fail for want of options.
+        tried = [kind for kind in KINDS if kind != "tap"]
+        errors = ns.run("ip", "-force", "-batch", "-", stdin="".join(
+            f"link add type {kind} {'id 1 remote 10.0.0.1' * (kind in ('vxlan', 'geneve'))}\n"
+            for kind in tried)).stderr
+        kinds = [kind for line, kind in enumerate(tried, 1)
+                 if f"Unknown device type.\nCommand failed -:{line}\n" not in errors]
+        if "macvtap" in kinds and "macvlan" not in kinds:
+            kinds.remove("macvtap")
+        ns.add_tap("tap0")
+        kinds.append("tap")
+    except OSError:
+        pass
+    finally:
+        ns.close()
+    return kinds
+
+
+def too_nested(device, level=1):
+    """Whether IP_TUNNEL_RECURSION_LIMIT drops every packet.  A tunnel counts twice."""
+    tunnel = device.kind in TUNNELS
+    return (tunnel and level > 5) or any(too_nested(lower, level + 1 + tunnel)
+                                         for lower in device.lowers)
+
+
+def may_build_lists(stack):
+    """
+    A kernel without skb_gso_fraglist_ok() corrupts memory when it splits an encapsulated
+    fraglist.  The 6.12 guest has that check; no other machine is put to the risk.
+    """
+    return (all(device.kind not in TUNNELS for device in stack.top.walk()) or
+            ("GSOCTL_VM" in os.environ and os.uname().release.startswith("6.12.")))
+
+
+class Generator:
+    def __init__(self, rng, kinds, fou):
+        self.rng, self.kinds, self.fou = rng, kinds, fou
+
+    def chance(self, probability):
+        return self.rng.random() < probability
+
+    def tunnel_options(self, kind, family):
+        choose = self.rng.choice
+        if kind in ("vxlan", "geneve"):
+            checksum = choose(["udpcsum", "noudpcsum"] if family == 4 else
+                              ["udp6zerocsumtx", "noudp6zerocsumtx"])
+            return [checksum, "remcsumtx" * (kind == "vxlan" and self.chance(0.1))]
+        words = []
+        if "gre" in kind:
+            words += [choose(["", "", "csum"]), choose(["", "key 7"]), "seq" * self.chance(0.1)]
+        if self.fou and "erspan" not in kind and self.chance(0.4):
+            encap = choose(["fou", "gue"])
+            words += [f"encap {encap} encap-sport auto encap-dport 5555",
+                      choose(["encap-csum", "noencap-csum"]),
+                      "encap-remcsum" * (encap == "gue" and self.chance(0.2))]
+        return words
+
+    def device(self, depth, family=None, above=None, kind=None):
+        """@family is that of the packets routed into it; None asks for Ethernet."""
+        kinds = [kind for kind in self.kinds
+                 if (kind in LAST) == (depth == 0) and kind not in NOT_BELOW.get(above, ())
+                 and (family or kind not in NOT_ETHERNET) and (family, kind) != (6, "ipip")]
+        # Tunnels are many, and nearly all split each other's packets.
+        weights = [3 if kind == "veth" else 0.4 if kind in TUNNELS and kind != "vxlan" else 1
+                   for kind in kinds]
+        kind = kind or self.rng.choices(kinds, weights)[0]
+        options = [self.rng.choice(MODES.get(kind, [""]))]
+
+        if kind in LAST:
+            return Device(kind)
+        if kind in MASTERS:
+            depths = [depth - 1] + [self.rng.randrange(min(depth, 2))] * self.chance(0.6)
+            ports = [self.device(below, above=kind) for below in depths]
+            if len(ports) > 1 and ("backup" in options[0] or self.chance(0.2)):
+                self.rng.choice(ports).idle = True
+            return Device(kind, *ports, options=options[0])
+        if kind in UPPERS:
+            return Device(kind, self.device(depth - 1, above=kind), options=options[0],
+                          apart=self.chance(0.2))
+        outer = self.rng.choice(TUNNELS[kind])
+        options += self.tunnel_options(kind, outer)
+        return Device(kind, self.device(depth - 1, outer, kind), family=outer,
+                      options=" ".join(filter(None, options)), apart=self.chance(0.2),
+                      bound=kind != "geneve" and self.chance(0.5))
+
+    def stack(self, kind=None):
+        """Builds one, with @kind on top if that is given."""
+        last = Refused("every stack was too deep")
+        for _ in range(50):
+            family = 4 if kind == "ipip" else self.rng.choice((4, 6))
+            depth = 0 if kind in LAST else self.rng.randint(1, DEPTH)
+            stack = Stack(self.device(depth, family, kind=kind), family)
+            if too_nested(stack.top):
+                continue
+            try:
+                stack.build()
+                return stack
+            except Refused as refusal:
+                stack.__exit__()
+                last = refusal
+        raise last
+
+    def packet(self, stack):
+        protocol = "udp" if stack.ingress else self.rng.choice(["udp", "udp", "tcp"])
+        return Packet(protocol, self.rng.randrange(600, 1000), self.rng.randint(2, 6))
+
+    def disturb(self, stack, packet):
+        devices = list(stack.top.walk())
+        for device in devices:
+            if device.kind in ("vxlan", "geneve") and self.chance(0.5):
+                stack.request(device, dict.fromkeys(TUNNEL_TYPES + ["tx-gso-partial"], True))
+        for _ in range(self.rng.choice([0, 1, 1, 2, 2, 3, 4])):
+            features = self.rng.sample(TOGGLES, self.rng.randint(1, 4))
+            stack.request(self.rng.choice(devices), dict.fromkeys(features, False))
+        if stack.ingress:
+            stack.request("wire", {"rx-gro": self.chance(0.9),
+                                   "rx-udp-gro-forwarding": self.chance(0.7),
+                                   "rx-gro-list": self.chance(0.5) and may_build_lists(stack)})
+        if self.chance(0.15):
+            stack.limit(self.rng.choice(devices), "gso_max_segs",
+                        packet.segs + self.rng.randint(-1, 0))
+        if self.chance(0.2):
+            device = self.rng.choice(devices)
+            # TCP keeps a reserve for headers that depends on how the kernel was configured.
+            headers = (self.rng.choice([0, 400]) if (packet.protocol, device) == ("tcp", stack.top)
+                       else self.rng.randrange(30, 160))
+            stack.limit(device, "gso_max_size", packet.size * packet.segs + headers)
+        stack.flush()
+
+    @staticmethod
+    def restore(stack):
+        """Turns on everything that could help."""
+        for device in reversed(list(stack.top.walk())):
+            stack.request(device, dict.fromkeys(TOGGLES, True))
+            stack.limit(device, "gso_max_segs", 1000)
+            stack.limit(device, "gso_max_size", 65536)
+        if stack.ingress:
+            stack.request("wire", {feature: feature != "rx-gro-list" for feature in GRO})
+        stack.flush()
