@@ -2,10 +2,14 @@
 /* gsoctl-traffic: the commands that send or receive packets. */
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "traffic/commands.h"
 #include "traffic/probe/probe.h"
 
 static const struct table_entry commands[] = {
 	{ "Measure", &cmd_probe, run_probe },
+	{ "Measure", &cmd_bench, run_bench },
+	{ "Measure", &cmd_sink, run_sink },
+	{ "Measure", &cmd_selftest, run_selftest },
 	{ 0 },
 };
 

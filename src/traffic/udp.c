@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "traffic/udp.h"
 
+#include <errno.h>
 #include <netdb.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
@@ -81,9 +82,26 @@ uint32_t udp_max_payload(int family)
 	return UINT16_MAX - (family == AF_INET ? udp_overhead(family) : sizeof(struct udphdr));
 }
 
+int udp_socket(int family, struct error *err)
+{
+	int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	return fd < 0 ? fail_errno(err, errno, "cannot open a UDP socket") : fd;
+}
+
 int set_int_option(int fd, int level, int name, int value)
 {
 	return setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+int grow_receive_buffer(int fd, int bytes)
+{
+	socklen_t len = sizeof(bytes);
+
+	if (set_int_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, bytes))
+		set_int_option(fd, SOL_SOCKET, SO_RCVBUF, bytes);
+	getsockopt(fd, SOL_SOCKET, SO_RCVBUF, &bytes, &len);
+	return bytes;
 }
 
 int udp_forbid_fragments(int fd, int family)

@@ -8,6 +8,9 @@
 
 #include "base/error.h"
 
+/* The same in every namespace. */
+#define LOOPBACK_IFINDEX 1
+
 struct endpoint {
 	union {
 		struct sockaddr sa;
@@ -35,7 +38,10 @@ uint32_t udp_overhead(int family);
 /* The largest payload of one send. */
 uint32_t udp_max_payload(int family);
 
+int udp_socket(int family, struct error *err);
 int set_int_option(int fd, int level, int name, int value);
+/* Asks for @bytes, which without privilege is subject to rmem_max.  Returns what it has. */
+int grow_receive_buffer(int fd, int bytes);
 /* Makes a send over the MTU fail with EMSGSIZE.  Like the next two, it sets errno. */
 int udp_forbid_fragments(int fd, int family);
 /* The path MTU of a connected socket, or -1. */

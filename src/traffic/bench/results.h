@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What was measured, and the arithmetic on it.  No I/O. */
+#pragma once
+
+#include "traffic/bench/choice.h"
+
+struct hop_count {
+	const char *device;
+	uint64_t packets;
+};
+
+struct variant_result {
+	const char *name;
+	const struct published *published;
+	uint32_t size; /* 0 for TCP */
+	bool zerocopy;
+	struct VEC(struct sample) rounds;
+	struct VEC(struct hop_count) hops;
+};
+
+struct scenario_result {
+	const char *name;
+	char *title;
+	char *skipped;				    /* the reason, or NULL */
+	struct VEC(struct variant_result) variants; /* the baseline first */
+};
+
+struct results VEC(struct scenario_result);
+
+/* Bytes received per CPU second, relative to the baseline's. */
+struct gain {
+	double overall;
+	double least, most; /* of the rounds, each against the baseline's same round */
+};
+
+/* Names the scenario and its variants. */
+void start_result(struct scenario_result *result, const struct choice *choice);
+struct sample variant_total(const struct variant_result *variant);
+struct gain variant_gain(const struct variant_result *variant,
+			 const struct variant_result *baseline);
+void scenario_result_drop_variants(struct scenario_result *result);
+void results_free(struct results *results);
