@@ -8,7 +8,8 @@
 #include "base/clock.h"
 #include "traffic/lab/libnl.h"
 
-#define CARRIER_WAIT_MS 10000
+#define KERNEL_WAIT_MS 10000
+#define POLL_US 1000
 
 struct endpoint lab_address(int family, uint8_t subnet, uint8_t host, uint16_t port)
 {
@@ -30,6 +31,40 @@ struct endpoint lab_address(int family, uint8_t subnet, uint8_t host, uint16_t p
 	return endpoint;
 }
 
+/* Returns 1, 0 or a libnl error. */
+static int has_local_route(struct nl_sock *rtnl, const struct endpoint *address)
+{
+	AUTO_ADDRESS struct nl_addr *wanted = nl_address(address);
+	struct nl_cache *routes;
+	int result = rtnl_route_alloc_cache(rtnl, address->sa.sa_family, 0, &routes);
+
+	if (result < 0)
+		return result;
+	for (struct nl_object *at = nl_cache_get_first(routes); at; at = nl_cache_get_next(at)) {
+		struct rtnl_route *route = (struct rtnl_route *)at;
+
+		if (rtnl_route_get_type(route) == RTN_LOCAL &&
+		    nl_addr_cmp(rtnl_route_get_dst(route), wanted) == 0)
+			result = 1;
+	}
+	nl_cache_free(routes);
+	return result;
+}
+
+/* Even without DAD, an IPv6 address takes no packets until addrconf_dad_work() has run. */
+static int await_local_route(struct nl_sock *rtnl, const struct endpoint *address)
+{
+	int64_t deadline = now_ms() + KERNEL_WAIT_MS;
+	int result;
+
+	while (!(result = has_local_route(rtnl, address))) {
+		if (now_ms() > deadline)
+			return -NLE_AGAIN;
+		usleep(POLL_US);
+	}
+	return result;
+}
+
 int lab_add_address(struct lab *lab, const char *name, const struct endpoint *address,
 		    struct error *err)
 {
@@ -48,13 +83,15 @@ int lab_add_address(struct lab *lab, const char *name, const struct endpoint *ad
 	/* Not built, or disabled by default in new namespaces. */
 	if (ipv6 && (result == -NLE_OPNOTSUPP || result == -NLE_NOACCESS))
 		return fail(err, STATUS_NOT_FOUND, "this kernel has no IPv6");
+	if (ipv6 && !result)
+		result = await_local_route(lab->nodes[device.node].rtnl, address);
 	return nl_result(result, "give an address to", name, err);
 }
 
 /* The kernel starts a device's queue some time after its carrier; until then it drops. */
 static struct rtnl_link *await_running(struct lab *lab, const char *name, struct error *err)
 {
-	int64_t deadline = now_ms() + CARRIER_WAIT_MS;
+	int64_t deadline = now_ms() + KERNEL_WAIT_MS;
 	struct rtnl_link *link;
 
 	while ((link = lab_get_link(lab, name, err)) &&
@@ -64,7 +101,7 @@ static struct rtnl_link *await_running(struct lab *lab, const char *name, struct
 			error_set(err, STATUS_SYSTEM, "%s did not come up", name);
 			return NULL;
 		}
-		usleep(2000);
+		usleep(POLL_US);
 	}
 	return link;
 }
