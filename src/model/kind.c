@@ -44,7 +44,7 @@ static const struct kind kinds[] = {
 	  .enc_features = F(CSUM) | F_SOFTWARE_TYPES | F_TUNNEL_TYPES,
 	  .refuses_stacked_tags = true },
 	{ "vxlan", TUNNEL(WRAP_UDP), .vlan_features = PLAIN_OFFLOADS },
-	{ "geneve", TUNNEL(WRAP_UDP) },
+	{ "geneve", TUNNEL(WRAP_UDP), .hides_netns = true },
 	{ "gre", TUNNEL(WRAP_GRE) },
 	{ "gretap", TUNNEL(WRAP_GRE) },
 	{ "erspan", TUNNEL(WRAP_ERSPAN) },

@@ -50,6 +50,7 @@ struct kind {
 	bool refuses_stacked_tags;  /* it leaves dflt_features_check() in place */
 	enum merging merging;
 	enum wrapping wrapping;
+	bool hides_netns; /* it has no get_link_net(), so a move to another namespace leaves no trace */
 	bool over_ipv6; /* a tunnel whose outer header is always IPv6 */
 };
 

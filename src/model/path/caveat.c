@@ -42,6 +42,8 @@ static void note_link(struct strings *notes, const struct device *dev, const str
 	    !link->tunnel.metadata)
 		note(notes, dev,
 		     "no route names its underlay, so the device it is bound to is judged");
+	if (dev->kind->hides_netns && !link->foreign && !link->tunnel.metadata)
+		note(notes, dev, "if it was moved here, its underlay is in the namespace that it came from; the kernel does not tell");
 	if (link->tunnel.route.ipsec_unread)
 		note(notes, dev,
 		     "it takes CAP_NET_ADMIN to learn whether IPsec covers its packets");
@@ -83,10 +85,9 @@ static void note_packet(struct strings *notes, const struct step *step)
 	    (packet->encapsulated || packet_is_tagged(packet)))
 		note(notes, dev, "its driver does not tell which offloads it keeps for %s packets",
 		     packet->encapsulated ? "encapsulated" : "tagged");
-	if (verdict == VERDICT_SPLIT && packet->encapsulated && (packet->types & BIT(GSO_FRAGLIST)))
-		note(notes, dev,
-		     "splitting an encapsulated fraglist crashes some kernels, such as "
-		     "6.1.195; use rx-udp-gro-forwarding instead of rx-gro-list");
+	if (verdict == VERDICT_SPLIT && (packet->types & BIT(GSO_FRAGLIST)) &&
+	    (packet->encapsulated || packet_is_tagged(packet)))
+		note(notes, dev, "splitting a fraglist that has gained headers can crash some kernels; rx-udp-gro-forwarding without rx-gro-list builds none");
 }
 
 static void note_merger(struct strings *notes, const struct merger *merger)

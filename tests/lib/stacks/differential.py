@@ -8,6 +8,7 @@ import sys
 
 from generate import Generator, available_kinds
 from judge import Judge, expect
+from topology import TUNNELS
 
 
 def trial(generator, stack, tally, snapshot):
@@ -15,7 +16,12 @@ def trial(generator, stack, tally, snapshot):
         stack.add_ingress(generator.rng.choice(
             [None, None] + [kind for kind in ("bridge", "macvlan", "bond")
                             if kind in generator.kinds]))
-    packet = generator.packet(stack)
+    # The kernel reports an MTU to the sender reliably only from the top two routed devices.
+    if (not stack.ingress and generator.chance(0.2) and
+            all(device.kind not in TUNNELS for device in list(stack.top.walk())[1:])):
+        packet = generator.squeeze(stack)
+    else:
+        packet = generator.packet(stack)
     generator.disturb(stack, packet)
     judge = Judge(stack, packet, by_route=generator.chance(0.3))
     answer, real = judge.compare()

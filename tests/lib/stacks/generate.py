@@ -67,11 +67,13 @@ def too_nested(device, level=1):
 
 def may_build_lists(stack):
     """
-    A kernel without skb_gso_fraglist_ok() corrupts memory when it splits an encapsulated
-    fraglist.  The 6.12 guest has that check; no other machine is put to the risk.
+    skb_segment_list() assumes that each member of a fraglist has room for the first one's headers,
+    and crashes the kernel if a vlan tag or a tunnel has outgrown it.  The 6.12 guest is known to
+    guard against tunnels; no other machine is put to the risk.
     """
-    return (all(device.kind not in TUNNELS for device in stack.top.walk()) or
-            ("GSOCTL_VM" in os.environ and os.uname().release.startswith("6.12.")))
+    kinds = {device.kind for device in stack.top.walk()}
+    guarded = "GSOCTL_VM" in os.environ and os.uname().release.startswith("6.12.")
+    return "vlan" not in kinds and (guarded or kinds.isdisjoint(TUNNELS))
 
 
 class Generator:
@@ -121,8 +123,10 @@ class Generator:
                           apart=self.chance(0.2))
         outer = self.rng.choice(TUNNELS[kind])
         options += self.tunnel_options(kind, outer)
+        # A geneve device has no binding, and does not tell which namespace it came from.
         return Device(kind, self.device(depth - 1, outer, kind), family=outer,
-                      options=" ".join(filter(None, options)), apart=self.chance(0.2),
+                      options=" ".join(filter(None, options)),
+                      apart=kind != "geneve" and self.chance(0.2),
                       bound=kind != "geneve" and self.chance(0.5))
 
     def stack(self, kind=None):
@@ -144,7 +148,18 @@ class Generator:
 
     def packet(self, stack):
         protocol = "udp" if stack.ingress else self.rng.choice(["udp", "udp", "tcp"])
-        return Packet(protocol, self.rng.randrange(600, 1000), self.rng.randint(2, 6))
+        # TCP sends at most half of its initial window at once.
+        return Packet(protocol, self.rng.randrange(600, 1000), self.rng.randint(2, 5))
+
+    def squeeze(self, stack):
+        """Sets the MTU of the top, or of its underlay, about as low as the packet returned allows."""
+        packet = Packet("udp", 1340, self.rng.randint(2, 5))
+        length = packet.size + (28 if stack.family == 4 else 48)
+        if stack.top.kind in TUNNELS:
+            stack.limit(stack.top.lowers[0], "mtu", length + self.rng.randrange(20, 90))
+        else:
+            stack.limit(stack.top, "mtu", length + self.rng.randint(-1, 0))
+        return packet
 
     def disturb(self, stack, packet):
         devices = list(stack.top.walk())
