@@ -36,13 +36,15 @@ static void parse_geneve(const struct nlattr *const *data, struct tunnel *tunnel
 				   : attr_u8(data[IFLA_GENEVE_UDP_CSUM]);
 }
 
-/* Over IPv6 too, fou6 and gue6 choose the gso type by TUNNEL_ENCAP_FLAG_CSUM. */
 static void parse_encap(const struct nlattr *type, const struct nlattr *flags,
 			struct tunnel *tunnel)
 {
+	const uint16_t checksum = tunnel->remote.family == AF_INET6 ? TUNNEL_ENCAP_FLAG_CSUM6
+								    : TUNNEL_ENCAP_FLAG_CSUM;
+
 	tunnel->fou = attr_u16(type) == TUNNEL_ENCAP_FOU;
 	tunnel->gue = attr_u16(type) == TUNNEL_ENCAP_GUE;
-	tunnel->encap_checksum = attr_u16(flags) & TUNNEL_ENCAP_FLAG_CSUM;
+	tunnel->encap_checksum = attr_u16(flags) & checksum;
 	tunnel->remote_checksum = tunnel->gue && (attr_u16(flags) & TUNNEL_ENCAP_FLAG_REMCSUM);
 }
 
@@ -170,7 +172,6 @@ static void parse_xdp(const struct nlattr *nest, struct link *link)
 
 	parse_nest(nest, xdp);
 	link->generic_xdp = xdp[IFLA_XDP_SKB_PROG_ID];
-	link->native_xdp = xdp[IFLA_XDP_DRV_PROG_ID];
 }
 
 static void parse_hw_address(const struct nlattr *attr, struct hw_address *address)

@@ -66,7 +66,7 @@ const struct kind *kind_find(const char *name)
 	return &unknown;
 }
 
-static known_set offered(const struct device *dev)
+known_set offered_known(const struct device *dev)
 {
 	return to_known(catalog_of(dev), featset_or(dev->features.hw, dev->features.active));
 }
@@ -103,7 +103,7 @@ static known_set mask_holds(const struct device *dev, known_set asked, struct in
 {
 	const struct traits *traits = &dev->netns->world->traits;
 	const enum inheritance inheritance = dev->kind->inheritance;
-	known_set has = offered(dev), awaited;
+	known_set has = offered_known(dev), awaited;
 
 	/* A vlan offers the generic checksum on top of either IP checksum. */
 	if (has & F_CSUMS)
@@ -133,10 +133,15 @@ static known_set mask_holds(const struct device *dev, known_set asked, struct in
 
 known_set device_vlan_features(const struct device *dev)
 {
-	return mask_holds(dev, EVERYTHING, &(struct inquiry){ .encapsulated = false });
+	return F_SOFTWARE_TYPES | device_keeps_for_tagged(dev, ~F_SOFTWARE_TYPES);
 }
 
-known_set device_enc_features(const struct device *dev)
+known_set device_keeps_for_tagged(const struct device *dev, known_set features)
 {
-	return mask_holds(dev, EVERYTHING, &(struct inquiry){ .encapsulated = true });
+	return mask_holds(dev, features, &(struct inquiry){ .encapsulated = false });
+}
+
+known_set device_keeps_for_encapsulated(const struct device *dev, known_set features)
+{
+	return mask_holds(dev, features, &(struct inquiry){ .encapsulated = true });
 }

@@ -45,13 +45,14 @@ struct kind {
 	bool opaque;		    /* its driver has rules that we cannot know */
 	known_set owner_grants;	    /* features that the program behind the device must enable */
 	known_set partial_features; /* the hidden gso_partial_features, where offered at all */
-	known_set vlan_features;    /* the hidden vlan_features; see device_vlan_features() */
-	known_set enc_features;	    /* the hidden hw_enc_features; see device_enc_features() */
+	known_set vlan_features;    /* the hidden vlan_features */
+	known_set enc_features;	    /* the hidden hw_enc_features */
 	bool refuses_stacked_tags;  /* it leaves dflt_features_check() in place */
 	enum merging merging;
 	enum wrapping wrapping;
-	bool hides_netns; /* it has no get_link_net(), so a move to another namespace leaves no trace */
-	bool over_ipv6; /* a tunnel whose outer header is always IPv6 */
+	bool hides_netns; /* it has no get_link_net(), so a move to another namespace leaves no
+			     trace */
+	bool over_ipv6;	  /* a tunnel whose outer header is always IPv6 */
 };
 
 #define KIND_PHYSICAL "physical"
@@ -62,7 +63,10 @@ const struct kind *kind_find(const char *name);
 
 struct device;
 
-/* What a tagged packet, and a vlan on top, may use on @dev.  For a NIC, all that it offers. */
+/* The features that @dev has, or could be given. */
+known_set offered_known(const struct device *dev);
+/* What a vlan on top of @dev may use; it segments the software types for itself. */
 known_set device_vlan_features(const struct device *dev);
-/* The same for an encapsulated packet. */
-known_set device_enc_features(const struct device *dev);
+/* Those of @features that the hidden masks leave.  A NIC is taken to keep all that it offers. */
+known_set device_keeps_for_tagged(const struct device *dev, known_set features);
+known_set device_keeps_for_encapsulated(const struct device *dev, known_set features);

@@ -43,18 +43,18 @@ static void note_link(struct strings *notes, const struct device *dev, const str
 		note(notes, dev,
 		     "no route names its underlay, so the device it is bound to is judged");
 	if (dev->kind->hides_netns && !link->foreign && !link->tunnel.metadata)
-		note(notes, dev, "if it was moved here, its underlay is in the namespace that it came from; the kernel does not tell");
+		note(notes, dev,
+		     "if it was moved here, its underlay is in the namespace that it came from; the kernel does not tell");
 	if (link->tunnel.route.ipsec_unread)
 		note(notes, dev,
 		     "it takes CAP_NET_ADMIN to learn whether IPsec covers its packets");
 }
 
-static void note_owner(struct strings *notes, const struct finding *finding)
+static void note_owner(struct strings *notes, const struct ruling *ruling)
 {
-	const struct device *dev = finding->dev;
+	const struct device *dev = ruling->dev;
 	const known_set wanted = to_known(catalog_of(dev), dev->features.wanted);
-	const known_set offered = to_known(catalog_of(dev), dev->features.hw);
-	known_set off = finding->off & dev->kind->owner_grants & ~wanted & offered;
+	known_set off = ruling->off & dev->kind->owner_grants & ~wanted & offered_known(dev);
 	AUTO_BUF(command);
 
 	if (!off)
@@ -68,17 +68,17 @@ static void note_owner(struct strings *notes, const struct finding *finding)
 
 static void note_packet(struct strings *notes, const struct step *step)
 {
-	const struct finding *finding = &step->finding;
-	const struct packet *packet = &finding->packet;
-	const struct device *dev = finding->dev;
-	const enum verdict verdict = finding_verdict(finding);
+	const struct ruling *ruling = &step->ruling;
+	const struct packet *packet = &ruling->packet;
+	const struct device *dev = ruling->dev;
+	const enum verdict verdict = ruling_verdict(ruling);
 
 	if (!packet->routed && (uint64_t)packet->headers + packet->size > dev->link.mtu)
 		note(notes, dev,
 		     "segments exceed its MTU of %u; nothing checks that until they are "
 		     "cut, and then they may be dropped",
 		     dev->link.mtu);
-	note_owner(notes, finding);
+	note_owner(notes, ruling);
 	if (step->in_pieces)
 		return;
 	if (verdict == VERDICT_WHOLE && dev->kind->opaque &&
@@ -87,7 +87,8 @@ static void note_packet(struct strings *notes, const struct step *step)
 		     packet->encapsulated ? "encapsulated" : "tagged");
 	if (verdict == VERDICT_SPLIT && (packet->types & BIT(GSO_FRAGLIST)) &&
 	    (packet->encapsulated || packet_is_tagged(packet)))
-		note(notes, dev, "splitting a fraglist that has gained headers can crash some kernels; rx-udp-gro-forwarding without rx-gro-list builds none");
+		note(notes, dev,
+		     "splitting a fraglist that has gained headers can crash some kernels; rx-udp-gro-forwarding without rx-gro-list builds none");
 }
 
 static void note_merger(struct strings *notes, const struct merger *merger)
@@ -118,7 +119,7 @@ struct strings find_caveats(const struct path_query *query, const struct journey
 
 	for (size_t i = 0; i < journey->first_steps; i++) {
 		const struct step *step = &journey->steps.at[i];
-		const struct device *dev = step->finding.dev;
+		const struct device *dev = step->ruling.dev;
 		const bool tunnel = dev->kind->role == ROLE_TUNNEL;
 
 		nesting[step->depth + 1] = nesting[step->depth] + 1 + tunnel;

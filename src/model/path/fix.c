@@ -39,10 +39,10 @@ static void mend_gro(struct remedy *remedy, const struct mergers *mergers, bool 
 static void mend_features(struct remedy *remedy, const struct steps *steps)
 {
 	for (size_t i = steps->len; i--;) {
-		const struct finding *finding = &steps->at[i].finding;
+		const struct ruling *ruling = &steps->at[i].ruling;
 
-		for (known_set off = finding->off; off; off &= off - 1)
-			if (!turn(remedy, finding->dev, __builtin_ctzll(off), true))
+		for (known_set off = ruling->off; off; off &= off - 1)
+			if (!turn(remedy, ruling->dev, __builtin_ctzll(off), true))
 				return;
 	}
 }
@@ -78,7 +78,7 @@ static void start_ip_link(struct buf *out, const struct device *dev)
 	quote_bytes(out, dev->name);
 }
 
-static void raise_limits(const struct finding *raised, struct strings *commands)
+static void raise_limits(const struct ruling *raised, struct strings *commands)
 {
 	struct device *dev = raised->dev;
 	const struct limits now = limits_in_force(dev, &raised->packet);
@@ -120,7 +120,7 @@ static bool try_fix(const struct path_query *query, struct extents *extents, boo
 		return false;
 	remedy_commands(&remedy, commands);
 	vec_for_each(step, &mended.steps)
-		raise_limits(&step->finding, commands);
+		raise_limits(&step->ruling, commands);
 	return true;
 }
 

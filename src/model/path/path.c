@@ -25,8 +25,8 @@ const char *gro_mode_name(enum gro_mode mode)
 
 static struct hop make_hop(const struct step *step)
 {
-	const struct finding *finding = &step->finding;
-	const enum verdict own = finding_verdict(finding);
+	const struct ruling *ruling = &step->ruling;
+	const enum verdict own = ruling_verdict(ruling);
 	const bool pieces = step->in_pieces && own != VERDICT_FAILS;
 	AUTO_BUF(reason);
 
@@ -34,16 +34,16 @@ static struct hop make_hop(const struct step *step)
 		buf_puts(&reason, own == VERDICT_SPLIT	   ? "already in pieces; here too, "
 				  : own == VERDICT_UNKNOWN ? "already in pieces; besides, "
 							   : "already in pieces");
-	else if (own == VERDICT_WHOLE && finding->dev->kind->opaque)
+	else if (own == VERDICT_WHOLE && ruling->dev->kind->opaque)
 		buf_puts(&reason, "as advertised");
-	describe_finding(&reason, finding, true);
+	describe_ruling(&reason, ruling, true);
 	return (struct hop){
-		.dev = finding->dev,
+		.dev = ruling->dev,
 		.depth = step->depth,
-		.types = finding->packet.types,
+		.types = ruling->packet.types,
 		.verdict = pieces ? VERDICT_SPLIT : own,
 		.in_pieces = step->in_pieces,
-		.missing = finding->off,
+		.missing = ruling->off,
 		.reason = reason.len ? buf_take(&reason) : NULL,
 	};
 }
@@ -51,7 +51,7 @@ static struct hop make_hop(const struct step *step)
 /* The device that is most to blame, and why. */
 static char *summarize(const struct path_query *query, const struct journey *journey)
 {
-	const struct finding *cause = &journey->fate.cause;
+	const struct ruling *cause = &journey->fate.cause;
 	const bool unknown = fate_verdict(&journey->fate) == VERDICT_UNKNOWN;
 	AUTO_BUF(reason);
 
@@ -61,7 +61,7 @@ static char *summarize(const struct path_query *query, const struct journey *jou
 	if (!cause->dev)
 		return xstrdup(describe_route(&query->route) ?: "the route names no device");
 	buf_printf(&reason, "%s: ", cause->dev->name);
-	describe_finding(&reason, cause, true);
+	describe_ruling(&reason, cause, true);
 	return buf_take(&reason);
 }
 
@@ -134,7 +134,7 @@ struct path_summary path_judge(struct path_judge *judge, struct device *dev, gso
 	AUTO_BUF(reason);
 
 	if (explain && summary.culprit) {
-		describe_finding(&reason, &fate.cause, false);
+		describe_ruling(&reason, &fate.cause, false);
 		summary.reason = buf_take(&reason);
 	}
 	return summary;

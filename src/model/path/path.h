@@ -8,7 +8,7 @@
  *
  *   packet.c   the packet, and what each kind of device adds to it
  *   extent.c   what a whole stack has room for; finds loops before anything walks
- *   finding.c  the decision at one device; reason.c puts it into words
+ *   ruling.c   the decision at one device; reason.c puts it into words
  *   walk.c     the descent
  *   gro.c      the packet that an ingress device builds
  *   journey.c  those two together

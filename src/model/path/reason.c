@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "model/path/finding.h"
+#include "model/path/ruling.h"
 #include "model/rules.h"
 
 const char *describe_route(const struct route_answer *route)
@@ -58,16 +58,16 @@ static const char *describe_cause(const struct device *dev, enum known feature)
 	}
 }
 
-static void describe_off(struct buf *out, const struct finding *finding, bool causes)
+static void describe_off(struct buf *out, const struct ruling *ruling, bool causes)
 {
-	const bool several = finding->off & (finding->off - 1);
+	const bool several = ruling->off & (ruling->off - 1);
 	const char *cause = "";
 
-	for (known_set rest = finding->off; rest;) {
+	for (known_set rest = ruling->off; rest;) {
 		const enum known feature = __builtin_ctzll(rest);
 
 		rest &= rest - 1;
-		cause = causes ? describe_cause(finding->dev, feature) : "";
+		cause = causes ? describe_cause(ruling->dev, feature) : "";
 		buf_puts(out, known_name(feature));
 		if (several)
 			buf_printf(out, "%s%s", cause,
@@ -78,23 +78,24 @@ static void describe_off(struct buf *out, const struct finding *finding, bool ca
 	buf_printf(out, " %s off%s", several ? "are" : "is", several ? "" : cause);
 }
 
-static void describe_over_mtu(struct buf *out, const struct finding *finding)
+static void describe_over_mtu(struct buf *out, const struct ruling *ruling)
 {
-	const struct packet *packet = &finding->packet;
-	const uint32_t mtu = mtu_in_force(finding->dev, packet);
+	const struct packet *packet = &ruling->packet;
+	const uint32_t mtu = mtu_in_force(ruling->dev, packet);
 
 	buf_printf(out, "EMSGSIZE: a segment takes %" PRIu64 " bytes, and the %sMTU is %u",
 		   (uint64_t)packet->headers + packet->size, packet->route_mtu ? "route's " : "",
 		   mtu);
 	if (mtu > packet->headers)
 		buf_printf(out, ", which leaves %u for payload", mtu - packet->headers);
+	if (packet_is_tcp(packet))
+		buf_puts(out, "; TCP chooses smaller segments by itself");
 }
 
-static void describe_snag(struct buf *out, enum snag snag, const struct finding *finding,
-			  bool causes)
+static void describe_snag(struct buf *out, enum snag snag, const struct ruling *ruling, bool causes)
 {
-	const struct device *dev = finding->dev;
-	const struct packet *packet = &finding->packet;
+	const struct device *dev = ruling->dev;
+	const struct packet *packet = &ruling->packet;
 	const struct limits limits = limits_in_force(dev, packet);
 	const char *size_name = limits.size_is_ipv4 && limits.size != dev->link.gso_max_size
 					? "gso_ipv4_max_size"
@@ -102,7 +103,7 @@ static void describe_snag(struct buf *out, enum snag snag, const struct finding 
 
 	switch (snag) {
 	case SNAG_OVER_MTU:
-		describe_over_mtu(out, finding);
+		describe_over_mtu(out, ruling);
 		break;
 	case SNAG_OVER_IP_LENGTH:
 		buf_printf(out, "EMSGSIZE: %" PRIu64 " bytes do not fit one IP packet",
@@ -115,7 +116,7 @@ static void describe_snag(struct buf *out, enum snag snag, const struct finding 
 		buf_puts(out, "EIO: this kernel refuses UDP_SEGMENT without checksum offload");
 		break;
 	case SNAG_FEATURES_OFF:
-		describe_off(out, finding, causes);
+		describe_off(out, ruling, causes);
 		break;
 	case SNAG_ENC_MASK:
 		buf_puts(out,
@@ -161,16 +162,16 @@ static void describe_snag(struct buf *out, enum snag snag, const struct finding 
 	}
 }
 
-void describe_finding(struct buf *out, const struct finding *finding, bool causes)
+void describe_ruling(struct buf *out, const struct ruling *ruling, bool causes)
 {
 	const char *separator = "";
-	uint32_t snags = finding->snags;
+	uint32_t snags = ruling->snags;
 
 	/* What is certain makes doubts idle. */
 	if (snags & (SNAGS_FAIL | SNAGS_SPLIT))
 		snags &= SNAGS_FAIL | SNAGS_SPLIT;
 	for (; snags; snags &= snags - 1, separator = "; ") {
 		buf_puts(out, separator);
-		describe_snag(out, BIT(__builtin_ctz(snags)), finding, causes);
+		describe_snag(out, BIT(__builtin_ctz(snags)), ruling, causes);
 	}
 }

@@ -79,57 +79,71 @@ enum verdict fate_verdict(const struct fate *fate)
 static struct fate visit(struct walk *walk, struct device *dev, const struct packet *packet,
 			 unsigned int depth, bool in_pieces);
 
-static struct fate visit_exits(struct walk *walk, const struct step *step, bool in_pieces)
+static struct ruling rule_on(struct walk *walk, const struct step *arrival)
 {
-	struct device *dev = step->finding.dev;
-	const struct devices *exits = &extent_of(walk->extents, dev)->exits;
-	const bool shared = exits->len > 1 && dev->uppers.len;
-	struct memo memo = { .key = { packet_below(dev, step->finding.packet), dev->id,
-				      in_pieces } };
+	struct device *dev = arrival->ruling.dev;
+	const struct packet *packet = &arrival->ruling.packet;
+	struct step step = *arrival;
 
-	if (shared && walk->memos && memo_slot(walk, &memo.key)->fate.verdicts)
-		return memo_slot(walk, &memo.key)->fate;
-	if (shared && walk->memo_count > MEMOS_PER_DEVICE * walk->extents->count + MEMOS_SPARE)
-		return (struct fate){ BIT(VERDICT_UNKNOWN), { dev, .snags = SNAG_ENDLESS } };
+	if (extent_of(walk->extents, dev)->endless)
+		step.ruling.snags = SNAG_ENDLESS;
+	else
+		step.ruling = examine(dev, packet,
+				      walk->raise_limits ? limits_raised(dev, packet)
+							 : limits_in_force(dev, packet));
+	if (walk->steps)
+		vec_push(walk->steps, step);
+	return step.ruling;
+}
+
+static struct fate descend(struct walk *walk, const struct step *arrival)
+{
+	const struct ruling ruling = rule_on(walk, arrival);
+	const enum verdict verdict = ruling_verdict(&ruling);
+	const struct devices *exits = &extent_of(walk->extents, ruling.dev)->exits;
+	struct fate here = { .verdicts = BIT(verdict) }, below = { 0 };
+	struct packet packet;
+
+	if (verdict != VERDICT_WHOLE)
+		here.cause = ruling;
+	if (!exits->len || (ruling.snags & (SNAG_NO_WAY_DOWN | SNAG_ENDLESS)))
+		return here;
+
+	packet = packet_below(ruling.dev, ruling.packet);
 	vec_for_each(exit, exits) {
-		const struct fate branch =
-			visit(walk, *exit, &memo.key.packet, step->depth + 1, in_pieces);
+		const struct fate branch = visit(walk, *exit, &packet, arrival->depth + 1,
+						 arrival->in_pieces || verdict == VERDICT_SPLIT);
 
-		fate_merge(&memo.fate, &branch);
+		fate_merge(&below, &branch);
 	}
-	if (shared)
-		remember(walk, &memo);
-	return memo.fate;
+	/* Pieces that are too long for an underlay fare no better than the whole. */
+	if (verdict == VERDICT_WHOLE ||
+	    (verdict != VERDICT_FAILS && below.verdicts == BIT(VERDICT_FAILS)))
+		return below;
+	return here;
 }
 
 static struct fate visit(struct walk *walk, struct device *dev, const struct packet *packet,
 			 unsigned int depth, bool in_pieces)
 {
-	const struct extent *extent = extent_of(walk->extents, dev);
-	const struct limits limits =
-		walk->raise_limits ? limits_raised(dev, packet) : limits_in_force(dev, packet);
-	struct step step = { examine(dev, packet, limits), depth, in_pieces };
-	enum verdict verdict;
-	struct fate here, below;
+	const struct step arrival = { { .dev = dev, .packet = *packet }, depth, in_pieces };
+	struct memo memo = { .key = { *packet, dev->id, in_pieces } };
+	const struct memo *known;
 
-	if (extent->endless)
-		step.finding = (struct finding){ dev, *packet, .snags = SNAG_ENDLESS };
-	verdict = finding_verdict(&step.finding);
-	here = (struct fate){ .verdicts = BIT(verdict) };
-	if (verdict != VERDICT_WHOLE)
-		here.cause = step.finding;
-	if (walk->steps)
-		vec_push(walk->steps, step);
-	if (!extent->exits.len || (step.finding.snags & (SNAG_NO_WAY_DOWN | SNAG_ENDLESS)))
-		return here;
-
-	below = visit_exits(walk, &step, in_pieces || verdict == VERDICT_SPLIT);
-	if (verdict == VERDICT_WHOLE)
-		return below;
-	/* Pieces that are too long for an underlay fare no better than the whole. */
-	if (verdict != VERDICT_FAILS && below.verdicts == BIT(VERDICT_FAILS))
-		return below;
-	return here;
+	if (!depth || dev->lowers.len < 2)
+		return descend(walk, &arrival);
+	known = walk->memos ? memo_slot(walk, &memo.key) : NULL;
+	if (known && known->fate.verdicts) {
+		/* The master is listed again, but not what is below it. */
+		if (walk->steps)
+			rule_on(walk, &arrival);
+		return known->fate;
+	}
+	if (walk->memo_count > MEMOS_PER_DEVICE * walk->extents->count + MEMOS_SPARE)
+		return (struct fate){ BIT(VERDICT_UNKNOWN), { dev, .snags = SNAG_ENDLESS } };
+	memo.fate = descend(walk, &arrival);
+	remember(walk, &memo);
+	return memo.fate;
 }
 
 struct fate walk_down(struct walk *walk, struct device *dev, const struct packet *packet)

@@ -3,16 +3,16 @@
 #pragma once
 
 #include "model/path/extent.h"
-#include "model/path/finding.h"
+#include "model/path/ruling.h"
 
 /* What becomes of a packet, on all the branches that it may take. */
 struct fate {
-	uint32_t verdicts;    /* BIT() of the verdict of each */
-	struct finding cause; /* the first trouble; no device if there is none */
+	uint32_t verdicts;   /* BIT() of the verdict of each */
+	struct ruling cause; /* the first trouble; no device if there is none */
 };
 
 struct step {
-	struct finding finding;
+	struct ruling ruling;
 	unsigned int depth;
 	bool in_pieces;
 };

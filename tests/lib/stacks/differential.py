@@ -7,7 +7,7 @@ import random
 import sys
 
 from generate import Generator, available_kinds
-from judge import Judge, expect
+from judge import Judge, expect, require_sandbox
 from topology import TUNNELS
 
 
@@ -51,18 +51,17 @@ def trial(generator, stack, tally, snapshot):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="of the first stack")
+    parser.add_argument("--seed", type=int, default=0, help="of the first stack")
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--snapshot-every", type=int, default=1, metavar="N")
     args = parser.parse_args()
-    if os.environ.get("GSOCTL_SANDBOX") != os.readlink("/proc/self/ns/net"):
-        sys.exit("run this through tests/sandbox")
+    require_sandbox()
 
     kinds, tally = available_kinds(), collections.Counter(wrong=0)
     for seed in range(args.seed, args.seed + args.count):
         generator = Generator(random.Random(seed), kinds, os.path.exists("/sys/module/fou6"))
         # Each kind takes its turn on top, so that a short run misses none.
-        with generator.stack(kinds[seed % len(kinds)] if seed % 100 < len(kinds) else None) as stack:
+        with generator.stack(kinds[seed % 100] if seed % 100 < len(kinds) else None) as stack:
             try:
                 trial(generator, stack, tally, seed % args.snapshot_every == 0)
             except AssertionError as error:

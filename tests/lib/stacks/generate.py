@@ -28,7 +28,7 @@ MODES = {
     "ipvlan": ["mode l2"],
     "vlan": ["", "", "protocol 802.1ad"],
     "bond": ["mode balance-rr", "mode active-backup", "mode broadcast"],
-    "team": ["mode roundrobin", "mode broadcast"],
+    "team": ["mode roundrobin", "mode activebackup", "mode broadcast"],
     "sit": ["mode any"],
     "ip6tnl": ["mode any", "mode any encaplimit none"],
     "erspan": ["seq key 1 erspan_ver 1 erspan 1", "seq key 1 erspan_ver 2"],
@@ -95,7 +95,7 @@ class Generator:
         if self.fou and "erspan" not in kind and self.chance(0.4):
             encap = choose(["fou", "gue"])
             words += [f"encap {encap} encap-sport auto encap-dport 5555",
-                      choose(["encap-csum", "noencap-csum"]),
+                      choose(["", "no"]) + ("encap-csum" if family == 4 else "encap-udp6-csum"),
                       "encap-remcsum" * (encap == "gue" and self.chance(0.2))]
         return words
 

@@ -1,6 +1,8 @@
 """Holds what gsoctl says of a stack against what the kernel does with a packet."""
 
 import json
+import os
+import sys
 
 from traffic import Wire
 
@@ -12,6 +14,11 @@ class Disagreement(AssertionError):
 def expect(condition, message):
     if not condition:
         raise Disagreement(message)
+
+
+def require_sandbox():
+    if os.environ.get("GSOCTL_SANDBOX") != os.readlink("/proc/self/ns/net"):
+        sys.exit("run this through tests/sandbox")
 
 
 class Judge:

@@ -1,5 +1,7 @@
 """A stack as a tree of devices, and how to build it."""
 
+import socket
+
 from netns import Netns
 
 # Nobody has this address, so bridges flood to every port and the far ends drop the packet.
@@ -123,6 +125,12 @@ class Stack:
             down = port.idle and "backup" not in device.options
             ns.ip(f"link set {port.name} master {name}",
                   f"link set {port.name} {'down' if down else 'up'}")
+        if device.options == "mode activebackup":
+            ns.flush()
+            active = next(port for port in device.lowers if not port.idle)
+            with ns.entered():
+                ifindex = socket.if_nametoindex(active.name)
+            ns.must("teamnl", name, "setoption", "activeport", str(ifindex))
 
     def create_tunnel(self, device, ns):
         lower, family = device.lowers[0], device.family

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/path/finding.h"
+#include "model/path/ruling.h"
 
 #include <sys/param.h>
 
@@ -39,9 +39,9 @@ uint32_t mtu_in_force(const struct device *dev, const struct packet *packet)
 }
 
 /* udp_send_skb() and sk_setup_caps() look at the routed device alone. */
-static uint32_t socket_snags(const struct finding *finding, struct limits limits, bool checksum)
+static uint32_t socket_snags(const struct ruling *ruling, struct limits limits, bool checksum)
 {
-	const struct packet *packet = &finding->packet;
+	const struct packet *packet = &ruling->packet;
 	const uint64_t payload = packet_payload(packet);
 	uint32_t snags = 0;
 
@@ -57,7 +57,7 @@ static uint32_t socket_snags(const struct finding *finding, struct limits limits
 	if (packet->segs > UDP_SEGMENTS_MAX)
 		snags |= SNAG_OVER_UDP_SEGMENTS;
 	/* The release that made USO depend on the checksum also stopped refusing the send. */
-	if (!checksum && !finding->dev->netns->world->traits.uso_needs_checksum)
+	if (!checksum && !ruling->dev->netns->world->traits.uso_needs_checksum)
 		snags |= SNAG_UNCHECKSUMMED_SEND;
 	return snags;
 }
@@ -72,7 +72,7 @@ static known_set usable_checksums(const struct packet *packet)
 
 static known_set checksum_to_ask_for(const struct device *dev, known_set usable)
 {
-	const known_set offered = usable & to_known(catalog_of(dev), dev->features.hw);
+	const known_set offered = usable & offered_known(dev);
 
 	if (offered && !(offered & F(CSUM)))
 		return offered;
@@ -84,37 +84,44 @@ static bool mask_passes(known_set mask, known_set needs, known_set checksums)
 	return !(needs & ~mask) && (mask & checksums);
 }
 
-/* netif_skb_features(), then skb_gso_ok() */
-static void check_features(struct finding *finding)
+/* The part of netif_skb_features() that no flag shows. */
+static uint32_t hidden_snags(const struct device *dev, const struct packet *packet, known_set needs)
 {
-	const struct device *dev = finding->dev;
-	const struct packet *packet = &finding->packet;
+	const known_set checksums = usable_checksums(packet), asked = needs | checksums;
+	uint32_t snags = 0;
+
+	if (packet->encapsulated &&
+	    !mask_passes(device_keeps_for_encapsulated(dev, asked), needs, checksums))
+		snags |= SNAG_ENC_MASK;
+	if (packet_is_tagged(packet) &&
+	    !mask_passes(device_keeps_for_tagged(dev, asked), needs, checksums))
+		snags |= SNAG_VLAN_MASK;
+	if (packet->frame_tags + packet->outer_tag > 1 && dev->kind->refuses_stacked_tags)
+		snags |= SNAG_STACKED_TAGS;
+	return snags;
+}
+
+/* netif_skb_features(), then skb_gso_ok() */
+static void check_features(struct ruling *ruling)
+{
+	const struct device *dev = ruling->dev;
+	const struct packet *packet = &ruling->packet;
 	const known_set active = active_known(dev), checksums = usable_checksums(packet);
-	known_set needs = gso_needs(packet->types), offered_needs;
+	known_set needs = gso_needs(packet->types);
 
 	/* skb_segment() does a partial job only with scatter-gather. */
-	if (needs & dev->kind->partial_features & to_known(catalog_of(dev), dev->features.hw))
+	if ((needs & dev->kind->partial_features) && !(needs & ~offered_known(dev)))
 		needs |= F(GSO_PARTIAL) | F(SG);
-	finding->off = needs & ~active;
+	ruling->off = needs & ~active;
+	/* Blame a mask only where the flags promise, or could promise, more than it leaves. */
+	if (!ruling->off || !(needs & ~offered_known(dev)))
+		ruling->snags |= hidden_snags(dev, packet, needs);
 	if (!(active & checksums))
-		finding->off |= checksum_to_ask_for(dev, checksums);
-	if (finding->off)
-		finding->snags |= SNAG_FEATURES_OFF;
+		ruling->off |= checksum_to_ask_for(dev, checksums);
+	if (ruling->off)
+		ruling->snags |= SNAG_FEATURES_OFF;
 	if (packet->types & BIT(GSO_UDP))
-		finding->snags |= SNAG_LEGACY_UFO;
-	if (!packet->encapsulated && !packet_is_tagged(packet))
-		return;
-
-	/* Blame a mask only for what the device's flags seem to promise. */
-	offered_needs = needs & (active | to_known(catalog_of(dev), dev->features.hw));
-	if (packet->encapsulated && offered_needs == needs &&
-	    !mask_passes(device_enc_features(dev), needs, checksums))
-		finding->snags |= SNAG_ENC_MASK;
-	if (packet_is_tagged(packet) && offered_needs == needs &&
-	    !mask_passes(device_vlan_features(dev), needs, checksums))
-		finding->snags |= SNAG_VLAN_MASK;
-	if (packet->frame_tags + packet->outer_tag > 1 && dev->kind->refuses_stacked_tags)
-		finding->snags |= SNAG_STACKED_TAGS;
+		ruling->snags |= SNAG_LEGACY_UFO;
 }
 
 static bool way_down_is_known(const struct device *dev)
@@ -131,36 +138,36 @@ static bool way_down_is_known(const struct device *dev)
 	}
 }
 
-struct finding examine(struct device *dev, const struct packet *packet, struct limits limits)
+struct ruling examine(struct device *dev, const struct packet *packet, struct limits limits)
 {
-	struct finding finding = { .dev = dev, .packet = *packet };
+	struct ruling ruling = { .dev = dev, .packet = *packet };
 	const uint32_t mtu = mtu_in_force(dev, packet);
 
-	check_features(&finding);
+	check_features(&ruling);
 	if (packet->local)
-		finding.snags |= socket_snags(&finding, limits, !(finding.off & F_CSUMS));
+		ruling.snags |= socket_snags(&ruling, limits, !(ruling.off & F_CSUMS));
 	if (packet->routed && mtu && (uint64_t)packet->headers + packet->size > mtu)
-		finding.snags |= SNAG_OVER_MTU;
+		ruling.snags |= SNAG_OVER_MTU;
 	/* gso_features_check() */
 	if (packet->segs > limits.segs)
-		finding.snags |= SNAG_OVER_SEGS;
+		ruling.snags |= SNAG_OVER_SEGS;
 	if (packet_length(dev, packet) >= limits.size)
-		finding.snags = (finding.snags & ~SNAGS_SIZE) | SNAG_OVER_SIZE;
+		ruling.snags = (ruling.snags & ~SNAGS_SIZE) | SNAG_OVER_SIZE;
 
 	if (qdisc_effect(dev->link.qdisc) == QDISC_MAY_SPLIT)
-		finding.snags |= SNAG_QDISC;
+		ruling.snags |= SNAG_QDISC;
 	if (dev->kind->role == ROLE_UNKNOWN)
-		finding.snags |= SNAG_UNKNOWN_KIND;
+		ruling.snags |= SNAG_UNKNOWN_KIND;
 	if (!way_down_is_known(dev))
-		finding.snags |= SNAG_NO_WAY_DOWN;
-	return finding;
+		ruling.snags |= SNAG_NO_WAY_DOWN;
+	return ruling;
 }
 
-enum verdict finding_verdict(const struct finding *finding)
+enum verdict ruling_verdict(const struct ruling *ruling)
 {
-	if (finding->snags & SNAGS_FAIL)
+	if (ruling->snags & SNAGS_FAIL)
 		return VERDICT_FAILS;
-	if (finding->snags & SNAGS_SPLIT)
+	if (ruling->snags & SNAGS_SPLIT)
 		return VERDICT_SPLIT;
-	return finding->snags ? VERDICT_UNKNOWN : VERDICT_WHOLE;
+	return ruling->snags ? VERDICT_UNKNOWN : VERDICT_WHOLE;
 }

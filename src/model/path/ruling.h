@@ -37,7 +37,7 @@ enum snag {
 #define SNAGS_SPLIT ((SNAG_NEAR_TCP_RESERVE - 1U) & ~SNAGS_FAIL)
 #define SNAGS_SIZE (SNAG_OVER_SIZE | SNAG_TCP_RESERVE | SNAG_NEAR_TCP_RESERVE)
 
-struct finding {
+struct ruling {
 	struct device *dev;
 	struct packet packet;
 	uint32_t snags;
@@ -56,10 +56,10 @@ struct limits limits_raised(const struct device *dev, const struct packet *packe
 /* The MTU that a routed packet is held to. */
 uint32_t mtu_in_force(const struct device *dev, const struct packet *packet);
 
-struct finding examine(struct device *dev, const struct packet *packet, struct limits limits);
-enum verdict finding_verdict(const struct finding *finding);
+struct ruling examine(struct device *dev, const struct packet *packet, struct limits limits);
+enum verdict ruling_verdict(const struct ruling *ruling);
 
 /* In reason.c.  With @causes, it also says why features are off, which takes longer. */
-void describe_finding(struct buf *out, const struct finding *finding, bool causes);
+void describe_ruling(struct buf *out, const struct ruling *ruling, bool causes);
 /* Why a route leads to no one device, or NULL if it does. */
 const char *describe_route(const struct route_answer *route);

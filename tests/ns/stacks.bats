@@ -1,0 +1,9 @@
+#!/usr/bin/env bats
+load ../lib/common
+load ../lib/stacks
+
+@test "path agrees with the kernel and with a snapshot on 300 random stacks, and its fixes work" {
+	compare_stacks 300
+	assert_covered veth macvlan bridge vxlan udp tcp ipv4 ipv6 apart forwarded \
+		whole split mixed fails unmerged fixed unfixable snapshots
+}
