@@ -18,6 +18,8 @@ libgsoctl_a_SOURCES = \
 	src/base/words.c \
 	src/base/words.h \
 	src/change/backend.h \
+	src/change/backoff.c \
+	src/change/backoff.h \
 	src/change/drift.c \
 	src/change/drift.h \
 	src/change/guardian.c \
@@ -46,8 +48,12 @@ libgsoctl_a_SOURCES = \
 	src/cli/commands.h \
 	src/cli/complete.c \
 	src/cli/decode.c \
+	src/cli/enforce.c \
+	src/cli/enforce.h \
 	src/cli/ethtool_set.c \
 	src/cli/ethtool_show.c \
+	src/cli/events.c \
+	src/cli/events.h \
 	src/cli/explain.c \
 	src/cli/get.c \
 	src/cli/gso.c \
@@ -73,6 +79,8 @@ libgsoctl_a_SOURCES = \
 	src/cli/session.c \
 	src/cli/session.h \
 	src/cli/set.c \
+	src/cli/settings.c \
+	src/cli/settings.h \
 	src/cli/show.c \
 	src/cli/sink.c \
 	src/cli/snapshot.c \
@@ -87,6 +95,8 @@ libgsoctl_a_SOURCES = \
 	src/format/input.h \
 	src/format/json.c \
 	src/format/json.h \
+	src/format/kernel_log.c \
+	src/format/kernel_log.h \
 	src/format/mask.c \
 	src/format/mask.h \
 	src/format/policy.h \
@@ -119,6 +129,10 @@ libgsoctl_a_SOURCES = \
 	src/kernel/route.h \
 	src/kernel/survey.c \
 	src/kernel/survey.h \
+	src/kernel/watch.c \
+	src/kernel/watch.h \
+	src/kernel/watchlist.c \
+	src/kernel/watchlist.h \
 	src/model/address.c \
 	src/model/address.h \
 	src/model/catalog.c \

@@ -4,12 +4,25 @@
 #include "base/util.h"
 
 static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-static sigset_t stopping, original;
+static sigset_t original;
 static bool blocked;
 
 const sigset_t *stop_signals(void)
 {
-	return &stopping;
+	static sigset_t set;
+	static bool filled;
+	struct sigaction hangup;
+
+	if (filled)
+		return &set;
+	filled = true;
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&set, signals[i]);
+	/* A blocked signal is kept even if it is ignored, which would defeat nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
+		sigdelset(&set, SIGHUP);
+	return &set;
 }
 
 const sigset_t *original_signal_mask(void)
@@ -19,18 +32,23 @@ const sigset_t *original_signal_mask(void)
 
 void block_stop_signals(void)
 {
-	struct sigaction hangup;
-
-	if (blocked)
-		return;
+	if (!blocked)
+		sigprocmask(SIG_BLOCK, stop_signals(), &original);
 	blocked = true;
-	sigemptyset(&stopping);
+}
+
+void unblock_stop_signals(void)
+{
+	if (blocked)
+		sigprocmask(SIG_SETMASK, &original, NULL);
+	blocked = false;
+}
+
+void on_stop_signals(void (*handler)(int signo))
+{
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		sigaddset(&stopping, signals[i]);
-	/* A blocked signal is kept even if it is ignored, which would defeat nohup. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
-		sigdelset(&stopping, SIGHUP);
-	sigprocmask(SIG_BLOCK, &stopping, &original);
+		if (sigismember(stop_signals(), signals[i]))
+			signal(signals[i], handler);
 }
 
 int pending_stop_signal(void)
@@ -39,7 +57,7 @@ int pending_stop_signal(void)
 
 	sigpending(&pending);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		if (sigismember(&pending, signals[i]) && sigismember(&stopping, signals[i]))
+		if (sigismember(&pending, signals[i]) && sigismember(stop_signals(), signals[i]))
 			return signals[i];
 	return 0;
 }

@@ -9,6 +9,9 @@
 
 const sigset_t *stop_signals(void);
 void block_stop_signals(void);
+/* For a process that lives on after its transaction, and handles them itself meanwhile. */
+void unblock_stop_signals(void);
+void on_stop_signals(void (*handler)(int signo));
 /* One that is waiting, or 0.  It stays pending. */
 int pending_stop_signal(void);
 /* The mask that we were started with, for a child. */

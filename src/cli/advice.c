@@ -2,60 +2,64 @@
 #include "cli/advice.h"
 
 #include "base/escape.h"
+#include "base/words.h"
 #include "change/transaction.h"
+#include "cli/settings.h"
 #include "cli/temporary.h"
 #include "model/remedy.h"
 
 /* The refused command, amended. */
 struct variant {
 	struct section section;
-	struct buf added; /* settings, each after a space */
+	struct strings settings;
+	bool amended;
 };
-
-static void add_setting(struct variant *variant, const struct catalog *catalog, const char *feature,
-			const char *value)
-{
-	struct error ignored;
-	AUTO_FREE char *words = xasprintf(" %s %s", feature, value);
-
-	if (strstr(buf_str(&variant->added), words))
-		return;
-	buf_puts(&variant->added, words);
-	goal_add(&variant->section.goal, catalog, feature, value, &ignored);
-}
 
 /* Adds what the unmet features depend on, unless the user asked otherwise of that very feature. */
 static void add_prerequisites(struct variant *variant, const struct plan *refused)
 {
+	struct featset mentioned = variant->section.goal.mask;
+
 	vec_for_each(each, &refused->records) {
 		const struct record *record = *each;
-		const struct catalog *catalog = catalog_of(record->dev);
 		CLEANUP(remedy_free) struct remedy remedy = { 0 };
 
 		vec_for_each(miss, &record->misses)
 			remedy_turn(&remedy, record->dev, miss->bit, miss->on);
-		vec_for_each(step, &remedy.steps)
-			if (!featset_has(record->asked, step->bit))
-				add_setting(variant, catalog, catalog->name[step->bit],
-					    on_off(step->on));
+		vec_for_each(step, &remedy.steps) {
+			if (featset_has(mentioned, step->bit))
+				continue;
+			featset_put(&mentioned, step->bit, true);
+			vec_push(&variant->settings,
+				 xstrdup(catalog_of(step->dev)->name[step->bit]));
+			vec_push(&variant->settings, xstrdup(on_off(step->on)));
+			variant->amended = true;
+		}
 	}
 }
 
 /* What a tap's owner has yet to enable can still be wished for. */
-static void add_wishes(struct variant *variant, const struct plan *refused)
+static void turn_into_wishes(struct variant *variant, const struct catalog *catalog,
+			     const struct plan *refused)
 {
-	vec_for_each(each, &refused->records) {
-		const struct record *record = *each;
+	struct featset awaited = { 0 };
 
-		for (size_t i = 0; i < record->unmet.len; i++) {
-			const enum group group = record->misses.at[i].group;
+	vec_for_each(record, &refused->records)
+		for (size_t i = 0; i < (*record)->unmet.len; i++)
+			if ((*record)->unmet.at[i].reason == REASON_OWNER)
+				featset_put(&awaited, (*record)->misses.at[i].bit, true);
+	for (size_t i = 0; i + 1 < variant->settings.len; i += 2) {
+		char **value = &variant->settings.at[i + 1];
+		struct feature feature;
+		struct error ignored;
+		bool on;
 
-			if (record->unmet.at[i].reason == REASON_OWNER)
-				add_setting(variant, catalog_of(record->dev),
-					    group == NO_GROUP ? record->unmet.at[i].feature
-							      : group_short_name(group),
-					    "request-on");
-		}
+		if (feature_resolve(catalog, variant->settings.at[i], &feature, &ignored) ||
+		    !featset_overlap(feature.members, awaited) || !parse_bool(*value, &on) || !on)
+			continue;
+		free(*value);
+		*value = xstrdup("request-on");
+		variant->amended = true;
 	}
 }
 
@@ -108,10 +112,10 @@ static char *spell(const struct invocation *inv, const struct variant *variant)
 		add_word(&command, opt_value(inv, &opt_netns));
 	}
 	buf_puts(&command, " set");
-	vec_for_each(word, &inv->operands)
+	add_word(&command, inv->operands.at[0]);
+	vec_for_each(word, &variant->settings)
 		add_word(&command, *word);
-	buf_printf(&command, "%s%s%s", buf_str(&variant->added),
-		   variant->section.stack ? " --stack" : "",
+	buf_printf(&command, "%s%s", variant->section.stack ? " --stack" : "",
 		   variant->section.skip_unsupported ? " --skip-unsupported" : "");
 	/* Whoever asked for a way back must not be handed a command without one. */
 	vec_for_each(given, &inv->options)
@@ -139,20 +143,24 @@ static char *try_variant(struct session *session, const struct invocation *inv,
 			 const struct section *section, const struct plan *refused,
 			 unsigned int amendments)
 {
-	struct variant variant = { .section = *section };
+	const struct catalog *catalog = &session->world.catalog;
+	struct variant variant = { *section, split_settings(inv), false };
 	char *command = NULL;
+	struct error ignored;
 
 	if (amendments & ADD_PREREQUISITES)
 		add_prerequisites(&variant, refused);
 	if (amendments & ADD_WISHES)
-		add_wishes(&variant, refused);
-	variant.section.stack |= amendments & ADD_STACK;
-	variant.section.skip_unsupported |= amendments & ADD_SKIPPING;
-	if ((variant.added.len || variant.section.stack != section->stack ||
-	     variant.section.skip_unsupported != section->skip_unsupported) &&
+		turn_into_wishes(&variant, catalog, refused);
+	if ((amendments & ADD_STACK) && !section->stack)
+		variant.amended = variant.section.stack = true;
+	if ((amendments & ADD_SKIPPING) && !section->skip_unsupported)
+		variant.amended = variant.section.skip_unsupported = true;
+	if (variant.amended &&
+	    !settings_to_goal(&variant.settings, catalog, &variant.section.goal, &ignored) &&
 	    would_work(session, &variant.section))
 		command = spell(inv, &variant);
-	buf_free(&variant.added);
+	strings_free(&variant.settings);
 	return command;
 }
 

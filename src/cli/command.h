@@ -24,8 +24,8 @@ enum word_kind {
 struct cli_option {
 	const char *name; /* without the dashes */
 	char letter;
-	const char *value; /* the value's name in the help; NULL for a flag */
-	enum word_kind kind;
+	const char *value;	    /* the value's name in the help; NULL for a flag */
+	enum word_kind kind;	    /* of the value or, for a flag, of the operands after it */
 	const char *const *choices; /* if set, the only values; none given means the first */
 	const char *help;
 };
@@ -54,6 +54,7 @@ struct command {
 struct given_option {
 	const struct cli_option *option;
 	const char *value;
+	size_t operands_before;
 };
 
 struct table_entry;

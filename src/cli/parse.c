@@ -112,8 +112,8 @@ static void take_option(struct parser *parser, const struct cli_option *option, 
 		error_set(mistake(parser), STATUS_USAGE, "--%s cannot be '%s'; it takes %s",
 			  option->name, value, option->help);
 	else
-		vec_push(&parser->inv->options,
-			 (struct given_option){ option, value ? value : "" });
+		vec_push(&parser->inv->options, (struct given_option){ option, value ? value : "",
+								       parser->inv->operands.len });
 }
 
 static void take_long(struct parser *parser, const char *word)

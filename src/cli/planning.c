@@ -90,6 +90,24 @@ static int survey_picks(struct session *session, const struct picks *picks, bool
 	return devices.len ? session_survey(session, &devices, needed, err) : 0;
 }
 
+static int narrow(struct session *session, struct picks *picks, const struct selector *within,
+		  struct error *err)
+{
+	if (survey_picks(session, picks, false, selector_needs(within), err) ||
+	    survey_picks(session, picks, true, selector_needs(within), err))
+		return -1;
+	vec_for_each(pick, picks) {
+		struct devices *devices = &pick->selection.devices;
+		size_t kept = 0;
+
+		vec_for_each(dev, devices)
+			if (selector_matches(within, *dev))
+				devices->at[kept++] = *dev;
+		devices->len = kept;
+	}
+	return 0;
+}
+
 static int add_pick(struct plan *plan, const struct pick *pick, struct error *err)
 {
 	struct goal goal = pick->section->goal;
@@ -111,6 +129,7 @@ int plan_policy(struct session *session, const struct policy *policy, struct pla
 	if (find_namespaces(session, policy, how.all_optional || how.device, &picks, err) ||
 	    (how.device ? pick_one(session, &picks, how.device, err)
 			: pick_all(session, &picks, how.all_optional, err)) ||
+	    (how.within && narrow(session, &picks, how.within, err)) ||
 	    survey_picks(session, &picks, false, needed, err) ||
 	    survey_picks(session, &picks, true, needed | NEED_UNDERLAY, err))
 		return -1;

@@ -8,8 +8,9 @@
 
 struct planning {
 	const char *device; /* if set, this device alone, and only the sections that match it */
-	bool all_optional;  /* what is missing may yet appear */
-	bool neighbours;    /* collect every device, as predicting side effects takes */
+	const struct selector *within; /* if set, only the picked devices that it matches too */
+	bool all_optional;	       /* what is missing may yet appear */
+	bool neighbours;	       /* collect every device, as predicting side effects takes */
 };
 
 int plan_policy(struct session *session, const struct policy *policy, struct planning how,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/change.h"
 #include "cli/commands.h"
+#include "cli/settings.h"
 #include "cli/temporary.h"
 
 static const struct cli_option opt_stack = {
@@ -32,24 +33,10 @@ const struct command cmd_set = {
 	.takes_command = true,
 };
 
-/* "gro on" or "gro=on". */
-static int read_settings(const struct invocation *inv, const struct catalog *catalog,
-			 struct goal *goal, struct error *err)
-{
-	for (size_t i = 1; i < inv->operands.len; i++) {
-		const char *word = inv->operands.at[i], *equals = strchr(word, '=');
-		AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
-
-		if (goal_add(goal, catalog, name, equals ? equals + 1 : operand(inv, ++i, NULL),
-			     err))
-			return -1;
-	}
-	return 0;
-}
-
 int run_set(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(policy_free) struct policy policy = { 0 };
+	CLEANUP(strings_free) struct strings settings = split_settings(inv);
 	AUTO_SESSION(session);
 
 	vec_push(&policy.sections,
@@ -59,7 +46,7 @@ int run_set(const struct invocation *inv, struct error *err)
 			 .skip_unsupported = opt_given(inv, &opt_skip_unsupported),
 		 });
 	if (change_open(&session, inv, err) ||
-	    read_settings(inv, &session.world.catalog, &policy.sections.at[0].goal, err))
+	    settings_to_goal(&settings, &session.world.catalog, &policy.sections.at[0].goal, err))
 		return -1;
 	return change_run(&session, inv, &policy, NULL, err);
 }

@@ -100,8 +100,7 @@ void host_close(struct host *host)
 	netns_places_free(&host->places);
 }
 
-/* Each namespace costs a few descriptors, and a container host has thousands of namespaces. */
-static void raise_descriptor_limit(void)
+void raise_descriptor_limit(void)
 {
 	struct rlimit limit;
 

@@ -42,6 +42,8 @@ int host_select_all(struct host *host, struct error *err);
 /* Opens the namespace that holds @dev's link, if we can find it and may enter it. */
 int host_find_link_netns(struct host *host, const struct device *dev, struct error *err);
 
+/* Each namespace costs a few descriptors, and a container host has thousands of namespaces. */
+void raise_descriptor_limit(void);
 /* Opens the socket on first use. */
 struct nl *host_socket(struct host *host, const struct netns *ns, enum socket_use use,
 		       struct error *err);

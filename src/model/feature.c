@@ -44,11 +44,6 @@ static const struct feature_label *label_of(enum group group)
 	return label;
 }
 
-const char *group_short_name(enum group group)
-{
-	return label_of(group)->short_name;
-}
-
 const char *group_name(enum group group)
 {
 	known_set main = main_members[group];

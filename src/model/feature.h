@@ -39,6 +39,5 @@ int feature_resolve(const struct catalog *catalog, const char *word, struct feat
 struct featset group_members(const struct catalog *catalog, enum group group);
 struct featset group_main(const struct catalog *catalog, enum group group);
 struct featset label_members(const struct catalog *catalog, const struct feature_label *label);
-const char *group_short_name(enum group group);
 /* The kernel's name for the member that stands for the group. */
 const char *group_name(enum group group);

@@ -174,9 +174,9 @@ static struct device *find_whole(const struct selector *selector, const struct n
 
 bool selector_matches(const struct selector *selector, const struct device *dev)
 {
-	const struct device *exact = find_whole(selector, dev->netns);
+	const struct term whole = { .type = TERM_NAME, .value = selector->text };
 
-	return exact ? exact == dev : terms_match(selector, dev);
+	return (selector->try_whole && term_matches(&whole, dev)) || terms_match(selector, dev);
 }
 
 static void sort_unique(struct devices *devices)

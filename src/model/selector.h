@@ -45,6 +45,7 @@ bool selector_has(const struct selector *selector, enum term_type type);
 bool selector_is_plain(const struct selector *selector);
 /* Fails with STATUS_USAGE if a term is malformed. */
 int selector_check(const struct selector *selector, struct error *err);
+/* Judges @dev by itself, as if there were no other device. */
 bool selector_matches(const struct selector *selector, const struct device *dev);
 /*
  * Picks from the namespace @only, or from all selected ones if that is NULL.  Unless @optional,

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/events.h"
+
+#include "cli/run.h"
+#include "format/changes.h"
+
+static struct jw begin_event(const char *event, const struct device *dev)
+{
+	struct jw jw = jw_begin(stdout);
+
+	jw_string(&jw, "event", event);
+	if (dev)
+		jw_device(&jw, dev);
+	return jw;
+}
+
+static void print_changes(const struct invocation *inv, const char *event,
+			  const struct change *change)
+{
+	AUTO_BUF(text);
+
+	if (inv->json) {
+		struct jw jw = begin_event(event, change->dev);
+
+		jw_changes(&jw, change);
+		jw_finish(&jw);
+	} else if (inv->text) {
+		featset_for_each(bit, change->bits) {
+			buf_puts(&text, text.len ? "; " : "");
+			change_text(&text, change, bit);
+		}
+		print_line("%s %s: %s", event, device_label(change->dev).text, buf_str(&text));
+	}
+}
+
+/* What nobody requested anew is a side effect. */
+static void print_changed(const struct invocation *inv, const struct event *event)
+{
+	const struct feature_state *before = &event->before->features,
+				   *after = &event->dev->features;
+	const struct featset bits =
+		featset_and(feature_state_diff(before, after), catalog_of(event->dev)->named);
+
+	print_changes(inv, "changed",
+		      &(struct change){ event->dev, before, after, bits,
+					featset_xor(before->wanted, after->wanted) });
+}
+
+void print_ready(const struct invocation *inv)
+{
+	if (inv->json) {
+		struct jw jw = begin_event("ready", NULL);
+
+		jw_finish(&jw);
+	} else if (inv->text) {
+		puts("ready");
+	}
+}
+
+void print_event(const struct invocation *inv, const struct event *event)
+{
+	static const char *const names[] = {
+		[EVENT_ADDED] = "added",
+		[EVENT_REMOVED] = "removed",
+		[EVENT_RENAMED] = "renamed",
+		[EVENT_RESYNC] = "resync",
+	};
+	const struct device *dev = event->dev;
+
+	if (event->type == EVENT_MOVED)
+		return;
+	if (event->type == EVENT_CHANGED) {
+		print_changed(inv, event);
+	} else if (inv->json) {
+		struct jw jw = begin_event(names[event->type], dev);
+
+		if (dev)
+			jw_string(&jw, "kind", dev->link.kind);
+		else
+			jw_string(&jw, "netns", event->netns->name);
+		if (event->before)
+			jw_string(&jw, "old_name", event->before->name);
+		jw_finish(&jw);
+	} else if (inv->text && !dev) {
+		puts("resync: notifications were lost; what was missed follows");
+	} else if (inv->text) {
+		print_line("%s %s: %s%s", names[event->type], device_label(dev).text,
+			   event->before ? "was " : "",
+			   event->before ? event->before->name : dev->link.kind);
+	}
+}
+
+void print_enforced(const struct invocation *inv, const struct record *record)
+{
+	print_changes(inv, "enforced",
+		      &(struct change){ record->dev, &record->before, &record->after,
+					record_changes(record), record->asked });
+}
+
+void print_refused(const struct invocation *inv, const struct record *record, int64_t wait_ms)
+{
+	for (size_t i = 0; i < record->unmet.len; i++)
+		diagnose("%s: %s %s: %s; trying again in %g s", device_label(record->dev).text,
+			 record->unmet.at[i].feature, miss_verb(&record->misses.at[i]),
+			 record->unmet.at[i].detail, (double)wait_ms / 1000);
+	if (inv->json) {
+		struct jw jw = begin_event("refused", record->dev);
+
+		jw_findings(&jw, "unmet", &record->unmet);
+		jw_double(&jw, "retry_seconds", (double)wait_ms / 1000);
+		jw_finish(&jw);
+	}
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/settings.h"
+
+struct strings split_settings(const struct invocation *inv)
+{
+	struct strings settings = { 0 };
+
+	for (size_t i = 1; i < inv->operands.len; i++) {
+		const char *word = inv->operands.at[i], *equals = strchr(word, '=');
+
+		vec_push(&settings, xstrndup(word, strcspn(word, "=")));
+		vec_push(&settings, xstrdup(equals ? equals + 1 : operand(inv, ++i, "")));
+	}
+	return settings;
+}
+
+int settings_to_goal(const struct strings *settings, const struct catalog *catalog,
+		     struct goal *goal, struct error *err)
+{
+	*goal = (struct goal){ 0 };
+	for (size_t i = 0; i + 1 < settings->len; i += 2)
+		if (goal_add(goal, catalog, settings->at[i], settings->at[i + 1], err))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The FEATURE VALUE words of a set command. */
+#pragma once
+
+#include "cli/command.h"
+#include "model/goal.h"
+
+/* Names and values by turns, from "gro on" or "gro=on".  A missing value is empty. */
+struct strings split_settings(const struct invocation *inv);
+int settings_to_goal(const struct strings *settings, const struct catalog *catalog,
+		     struct goal *goal, struct error *err);

@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "kernel/watch.h"
+
+#include <errno.h>
+#include <linux/rtnetlink.h>
+#include <search.h>
+
+#include "kernel/link.h"
+#include "kernel/route.h"
+
+struct tracked {
+	struct device dev;
+	uint32_t sweep; /* the last in which it was seen */
+	bool announced;
+};
+
+struct entries VEC(struct tracked *);
+
+/* One pass over notifications or dumps. */
+struct reading {
+	struct watch *watch;
+	struct error *err;
+	bool failed, routes_changed;
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+	const uint32_t left = ((const struct tracked *)a)->dev.ifindex;
+	const uint32_t right = ((const struct tracked *)b)->dev.ifindex;
+
+	return (left > right) - (left < right);
+}
+
+static struct tracked *find(const struct watch *watch, uint32_t ifindex)
+{
+	struct tracked **node =
+		tfind(&(struct tracked){ .dev.ifindex = ifindex }, &watch->tree, compare_entries);
+
+	return node ? *node : NULL;
+}
+
+static void list_node(const void *node, VISIT visit, void *entries)
+{
+	if (visit == postorder || visit == leaf)
+		vec_push((struct entries *)entries, *(struct tracked *const *)node);
+}
+
+static struct entries list(const struct watch *watch)
+{
+	struct entries entries = { 0 };
+
+	twalk_r(watch->tree, list_node, &entries);
+	return entries;
+}
+
+static void emit(const struct watch *watch, enum event_type type, const struct device *dev,
+		 const struct device *before)
+{
+	if (watch->handler)
+		watch->handler(&(struct event){ type, watch->netns, dev, before }, watch->context);
+}
+
+static void drop(struct watch *watch, struct tracked *entry)
+{
+	if (entry->announced)
+		emit(watch, EVENT_REMOVED, &entry->dev, NULL);
+	tdelete(entry, &watch->tree, compare_entries);
+	strings_free(&entry->dev.alt_names);
+	free(entry);
+}
+
+static void on_features(const struct features_report *report, void *context)
+{
+	const struct watch *watch = context;
+	struct tracked *entry = find(watch, report->ifindex);
+	struct device before;
+
+	if (!entry)
+		return;
+	before = entry->dev;
+	entry->dev.features = report->state;
+	entry->dev.has_features = true;
+	if (before.has_features &&
+	    featset_overlap(feature_state_diff(&before.features, &report->state),
+			    watch->world.catalog.named))
+		emit(watch, EVENT_CHANGED, &entry->dev, &before);
+}
+
+static int read_features(struct watch *watch, uint32_t ifindex, struct error *err)
+{
+	struct nl *nl = host_socket(&watch->host, watch->netns, SOCKET_ETHTOOL, err);
+
+	if (!nl)
+		return -1;
+	return ethtool_get(nl, &watch->host.ethtool, ifindex, NULL, on_features, watch, err) &&
+			       err->errnum != ENODEV
+		       ? -1
+		       : 0;
+}
+
+/* A device that is gone by now is announced all the same: its removal is next in the queue. */
+static int announce(struct watch *watch, struct tracked *entry, struct error *err)
+{
+	struct device *dev = &entry->dev;
+
+	if ((!dev->has_features && read_features(watch, dev->ifindex, err)) ||
+	    ((watch->needed & NEED_DRIVER) && collect_driver(&watch->host, dev, err)))
+		return -1;
+	entry->announced = true;
+	emit(watch, EVENT_ADDED, dev, NULL);
+	return 0;
+}
+
+static struct tracked *store_link(struct watch *watch, const struct link_report *report)
+{
+	struct tracked *entry = find(watch, report->ifindex);
+	struct device before;
+
+	if (!entry) {
+		entry = xcalloc(1, sizeof(*entry));
+		entry->dev = (struct device){ .netns = watch->netns, .ifindex = report->ifindex };
+		if (!tsearch(entry, &watch->tree, compare_entries))
+			out_of_memory();
+	}
+	before = entry->dev;
+	link_store(report, &entry->dev);
+	entry->sweep = watch->sweep;
+	if (!entry->announced)
+		return entry;
+	if (before.link.master != report->link.master ||
+	    before.alt_names.len != entry->dev.alt_names.len ||
+	    before.link.flags != report->link.flags ||
+	    !hw_address_equal(&before.link.address, &report->link.address))
+		emit(watch, EVENT_MOVED, NULL, NULL);
+	before.alt_names = (struct strings){ 0 };
+	if (!streq(before.name, report->name))
+		emit(watch, EVENT_RENAMED, &entry->dev, &before);
+	return entry;
+}
+
+static void on_dumped_link(const struct link_report *report, void *watch)
+{
+	store_link(watch, report);
+}
+
+static void on_link_event(const struct nlmsghdr *message, void *context)
+{
+	CLEANUP(routing_free) struct routing routing = { 0 };
+	struct reading *reading = context;
+	struct link_report report;
+	struct tracked *entry;
+
+	route_parse(message, &routing);
+	reading->routes_changed |= routing.routes.len && !routing.routes.at[0].prefix_len;
+	if (reading->failed || !link_parse(message, &report))
+		return;
+	if (message->nlmsg_type == RTM_DELLINK) {
+		entry = find(reading->watch, report.ifindex);
+		if (entry)
+			drop(reading->watch, entry);
+		return;
+	}
+	entry = store_link(reading->watch, &report);
+	reading->failed = !entry->announced && announce(reading->watch, entry, reading->err);
+	/* IPv4 routes go without a word when their device goes down. */
+	reading->routes_changed |= entry->dev.has_default_route;
+}
+
+static void on_feature_event(const struct nlmsghdr *message, void *watch)
+{
+	struct features_report report;
+
+	if (ethtool_parse_features(message, &report))
+		on_features(&report, watch);
+}
+
+static int read_routes(struct watch *watch, struct error *err)
+{
+	struct routing *routing = &watch->netns->routing;
+
+	if (!(watch->needed & NEED_DEFAULT_ROUTES))
+		return 0;
+	for (int pass = 0; pass < 2; pass++) {
+		/* First unmark the devices of the old routes, then mark those of the new. */
+		if (pass && route_dump(&watch->host, watch->netns, true, routing, err))
+			return -1;
+		vec_for_each(route, &routing->routes) {
+			struct tracked *entry = find(watch, route->answer.ifindex);
+
+			if (entry && route_is_default(route))
+				entry->dev.has_default_route = pass;
+		}
+	}
+	emit(watch, EVENT_MOVED, NULL, NULL);
+	return 0;
+}
+
+/* An interrupted dump can miss a device, so each that it missed is asked after. */
+static int settle_entry(struct watch *watch, struct nl *nl, struct tracked *entry,
+			struct error *err)
+{
+	if (entry->sweep != watch->sweep &&
+	    link_get(nl, entry->dev.ifindex, on_dumped_link, watch, err)) {
+		if (err->errnum != ENODEV)
+			return -1;
+		drop(watch, entry);
+		return 0;
+	}
+	return entry->announced ? 0 : announce(watch, entry, err);
+}
+
+static int read_everything(struct watch *watch, struct error *err)
+{
+	struct nl *nl = host_socket(&watch->host, watch->netns, SOCKET_ROUTE, err);
+	struct entries entries;
+	int result = 0;
+
+	watch->sweep++;
+	if (!nl || link_dump(nl, 0, on_dumped_link, watch, err) || read_routes(watch, err) ||
+	    read_features(watch, 0, err))
+		return -1;
+	entries = list(watch);
+	for (size_t i = 0; !result && i < entries.len; i++)
+		result = settle_entry(watch, nl, entries.at[i], err);
+	vec_free(&entries);
+	return result;
+}
+
+static struct nl *event_socket(const struct watch *watch, enum socket_use use)
+{
+	return &host_side(&watch->host, watch->netns)->sockets[use];
+}
+
+/* New sockets start with empty queues, which is what a full reading needs. */
+static int subscribe(struct watch *watch, struct error *err)
+{
+	struct nl *links, *features;
+
+	nl_close(event_socket(watch, SOCKET_LINK_EVENTS));
+	nl_close(event_socket(watch, SOCKET_FEATURE_EVENTS));
+	links = host_socket(&watch->host, watch->netns, SOCKET_LINK_EVENTS, err);
+	features =
+		links ? host_socket(&watch->host, watch->netns, SOCKET_FEATURE_EVENTS, err) : NULL;
+	if (!features || nl_subscribe(links, RTNLGRP_LINK, err) ||
+	    nl_subscribe(features, watch->host.ethtool.monitor_group, err))
+		return -1;
+	if (!(watch->needed & NEED_DEFAULT_ROUTES))
+		return 0;
+	return nl_subscribe(links, RTNLGRP_IPV4_ROUTE, err) ||
+			       nl_subscribe(links, RTNLGRP_IPV6_ROUTE, err)
+		       ? -1
+		       : 0;
+}
+
+int watch_open(struct watch *watch, const char *name, needs needed, bool announce_existing,
+	       event_handler *handler, void *context, struct error *err)
+{
+	watch->needed = needed;
+	watch->context = context;
+	watch->handler = announce_existing ? handler : NULL;
+	if (host_open(&watch->host, &watch->world, err) ||
+	    !(watch->netns = host_netns(&watch->host, name, err)) || subscribe(watch, err) ||
+	    read_everything(watch, err))
+		return -1;
+	watch->handler = handler;
+	return 0;
+}
+
+void watch_fds(const struct watch *watch, int fds[WATCH_FDS])
+{
+	fds[0] = mnl_socket_get_fd(event_socket(watch, SOCKET_LINK_EVENTS)->socket);
+	fds[1] = mnl_socket_get_fd(event_socket(watch, SOCKET_FEATURE_EVENTS)->socket);
+}
+
+int watch_read(struct watch *watch, struct error *err)
+{
+	struct reading reading = { .watch = watch, .err = err };
+	struct nl *features = event_socket(watch, SOCKET_FEATURE_EVENTS);
+	bool overrun = false;
+
+	/* Links first, so that a new device is known by the time of its first change. */
+	if (nl_drain(event_socket(watch, SOCKET_LINK_EVENTS), on_link_event, &reading, &overrun,
+		     err) ||
+	    reading.failed || (reading.routes_changed && read_routes(watch, err)) ||
+	    nl_drain(features, on_feature_event, watch, &overrun, err))
+		return -1;
+	if (!overrun)
+		return 0;
+	emit(watch, EVENT_RESYNC, NULL, NULL);
+	return subscribe(watch, err) ? -1 : read_everything(watch, err);
+}
+
+void watch_close(struct watch *watch, bool announce_removal)
+{
+	struct entries entries = list(watch);
+
+	if (!announce_removal)
+		watch->handler = NULL;
+	vec_for_each(entry, &entries)
+		drop(watch, *entry);
+	vec_free(&entries);
+	host_close(&watch->host);
+	world_free(&watch->world);
+}

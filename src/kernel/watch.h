@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Following the devices of one namespace as they come, go and change.  The watch keeps its own
+ * copy of each, because the kernel also notifies when nothing has changed.
+ */
+#pragma once
+
+#include "kernel/survey.h"
+
+enum event_type {
+	EVENT_ADDED,
+	EVENT_REMOVED,
+	EVENT_RENAMED,
+	EVENT_CHANGED,
+	EVENT_RESYNC, /* notifications were lost; the events that follow make up for them */
+	EVENT_MOVED,  /* something else that a selector or a stack depends on has changed */
+};
+
+struct event {
+	enum event_type type;
+	const struct netns *netns;
+	const struct device *dev;    /* NULL for the last two */
+	const struct device *before; /* for EVENT_RENAMED and EVENT_CHANGED; no alternative names */
+};
+
+typedef void event_handler(const struct event *event, void *context);
+
+struct watch {
+	struct world world; /* the catalog and the namespace; the devices are in @tree */
+	struct host host;
+	struct netns *netns;
+	needs needed;
+	void *tree;
+	uint32_t sweep;		/* counts the full readings */
+	event_handler *handler; /* NULL during the first reading */
+	void *context;
+};
+
+#define WATCH_FDS 2
+
+/*
+ * Starts on a zeroed @watch, in the namespace that -n @name means.  The devices have their
+ * links, and the drivers and default routes if those are @needed.  Those that exist already are
+ * announced as added only with @announce_existing.  Close it after a failure too.
+ */
+int watch_open(struct watch *watch, const char *name, needs needed, bool announce_existing,
+	       event_handler *handler, void *context, struct error *err);
+void watch_fds(const struct watch *watch, int fds[WATCH_FDS]);
+/* Turns the notifications that are waiting into events. */
+int watch_read(struct watch *watch, struct error *err);
+/* With @announce_removal, every device is reported as removed. */
+void watch_close(struct watch *watch, bool announce_removal);

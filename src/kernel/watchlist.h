@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Watches on several namespaces.  An open socket keeps a namespace alive, so the list is
+ * reviewed now and then: those that everyone else has left are let go, and new ones are added.
+ */
+#pragma once
+
+#include "kernel/watch.h"
+
+struct watched {
+	struct watch watch;
+	ino_t inode;
+	bool wanted;
+};
+
+/* Fill in the first part; the rest starts zeroed. */
+struct watchlist {
+	const char *home; /* as -n takes it, or NULL: it must exist, and is watched throughout */
+	bool everywhere;
+	struct VEC(const char *) others; /* watched while they exist; NULL is the caller's own */
+	needs needed;
+	event_handler *handler;
+	void *context;
+
+	struct VEC(struct watched *) watched; /* home is first */
+	int64_t next_review;
+};
+
+int watchlist_open(struct watchlist *list, struct error *err);
+/* Waits until now_ms() is @until at the latest, and handles whatever comes. */
+int watchlist_wait(struct watchlist *list, int64_t until, struct error *err);
+void watchlist_close(struct watchlist *list);
