@@ -3,15 +3,20 @@ UNIT_CFLAGS = -std=gnu11 $(CMOCKA_CFLAGS) -DFIXTURES='"$(abs_srcdir)/tests/fixtu
 UNIT_LIBS = $(CORE_LIBS) $(CMOCKA_LIBS)
 RUN_TESTS = BUILD='$(abs_builddir)' $(srcdir)/tests/run
 
+# "vm" boots two Debian kernels, which "./dev test" fetches.
+SUITES = unit ns
+
 include tests/unit/local.mk
+include tests/fuzz/local.mk
+
+test-programs: all $(check_PROGRAMS)
 
 check-local: $(check_PROGRAMS)
-	$(RUN_TESTS) unit ns
+	$(RUN_TESTS) $(SUITES)
 
-# Boots two Debian kernels; "./dev test" fetches what that needs.
-check-vm: all $(check_PROGRAMS)
-	$(RUN_TESTS) vm
+bench: all
+	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/against-ethtool
 
-.PHONY: check-vm
+.PHONY: bench test-programs
 
-EXTRA_DIST += tests/lib tests/ns tests/run tests/sandbox tests/vm
+EXTRA_DIST += tests/bench tests/fixtures tests/lib tests/ns tests/run tests/sandbox tests/vm
