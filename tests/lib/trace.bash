@@ -1,0 +1,107 @@
+# Topologies and assertions for trace, on the host's kernel and in the VM.
+
+need_trace() {
+	[ -x "$BUILD/gsoctl-trace" ] || skip "built without trace"
+	[ -r /sys/kernel/btf/vmlinux ] || skip "this kernel has no BTF"
+	grep -q ' 4294967295$' /proc/self/uid_map || skip "BPF needs real root"
+}
+
+packets() {
+	"$TESTS/lib/packets.py" "$@"
+}
+
+# leads_to DEV NET: DEV is NET.1, and NET.2 is a neighbour that never answers.
+leads_to() {
+	ip -batch - <<-END
+		address add $2.1/24 dev $1
+		neighbour add $2.2 lladdr 02:00:00:00:00:02 dev $1
+	END
+}
+
+# traced ARGUMENT... -- SENDER-ARGUMENT...: trace packets.py, leaving the JSON in $output.
+traced() {
+	local words=()
+	while [ "$1" != -- ]; do
+		words+=("$1")
+		shift
+	done
+	run -0 --separate-stderr gsoctl -j trace "${words[@]}" -- "$TESTS/lib/packets.py" "${@:2}"
+}
+
+# assert_counts: the last trace's super-packets are those on stdin, one row a line:
+# DEVICE DIRECTION TYPE PACKETS SEGMENTS BYTES SPLIT
+assert_counts() {
+	# shellcheck disable=SC2016  # jq's variable
+	assert_json '.devices[] | .name as $name | .counts[] | select(.gso_type != []) |
+		[$name, .direction, (.gso_type | join("|")), .packets, .segments, .bytes, .split] |
+		join(" ")' "$(cat)"
+}
+
+# The cases that every kernel must count alike. A frame of four segments takes 4042 bytes as
+# UDP, 4066 as TCP with timestamps, and 50 more inside VXLAN.
+
+counts_tcp() {
+	ip netns add far
+	ip link add a0 up type veth peer name a1 netns far
+	ip address add 10.1.0.1/24 dev a0
+	ip -n far address add 10.1.0.2/24 dev a1
+	ip -n far link set a1 up
+	# Otherwise the size of a packet would follow the measured round trip.
+	sysctl -qw net.ipv4.tcp_min_tso_segs=10
+	traced a0 -- tcp far 10.1.0.2 20 4
+	assert_counts <<<"a0 tx TCPV4 20 80 81320 0"
+	ethtool -K a0 tso off
+	traced a0 -- tcp far 10.1.0.2 20 4
+	assert_counts <<<"a0 tx TCPV4 20 80 81320 20"
+}
+
+counts_udp_and_vxlan() {
+	veth a0 a1
+	leads_to a0 10.1.0
+	ip link add vx0 up type vxlan id 1 remote 10.1.0.2 dstport 4789 udpcsum
+	leads_to vx0 10.2.0
+	traced a0,a1,vx0 -- udp 10.1.0.2,10.2.0.2 25 4
+	assert_counts <<-END
+		a1 rx UDP_L4 25 100 101050 0
+		a1 rx UDP_L4|UDP_TUNNEL_CSUM 25 100 102300 0
+		a0 tx UDP_L4 25 100 101050 0
+		a0 tx UDP_L4|UDP_TUNNEL_CSUM 25 100 102300 0
+		vx0 tx UDP_L4 25 100 101050 0
+	END
+	ethtool -K a0 tx-udp_tnl-csum-segmentation off
+	traced a0,a1,vx0 -- udp 10.1.0.2,10.2.0.2 25 4
+	assert_counts <<-END
+		a1 rx UDP_L4 25 100 101050 0
+		a0 tx UDP_L4 25 100 101050 0
+		a0 tx UDP_L4|UDP_TUNNEL_CSUM 25 100 102300 25
+		vx0 tx UDP_L4 25 100 101050 0
+	END
+}
+
+# a0 splits each send, and the router's in0 merges the pieces again in one poll.
+counts_fraglist() {
+	ip netns add router
+	ip link add a0 up type veth peer name in0 address 02:00:00:00:00:02 netns router
+	leads_to a0 10.1.0
+	ip route add 10.2.0.0/24 via 10.1.0.2
+	ethtool -K a0 tso off tx-udp-segmentation off
+	ip netns exec router sh -ec '
+		ip link add out0 up type veth peer name out1
+		ip link set out1 up
+		ip link set in0 up
+		ip address add 10.1.0.2/24 dev in0
+		ip address add 10.2.0.1/24 dev out0
+		ip neighbour add 10.2.0.2 lladdr 02:00:00:00:00:03 dev out0
+		sysctl -qw net.ipv4.ip_forward=1
+		ethtool -K in0 gro on rx-gro-list on'
+	local split
+	for split in 0 25; do
+		run -0 --separate-stderr gsoctl -j -n router trace in0,out0 -- \
+			nsenter --net="/proc/$$/ns/net" "$TESTS/lib/packets.py" udp 10.2.0.2 25 4
+		assert_counts <<-END
+			in0 rx UDP_L4|FRAGLIST 25 100 101050 0
+			out0 tx UDP_L4|FRAGLIST 25 100 101050 $split
+		END
+		ip netns exec router ethtool -K out0 tx-gso-list off
+	done
+}
