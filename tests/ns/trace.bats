@@ -44,6 +44,21 @@ setup() {
 	assert_counts <<<"a0 tx UDP_L4 25 100 101050 0"
 }
 
+@test "a packet that GSO partial only prepares is not split" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	ip link add vx0 up type vxlan id 1 remote 10.1.0.2 dstport 4789 udpcsum
+	leads_to vx0 10.2.0
+	ip link add vx1 up type vxlan id 2 remote 10.2.0.2 dstport 4790 udpcsum
+	leads_to vx1 10.3.0
+	ethtool -K vx0 tx-gso-partial on tx-udp_tnl-csum-segmentation on ||
+		skip "this kernel's vxlan has no GSO partial"
+	traced vx0,a0 -- udp 10.3.0.2 25 4
+	assert_json '[.devices[].counts[] | select(.gso_type != []) | .gso_type, .packets]' \
+		'[["UDP_L4","UDP_TUNNEL_CSUM","PARTIAL"],25,["UDP_L4","UDP_TUNNEL_CSUM"],25]'
+	assert_json '[.devices[] | select(.name == "vx0") | .counts[].split]' '[0]'
+}
+
 @test "a guest's packet does not state its segments, and they are counted all the same" {
 	ip tuntap add tap0 mode tap vnet_hdr || skip "no tap devices"
 	ip link set tap0 up

@@ -1,0 +1,32 @@
+# probe against an independent capture.
+# shellcheck disable=SC2154  # bats sets $stderr
+
+# probes ADDR VERDICT SPLIT_AT DEVICE=PACKETS...: four segments to ADDR meet that fate, as
+# predicted, and both probe and the witness count those packets on those devices, top down.
+probes() {
+	local counts="${*:4}" devices status=1
+	devices=$(sed 's/=[0-9]*//g; s/ /,/g' <<<"$counts")
+	[ "$2" != whole ] || status=0
+	run "-$status" --separate-stderr "$TESTS/lib/witness.py" "$devices" \
+		gsoctl -j probe --to "$1" --size 1000 --segs 4
+	assert_equal "$stderr" "$counts"
+	assert_json '"\(.verdict) \(.split_at) \(.agrees) " + ([.hops[] | "\(.name)=\(.packets)"] | join(" "))' \
+		"$2 $3 true $counts"
+}
+
+# probes_master DEV: DEV is a master whose one port will be a0.
+probes_master() {
+	veth a0 a1
+	ip link set a0 down
+	ip link set a0 master "$1" up
+	ip link set "$1" up
+	leads_to "$1" 10.1.0
+	eventually has_carrier "$1"
+	probes 10.1.0.2 whole null "$1=1" a0=1
+	ethtool -K a0 tx-udp-segmentation off
+	probes 10.1.0.2 split "$1" "$1=4" a0=4
+}
+
+has_carrier() {
+	[[ $(ip link show dev "$1") == *"state UP"* ]]
+}

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+load ../lib/common
+load ../lib/trace
+load ../lib/probe
+
+@test "macvlan: whole, then split at the lower device" {
+	veth a0 a1
+	ip link add mv0 link a0 up type macvlan
+	leads_to mv0 10.1.0
+	probes 10.1.0.2 whole null mv0=1 a0=1
+	ethtool -K a0 tx-udp-segmentation off
+	probes 10.1.0.2 split a0 mv0=1 a0=4
+	run -1 gsoctl probe --to 10.1.0.2 --size 1000 --segs 4
+	assert_line --regexp '^mv0 +macvlan +1  whole +whole$'
+	assert_line --regexp 'a0 +veth +4  split +split: .*tx-udp-segmentation'
+	assert_line "verdict: split at a0 (4 segments of 1000 bytes), as predicted"
+}
+
+@test "bridge: whole, then split at the master" {
+	ip link add br0 type bridge
+	probes_master br0
+}
+
+@test "bridge: a flooded packet is whole on one port and split on another" {
+	ip link add br0 up type bridge
+	veth a0 a1
+	veth b0 b1
+	ip link set a0 master br0
+	ip link set b0 master br0
+	leads_to br0 10.1.0
+	eventually has_carrier br0
+	ethtool -K b0 tx-udp-segmentation off
+	probes 10.1.0.2 mixed null br0=1 a0=1 b0=4
+	bridge fdb add 02:00:00:00:00:02 dev a0 master static
+	probes 10.1.0.2 whole null br0=1 a0=1 b0=0
+	assert_json .predicted mixed
+}
+
+@test "vxlan: whole, split after encapsulation, split before it" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	ip link add vx0 up type vxlan id 1 remote 10.1.0.2 dstport 4789 udpcsum
+	leads_to vx0 10.2.0
+	probes 10.2.0.2 whole null vx0=1 a0=1
+	ethtool -K a0 tx-udp_tnl-csum-segmentation off
+	probes 10.2.0.2 split a0 vx0=1 a0=4
+	ethtool -K vx0 tx-udp-segmentation off
+	probes 10.2.0.2 split vx0 vx0=4 a0=4
+}
+
+@test "IPv6, to a neighbour that must be found first" {
+	ip netns add far
+	ip link add a0 up type veth peer name a1 netns far
+	ip -n far link set a1 up
+	ip address add 2001:db8::1/64 dev a0 nodad
+	ip -n far address add 2001:db8::2/64 dev a1 nodad
+	run -0 gsoctl -j probe --to 2001:db8::2
+	assert_json '[.verdict, .agrees, .hops[].packets]' '["whole",true,1]'
+}
+
+@test "the path is followed from one namespace into another" {
+	veth a0 a1
+	ip netns add guest
+	ip link add mv0 link a0 netns guest up type macvlan
+	export -f leads_to
+	ip netns exec guest bash -c 'leads_to mv0 10.1.0'
+	ethtool -K a0 tx-udp-segmentation off
+	run -1 gsoctl -j -n guest probe --to 10.1.0.2
+	assert_json '[.split_at, .agrees, (.hops[] | .netns, .packets)]' '["a0",true,"guest",1,null,2]'
+}
+
+@test "the error that quotes a small packet is not taken for a piece of it" {
+	run -0 gsoctl -j probe --to 127.0.0.1 --size 16
+	assert_json '[.hops[].packets]' '[1]'
+}
+
+@test "it settles what the model cannot know" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	tc qdisc add dev a0 root tbf rate 1gbit burst 2000 limit 100000 || skip "this kernel has no tbf"
+	run -1 gsoctl -j probe --to 10.1.0.2 --size 1000 --segs 4
+	assert_json '[.verdict, .split_at, .predicted, .agrees]' '["split","a0","unknown",null]'
+}
+
+@test "a refusal that the model cannot see is a disagreement" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	ip rule add priority 5 ipproto udp dport 9 prohibit || skip "this kernel has no policy rules"
+	run -1 gsoctl -j probe --to 10.1.0.2
+	ip rule delete priority 5
+	assert_json '[.verdict, .predicted, .agrees]' '["fails","whole",false]'
+}
+
+@test "a refused send fails, and a packet that never leaves is unknown" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	run -1 gsoctl -j probe --to 10.1.0.2 --size 2000
+	assert_json '[.verdict, .agrees]' '["fails",true]'
+	run -1 gsoctl -j probe --to 10.1.0.2 --segs 65535
+	assert_json '[.verdict, .agrees]' '["fails",true]'
+	run -1 gsoctl -j probe --to 10.1.0.3 --seconds 0.1
+	assert_json '[.verdict, .agrees, .hops[].packets]' '["unknown",null,0]'
+}
+
+@test "bad usage, no route and no privilege have their statuses" {
+	run -2 gsoctl probe
+	run -2 gsoctl probe --to nowhere
+	run -2 gsoctl probe --to 127.0.0.1 --size 15
+	run -3 gsoctl probe --to 10.9.9.9
+	run -6 setpriv --bounding-set -net_raw --inh-caps -all --ambient-caps -all gsoctl probe --to 127.0.0.1
+	assert_output "gsoctl: cannot watch lo: that needs root, or CAP_NET_RAW"
+}

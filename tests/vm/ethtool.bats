@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+load ../lib/common
+load ../lib/ethtool
+
+stack() {
+	ip -n "$1" -batch - <<-END
+		link add a0 type veth peer name a1
+		link add bond0 type bond
+		link set a0 master bond0
+		link add vlan0 link bond0 type vlan id 5
+	END
+}
+
+@test "-k and -K: random command lines on a bond and a vlan act as ethtool's do" {
+	twins stack
+	agree "${SEED:-2}" 20 a0 bond0 vlan0
+}
+
+@test "-k: the NICs read as in ethtool" {
+	assert_equal "$(gsoctl -k '*')" "$(ethtool -k '*')"
+	assert_equal "$(gsoctl --json -k '*')" "$(ethtool --json -k '*')"
+}
+
+# A NIC has no twin, so each program makes the change in turn, and takes it back.
+@test "-K: the NICs change as under ethtool" {
+	local change program
+	local -A transcript
+	for program in ethtool gsoctl; do
+		for change in "eth0 tx-gso-partial off" "eth0 tx-gso-partial on" \
+			"eth1 tx-udp-segmentation on" "eth1 tx-udp-segmentation on gro off" "eth1 gro on" \
+			"eth2 rx off"; do
+			# shellcheck disable=SC2086  # several words
+			run "$program" -K $change
+			transcript[$program]+="$change: $status $output $(ethtool -k "${change%% *}")"
+		done
+	done
+	assert_equal "${transcript[gsoctl]}" "${transcript[ethtool]}"
+}
