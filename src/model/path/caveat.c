@@ -2,6 +2,7 @@
 /* What a verdict takes for granted, and what a reader should know beside it. */
 #include <net/if.h>
 
+#include "model/path/gro.h"
 #include "model/path/journey.h"
 #include "model/remedy.h"
 
@@ -103,6 +104,22 @@ static void note_merger(struct strings *notes, const struct merger *merger)
 		note(notes, dev, "its underlay may merge the datagrams first, under its own flags");
 }
 
+/* Whether GRO chains skbs depends on the receiving driver's buffers too. */
+static void note_chains(struct strings *notes, const struct journey *journey)
+{
+	for (size_t i = 0; i < journey->first_steps; i++) {
+		const struct step *step = &journey->steps.at[i];
+		const struct device *dev = step->ruling.dev;
+
+		if (step->in_pieces || step->ruling.snags || (active_known(dev) & F(SG_LIST)))
+			continue;
+		note(notes, dev,
+		     "without %s, it splits packets merged from more than %d datagrams, or from buffers that are not pages",
+		     known_name(K_SG_LIST), GRO_FRAGMENTS_MAX);
+		return;
+	}
+}
+
 struct strings find_caveats(const struct path_query *query, const struct journey *journey,
 			    struct extents *extents)
 {
@@ -113,6 +130,8 @@ struct strings find_caveats(const struct path_query *query, const struct journey
 
 	vec_for_each(merger, &journey->mergers)
 		note_merger(&notes, merger);
+	if (query->ingress)
+		note_chains(&notes, journey);
 	if (query->route.ipsec_unread && query->dev)
 		note(&notes, query->dev,
 		     "it takes CAP_NET_ADMIN to learn whether IPsec covers the route");

@@ -37,6 +37,7 @@ struct packet first_packet(const struct path_query *query, gso_set types, struct
 	if (query->ingress)
 		packet.segs =
 			MIN(packet.segs, MAX((IP_PACKET_MAX - packet.headers) / packet.size, 1));
+	packet.chained = query->ingress && packet.segs > GRO_FRAGMENTS_MAX;
 	return packet;
 }
 

@@ -15,6 +15,14 @@ libgsoctl_a_SOURCES += \
 	src/model/path/reason.c \
 	src/model/path/walk.c src/model/path/walk.h
 
+dist_man_MANS += man/gsoctl-stack.7
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/path
+tests_unit_path_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_path_LDADD = $(UNIT_LIBS)
+endif
+
 # The differential test at length: "make check-stacks SEED=5000 STACKS=20000 VM_STACKS=2000".
 SEED = 1000
 STACKS = 5000

@@ -11,15 +11,16 @@
 struct packet {
 	gso_set types;
 	uint32_t size, segs;
-	uint32_t headers;    /* from the outermost IP header to the payload */
-	uint32_t route_mtu;  /* on leaving an IP layer, that of the route; 0 for the device's */
-	uint16_t frame_tags; /* vlan tags in the frame itself */
-	bool outer_tag;	     /* one more, still beside the frame */
+	uint32_t headers;   /* from the outermost IP header to the payload */
+	uint32_t route_mtu; /* on leaving an IP layer, that of the route; 0 for the device's */
+	uint8_t frame_tags; /* vlan tags in the frame itself */
+	bool outer_tag;	    /* one more, still beside the frame */
 	bool outer_tag_is_service;
 	bool ipv6; /* the outermost IP header */
 	bool encapsulated;
-	bool routed; /* an IP layer has just chosen this device */
-	bool local;  /* a socket has just sent it */
+	bool chained; /* it has a frag_list, whatever its type */
+	bool routed;  /* an IP layer has just chosen this device */
+	bool local;   /* a socket has just sent it */
 };
 
 struct packet packet_new(gso_set types, bool ipv6, bool local);

@@ -107,7 +107,7 @@ static void check_features(struct ruling *ruling)
 	const struct device *dev = ruling->dev;
 	const struct packet *packet = &ruling->packet;
 	const known_set active = active_known(dev), checksums = usable_checksums(packet);
-	known_set needs = gso_needs(packet->types);
+	known_set needs = gso_needs(packet->types) | (packet->chained ? F(SG_LIST) : 0);
 
 	/* skb_segment() does a partial job only with scatter-gather. */
 	if ((needs & dev->kind->partial_features) && !(needs & ~offered_known(dev)))

@@ -45,7 +45,8 @@ CASES = {
     14: run(NOWHERE, VXLAN) + run(NOWHERE, VXLAN, lower=[SG]),
     15: run(TOP, VXLAN, top=[USO]),
     16: run(LOWER, VXLAN, lower=[USO]) + run(LOWER, VXLAN, lower=[CSUM]),
-    17: run(NOWHERE, VXLAN, "udpcsum", lower=[TNL]) + run(LOWER, VXLAN, "udpcsum", lower=[TNL_CSUM]),
+    17: (run(NOWHERE, VXLAN, "udpcsum", lower=[TNL]) +
+         run(LOWER, VXLAN, "udpcsum", lower=[TNL_CSUM])),
     18: (run(LOWER, VXLAN, "noudpcsum", lower=[TNL]) +
          run(NOWHERE, VXLAN, "noudpcsum", lower=[TNL_CSUM])),
     19: run(LOWER, VXLAN, "remcsumtx"),
@@ -78,7 +79,7 @@ def check(number, kind, outcome, options, top_off, lower_off, limit, gro):
         expect((real.errno or place) == outcome, f"{stack}: {real}, not {outcome}")
         if gro:
             mode = "fraglist" if gro == LIST_GRO else "l4"
-            expect((answer["gro"]["device"], answer["gro"]["mode"]) == ("wire", mode), answer["gro"])
+            expect(answer["gro"]["device"] == "wire" and answer["gro"]["mode"] == mode, "wrong GRO")
         if outcome != NOWHERE:
             expect(bool(answer["fix"]) == (number not in UNFIXABLE), f"fix: {answer['fix']}")
         if answer["fix"]:

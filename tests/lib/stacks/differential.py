@@ -24,6 +24,8 @@ def trial(generator, stack, tally, snapshot):
         packet = generator.packet(stack)
     generator.disturb(stack, packet)
     judge = Judge(stack, packet, by_route=generator.chance(0.3))
+    if generator.chance(0.25):
+        generator.pinch(stack, packet, judge.wire.observe(packet).lengths)
     answer, real = judge.compare()
     if snapshot:
         judge.compare_snapshot()

@@ -148,11 +148,14 @@ class Generator:
 
     def packet(self, stack):
         protocol = "udp" if stack.ingress else self.rng.choice(["udp", "udp", "tcp"])
+        # GRO chains what does not fit one skb's page fragments.
+        if stack.ingress and may_build_lists(stack) and self.chance(0.3):
+            return Packet("udp", self.rng.randrange(600, 1000), self.rng.randint(16, 20))
         # TCP sends at most half of its initial window at once.
         return Packet(protocol, self.rng.randrange(600, 1000), self.rng.randint(2, 5))
 
     def squeeze(self, stack):
-        """Sets the MTU of the top, or of its underlay, about as low as the packet returned allows."""
+        """Returns a packet, and sets the MTU of the top or its underlay to about what it needs."""
         packet = Packet("udp", 1340, self.rng.randint(2, 5))
         length = packet.size + (28 if stack.family == 4 else 48)
         if stack.top.kind in TUNNELS:
@@ -176,12 +179,18 @@ class Generator:
         if self.chance(0.15):
             stack.limit(self.rng.choice(devices), "gso_max_segs",
                         packet.segs + self.rng.randint(-1, 0))
-        if self.chance(0.2):
-            device = self.rng.choice(devices)
-            # TCP keeps a reserve for headers that depends on how the kernel was configured.
-            headers = (self.rng.choice([0, 400]) if (packet.protocol, device) == ("tcp", stack.top)
-                       else self.rng.randrange(30, 160))
-            stack.limit(device, "gso_max_size", packet.size * packet.segs + headers)
+        stack.flush()
+
+    def pinch(self, stack, packet, lengths):
+        """Sets a gso_max_size just at, or just above, the length that a device was seen to send."""
+        device = self.rng.choice(list(stack.top.walk(idle=False)))
+        payload = packet.size * packet.segs
+        # TCP keeps a reserve for headers that depends on how the kernel was configured.
+        if (packet.protocol, device) == ("tcp", stack.top):
+            size = payload + self.rng.choice([150, 400])
+        else:
+            size = max(lengths.get(device.name, 0), payload) + self.rng.choice([-4, -3, 0, 0, 1, 1])
+        stack.limit(device, "gso_max_size", size)
         stack.flush()
 
     @staticmethod

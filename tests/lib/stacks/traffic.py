@@ -16,8 +16,8 @@ PATIENCE = 10  # seconds
 
 Packet = collections.namedtuple("Packet", "protocol size segs", defaults=("udp", 1000, 4))
 # @splits names each device that got the packet whole and transmitted pieces.
-Outcome = collections.namedtuple("Outcome", "verdict splits devices errno",
-                                 defaults=((), {}, None))
+Outcome = collections.namedtuple("Outcome", "verdict splits devices lengths errno",
+                                 defaults=((), {}, {}, None))
 
 
 class Wire:
@@ -66,7 +66,8 @@ class Wire:
             tcp.setsockopt(socket.SOL_TCP, socket.TCP_MAXSEG, segment + TIMESTAMP_SIZE)
             tcp.setsockopt(socket.SOL_TCP, TCP_REPAIR, 1)
             tcp.connect((self.stack.top.address(self.stack.family, host), PORT))
-            tcp.setsockopt(socket.SOL_TCP, TCP_REPAIR_OPTIONS, struct.pack("II", TCPOPT_TIMESTAMP, 0))
+            tcp.setsockopt(socket.SOL_TCP, TCP_REPAIR_OPTIONS,
+                           struct.pack("II", TCPOPT_TIMESTAMP, 0))
             tcp.setsockopt(socket.SOL_TCP, TCP_REPAIR_WINDOW,
                            struct.pack("5I", 0, 1 << 20, 1 << 20, 1 << 16, 0))
             tcp.setsockopt(socket.SOL_TCP, TCP_REPAIR, TCP_REPAIR_OFF_NO_PROBE)
@@ -106,14 +107,15 @@ class Wire:
             self.drain(lengths)
 
         # GRO on a busy machine may flush in mid-burst, so one whole frame is proof.
-        state = {name: "whole" if max(seen) >= total else "split"
-                 for name, seen in lengths.items()}
+        longest = {name: max(seen) for name, seen in lengths.items()}
+        state = {name: "whole" if length >= total else "split" for name, length in longest.items()}
         if self.stack.ingress and state.pop("wire") == "split":
             return Outcome("unmerged")
         splits = list(first_splits(self.stack.top, state))
         arrives = any(state.get(device.name) == "whole" for device in self.devices
                       if not device.lowers)
-        return Outcome("whole" if not splits else "mixed" if arrives else "split", splits, state)
+        verdict = "whole" if not splits else "mixed" if arrives else "split"
+        return Outcome(verdict, splits, state, longest)
 
 
 def first_splits(device, state):

@@ -1,0 +1,298 @@
+#!/usr/bin/env bats
+# What the random stacks do not reach: output, options, routes, doubts and awkward names.
+load ../lib/common
+
+setup() {
+	veth v0 p0
+	ip address add 10.0.0.1/24 dev v0
+}
+
+teardown() {
+	ip xfrm policy flush 2>/dev/null || :
+	ip rule delete priority 100 2>/dev/null || :
+	clean_up
+}
+
+vxlan() {
+	ip link add "$1" up type vxlan id "$RANDOM" dstport 4789 "${@:2}"
+}
+
+# ask STATUS ARGUMENT...: path's JSON, which a snapshot must give too.
+ask() {
+	gsoctl snapshot >"$BATS_TEST_TMPDIR/snapshot"
+	run "-$1" --separate-stderr gsoctl -j path "${@:2}"
+	assert_equal "$(gsoctl -j --from "$BATS_TEST_TMPDIR/snapshot" path "${@:2}")" "$output"
+}
+
+run_fix() {
+	assert_json '.fix | length > 0' true
+	sh -ec "$(jq -r '.fix[]' <<<"$output")"
+}
+
+two_port_bridge() {
+	veth v1 p1
+	veth v2 p2
+	ip link add br0 up type bridge
+	ip link set v1 master br0
+	ip link set v2 master br0
+	eventually ports_forwarding 2
+}
+
+ports_forwarding() {
+	[ "$(bridge link show | grep -c 'state forwarding')" = "$1" ]
+}
+
+@test "the text shows the tree, the verdict and the fix" {
+	two_port_bridge
+	ip link add mv0 up link br0 type macvlan
+	ethtool -K v2 tx-udp-segmentation off
+	LC_ALL=C run -1 gsoctl path mv0
+	assert_output - <<-'EOF'
+		DEVICE  KIND     GSO_TYPE  PACKET
+		mv0     macvlan  UDP_L4    whole
+		`-br0   bridge   UDP_L4    whole
+		  |-v1  veth     UDP_L4    whole
+		  `-v2  veth     UDP_L4    split: tx-udp-segmentation is off
+		verdict: mixed (2 segments of 1472 bytes)
+		fix: gsoctl set v2 tx-udp-segmentation on
+	EOF
+}
+
+@test "the JSON names each hop's types and what it lacks" {
+	vxlan vx0 remote 10.0.0.2 udpcsum
+	ethtool -K v0 tx-udp_tnl-csum-segmentation off
+	ask 1 vx0
+	assert_json '[.schema, .verdict, .split_at, .gro]' '[1,"split","v0",null]'
+	assert_json '.hops | map([.name, .kind, .gso_type, .verdict, .missing])' \
+		'[["vx0","vxlan",["UDP_L4"],"whole",[]],["v0","veth",["UDP_L4","UDP_TUNNEL_CSUM"],"split",["tx-udp_tnl-csum-segmentation"]]]'
+	assert_json .fix '["gsoctl set v0 tx-udp_tnl-csum-segmentation on"]'
+}
+
+@test "-q answers by status alone" {
+	run -0 gsoctl -q path v0
+	assert_output ""
+	ethtool -K v0 tx-udp-segmentation off
+	run -1 gsoctl -q path v0
+	assert_output ""
+}
+
+@test "the default packet is the largest that fits every MTU and 64 KiB" {
+	vxlan vx0 remote 10.0.0.2
+	ip link set v0 mtu 1400
+	ask 0 vx0
+	assert_json '[.size, .segs]' '[1322,2]'
+	ask 0 vx0 -6
+	assert_json .size 1302
+	ask 1 vx0 --size 1323
+	assert_json .verdict fails
+	ask 0 v0 --segs 64
+	assert_json .size 1023
+	ask 0 lo
+	assert_json .size 32746
+	ask 0 lo --type TCPV4
+}
+
+@test "sends that UDP refuses fail with their errno" {
+	ask 1 v0 --size 100 --segs 129
+	assert_json '.reason | test("EINVAL")' true
+	ask 1 lo --size 32754
+	assert_json '.reason | test("EMSGSIZE")' true
+}
+
+@test "a modifier or tunnel type gets a base type to ride on" {
+	ask 0 v0 --type fraglist
+	assert_json .packet '["UDP_L4","FRAGLIST"]'
+	ask 0 v0 --type GRE -6
+	assert_json .packet '["TCPV6","GRE"]'
+	ask 0 v0 --type DODGY,PARTIAL
+	ask 1 v0 --type UDP
+}
+
+@test "bad usage is exit 2, and a missing device or route exit 3" {
+	local arguments
+	for arguments in "" "v0 --type UDP_L5" "v0 --type TCPV4,UDP_L4" "v0 --type TCPV4 -6" \
+		"v0 --size 0" "v0 --segs 1" "v0 --size big" "--to nowhere" "--to 10.0.0.2 -6" \
+		"v0 --ingress p0 --type TCPV4" "--ingress p0" "v0,p0" "v0 p0"; do
+		# shellcheck disable=SC2086  # several words
+		run -2 gsoctl path $arguments
+	done
+	run -3 gsoctl path v9
+	run -3 gsoctl path v0 --ingress v9
+	ask 3 --to 192.0.2.1
+	assert_json .error.message "there is no route to 192.0.2.1"
+}
+
+@test "--to takes the route's device and MTU" {
+	ip route add 192.0.2.0/24 via 10.0.0.2 mtu 1200
+	ask 0 --to 192.0.2.1
+	assert_json '[.hops[0].name, .size]' '["v0",1172]'
+	ask 1 --to 192.0.2.1 --size 1173
+	assert_json '[.verdict, (.reason | test("EMSGSIZE.*route.s MTU is 1200"))]' '["fails",true]'
+}
+
+@test "policy rules are followed live, and unknown in a snapshot" {
+	veth v1 p1
+	ip route add default dev v1 table 7
+	ip rule add priority 100 to 10.0.0.9 table 7 || skip "this kernel has no policy rules"
+	run -0 gsoctl -j path --to 10.0.0.9
+	assert_json '.hops[0].name' v1
+	run -1 gsoctl -j --from <(gsoctl snapshot) path --to 10.0.0.9
+	assert_json '[.verdict, (.reason | test("policy rules"))]' '["unknown",true]'
+}
+
+@test "a multipath route is unknown, for a packet and for a tunnel" {
+	veth v1 p1
+	ip route add 192.0.2.0/24 nexthop dev v0 nexthop dev v1 || skip "this kernel has no multipath"
+	vxlan vx0 remote 192.0.2.1
+	ask 1 --to 192.0.2.1
+	assert_json .verdict unknown
+	ask 1 vx0
+	assert_json '[.verdict, (.reason | test("next hops"))]' '["unknown",true]'
+}
+
+@test "a destination that IPsec covers is unknown, and its neighbours are not" {
+	ip xfrm policy add dst 10.0.0.2/32 dir out tmpl proto esp mode transport ||
+		skip "this kernel has no IPsec"
+	vxlan vx0 remote 10.0.0.2 dev v0
+	ask 1 --to 10.0.0.2
+	assert_json '[.verdict, (.reason | test("IPsec"))]' '["unknown",true]'
+	ask 1 vx0
+	assert_json .verdict unknown
+	ask 0 --to 10.0.0.3
+}
+
+@test "a tunnel whose underlay cannot be known is unknown, unless it splits first" {
+	ip link add meta up type vxlan external dstport 4790
+	vxlan lost remote 192.0.2.1
+	vxlan open
+	local name
+	for name in meta lost open; do
+		ask 1 $name
+		assert_json '[.verdict, .split_at, .fix]' '["unknown",null,[]]'
+	done
+	ethtool -K meta tx-udp-segmentation off
+	ask 1 meta
+	assert_json '[.verdict, .split_at]' '["split","meta"]'
+}
+
+@test "a bound tunnel without a remote is judged on its device, with a caveat" {
+	vxlan vx0 dev v0
+	ask 0 vx0
+	assert_json '[.hops[1].name, (.caveats[0] | test("bound"))]' '["v0",true]'
+}
+
+@test "tunnels routed through each other are unknown" {
+	vxlan vxa remote 192.0.2.1
+	vxlan vxb remote 192.0.2.2
+	# Without ARP and addresses they stay silent.
+	ip link set vxa arp off
+	ip link set vxb arp off
+	ip route add 192.0.2.1 dev vxb
+	ip route add 192.0.2.2 dev vxa
+	ask 1 vxa
+	assert_json '[.verdict, (.reason | test("loop"))]' '["unknown",true]'
+}
+
+@test "a lower device in a namespace that cannot be found is unknown" {
+	ip netns add away
+	ip netns add here
+	ip link set v0 netns away
+	ip -n away link set v0 up
+	ip -n away link add mv0 link v0 netns here type macvlan
+	run -0 gsoctl -j -n here path mv0
+	assert_json '.hops | map(.netns)' '["here","away"]'
+	# Only this descriptor keeps it alive now.
+	exec {held}</run/netns/away
+	ip netns delete away
+	run -1 gsoctl -j -n here path mv0 {held}<&-
+	assert_json '[.verdict, (.reason | test("namespace"))]' '["unknown",true]'
+}
+
+@test "a fix reaches a namespace that only a process holds" {
+	unshare --net sleep 60 &
+	local pid=$!
+	eventually test ! /proc/self/ns/net -ef /proc/$pid/ns/net
+	ip link add mv0 link v0 type macvlan
+	ethtool -K v0 tx-udp-segmentation off
+	ip link set v0 gso_max_segs 1 netns $pid
+	ask 1 mv0
+	run_fix
+	ask 0 mv0
+}
+
+@test "a fix is safe and works for any device name" {
+	local name
+	for name in "\$(a)';\"" $'\e[1m\xff' '-x' 'a,b' '*'; do
+		ip link add name "$name" gso_max_segs 1 type veth peer name other
+		ip link add mv0 link "$name" type macvlan
+		gsoctl -q set mv0 uso off --stack
+		ask 1 mv0
+		assert_json '.fix | length' 2
+		run_fix
+		ask 0 mv0
+		ip link delete other
+	done
+}
+
+@test "ports that cannot transmit do not count, unless none can" {
+	two_port_bridge
+	ethtool -K v2 tx-udp-segmentation off
+	ip link set p2 down
+	ask 0 br0
+	assert_json '.hops | map(.name)' '["br0","v1"]'
+	ip link set p1 down
+	run -1 gsoctl -j path br0
+	assert_json '[.verdict, any(.caveats[]; test("none of its ports"))]' '["mixed",true]'
+}
+
+@test "a tap whose owner grants nothing has no fix" {
+	ip tuntap add tap0 mode tap || skip "this user cannot make a tap"
+	ask 1 tap0 --type TCPV4
+	assert_json '[.split_at, .fix, (.reason | test("owner"))]' '["tap0",[],true]'
+}
+
+@test "--ingress names the device that merges, and the mode" {
+	veth v1 p1
+	ip link add mv0 up link v1 type macvlan
+	ask 1 v0 --ingress mv0
+	assert_json '[.verdict, .gro.device, .gro.mode]' '["unmerged","v1","none"]'
+	run_fix
+	ask 0 v0 --ingress mv0
+	assert_json '[.gro.mode, .hops[0].gso_type]' '["l4",["UDP_L4"]]'
+	ethtool -K v1 rx-gro-list on
+	ask 0 --to 10.0.0.2 --ingress mv0
+	assert_json '[.gro.mode, .hops[0].gso_type]' '["fraglist",["UDP_L4","FRAGLIST"]]'
+}
+
+@test "--ingress on ports that merge differently is mixed" {
+	two_port_bridge
+	ethtool -K v2 gro on rx-udp-gro-forwarding on
+	ask 1 v0 --ingress br0
+	assert_json '[.verdict, (.gro.devices | map([.name, .mode]))]' \
+		'["mixed",[["v2","l4"],["v1","none"]]]'
+	run_fix
+	ask 0 v0 --ingress br0
+}
+
+@test "--ingress on a tunnel goes by its own flags, and doubts if only the underlay merges" {
+	vxlan vx0 remote 10.0.0.2
+	ask 1 p0 --ingress vx0
+	assert_json '[.verdict, .gro.device]' '["unmerged","vx0"]'
+	ethtool -K v0 gro on rx-udp-gro-forwarding on
+	ask 1 p0 --ingress vx0
+	assert_json .verdict unknown
+	run_fix
+	ask 0 p0 --ingress vx0
+}
+
+@test "a qdisc that may split is unknown, at the root or below it" {
+	tc qdisc add dev v0 root tbf rate 1mbit burst 2000 latency 1s || skip "this kernel has no tbf"
+	ask 1 v0
+	assert_json '[.verdict, (.reason | test("tbf"))]' '["unknown",true]'
+	ip link add v1 up numtxqueues 2 type veth peer name p1
+	tc qdisc add dev v1 root handle 1: mq
+	ask 0 v1
+	tc qdisc add dev v1 parent 1:1 tbf rate 1mbit burst 2000 latency 1s
+	ask 1 v1
+	assert_json .verdict unknown
+}
