@@ -2,6 +2,7 @@
 #include "cli/ethtool_verb.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "cli/help.h"
@@ -14,7 +15,9 @@ int ethtool_complain(const char *format, ...)
 	va_start(args, format);
 	buf_vprintf(&line, format, args);
 	va_end(args);
-	fflush(stdout);
+	/* Under 2>&1, ethtool's lines come in order on a terminal, and stderr first in a pipe. */
+	if (isatty(STDOUT_FILENO))
+		fflush(stdout);
 	fputs_escaped(buf_str(&line), stderr);
 	fputc('\n', stderr);
 	return ETHTOOL_FAILED;

@@ -25,11 +25,12 @@ src/trace/count.bpf.o: $(BPF_INPUTS)
 		-fdebug-prefix-map=$(abs_builddir)=. -fdebug-prefix-map=$(abs_srcdir)=. \
 		-c -o $@ $(srcdir)/src/trace/count.bpf.c
 
-# Linking keeps the BTF and drops the DWARF.  The pragma keeps our warnings off generated code.
+# Linking keeps the BTF and drops the DWARF.  Generated code is spared our warnings and lint.
 src/trace/count.skel.h: src/trace/count.bpf.o
 	$(AM_V_GEN)$(BPFTOOL) gen object src/trace/count.linked.o src/trace/count.bpf.o
-	$(AM_V_at){ echo '#pragma GCC system_header' && \
-		$(BPFTOOL) gen skeleton src/trace/count.linked.o name count_bpf; } >$@.tmp
+	$(AM_V_at){ echo '#pragma GCC system_header' && echo '// NOLINTBEGIN' && \
+		$(BPFTOOL) gen skeleton src/trace/count.linked.o name count_bpf && \
+		echo '// NOLINTEND'; } >$@.tmp
 	$(AM_V_at)mv $@.tmp $@
 
 if ENABLE_TRACE

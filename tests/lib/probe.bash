@@ -18,7 +18,8 @@ probes() {
 probes_master() {
 	veth a0 a1
 	ip link set a0 down
-	ip link set a0 master "$1" up
+	ip link set a0 master "$1"
+	ip link set a0 up
 	ip link set "$1" up
 	leads_to "$1" 10.1.0
 	eventually has_carrier "$1"

@@ -33,6 +33,12 @@ stack() {
 	done
 }
 
+@test "under 2>&1, the lines come in ethtool's order" {
+	assert_equal "$(gsoctl -K lo lro on 2>&1)" "$(ethtool -K lo lro on 2>&1)"
+	assert_equal "$(script -qc 'gsoctl -K lo lro on' /dev/null)" \
+		"$(script -qc 'ethtool -K lo lro on' /dev/null)"
+}
+
 @test "a device is needed, and -K has no JSON" {
 	veth a0 a1
 	run -1 gsoctl -k

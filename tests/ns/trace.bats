@@ -54,9 +54,13 @@ setup() {
 	ethtool -K vx0 tx-gso-partial on tx-udp_tnl-csum-segmentation on ||
 		skip "this kernel's vxlan has no GSO partial"
 	traced vx0,a0 -- udp 10.3.0.2 25 4
-	assert_json '[.devices[].counts[] | select(.gso_type != []) | .gso_type, .packets]' \
-		'[["UDP_L4","UDP_TUNNEL_CSUM","PARTIAL"],25,["UDP_L4","UDP_TUNNEL_CSUM"],25]'
-	assert_json '[.devices[] | select(.name == "vx0") | .counts[].split]' '[0]'
+	assert_counts <<-END
+		a0 tx UDP_L4|UDP_TUNNEL_CSUM 25 100 103550 0
+		vx0 tx UDP_L4|UDP_TUNNEL_CSUM 25 100 102300 0
+	END
+	ethtool -K vx0 tx-gso-partial off
+	traced vx0 -- udp 10.3.0.2 25 4
+	assert_counts <<<"vx0 tx UDP_L4|UDP_TUNNEL_CSUM 25 100 102300 25"
 }
 
 @test "a guest's packet does not state its segments, and they are counted all the same" {

@@ -21,18 +21,20 @@ stack() {
 	assert_equal "$(gsoctl --json -k '*')" "$(ethtool --json -k '*')"
 }
 
-# A NIC has no twin, so each program makes the change in turn, and takes it back.
-@test "-K: the NICs change as under ethtool" {
-	local change program
-	local -A transcript
-	for program in ethtool gsoctl; do
-		for change in "eth0 tx-gso-partial off" "eth0 tx-gso-partial on" \
-			"eth1 tx-udp-segmentation on" "eth1 tx-udp-segmentation on gro off" "eth1 gro on" \
-			"eth2 rx off"; do
-			# shellcheck disable=SC2086  # several words
-			run "$program" -K $change
-			transcript[$program]+="$change: $status $output $(ethtool -k "${change%% *}")"
-		done
+# A NIC has no twin, so each program makes the changes in turn, and takes them back.
+transcript() {
+	local change
+	for change in "eth0 tx-gso-partial off" "eth0 tx-gso-partial on" "eth1 tx-udp-segmentation on" \
+		"eth1 tx-udp-segmentation on gro off" "eth1 gro on" "eth2 rx off"; do
+		# shellcheck disable=SC2086  # several words
+		"$1" -K $change 2>&1 || echo "exit $?"
+		ethtool -k "${change%% *}"
 	done
-	assert_equal "${transcript[gsoctl]}" "${transcript[ethtool]}"
+}
+
+@test "-K: the NICs change as under ethtool" {
+	transcript ethtool >"$BATS_TEST_TMPDIR/theirs"
+	transcript gsoctl >"$BATS_TEST_TMPDIR/ours"
+	grep -q "^tx-gre-segmentation: off \[not requested\]" "$BATS_TEST_TMPDIR/ours"
+	diff "$BATS_TEST_TMPDIR/theirs" "$BATS_TEST_TMPDIR/ours"
 }

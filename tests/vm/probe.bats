@@ -9,7 +9,7 @@ load ../lib/probe
 }
 
 @test "probe: team, whole and then split at the master" {
-	teamd --daemonize --team-dev team0 --config '{"runner": {"name": "roundrobin"}}'
+	ip link add team0 type team
+	teamnl team0 setoption mode roundrobin
 	probes_master team0
-	teamd --kill --team-dev team0
 }

@@ -76,6 +76,8 @@ void probe_print(const struct observation *observation, const struct outcome *ou
 	}
 	if (outcome->reason)
 		print_line("reason: %s", outcome->reason);
+	if (outcome->agreement == DISAGREES)
+		return;
 	vec_for_each(command, &path->fix)
 		print_line("fix: %s", *command);
 }
