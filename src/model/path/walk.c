@@ -2,11 +2,11 @@
 #include "model/path/walk.h"
 
 /*
- * Only a forged snapshot can show one master more different packets than this, on average: it
- * takes a different mix of tunnels, tags and MTUs above it for each.
+ * Only a forged snapshot can show each device more different packets than this: it takes another
+ * mix of tunnels, tags and MTUs above it for each.
  */
-#define MEMOS_PER_DEVICE 64
-#define MEMOS_SPARE 4096
+#define RECORDS_PER_DEVICE 64
+#define RECORDS_SPARE 4096
 
 struct memo_key {
 	struct packet packet;
@@ -44,12 +44,19 @@ static void remember(struct walk *walk, const struct memo *memo)
 
 		walk->memo_slots = old_slots ? 2 * old_slots : 64;
 		walk->memos = xcalloc(walk->memo_slots, sizeof(*walk->memos));
-		for (size_t i = 0; i < old_slots; i++)
+		for (size_t i = 0; old && i < old_slots; i++)
 			if (old[i].fate.verdicts)
 				*memo_slot(walk, &old[i].key) = old[i];
 	}
 	*memo_slot(walk, &memo->key) = *memo;
 	walk->memo_count++;
+}
+
+static bool is_overgrown(const struct walk *walk)
+{
+	const size_t records = walk->memo_count + (walk->steps ? walk->steps->len : 0);
+
+	return records > RECORDS_PER_DEVICE * walk->extents->count + RECORDS_SPARE;
 }
 
 void walk_free(struct walk *walk)
@@ -139,7 +146,7 @@ static struct fate visit(struct walk *walk, struct device *dev, const struct pac
 			rule_on(walk, &arrival);
 		return known->fate;
 	}
-	if (walk->memo_count > MEMOS_PER_DEVICE * walk->extents->count + MEMOS_SPARE)
+	if (is_overgrown(walk))
 		return (struct fate){ BIT(VERDICT_UNKNOWN), { dev, .snags = SNAG_ENDLESS } };
 	memo.fate = descend(walk, &arrival);
 	remember(walk, &memo);
