@@ -27,17 +27,19 @@ const struct command cmd_complete = {
 struct completion {
 	struct invocation line; /* the words before the one being typed */
 	const char *typed;
-	size_t kept; /* how much of @typed stands before each candidate: "eth0," or "--type=" */
+	size_t start; /* where in @typed the value begins: after "--type=" */
+	size_t kept;  /* how much of @typed stands before each candidate: "eth0," or "--type=" */
 };
 
+/* The shell quotes a candidate, but would pass a control character on to the terminal. */
 static void offer(const struct completion *completion, const char *prefix, const char *word)
 {
 	AUTO_BUF(candidate);
 
 	buf_add(&candidate, completion->typed, completion->kept);
 	buf_puts(&candidate, prefix);
-	escape(&candidate, word, "");
-	if (*word && skip_prefix(buf_str(&candidate), completion->typed))
+	buf_puts(&candidate, word);
+	if (*word && is_printable(word) && skip_prefix(buf_str(&candidate), completion->typed))
 		puts(buf_str(&candidate));
 }
 
@@ -61,6 +63,25 @@ static void offer_options(const struct completion *completion,
 		offer(completion, "--", (*options)->name);
 }
 
+static void offer_name(const struct completion *completion, const char *name)
+{
+	/* An exact name wins if it is the whole selector, whatever syntax it holds. */
+	const struct completion alone = { .typed = completion->typed, .kept = completion->start };
+	const bool as_it_is = is_printable(name) && *name != '-';
+	AUTO_BUF(spelled);
+
+	if (completion->line.entry && completion->line.entry->command->verbatim) {
+		offer(&alone, "", name); /* ethtool knows no escapes */
+		return;
+	}
+	if (as_it_is)
+		offer(&alone, "", name);
+	if (!as_it_is || completion->kept > completion->start) {
+		selector_spell_name(&spelled, name);
+		offer(completion, "", buf_str(&spelled));
+	}
+}
+
 static void offer_devices(struct completion *completion, bool terms)
 {
 	AUTO_SESSION(session);
@@ -76,9 +97,9 @@ static void offer_devices(struct completion *completion, bool terms)
 	    session_select(&session, NULL, terms ? NEED_DRIVER : 0, &devices, &ignored))
 		return;
 	vec_for_each(dev, &devices) {
-		offer(completion, "", (*dev)->name);
+		offer_name(completion, (*dev)->name);
 		vec_for_each(name, &(*dev)->alt_names)
-			offer(completion, "", *name);
+			offer_name(completion, *name);
 		if (terms && strchr(completion->typed + completion->kept, ':')) {
 			offer(completion, "kind:", (*dev)->link.kind);
 			offer(completion, "driver:", (*dev)->driver);
@@ -162,7 +183,7 @@ static const struct cli_option *open_option(struct completion *completion, const
 	const struct cli_option *option = NULL;
 
 	if (skip_prefix(completion->typed, "--") && equals) {
-		completion->kept = equals + 1 - completion->typed;
+		completion->kept = completion->start = equals + 1 - completion->typed;
 		option = find_option(&completion->line, completion->typed);
 	} else if (previous[0] == '-' && previous[1] && !strchr(previous, '=') &&
 		   (previous[1] == '-' || !previous[2])) {
