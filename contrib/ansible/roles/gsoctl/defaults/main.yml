@@ -1,0 +1,13 @@
+---
+# The policy, as gsoctl.conf(5) describes it. An empty one removes the file.
+gsoctl_policy: ""
+
+# Where it is kept. The directory is the one that "gsoctl apply --help" names.
+gsoctl_policy_dir: /etc/gsoctl.d
+gsoctl_policy_file: 50-ansible.conf
+
+# The units to enable: gsoctl.service, gsoctl-enforce.service, both or neither.
+gsoctl_units:
+  - gsoctl.service
+
+gsoctl_program: gsoctl

@@ -1,0 +1,117 @@
+# The commands come from gsoctl-recipes(7). Those that need a NIC or a bond are in tests/vm.
+# shellcheck disable=SC2317,SC2030,SC2031  # the recipes call the stand-ins, in the test's shell
+load ../lib/common
+load ../lib/provisioning
+
+setup() {
+	pretend_installed
+}
+
+systemctl() {
+	assert [ -f "$UNITS/$2" ]
+	case $1 in
+	enable) enabled=$2 ;;
+	restart) exec_unit "$2" & ;;
+	*) fail "no stand-in for: systemctl $*" ;;
+	esac
+}
+
+@test "the manual has ten recipes, and a test follows each" {
+	sed -n 's/^\.SS //p' "$TESTS/../man/gsoctl-recipes.7" >"$BATS_TEST_TMPDIR/titles"
+	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 10
+	followed=$(grep -ohP '(follow|recipe) "\K\w[^"]+' "$TESTS"/{ns,vm}/recipes.bats)
+	run -1 grep -vF "$followed" "$BATS_TEST_TMPDIR/titles"
+}
+
+@test "a VPN router's uplink merges for forwarding, now and after a reboot" {
+	uplink() {
+		veth wan0 isp0
+		ethtool -K wan0 gro on rx-gro-list on
+		ip link add mv0 link wan0 up type macvlan
+	}
+	uplink
+	ip route add default dev mv0
+	follow "VPN router"
+	assert_flag wan0 rx-udp-gro-forwarding on
+	assert_flag wan0 rx-gro-list off
+	assert_flag isp0 rx-udp-gro-forwarding off
+
+	# The next boot: the service, then the devices, and last the route.
+	clean_up
+	exec_unit "$enabled" >"$BATS_TEST_TMPDIR/log" &
+	eventually test -s "$BATS_TEST_TMPDIR/log"
+	uplink
+	eventually grep -q mv0 "$BATS_TEST_TMPDIR/log"
+	assert_flag wan0 rx-udp-gro-forwarding off
+	ip route add default dev mv0
+	eventually has_flag wan0 rx-udp-gro-forwarding on
+	assert_flag wan0 rx-gro-list off
+}
+
+@test "a bad-offload warning is decoded, and list GRO goes off" {
+	dmesg() {
+		echo '[   71.204518] skb len=2828 headroom=78 headlen=1428 tailroom=0'
+		echo '               shinfo(txflags=0 nr_frags=0 gso(size=1400 type=393216 segs=2))'
+		echo '[   71.204901] veth: caps=(0x0000000000000009, 0x0000000000000000)'
+	}
+	run -0 follow "bad-offload" 1
+	assert_equal "$(grep -c 'UDP_L4|FRAGLIST' <<<"$output")" 2
+	assert_output --partial tx-udp-segmentation
+
+	veth a0 a1
+	ethtool -K a1 rx-gro-list on
+	follow "bad-offload" 2
+	assert_flag a1 rx-gro-list off
+}
+
+@test "a VXLAN device has no checksum offload, however often it is made" {
+	need_kind vxlan
+	follow "VXLAN"
+	assert_equal "$enabled" gsoctl-enforce.service
+	for name in flannel.1 flannel.1 vxlan.calico; do
+		ip link add "$name" type vxlan id 1 dstport 8472
+		eventually has_flag "$name" tx-checksum-ip-generic off
+		ip link delete "$name"
+	done
+}
+
+@test "a capture interface merges nothing, and a fixed feature fails nothing" {
+	veth a0 a1
+	ip link add mon0 link a0 type macvlan
+	run -0 follow "Capture"
+	assert_output --partial tx-udp-segmentation
+	ip link delete mon0
+
+	veth mon0 tap0
+	ethtool -K mon0 gro on
+	follow "Capture"
+	for feature in rx-gro rx-vlan-offload tcp-segmentation-offload tx-udp-segmentation \
+		tx-generic-segmentation; do
+		assert_flag mon0 "$feature" off
+	done
+}
+
+@test "a feature is set on the NIC with the given address, now and after a reboot" {
+	veth a0 a1
+	ip link set a1 address 52:54:00:12:34:56
+	follow "network manager"
+	assert_flag a1 tx-udp-segmentation off
+	assert_flag a0 tx-udp-segmentation on
+
+	clean_up
+	ip link add renamed0 address 52:54:00:12:34:56 type veth
+	run -0 exec_unit "$enabled"
+	assert_flag renamed0 tx-udp-segmentation off
+}
+
+@test "a container's veth changes, and the host's namesake does not" {
+	docker() { echo "$container"; }
+	unshare --net sleep 60 3>&- &
+	container=$!
+	eventually grep -qx sleep "/proc/$container/comm"
+	ip link add eth0 type veth peer name eth0 netns "$container"
+	follow "container"
+	run -0 nsenter --net --target "$container" ethtool -k eth0
+	assert_line "tx-checksumming: off"
+	assert_flag eth0 tx-checksumming on
+}

@@ -1,0 +1,78 @@
+# The units' text, and their commands under their capabilities. tests/vm has the real systemd.
+load ../lib/common
+load ../lib/provisioning
+
+setup() {
+	pretend_installed
+	veth a0 a1
+}
+
+@test "systemd-analyze has nothing to say about the units" {
+	command -v systemd-analyze || skip "systemd is not installed"
+	run -0 systemd-analyze verify --man=no "$UNITS"/gsoctl{,-enforce}.service
+	assert_output ""
+}
+
+@test "the units hold CAP_NET_ADMIN alone" {
+	run -0 setting CapabilityBoundingSet "$UNITS"/gsoctl{,-enforce}.service
+	assert_output $'CAP_NET_ADMIN\nCAP_NET_ADMIN'
+}
+
+@test "without a policy, the boot unit's command changes nothing" {
+	before=$(all_flags)
+	run -0 exec_unit gsoctl.service
+	assert_equal "$(all_flags)" "$before"
+}
+
+@test "the boot unit retries a missing route, but not a refusal or a typo" {
+	final=" $(setting RestartPreventExitStatus "$UNITS/gsoctl.service") "
+	policy '[route:default]' 'rx-udp-gro-forwarding = on'
+	run ! exec_unit gsoctl.service
+	[[ $final != *" $status "* ]]
+	ip route add default dev a0
+	run -0 exec_unit gsoctl.service
+	assert_flag a0 rx-udp-gro-forwarding on
+
+	for line in 'lro = on' 'lor = on'; do
+		policy '[a0]' "$line"
+		run ! exec_unit gsoctl.service
+		[[ $final == *" $status "* ]]
+	done
+}
+
+@test "the host's end of a container's veth takes no further capability" {
+	ip netns add box
+	ip link set a1 netns box
+	policy '[kind:veth]' 'stack = yes' 'uso = off'
+	run -0 exec_unit gsoctl.service
+	assert_flag a0 tx-udp-segmentation off
+
+	exec_unit gsoctl-enforce.service &
+	ip link add b0 type veth peer name b1 netns box
+	eventually has_flag b0 tx-udp-segmentation off
+}
+
+@test "a section for another namespace is refused without the drop-in" {
+	ip netns add box
+	policy '[lo]' 'netns = box' 'gro = off'
+	run -6 exec_unit gsoctl.service
+	run -6 exec_unit gsoctl-enforce.service
+}
+
+@test "with the manual's drop-in, the enforcer reaches named and unnamed namespaces" {
+	# shellcheck disable=SC2317  # called by the recipe
+	systemctl() { :; }
+	# shellcheck disable=SC2317
+	gro_is_off() { nsenter "$@" ethtool -k lo | grep -q '^generic-receive-offload: off'; }
+	shadow /etc/systemd/system
+	follow "OTHER NAMESPACES"
+	ip netns add box
+	unshare --net sleep 60 3>&- &
+	holder=$!
+	eventually grep -qx sleep "/proc/$holder/comm"
+	policy '[lo]' 'gro = off'
+
+	exec_unit gsoctl-enforce.service /etc/systemd/system/gsoctl-enforce.service.d/*.conf &
+	eventually gro_is_off --net=/run/netns/box
+	eventually gro_is_off --net --target "$holder"
+}

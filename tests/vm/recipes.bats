@@ -1,0 +1,74 @@
+# The recipes of gsoctl-recipes(7) that need a NIC or a bond.
+load ../lib/common
+load ../lib/provisioning
+
+setup() {
+	gsoctl save eth0,eth1 >"$BATS_TEST_TMPDIR/before"
+}
+
+teardown() {
+	clean_up
+	ip -batch - <<<$'link set eth0 down\nlink set eth1 down\naddress flush dev eth0'
+	gsoctl -q apply "$BATS_TEST_TMPDIR/before"
+}
+
+@test "the reason for a QUIC sender's EIO is found and mended" {
+	# 103 is UDP_SEGMENT.
+	send() {
+		python3 -ISc 'import _socket as s
+udp = s.socket(s.AF_INET, s.SOCK_DGRAM)
+udp.setsockopt(s.SOL_UDP, 103, 1200)
+udp.sendto(bytes(2400), ("192.0.2.7", 443))'
+	}
+	ip address add 192.0.2.1/24 dev eth0
+	ip link set eth0 up
+	ethtool -K eth0 tx off
+	run -1 follow "QUIC" 1
+	assert_output --partial tx-checksum
+	said=$output
+	run send
+	if [ "$status" -eq 0 ]; then
+		[[ $said == *split* ]]
+	else
+		assert_output --partial "Errno 5"
+		[[ $said == *EIO* ]]
+	fi
+	follow "QUIC" 2
+	assert_flag eth0 tx-checksum-ip-generic on
+	send
+}
+
+@test "tunnel offloads go off on the NICs of one driver" {
+	veth a0 a1
+	assert_flag eth0 tx-udp_tnl-segmentation on
+	follow "one driver"
+	assert_flag eth0 tx-udp_tnl-segmentation off
+	assert_flag eth0 tx-udp_tnl-csum-segmentation off
+	assert_flag a0 tx-udp_tnl-segmentation on
+}
+
+@test "a workaround reaches the ports of a bond" {
+	ip link add bond0 type bond
+	ip link set eth0 down master bond0
+	ip link set eth1 down master bond0
+	follow "bond"
+	for port in eth0 eth1; do
+		assert_flag "$port" rx-gro off
+		assert_flag "$port" tx-tcp-segmentation off
+	done
+}
+
+@test "TSO on an e1000e comes back if the terminal goes, and stays off if confirmed" {
+	command=$(recipe "e1000e")
+	mkfifo "$BATS_TEST_TMPDIR/keys"
+	exec {keys}<>"$BATS_TEST_TMPDIR/keys"
+	script -qec "$command" /dev/null <&"$keys" 3>&- &
+	eventually has_flag eth1 tx-tcp-segmentation off
+	kill -KILL $!
+	eventually has_flag eth1 tx-tcp-segmentation on
+
+	echo y >&"$keys"
+	script -qec "$command" /dev/null <&"$keys"
+	assert_flag eth1 tx-tcp-segmentation off
+	assert_flag eth0 tx-tcp-segmentation on
+}

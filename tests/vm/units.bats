@@ -1,0 +1,55 @@
+# The real systemd, as process 1 of a container in the guest, with our units alone.
+load ../lib/common
+load ../lib/provisioning
+
+boot() {
+	local dir=$BATS_TEST_TMPDIR/units target
+	mkdir -p "$dir/gsoctl.service.d"
+	cp "$UNITS"/*.service "$dir"
+	for target in sysinit basic network-online; do
+		echo '[Unit]' >"$dir/$target.target"
+	done
+	printf '[Unit]\nWants=gsoctl.service gsoctl-enforce.service\n' >"$dir/default.target"
+	printf '[Service]\nRestartSec=500ms\n' >"$dir/gsoctl.service.d/hurry.conf"
+	container=test SYSTEMD_UNIT_PATH=$dir SYSTEMD_GENERATOR_PATH=/nonexistent \
+		SYSTEMD_ENVIRONMENT_GENERATOR_PATH=/nonexistent \
+		unshare --mount --uts --pid --fork --kill-child --mount-proc sh -ec '
+			mount -t tmpfs run /run
+			mount -t tmpfs etc /etc
+			mount -t cgroup2 cgroup /sys/fs/cgroup
+			exec /usr/lib/systemd/systemd --default-standard-output=null' 3>&- &
+	holder=$!
+	eventually unit_has gsoctl.service ConditionTimestampMonotonic '[1-9]*'
+}
+
+systemctl() {
+	nsenter --mount --pid --target "$(pgrep -P "$holder")" systemctl "$@"
+}
+
+# unit_has UNIT PROPERTY PATTERN
+unit_has() {
+	# shellcheck disable=SC2053  # a pattern
+	[[ $(systemctl show --value -p "$2" "$1") == $3 ]]
+}
+
+@test "the confined units idle without a policy, wait for a route, and undo drift" {
+	pretend_installed
+	veth a0 a1
+	boot
+	run systemctl is-active gsoctl.service gsoctl-enforce.service
+	assert_output $'inactive\ninactive'
+
+	policy '[route:default]' 'rx-udp-gro-forwarding = on'
+	run ! systemctl start gsoctl.service
+	ip route add default dev a0
+	eventually has_flag a0 rx-udp-gro-forwarding on
+	eventually unit_has gsoctl.service ActiveState active
+
+	systemctl start gsoctl-enforce.service
+	ip route replace default dev a1
+	eventually has_flag a1 rx-udp-gro-forwarding on
+	ethtool -K a1 rx-udp-gro-forwarding off
+	eventually has_flag a1 rx-udp-gro-forwarding on
+	run -0 grep CapEff "/proc/$(pgrep -xn gsoctl)/status"
+	assert_output $'CapEff:\t0000000000001000'
+}
