@@ -29,14 +29,29 @@ static struct record *add_record(struct plan *plan, struct device *dev)
 	return record;
 }
 
-static struct record *ask(struct plan *plan, struct device *dev, const struct goal *goal,
-			  struct featset bits)
+static struct record *add_target(struct plan *plan, struct device *dev)
 {
 	struct record *record = add_record(plan, dev);
 
+	while (plan->touched.len < dev->netns->world->namespaces.len)
+		vec_push(&plan->touched, false);
+	plan->touched.at[dev->netns->id] = record->target = true;
+	return record;
+}
+
+/* What we happen to know of other namespaces must not change the report. */
+static bool is_in_scope(const struct plan *plan, const struct device *dev)
+{
+	return dev->netns->id < plan->touched.len && plan->touched.at[dev->netns->id];
+}
+
+static struct record *ask(struct plan *plan, struct device *dev, const struct goal *goal,
+			  struct featset bits)
+{
+	struct record *record = add_target(plan, dev);
+
 	goal_merge(&record->goal, goal, catalog_of(dev), bits);
 	record->asked = record->goal.mask;
-	record->target = true;
 	return record;
 }
 
@@ -50,7 +65,7 @@ int plan_add(struct plan *plan, struct device *dev, const struct goal *goal, boo
 		ask(plan, dev, goal, goal->mask);
 		return 0;
 	}
-	add_record(plan, dev)->target = true;
+	add_target(plan, dev);
 	find_deciders(dev, goal->mask, goal->value, &deciders);
 	vec_for_each(decider, &deciders) {
 		const struct device *last = decider->dev;
@@ -82,7 +97,7 @@ static void add_affected(struct plan *plan, const struct device *dev)
 	const int lro = catalog_of(dev)->bit[K_LRO];
 
 	vec_for_each(upper, &dev->uppers)
-		if ((*upper)->kind->role != ROLE_TUNNEL)
+		if ((*upper)->kind->role != ROLE_TUNNEL && is_in_scope(plan, *upper))
 			add_record(plan, *upper);
 	if (rules_lro_reaches(dev))
 		vec_for_each(lower, &dev->lowers)
@@ -139,6 +154,7 @@ void plan_free(struct plan *plan)
 	}
 	vec_free(&plan->records);
 	vec_free(&plan->by_id);
+	vec_free(&plan->touched);
 	devices_free(&plan->devices);
 }
 

@@ -26,7 +26,8 @@ struct record {
 struct plan {
 	struct VEC(struct record *) records; /* once it is closed, uppers before their lowers */
 	struct VEC(struct record *) by_id;
-	struct devices devices; /* those of the records, in the order of output */
+	struct VEC(bool) touched; /* by namespace id: it has a target */
+	struct devices devices;	  /* those of the records, in the order of output */
 };
 
 /* Asks @goal of @dev or, with @stack, of the devices that decide for it.  Later calls win. */

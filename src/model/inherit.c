@@ -5,8 +5,8 @@
 #define FROM_ANY_PORT (F_SOFTWARE_TYPES | F(GSO_ROBUST) | F(SG) | F(SG_LIST) | F(HIGHDMA))
 #define FROM_EVERY_PORT (F(NOCACHE_COPY) | F(GSO_FCOE))
 
-/* What a macvlan or an ipvlan always has, and what it has exactly when its lower device does. */
-#define ALWAYS_ON (F(SG) | F(CSUM) | F(GSO_ROBUST) | F_SOFTWARE_TYPES | F_TUNNEL_TYPES)
+/* What a macvlan or an ipvlan keeps for good, and what it has whenever its lower device does. */
+#define KEPT (FROM_ANY_PORT | F(CSUM) | F_TUNNEL_TYPES)
 #define MIRRORED                                                                   \
 	(F(SG_LIST) | F(HIGHDMA) | F(GSO) | F(GRO) | F(RX_CSUM) | F(VLAN_FILTER) | \
 	 F(VLAN_STAG_FILTER))
@@ -49,7 +49,7 @@ static void mirror_lower(struct settling *s, struct device *lower, bool ipvlan)
 	const known_set requested = s->features;
 	/* Without sight of the lower device, what it gave us is the best account of it. */
 	const known_set below = active_known(lower ? lower : s->dev);
-	known_set features = (requested & ALWAYS_ON) | (below & MIRRORED);
+	known_set features = (requested & KEPT) | (below & MIRRORED);
 
 	features |= ipvlan ? F(VLAN_CHALLENGED) : below & requested & F(LRO);
 	settle_to(s, features, (struct cause){ REASON_LOWER, .device = lower });

@@ -153,6 +153,8 @@ void rules_observe(struct device *dev)
 	expected = rules_settle(dev);
 	dev->withheld = featset_without(featset_or(expected, remembered), dev->features.active);
 	dev->forced = featset_without(dev->features.active, expected);
+	/* A new upper device does not take LRO away at once, but the next recomputation will. */
+	featset_put(&dev->forced, catalog_of(dev)->bit[K_LRO], false);
 }
 
 struct cause rules_why(const struct device *dev, int bit)

@@ -265,7 +265,7 @@ void selection_free(struct selection *selection)
 
 void selector_spell_name(struct buf *out, const char *name)
 {
-	if (*name == '-' || streq(name, "all"))
+	if (*name == '-')
 		buf_printf(out, "\\x%02x", *name++);
 	escape(out, name, " !\"#'*,:;?[\\]");
 }

@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# The help, the manual and the completions, against the command table.
+load ../lib/common
+
+setup() {
+	mapfile -t commands < <(gsoctl --help | sed -n '/^Options:/q; s/^  \([^ ]*\) .*/\1/p')
+	manual=$(mandoc -Tascii -Owidth=999 "$TESTS/../man/gsoctl.8" | sed 's/.\x08//g')
+}
+
+options_of() {
+	gsoctl --help "$1" | sed -n '/^Options:/,/^$/p' | cut -c1-30 | grep -o -- '--[a-z0-9-]*'
+}
+
+@test "the completions and the manual have the commands of the help, and no others" {
+	assert [ "${#commands[@]}" -ge 19 ]
+	assert_equal "$(gsoctl __complete '' | sort)" "$(printf '%s\n' "${commands[@]}" | sort)"
+	assert_equal "$(sed -n '/^COMMANDS THAT LOOK/,/^REASONS/s/^     \([^ ]*\).*/\1/p' <<<"$manual" | grep -vx -e '' -e These -e says | sort)" \
+		"$(printf '%s\n' "${commands[@]}" | sort)"
+}
+
+@test "each option of each command is completed, and is in the manual" {
+	for command in "${commands[@]}"; do
+		assert_equal "$(gsoctl __complete "$command" -- | sort)" "$(options_of "$command" | sort)"
+		for option in $(options_of "$command"); do
+			[[ $manual =~ ${option}[^a-z-] ]] || fail "the manual lacks $option of $command"
+		done
+	done
+}
+
+@test "the manual has no option that the program lacks" {
+	while read -r option; do
+		run gsoctl --help "$option"
+		refute_output --partial "unknown option"
+	done < <(grep -o -- '--[a-z][a-z0-9-]*' <<<"$manual" | sort -u)
+}
+
+@test "each command's help has examples, and the parser takes them" {
+	for command in "${commands[@]}"; do
+		run -0 gsoctl --help "$command"
+		examples=$(sed -n '/^Examples:/,$s/^  gsoctl //p' <<<"$output" | sed 's/ [<>|&].*//')
+		assert [ -n "$examples" ]
+		xargs -L1 gsoctl --help <<<"$examples" >/dev/null
+	done
+}

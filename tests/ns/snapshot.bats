@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# snapshot, --from and decode.
+load ../lib/common
+load ../lib/devices
+
+setup() {
+	stacked_devices
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# same ARGUMENT...: the snapshot in ./host.json answers as the kernel does.
+same() {
+	local format
+	for format in --json --color=never; do
+		run gsoctl $format "$@"
+		assert [ "$status" -le 4 ]
+		live="$status $output"
+		run gsoctl --from host.json $format "$@"
+		assert_equal "$status $output" "$live"
+	done
+}
+
+@test "each read-only command answers from a snapshot as it does live" {
+	awkward_devices
+	ip route add default via 192.0.2.9
+	ip netns add blue
+	ip link add far up link a0 netns blue type macvlan
+	ethtool -K b0 tx off rx-gro-list on
+	ethtool -K a0 tx-udp_tnl-csum-segmentation off
+	printf '[kind:veth]\ngro = on\n' >policy.conf
+	gsoctl -A snapshot >host.json
+	same show
+	same show driver:veth --all
+	same -A show
+	same -n blue gso
+	same get route:default gro
+	same get $'bad\xff\xc0' gro
+	same gso
+	same path vx0
+	same path --to 198.51.100.1
+	same path --ingress b0 --to 192.0.2.7
+	same explain all
+	same explain br1 uso gro
+	same decode 393216 --features 0x10009
+	same save
+	same check policy.conf
+	same apply policy.conf --dry-run
+	same set br1 uso off --stack --dry-run
+	same set br0 tx-udp-segmentation on lro on --dry-run
+	assert_equal "$(gsoctl -A --from host.json snapshot)" "$(cat host.json)"
+}
+
+# broken TEXT: the snapshot on stdin is exit 2, with that cause.
+broken() {
+	run -2 gsoctl --from - show
+	assert_output --partial "$1"
+}
+
+@test "a bad snapshot is exit 2 with the cause" {
+	gsoctl snapshot >host.json
+	head -c 3000 host.json | broken "is truncated"
+	broken "is truncated" </dev/null
+	broken "malformed snapshot" <<<'{"version": 1,, }'
+	head -c 100000 /dev/zero | tr '\0' '[' | broken "maximum parsing depth"
+	gsoctl -j show | broken "not a snapshot"
+	jq '.version = 2' host.json | broken "version 2 is newer"
+	jq '.namespaces[0].devices[1].mtu = "big"' host.json | broken 'devices[1]: "mtu" must be a number'
+	jq '.namespaces[0].devices[1].ifindex = 1' host.json | broken "no other device has"
+	jq 'del(.namespaces[0].devices[0].active)' host.json | broken '"active" is missing'
+	jq '.features[0] = "a; b"' host.json | broken "plain names"
+	truncate -s 257M huge.json
+	run -2 gsoctl --from huge.json show
+	assert_output --partial "larger than the limit of 256 MiB"
+	run -2 gsoctl --from absent.json show
+}
+
+@test "devices that form a cycle neither hang nor crash any command" {
+	gsoctl snapshot | jq '.namespaces[0].devices |= (INDEX(.name) as $by | map(
+		if .name == "br0" then .master = $by.br1.ifindex
+		elif .name == "br1" then .master = $by.br0.ifindex
+		elif .name == "br2" then .master = .ifindex
+		elif .name == "mv0" then .lower = $by.mv1.ifindex
+		elif .name == "mv1" then .lower = $by.mv0.ifindex
+		else . end))' >cycle.json
+	for words in show gso "path mv0" "path br0" "explain all" "explain all uso gro gro-list lro" \
+		"set all uso off gro on --stack --dry-run" "set all lro on --skip-unsupported --dry-run"; do
+		# shellcheck disable=SC2086  # several words
+		run timeout 20 gsoctl --from cycle.json $words
+		assert [ "$status" -le 4 ]
+	done
+	run -1 gsoctl -j --from cycle.json path mv0
+	assert_json .verdict unknown
+}
+
+@test "decode names a gso_type, and a mask as ethtool names those features" {
+	run -0 gsoctl decode 393216
+	assert_output "UDP_L4|FRAGLIST"
+	ethtool -K a0 tx-udp-segmentation off
+	mask=$(gsoctl snapshot | jq -r '.namespaces[0].devices[] | select(.name == "a0").active')
+	run -0 gsoctl -j decode 0x60000 --features "0x$mask"
+	assert_json '.reports[0].missing' '["tx-udp-segmentation"]'
+	assert_json '.reports[0].features | length' "$(ethtool -k a0 | grep -Ev '^(tx-checksumming|scatter-gather|tcp-seg)' | grep -c ': on')"
+	run -2 gsoctl decode 4294967296
+	run -2 gsoctl decode --features 0xzz
+}
+
+@test "decode reads both forms of the warning, as dmesg, journalctl and syslog print them" {
+	for prefix in '[  812.304417] ' 'Mar 03 10:15:01 gw kernel: ' '<4>[812.304417] ' \
+		'2024-03-03T10:15:01.123456+00:00 gw kernel: [  812.304417] '; do
+		run -0 gsoctl -j --from "$TESTS/fixtures/linux-6.1.json" decode < <(sed "s/^/$prefix/" "$TESTS/fixtures/bad-offload.log")
+		assert_json '[.reports[] | [.device, .gso_type, .missing]]' \
+			'[["e1000e",["TCPV4","GRE"],["tx-gre-segmentation"]],["eth1",["UDP_L4","FRAGLIST"],["tx-scatter-gather-fraglist","tx-udp-segmentation","tx-gso-list"]]]'
+	done
+	# rsyslog folds the lines of one message together.
+	run -0 gsoctl -j decode < <(awk '{ printf "%s#012", $0 }' "$TESTS/fixtures/bad-offload.log")
+	assert_json '[.reports[].gso_type[0]]' '["TCPV4","UDP_L4"]'
+	run -0 gsoctl decode <<<"nothing of interest"
+	assert_output "no bad-offload warnings"
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The model, on snapshots of real guests (tests/fixtures/capture).  Each case runs on both
+ * kernels, and again with every feature moved to another bit, beyond the first 64.
+ */
+#include "change/transaction.h"
+#include "format/snapshot.h"
+#include "model/path/path.h"
+#include "unit.h"
+
+struct variant {
+	const char *path;
+	bool renumbered;
+	bool old; /* 6.1 */
+	struct world world;
+};
+
+static int moved(int bit)
+{
+	return 150 - bit;
+}
+
+static struct featset renumber_set(struct featset set)
+{
+	struct featset result = { 0 };
+
+	featset_for_each(bit, set)
+		featset_put(&result, moved(bit), true);
+	return result;
+}
+
+static void renumber(struct world *world)
+{
+	const struct catalog old = world->catalog;
+
+	world->catalog = (struct catalog){ .count = moved(0) + 1 };
+	for (int bit = 0; bit < old.count; bit++)
+		memcpy(world->catalog.name[moved(bit)], old.name[bit], FEATURE_NAME_SIZE);
+	catalog_index(&world->catalog);
+	vec_for_each(dev, &world->devices) {
+		struct feature_state *state = &(*dev)->features;
+
+		*state = (struct feature_state){ renumber_set(state->hw),
+						 renumber_set(state->wanted),
+						 renumber_set(state->active) };
+		(*dev)->withheld = (struct featset){ 0 };
+	}
+	world_connect(world);
+}
+
+static int load(void **state)
+{
+	struct variant *variant = *state;
+	struct error err;
+
+	variant->world = (struct world){ 0 };
+	if (snapshot_load(variant->path, &variant->world, &err))
+		return -1;
+	if (variant->renumbered)
+		renumber(&variant->world);
+	return 0;
+}
+
+static int unload(void **state)
+{
+	world_free(&((struct variant *)*state)->world);
+	return 0;
+}
+
+static struct device *device(void **state, const char *name)
+{
+	struct device *dev =
+		netns_find_name(((struct variant *)*state)->world.namespaces.at[0], name);
+
+	assert_non_null(dev);
+	return dev;
+}
+
+static void assert_path(void **state, const char *name, enum verdict verdict, const char *split_at,
+			const char *fix)
+{
+	AUTO_PATH(path);
+
+	path = path_follow(&(struct path_query){ .dev = device(state, name) });
+	assert_string_equal(verdict_name(path.verdict), verdict_name(verdict));
+	assert_string_equal(path.split_at ? path.split_at->name : "", split_at);
+	assert_string_equal(path.fix.len ? path.fix.at[0] : "", fix);
+}
+
+static void paths(void **state)
+{
+	assert_path(state, "vx0", VERDICT_WHOLE, "", "");
+	assert_path(state, "eth1", VERDICT_SPLIT, "eth1", "");
+	assert_path(state, "gre1", VERDICT_SPLIT, "a0", "gsoctl set a0 tx-gre-segmentation on");
+	assert_path(state, "vlan1", VERDICT_MIXED, "", "gsoctl set p2 tx-udp-segmentation on");
+}
+
+static void assert_reason(void **state, const char *name, enum known feature, enum reason reason)
+{
+	const struct device *dev = device(state, name);
+
+	assert_string_equal(reason_name(rules_why(dev, catalog_of(dev)->bit[feature]).reason),
+			    reason_name(reason));
+}
+
+static void reasons(void **state)
+{
+	assert_reason(state, "eth0", K_GSO_PARTIAL, REASON_AS_REQUESTED);
+	assert_reason(state, "eth1", K_USO, REASON_FIXED);
+	assert_reason(state, "eth2", K_LRO, REASON_UPPER);
+	assert_reason(state, "mv0", K_GRO, REASON_LOWER);
+	assert_reason(state, "br0", K_GSO_ROBUST, REASON_PORTS);
+	assert_reason(state, "tap0", K_TSO, REASON_OWNER);
+}
+
+/* Only the newer kernel drops USO along with the checksum. */
+static void a_dry_run_follows_the_snapshots_kernel(void **state)
+{
+	CLEANUP(transaction_free) struct transaction tx = { 0 };
+	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
+	struct device *port = device(state, "b0");
+	struct goal goal = { 0 };
+	struct error err;
+
+	assert_int_equal(goal_add(&goal, catalog_of(port), "tx", "off", &err), 0);
+	assert_int_equal(plan_add(&tx.plan, port, &goal, false, &err), 0);
+	assert_int_equal(transaction_run(&tx, &model.backend, &err), 0);
+	assert_false(active_known(port) & F_TSO_FAMILY);
+	assert_int_equal(!!(active_known(device(state, "br0")) & F(USO)),
+			 ((struct variant *)*state)->old);
+}
+
+#define CASE(test, variant)                                         \
+	{                                                           \
+#test ", " #variant, test, load, unload, &(variant) \
+	}
+#define CASES(test)                                                       \
+	CASE(test, v6_1), CASE(test, v6_12), CASE(test, v6_1_renumbered), \
+		CASE(test, v6_12_renumbered)
+
+int main(void)
+{
+	static struct variant v6_1 = { FIXTURES "/linux-6.1.json", false, true };
+	static struct variant v6_12 = { FIXTURES "/linux-6.12.json", false, false };
+	static struct variant v6_1_renumbered = { FIXTURES "/linux-6.1.json", true, true };
+	static struct variant v6_12_renumbered = { FIXTURES "/linux-6.12.json", true, false };
+	const struct CMUnitTest tests[] = {
+		CASES(paths),
+		CASES(reasons),
+		CASES(a_dry_run_follows_the_snapshots_kernel),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
