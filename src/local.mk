@@ -52,6 +52,8 @@ libgsoctl_a_SOURCES = \
 	src/cli/enforce.h \
 	src/cli/ethtool_set.c \
 	src/cli/ethtool_show.c \
+	src/cli/ethtool_verb.c \
+	src/cli/ethtool_verb.h \
 	src/cli/events.c \
 	src/cli/events.h \
 	src/cli/explain.c \
@@ -91,6 +93,8 @@ libgsoctl_a_SOURCES = \
 	src/format/changes.h \
 	src/format/device.c \
 	src/format/device.h \
+	src/format/ethtool_text.c \
+	src/format/ethtool_text.h \
 	src/format/input.c \
 	src/format/input.h \
 	src/format/json.c \

@@ -28,7 +28,7 @@ size_t utf8_decode(const char *text, uint32_t *code)
 
 bool is_control(uint32_t code)
 {
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c ||
+	return code < 0x20 || (code >= 0x7f && code <= 0xa0) || code == 0x61c ||
 	       (code >= 0x200b && code <= 0x200f) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2060 && code <= 0x2069) || code == 0xfeff;
 }

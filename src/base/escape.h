@@ -8,7 +8,8 @@
 
 /* The length of the well-formed UTF-8 character at @text, or 0; its value goes to @code. */
 size_t utf8_decode(const char *text, uint32_t *code);
-/* Whether a character could move the cursor, or reorder or hide its neighbours. */
+/* Whether a character could move the cursor, pass for a space, or reorder or hide its neighbours.
+ */
 bool is_control(uint32_t code);
 bool is_printable(const char *text);
 

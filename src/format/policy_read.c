@@ -15,6 +15,7 @@
 #define SECTIONS_MAX 500000
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
 	const struct catalog *catalog;
@@ -151,6 +152,9 @@ static int read_line(struct reader *reader, char *line, struct error *err)
 	/* Files that were joined with cat have their marks in the middle. */
 	if (skip_prefix(line, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
+	/* Text copied from a web page has these for spaces. */
+	for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));)
+		memset(at, ' ', strlen(NO_BREAK_SPACE));
 	line = skip_blanks(line);
 	if (is_comment_or_end(line))
 		return 0;

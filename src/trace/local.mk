@@ -36,10 +36,3 @@ src/trace/count.skel.h: src/trace/count.bpf.o
 if ENABLE_TRACE
 BUILT_SOURCES += src/trace/count.skel.h
 endif
-
-# -k and -K
-libgsoctl_a_SOURCES += \
-	src/cli/ethtool_verb.c \
-	src/cli/ethtool_verb.h \
-	src/format/ethtool_text.c \
-	src/format/ethtool_text.h

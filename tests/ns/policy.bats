@@ -103,6 +103,7 @@ setup() {
 		'[a0,b0]\rrx-gro = on\rstack = yes\rtso = off' \
 		'\xef\xbb\xbf[a0,b0]\nRX_GRO=ON\nStack=True\nTSO=No' \
 		'; top\n  [ a0 , b0 ]  # [note]\n\n\trx-gro:\t"on" ; why\n  stack yes\n  tso = '"'off'"'# end' \
+		'[a0,b0]\ngro\xc2\xa0=\xc2\xa0on\nstack=1\ntso=0' \
 		'["a0,b0"]\ngro 1\nstack: on\ntso\toff  \n'; do
 		assert_equal "$(printf '%b' "$text" | gsoctl -j apply - --dry-run)" "$expected"
 	done
