@@ -99,6 +99,24 @@ static int receive(struct nl *nl, struct reply *reply, int flags)
 	}
 }
 
+/*
+ * Steps through a datagram: start with @previous NULL; NULL marks the end.  mnl_nlmsg_ok() will
+ * not do, because it compares lengths as signed numbers and so passes a huge one.
+ */
+static const struct nlmsghdr *next_message(const struct reply *reply, int len,
+					   const struct nlmsghdr *previous)
+{
+	const ptrdiff_t offset =
+		previous ? (const char *)previous - reply->bytes + MNL_ALIGN(previous->nlmsg_len)
+			 : 0;
+	const struct nlmsghdr *message = (const void *)(reply->bytes + offset);
+	const ptrdiff_t left = len - offset;
+
+	if (left < (ptrdiff_t)sizeof(*message) || message->nlmsg_len < sizeof(*message))
+		return NULL;
+	return message->nlmsg_len <= (size_t)left ? message : NULL;
+}
+
 static bool is_dump(const struct nlmsghdr *request)
 {
 	return (request->nlmsg_flags & NLM_F_DUMP) == NLM_F_DUMP;
@@ -114,7 +132,7 @@ static int exchange(struct nl *nl, struct nlmsghdr *request, nl_handler *handler
 	if (mnl_socket_sendto(nl->socket, request, request->nlmsg_len) < 0)
 		return fail_errno(err, errno, "cannot send to the kernel");
 	for (;;) {
-		const struct nlmsghdr *message = (const void *)reply.bytes;
+		const struct nlmsghdr *message = NULL;
 		int len = receive(nl, &reply, 0);
 
 		if (len < 0) {
@@ -124,7 +142,7 @@ static int exchange(struct nl *nl, struct nlmsghdr *request, nl_handler *handler
 				;
 			return -1;
 		}
-		for (; mnl_nlmsg_ok(message, len); message = mnl_nlmsg_next(message, &len)) {
+		while ((message = next_message(&reply, len, message))) {
 			if (message->nlmsg_seq != nl->seq)
 				continue;
 			*interrupted |= message->nlmsg_flags & NLM_F_DUMP_INTR;
@@ -170,7 +188,7 @@ int nl_drain(struct nl *nl, nl_handler *handler, void *context, bool *overrun, s
 	struct reply reply;
 
 	for (int i = 0; i < DRAIN_MAX; i++) {
-		const struct nlmsghdr *message = (const void *)reply.bytes;
+		const struct nlmsghdr *message = NULL;
 		int len = receive(nl, &reply, MSG_DONTWAIT);
 
 		if (len < 0 && errno == EAGAIN)
@@ -178,8 +196,7 @@ int nl_drain(struct nl *nl, nl_handler *handler, void *context, bool *overrun, s
 		if (len < 0 && errno != ENOBUFS)
 			return fail_errno(err, errno, "cannot read notifications");
 		*overrun |= len < 0;
-		for (; len > 0 && mnl_nlmsg_ok(message, len);
-		     message = mnl_nlmsg_next(message, &len))
+		while ((message = next_message(&reply, len, message)))
 			handler(message, context);
 	}
 	return 0;
