@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "change/backend.h"
 #include "change/signals.h"
+#include "kernel/link.h"
 #include "kernel/survey.h"
 
 #define LOCK_PATIENCE_MS 30000
@@ -25,13 +26,37 @@ static int kernel_read(struct backend *backend, const struct devices *devices, s
 	return collect_again(kernel_of(backend)->host, devices, err);
 }
 
+static void on_link(const struct link_report *report, void *link)
+{
+	*(struct link *)link = report->link;
+}
+
+/*
+ * A device keeps its ifindex when it moves between namespaces, so an ifindex can be inherited
+ * just as a name can.  The kind and the address tell a renamed device from such a stranger.
+ */
+static int check_identity(struct host *host, const struct device *dev, struct error *err)
+{
+	struct nl *nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
+	struct link now = { 0 };
+
+	if (!nl || link_get(nl, dev->ifindex, on_link, &now, err))
+		return -1;
+	if (!streq(now.kind, dev->link.kind) ||
+	    memcmp(&now.address, &dev->link.address, sizeof(now.address)) != 0)
+		return fail_errno(err, ENODEV, "another device has taken its place");
+	return 0;
+}
+
 static int kernel_write(struct backend *backend, struct device *dev, const char *name,
 			struct featset value, struct featset mask, struct error *err)
 {
 	struct host *host = kernel_of(backend)->host;
 	struct nl *nl = host_socket(host, dev->netns, SOCKET_ETHTOOL, err);
 
-	return nl ? ethtool_set(nl, &host->ethtool, dev->ifindex, name, value, mask, err) : -1;
+	if (!nl || (!name && check_identity(host, dev, err)))
+		return -1;
+	return ethtool_set(nl, &host->ethtool, dev->ifindex, name, value, mask, err);
 }
 
 static int kernel_interrupted(UNUSED struct backend *backend)

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/restore.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "model/world.h"
 
 /* A failed call may well work again, and a write can disturb a device restored before it. */
 #define PASSES 3
+/* Left free in a message, for the caller to say why there was a restore. */
+#define CAUSE_ROOM 224
 
 /* It is the requests that go back.  Restoring what was active would erase pending wishes. */
 static struct featset requests_to_restore(const struct record *record, enum restore_scope scope)
@@ -30,9 +33,9 @@ static struct featset differences(const struct record *record, enum restore_scop
 {
 	const struct feature_state *now = &record->dev->features;
 
-	if (record->dev->gone || !record->saved)
+	if (record->dev->gone)
 		return (struct featset){ 0 };
-	if (undisturbed)
+	if (undisturbed && !record->lost)
 		return feature_state_diff(&record->before, now);
 	return featset_and(featset_xor(record->before.wanted, now->wanted),
 			   requests_to_restore(record, scope));
@@ -59,45 +62,75 @@ static bool any_gone(const struct plan *plan)
 	return false;
 }
 
-static void write_back(struct transaction *tx, enum restore_scope scope)
+/* Failures are ignored: reading back is the judge. */
+static void write_to(struct backend *backend, const struct record *record, struct featset value,
+		     struct featset mask)
 {
-	struct error ignored; /* reading back is the judge */
+	struct error err;
 
+	if (backend->ops->write(backend, record->dev, record->name, value, mask, &err) &&
+	    err.errnum == ENODEV)
+		backend->ops->write(backend, record->dev, NULL, value, mask, &err);
+}
+
+/*
+ * If a device's request for LRO went back before its upper device's did, it is pending, and
+ * ethnl_set_features() looks at it again only if it changes.
+ */
+static struct featset stuck_lro(const struct record *record)
+{
+	const struct feature_state *now = &record->dev->features;
+
+	return featset_and(
+		featset_and(from_known(catalog_of(record->dev), F(LRO)), record->before.active),
+		featset_without(now->wanted, now->active));
+}
+
+static void write_back(struct transaction *tx, enum restore_scope scope, bool retry)
+{
 	vec_for_each(each, &tx->plan.records) {
-		struct record *record = *each;
+		const struct record *record = *each;
 		const struct featset mask = requests_to_restore(record, scope);
+		const struct featset stuck = featset_and(stuck_lro(record), mask);
 
-		if (featset_any(mask) && !record->dev->gone)
-			tx->backend->ops->write(tx->backend, record->dev, NULL,
-						record->before.wanted, mask, &ignored);
+		if (!featset_any(mask) || record->dev->gone)
+			continue;
+		if (retry && featset_any(stuck))
+			write_to(tx->backend, record, (struct featset){ 0 }, stuck);
+		write_to(tx->backend, record, record->before.wanted, mask);
 	}
 }
 
+/* A list that is cut short says so.  The records have all of it. */
 static void append(struct error *err, const char *separator, const char *text)
 {
-	const size_t len = strlen(err->message), room = sizeof(err->message) - len;
+	static const char more[] = "... (and more; -j lists them all)";
+	const size_t size = sizeof(err->message) - CAUSE_ROOM;
+	const size_t len = strlen(err->message), room = size - len;
 
 	if (snprintf(err->message + len, room, "%s%s", separator, text) >= (int)room)
-		memcpy(err->message + sizeof(err->message) - 4, "...", 4);
+		memcpy(err->message + size - sizeof(more), more, sizeof(more));
 }
 
+/* A @before that was only worked out is good enough for the list, but cannot be the judge. */
 static bool list_differences(const struct plan *plan, enum restore_scope scope, bool undisturbed,
 			     struct error *err)
 {
-	bool any = false;
+	bool listed = false, any = false;
 
 	error_set(err, STATUS_NOT_RESTORED, "could not restore");
 	vec_for_each(dev, &plan->devices) {
-		const struct featset differ =
-			differences(plan_record(plan, *dev), scope, undisturbed);
+		const struct record *record = plan_record(plan, *dev);
+		const struct featset differ = differences(record, scope, undisturbed);
 
 		if (!featset_any(differ))
 			continue;
-		append(err, any ? "; " : " ", (*dev)->name);
+		append(err, listed ? "; " : " ", (*dev)->name);
 		append(err, "", ":");
 		featset_for_each(bit, differ)
 			append(err, " ", catalog_of(*dev)->name[bit]);
-		any = true;
+		listed = true;
+		any |= record->saved;
 	}
 	return any;
 }
@@ -119,7 +152,7 @@ int restore(struct transaction *tx, enum restore_scope scope, struct error *err)
 	bool restored = false;
 
 	for (int pass = 0; pass < PASSES && !restored; pass++) {
-		write_back(tx, scope);
+		write_back(tx, scope, pass > 0);
 		if (tx->backend->ops->read(tx->backend, &tx->plan.devices, err))
 			list_unconfirmed(&tx->plan, scope, err);
 		else

@@ -64,6 +64,27 @@ static int write_failed(struct record *record, struct error *err)
 	return fail_prefix(err, "%s: cannot change features", record->name);
 }
 
+/*
+ * A device that has lost the name it was picked by is left out.  But one that was not named,
+ * and has others above it, may decide for those, whatever it is called by now.
+ */
+static int write_record(struct backend *backend, struct record *record, struct featset value,
+			struct featset mask, struct error *err)
+{
+	const bool written = record->written;
+	struct device *dev = record->dev;
+	int result;
+
+	/* A write may take effect although its reply is lost. */
+	record->written |= !backend->predicts;
+	result = backend->ops->write(backend, dev, record->name, value, mask, err);
+	if (result && err->errnum == ENODEV && !record->named && dev->uppers.len)
+		result = backend->ops->write(backend, dev, NULL, value, mask, err);
+	if (result && err->errnum == ENODEV)
+		record->written = written;
+	return result;
+}
+
 static int write_requests(struct plan *plan, struct backend *backend, struct error *err)
 {
 	bool any = false;
@@ -85,8 +106,7 @@ static int write_requests(struct plan *plan, struct backend *backend, struct err
 		if (check_interrupted(backend, err))
 			return -1;
 		any = true;
-		record->written |= !backend->predicts;
-		if (backend->ops->write(backend, dev, record->name, value, mask, err) &&
+		if (write_record(backend, record, value, mask, err) &&
 		    (write_failed(record, err) ||
 		     (record->named && check_named(plan, STATUS_REFUSED, err))))
 			return -1;
@@ -185,6 +205,27 @@ static int learn_from_misses(struct transaction *tx, struct error *err)
 	return 0;
 }
 
+/* The goals no longer speak of what was skipped, so they cannot tell if its request remains. */
+static int check_skipped(const struct plan *plan, struct error *err)
+{
+	vec_for_each(each, &plan->records) {
+		const struct record *record = *each;
+		const struct catalog *catalog = catalog_of(record->dev);
+		const struct featset wanted = record->dev->features.wanted;
+		struct featset left = featset_and(featset_without(record->asked, record->goal.mask),
+						  featset_xor(record->before.wanted, wanted));
+
+		/* An upper device may have taken this request away. */
+		if (!featset_has(wanted, catalog->bit[K_LRO]))
+			featset_put(&left, catalog->bit[K_LRO], false);
+		if (record->written && record_is_present(record) && featset_any(left))
+			return fail(err, STATUS_REFUSED,
+				    "%s: the request for %s, which is skipped, was not withdrawn",
+				    record->name, catalog->name[featset_next(left, 0)]);
+	}
+	return 0;
+}
+
 /* Each round gives up something, so this ends. */
 static int converge(struct transaction *tx, struct error *err)
 {
@@ -196,7 +237,7 @@ static int converge(struct transaction *tx, struct error *err)
 		    check_named(plan, STATUS_REFUSED, err))
 			return -1;
 		if (!plan_judge(plan))
-			return 0;
+			return check_skipped(plan, err);
 		if (learn_from_misses(tx, err) || settle_misses(plan, false, err))
 			return -1;
 	}
@@ -214,7 +255,7 @@ static bool any_written(const struct plan *plan)
  * Nothing leads from a device to the macvlans and vlans on it, short of listing all devices.
  * So we hear of them only when they have changed, and work out what they were before.
  */
-static int add_side_effects(struct transaction *tx, struct error *err)
+static int add_side_effects(struct transaction *tx, bool list_all, struct error *err)
 {
 	CLEANUP(rehearsal_undo) struct rehearsal rehearsal = { 0 };
 	struct plan *plan = &tx->plan;
@@ -224,7 +265,7 @@ static int add_side_effects(struct transaction *tx, struct error *err)
 		(*record)->after = (*record)->dev->features;
 	if (!tx->backend->ops->discover || !any_written(plan))
 		return 0;
-	if (tx->backend->ops->discover(tx->backend, false, err))
+	if (tx->backend->ops->discover(tx->backend, list_all, err))
 		return -1;
 	plan_close(plan);
 	vec_for_each(record, &plan->records)
@@ -248,13 +289,26 @@ static int add_side_effects(struct transaction *tx, struct error *err)
 	return 0;
 }
 
-static int roll_back(struct transaction *tx, struct error *err)
+static int restore_or_list(struct transaction *tx, bool may_allocate, struct error *err)
+{
+	struct error ignored;
+
+	if (!restore(tx, RESTORE_EVERYTHING, err))
+		return 0;
+	if (!may_allocate)
+		return -1;
+	/* What stays changed has taken the devices above with it, and the list must name those. */
+	add_side_effects(tx, true, &ignored);
+	return restore(tx, RESTORE_EVERYTHING, err);
+}
+
+static int roll_back(struct transaction *tx, bool may_allocate, struct error *err)
 {
 	struct error failure;
 
 	vec_for_each(record, &tx->plan.records)
 		(*record)->after = (*record)->before;
-	if (any_written(&tx->plan) && restore(tx, RESTORE_EVERYTHING, &failure)) {
+	if (any_written(&tx->plan) && restore_or_list(tx, may_allocate, &failure)) {
 		error_prefix(&failure, "%.200s; and then", err->message);
 		*err = failure;
 	}
@@ -270,7 +324,7 @@ static void rescue(void *context, struct error *err)
 {
 	const struct rescue *rescue = context;
 
-	roll_back(rescue->tx, err);
+	roll_back(rescue->tx, false, err);
 	if (rescue->outer.run)
 		rescue->outer.run(rescue->outer.context, err);
 }
@@ -281,9 +335,9 @@ int transaction_commit(struct transaction *tx, struct error *err)
 	int result = 0;
 
 	context.outer = set_oom_handler((struct oom_handler){ rescue, &context });
-	if (rule_out_fixed(&tx->plan, err) || converge(tx, err) || add_side_effects(tx, err) ||
-	    check_interrupted(tx->backend, err))
-		result = roll_back(tx, err);
+	if (rule_out_fixed(&tx->plan, err) || converge(tx, err) ||
+	    add_side_effects(tx, false, err) || check_interrupted(tx->backend, err))
+		result = roll_back(tx, true, err);
 	set_oom_handler(context.outer);
 	unlock(tx);
 	return result;

@@ -175,6 +175,18 @@ static void on_features(const struct nlmsghdr *message, void *context)
 		reader->handler(&report, reader->context);
 }
 
+/*
+ * ethnl_ops_begin() fails on a device that is being removed, or is detached, and that ends the
+ * whole dump.  As with an interrupted one, we try again and then use what arrived.
+ */
+static int dump_again(struct nl *nl, struct nlmsghdr *message, struct reader *reader,
+		      struct error *err)
+{
+	if (nl_talk(nl, message, on_features, reader, err) && err->errnum != ENODEV)
+		return fail_prefix(err, "cannot read features");
+	return 0;
+}
+
 int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifindex,
 		const char *name, features_handler *handler, void *context, struct error *err)
 {
@@ -188,6 +200,8 @@ int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 	put_header(message, ifindex, ifindex ? NULL : name, ETHTOOL_FLAG_COMPACT_BITSETS);
 	if (!nl_talk(nl, message, on_features, &reader, err))
 		return 0;
+	if (!ifindex && !name && err->errnum == ENODEV)
+		return dump_again(nl, message, &reader, err);
 	/* Linux 5.6 has the family, but not yet these messages. */
 	return err->errnum == EOPNOTSUPP ? too_old(err) : fail_prefix(err, "cannot read features");
 }
