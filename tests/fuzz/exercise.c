@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whatever a world holds, the model answers, in bounded time, and leaves the world as it was. */
+#include "change/transaction.h"
+#include "fuzz.h"
+#include "model/deciders.h"
+#include "model/path/path.h"
+#include "model/remedy.h"
+
+#define DEVICES_TRIED 4
+
+static void explain(struct device *dev, int bit)
+{
+	CLEANUP(findings_free) struct findings findings = { 0 };
+	const struct featset surprises = find_surprises(dev);
+
+	rules_settle(dev);
+	vec_push(&findings, explain_feature(dev, bit));
+	if (featset_any(surprises))
+		vec_push(&findings, explain_feature(dev, featset_next(surprises, 0)));
+	vec_for_each(finding, &findings)
+		require(*finding->detail && reason_name(finding->reason));
+}
+
+static void remedy(struct device *dev, int bit, bool on)
+{
+	CLEANUP(remedy_free) struct remedy remedy = { 0 };
+	CLEANUP(strings_free) struct strings commands = { 0 };
+
+	if (remedy_turn(&remedy, dev, bit, on))
+		require(featset_has(dev->features.active, bit) == on);
+	else
+		require(!remedy.steps.len);
+	remedy_commands(&remedy, &commands);
+}
+
+static void dry_run(struct device *dev, const char *feature, bool on, bool stack, bool skip)
+{
+	CLEANUP(transaction_free) struct transaction tx = { 0 };
+	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
+	struct goal goal = { 0 };
+	struct error err;
+
+	if (goal_add(&goal, catalog_of(dev), feature, on_off(on), &err))
+		return;
+	if (skip)
+		goal_allow_skipping(&goal);
+	if (plan_add(&tx.plan, dev, &goal, stack, &err))
+		return;
+	if (transaction_run(&tx, &model.backend, &err))
+		require(err.code == STATUS_REFUSED && !skip && !plan_changed(&tx.plan));
+	else
+		require(!plan_judge(&tx.plan));
+}
+
+static void follow(struct world *world, struct device *dev, uint32_t choice)
+{
+	const gso_set types = path_complete_types(BIT(choice % GSO_TYPE_COUNT), false);
+	struct device *ingress = world->devices.at[choice % world->devices.len];
+	struct path_judge *judge = path_judge_new(world);
+	const struct path_summary summary = path_judge(judge, dev, types, true);
+	AUTO_PATH(forwarded);
+	AUTO_PATH(sent);
+
+	path_judge_free(judge);
+	free(summary.reason);
+	sent = path_follow(&(struct path_query){ .dev = dev, .types = types });
+	require(sent.verdict == summary.verdict);
+	require((sent.verdict == VERDICT_SPLIT) == !!sent.split_at);
+	forwarded = path_follow(&(struct path_query){
+		.dev = dev,
+		.ingress = choice & BIT(8) ? ingress : NULL,
+		.ipv6 = choice & BIT(9),
+		.size = choice & BIT(10) ? choice >> 20 : 0,
+		.segs = choice & BIT(11) ? (choice >> 12) % 200 : 0,
+	});
+	require(forwarded.verdict == VERDICT_WHOLE || forwarded.reason);
+}
+
+static void exercise_device(struct world *world, struct device *dev, uint32_t choice)
+{
+	static const char *const groups[] = { "tx", "sg", "tso", "ufo" };
+	const int bit = (int)((choice >> 8) % world->catalog.count);
+	const bool on = choice & BIT(0);
+	struct deciders deciders = { 0 };
+
+	find_deciders(dev, world->catalog.named, dev->features.wanted, &deciders);
+	vec_free(&deciders);
+	follow(world, dev, choice);
+	if (!featset_has(world->catalog.named, bit))
+		return;
+	explain(dev, bit);
+	remedy(dev, bit, on);
+	dry_run(dev, choice & BIT(1) ? world->catalog.name[bit] : groups[bit % ARRAY_SIZE(groups)],
+		on, choice & BIT(2), choice & BIT(3));
+}
+
+void exercise_model(struct world *world, uint32_t choice)
+{
+	AUTO_FREE struct feature_state *states = xcalloc(world->devices.len, sizeof(*states));
+
+	vec_for_each(dev, &world->devices)
+		states[(*dev)->id] = (*dev)->features;
+	for (int i = 0; i < DEVICES_TRIED && world->devices.len; i++) {
+		struct device *dev = world->devices.at[(choice >> 16) % world->devices.len];
+
+		if (!dev->gone)
+			exercise_device(world, dev, choice);
+		choice = choice * 1664525 + 1013904223;
+		choice ^= choice >> 15;
+	}
+	vec_for_each(dev, &world->devices)
+		require(feature_state_equal(&states[(*dev)->id], &(*dev)->features));
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The input is a policy file.  What the reader accepts is then applied as a dry run. */
+#include "format/policy.h"
+
+#include "change/transaction.h"
+#include "cli/planning.h"
+#include "fuzz.h"
+
+static void dry_run(const struct policy *policy)
+{
+	CLEANUP(transaction_free) struct transaction tx = { 0 };
+	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
+	struct session session = { .world = *sample_world() };
+	struct error err;
+
+	if (plan_policy(&session, policy, (struct planning){ 0 }, &tx.plan, &err))
+		require(err.code == STATUS_NOT_FOUND || err.code == STATUS_DENIED);
+	else if (transaction_run(&tx, &model.backend, &err))
+		require(err.code == STATUS_REFUSED && !plan_changed(&tx.plan));
+	else
+		require(!plan_judge(&tx.plan));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	CLEANUP(input_close) struct input input = input_of(data, size);
+	CLEANUP(policy_free) struct policy policy = { 0 };
+	struct error err;
+
+	if (policy_read(&input, &sample_world()->catalog, &policy, &err)) {
+		require_usage_error(&err);
+		require(skip_prefix(err.message, "input:"));
+	} else {
+		dry_run(&policy);
+	}
+	return 0;
+}
