@@ -36,6 +36,7 @@ EXTRA_DIST += \
 	debian/control \
 	debian/copyright \
 	debian/docs \
+	debian/gsoctl.lintian-overrides \
 	debian/rules \
 	debian/source/format \
 	tests/install
