@@ -24,7 +24,7 @@ teardown() {
 	assert_flag plain0 rx-gro on
 
 	policy '[kind:dummy]' 'gro = off' '[wan*]' 'tso = off' '[absent0]' 'gro = off'
-	names=(-x "a'b\"c" '$(>hit);%k' 'd,e!' $'\xff\e')
+	names=(-x "a'b\"c" '$(>hit);$name' 'd,e!' $'\xff\e')
 	for name in "${names[@]}" early0; do
 		ip link add name "$name" type dummy
 	done
