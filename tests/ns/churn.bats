@@ -63,10 +63,10 @@ all_or_none() {
 	assert_regex "$seen" '^0+$'
 }
 
-# Either the heir had the name when it was looked up, or it is left alone.
+# Either the heir had the name by the time of request $LOOKUP, which reads it, or it is left alone.
 heir_is_spared() {
 	case $status/$(gro_of old b) in
-	'0/off on') [[ $seen =~ ^0*$ ]] && [ "$n" -le 4 ] ;;
+	'0/off on') [ "$n" -le "$LOOKUP" ] ;;
 	'0/on off' | '4/off off') ;;
 	'0/off off') [ -n "${PATTERN:-}" ] ;;
 	*) fail "the renamed device and the heir: $(gro_of old b)" ;;
@@ -75,9 +75,9 @@ heir_is_spared() {
 
 @test "a device that inherits a name at any moment is not changed" {
 	local swap='link set dev b name old\nlink set dev c name b'
-	at_each_request fresh_devices "$swap" heir_is_spared set b gro on
+	LOOKUP=3 at_each_request fresh_devices "$swap" heir_is_spared set b gro on
 	assert_regex "$seen" 4
-	PATTERN=1 at_each_request fresh_devices "$swap" heir_is_spared set 'b*' gro on
+	LOOKUP=5 PATTERN=1 at_each_request fresh_devices "$swap" heir_is_spared set 'b*' gro on
 }
 
 with_gro_on_c() {

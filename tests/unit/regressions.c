@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the fuzzers have found. */
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "kernel/netlink.h"
-
-#undef fail
-#include <cmocka.h>
+#include "unit.h"
 
 /* One datagram from the kernel, and then no more. */
 static const struct nlmsghdr *datagram;

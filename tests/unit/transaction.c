@@ -7,18 +7,14 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/planning.h"
 #include "format/policy.h"
 #include "format/snapshot.h"
-
-#undef fail
-#include <cmocka.h>
+#include "unit.h"
 
 #define DEVICES_MAX 32
 #define FOR_EVER INT_MAX
@@ -93,6 +89,8 @@ static int broken(struct error *err)
 static void remove_with_uppers(struct device *dev)
 {
 	dev->gone = true;
+	/* It no longer keeps LRO from its lower devices. */
+	featset_put(&dev->features.wanted, catalog_of(dev)->bit[K_LRO], true);
 	vec_for_each(upper, &dev->uppers)
 		remove_with_uppers(*upper);
 }
@@ -173,7 +171,8 @@ static bool list_is_exact(const char *message)
 	const char *list = strstr(message, "could not restore ");
 	AUTO_BUF(expected);
 
-	vec_for_each(dev, &rig.kernel.devices) {
+	/* A transaction answers for the namespaces that it touches. */
+	vec_for_each(dev, &rig.kernel.namespaces.at[0]->devices) {
 		const struct featset differ =
 			feature_state_diff(&(*dev)->features, &rig.before[(*dev)->id]);
 
@@ -204,7 +203,7 @@ static bool suspects_are_named(const char *message)
 static bool records_are_true(void)
 {
 	vec_for_each(record, &rig.tx.plan.records)
-		if (!(*record)->dev->gone &&
+		if (!real((*record)->dev)->gone &&
 		    !feature_state_equal(&(*record)->after, &real((*record)->dev)->features))
 			return false;
 	return true;
@@ -321,8 +320,9 @@ static unsigned int sweep_policy(const char *policy, struct fault moving, struct
 			struck = rig.faults[0].occasions >= moving.first;
 		}
 		if (status == STATUS_NO)
-			fail_msg("a wrong outcome, with faults at %d and %d, of:\n%s", moving.first,
-				 fixed.first, policy);
+			print_error("with faults at %d and %d, of:\n%s\n", moving.first,
+				    fixed.first, policy);
+		assert_int_not_equal(status, STATUS_NO);
 		statuses |= struck ? BIT(status) : 0;
 	}
 	return statuses;
