@@ -8,7 +8,9 @@ load ../lib/faults
 setup() {
 	need_fault_library
 	veth v0 v1
-	veth w0 w1
+	# Two pairs: both ends of one in a bridge would be a loop, and flood the machine.
+	veth w0 x0
+	veth w1 x1
 	ip link add br0 up type bridge
 	ip link set w0 master br0
 	ip link set w1 master br0
