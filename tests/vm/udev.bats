@@ -17,7 +17,7 @@ teardown() {
 	echo 'ACTION=="add", SUBSYSTEM=="net", KERNEL=="early0", NAME="wan1"' \
 		>/usr/lib/udev/rules.d/80-rename.rules
 	/usr/lib/systemd/systemd-udevd --resolve-names=never 3>&- &
-	eventually udevadm control --ping
+	eventually udevadm control --ping --timeout=2
 
 	ip link add plain0 type dummy
 	udevadm settle
