@@ -61,6 +61,8 @@ UNFIXABLE = (19, 20, 21)
 
 def check(number, kind, outcome, options, top_off, lower_off, limit, gro):
     lower = Device("veth")
+    # In its default mode, an ipvlan would look for a neighbour on the lower device.
+    options = "mode l2" if kind == "ipvlan" else options
     top = lower if kind == "veth" else Device(kind, lower, options=options)
     with Stack(top) as stack:
         stack.build()
