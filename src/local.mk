@@ -25,6 +25,8 @@ libgsoctl_a_SOURCES = \
 	src/change/guardian.c \
 	src/change/guardian.h \
 	src/change/kernel_backend.c \
+	src/change/lease.c \
+	src/change/lease.h \
 	src/change/model_backend.c \
 	src/change/plan.c \
 	src/change/plan.h \
@@ -172,6 +174,8 @@ libgsoctl_a_SOURCES = \
 	src/model/rules.h \
 	src/model/selector.c \
 	src/model/selector.h \
+	src/model/suggest.c \
+	src/model/suggest.h \
 	src/model/traits.c \
 	src/model/traits.h \
 	src/model/world.c \

@@ -4,9 +4,6 @@
 #include "model/deciders.h"
 #include "model/world.h"
 
-/* The kernel nests no deeper, so only a cycle in a forged snapshot reaches this. */
-#define HEIGHT_MAX 16
-
 struct record *plan_record(const struct plan *plan, const struct device *dev)
 {
 	return dev->id < plan->by_id.len ? plan->by_id.at[dev->id] : NULL;
@@ -67,23 +64,32 @@ int plan_add(struct plan *plan, struct device *dev, const struct goal *goal, boo
 	}
 	add_target(plan, dev);
 	find_deciders(dev, goal->mask, goal->value, &deciders);
-	vec_for_each(decider, &deciders) {
+	vec_for_each(decider, &deciders)
+		if (decider->dev->kind->role == ROLE_STACKED && !decider->dev->lowers.len)
+			result = fail(
+				err, STATUS_DENIED,
+				"%s: its lower device is in a namespace that we cannot find or enter",
+				decider->dev->name);
+	for (size_t i = 0; !result && i < deciders.len; i++) {
+		const struct decider *decider = &deciders.at[i];
 		const struct device *last = decider->dev;
-		const enum role role = last->kind->role;
-		struct record *record = ask(plan, decider->dev, goal, decider->bits);
 
-		if (last->lowers.len)
-			continue;
-		if (role == ROLE_STACKED)
-			result = fail(err, STATUS_DENIED,
-				      "%s: its lower device is in a namespace that we cannot enter",
-				      last->name);
-		record->blind |=
-			role == ROLE_TUNNEL &&
+		ask(plan, decider->dev, goal, decider->bits)->blind |=
+			last->kind->role == ROLE_TUNNEL && !last->lowers.len &&
 			featset_any(featset_without(decider->bits, catalog_of(last)->receive));
 	}
 	vec_free(&deciders);
 	return result;
+}
+
+int plan_section(struct plan *plan, const struct section *section, struct device *dev,
+		 struct error *err)
+{
+	struct goal goal = section->goal;
+
+	if (section->skip_unsupported)
+		goal_allow_skipping(&goal);
+	return plan_add(plan, dev, &goal, section->stack, err);
 }
 
 void plan_require(struct plan *plan, struct device *dev)
@@ -122,7 +128,7 @@ static void order_uppers_first(struct plan *plan)
 	for (int round = 0; count < plan->devices.len; round++) {
 		vec_for_each(dev, &plan->devices) {
 			if (placed[(*dev)->id] ||
-			    (round < HEIGHT_MAX && is_below_any(plan, *dev, placed)))
+			    (round < STACK_DEPTH_MAX && is_below_any(plan, *dev, placed)))
 				continue;
 			placed[(*dev)->id] = true;
 			plan->records.at[count++] = plan_record(plan, *dev);

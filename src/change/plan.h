@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/policy.h"
 
 /* A device that is asked something, or that the requests to others can affect. */
 struct record {
@@ -33,6 +34,9 @@ struct plan {
 /* Asks @goal of @dev or, with @stack, of the devices that decide for it.  Later calls win. */
 int plan_add(struct plan *plan, struct device *dev, const struct goal *goal, bool stack,
 	     struct error *err);
+/* The same, for what a section of a policy asks. */
+int plan_section(struct plan *plan, const struct section *section, struct device *dev,
+		 struct error *err);
 /* Makes the transaction fail if @dev vanishes. */
 void plan_require(struct plan *plan, struct device *dev);
 /* Adds the known devices that can be affected, and puts all in order.  It can be repeated. */

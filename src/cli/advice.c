@@ -76,28 +76,14 @@ static bool would_work(struct session *session, const struct section *section)
 	CLEANUP(selection_free) struct selection selection = { 0 };
 	CLEANUP(transaction_free) struct transaction tx = { 0 };
 	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
-	struct goal goal = section->goal;
 	struct error ignored;
 
-	if (section->skip_unsupported)
-		goal_allow_skipping(&goal);
 	if (selector_pick(&section->selector, &session->world, NULL, true, &selection, &ignored))
 		return false;
 	vec_for_each(dev, &selection.devices)
-		if (plan_add(&tx.plan, *dev, &goal, section->stack, &ignored))
+		if (plan_section(&tx.plan, section, *dev, &ignored))
 			return false;
 	return !transaction_run(&tx, &model.backend, &ignored) && leaves_something(&tx.plan);
-}
-
-static void add_word(struct buf *command, const char *word)
-{
-	AUTO_BUF(safe);
-
-	if (*word == '-')
-		buf_printf(&safe, "\\x%02x", *word++);
-	escape(&safe, word, "");
-	buf_puts(command, " ");
-	shell_quote(command, buf_str(&safe));
 }
 
 static char *spell(const struct invocation *inv, const struct variant *variant)
@@ -109,12 +95,12 @@ static char *spell(const struct invocation *inv, const struct variant *variant)
 		buf_puts(&command, " -A");
 	if (opt_given(inv, &opt_netns)) {
 		buf_puts(&command, " -n");
-		add_word(&command, opt_value(inv, &opt_netns));
+		suggest_word(&command, opt_value(inv, &opt_netns));
 	}
 	buf_puts(&command, " set");
-	add_word(&command, inv->operands.at[0]);
+	suggest_word(&command, inv->operands.at[0]);
 	vec_for_each(word, &variant->settings)
-		add_word(&command, *word);
+		suggest_word(&command, *word);
 	buf_printf(&command, "%s%s", variant->section.stack ? " --stack" : "",
 		   variant->section.skip_unsupported ? " --skip-unsupported" : "");
 	/* Whoever asked for a way back must not be handed a command without one. */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/change.h"
 
+#include "change/lease.h"
 #include "cli/advice.h"
 #include "cli/report.h"
+#include "cli/run.h"
 #include "cli/temporary.h"
 
 const struct cli_option opt_dry_run = {
@@ -48,7 +50,7 @@ static int report(const struct run *run, const struct error *failure)
 					      .failure = failure,
 					      .advice = advice,
 					      .dry_run = run->tx.backend->predicts,
-					      .stream = run->inv->child_argv ? stderr : stdout,
+					      .stream = result_stream(run->inv),
 				      });
 }
 
@@ -76,15 +78,13 @@ static int until_confirmed(struct run *run, struct guardian *guardian, struct er
 	return ask_first ? report(run, NULL) : STATUS_OK;
 }
 
-static int temporarily(struct run *run, struct backend *backend, struct error *err)
+static int temporarily(struct run *run, struct error *err)
 {
 	struct host *host = &run->session->host;
 	const struct netns *ns = session_netns(run->session, NULL, err);
 	struct guardian guardian;
 
-	if (transaction_begin(&run->tx, backend, err))
-		return report(run, err);
-	if (guardian_start(&guardian, &run->tx, host, err))
+	if (lease_take(host, &run->tx.plan, err) || guardian_start(&guardian, &run->tx, host, err))
 		return -1;
 	if (transaction_commit(&run->tx, err)) {
 		guardian_dismiss(&guardian);
@@ -106,9 +106,12 @@ static int carry_out(struct run *run, struct error *err)
 	CLEANUP(kernel_backend_free)
 	struct kernel_backend kernel = kernel_backend_new(&run->session->host);
 
+	if (transaction_begin(&run->tx, &kernel.backend, err) ||
+	    lease_check(&run->session->host, &run->tx.plan, err))
+		return report(run, err);
 	if (run->revert_ms || run->inv->child_argv)
-		return temporarily(run, &kernel.backend, err);
-	return report(run, transaction_run(&run->tx, &kernel.backend, err) ? err : NULL);
+		return temporarily(run, err);
+	return report(run, transaction_commit(&run->tx, err) ? err : NULL);
 }
 
 int change_run(struct session *session, const struct invocation *inv, const struct policy *policy,

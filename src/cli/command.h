@@ -48,6 +48,7 @@ struct command {
 	enum word_kind first_operand, later_operands;
 	const char *const *operand_choices;
 	bool takes_command; /* "-- COMMAND..." may follow */
+	bool lends_stdout;  /* to that COMMAND; our own results then go to stderr */
 	bool verbatim;	    /* every later word is an operand, dashes or not */
 };
 

@@ -123,12 +123,12 @@ static bool parse_mask(const char *text, struct featset *mask)
 {
 	uint64_t number;
 
-	/* The kernel pads its masks with zeroes, so a number that starts otherwise is decimal. */
-	if (*text != '0' && parse_number(text, &number)) {
+	/* Without its 0x, a mask that the kernel has padded with zeroes would pass for decimal. */
+	if ((text[0] != '0' || !text[1]) && parse_number(text, &number)) {
 		*mask = (struct featset){ { (uint32_t)number, (uint32_t)(number >> 32) } };
 		return true;
 	}
-	text = mask_parse(text, mask);
+	text = strncasecmp(text, "0x", 2) ? NULL : mask_parse(text, mask);
 	return text && !*text;
 }
 

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "change/lease.h"
 #include "change/signals.h"
 #include "change/transaction.h"
 #include "cli/events.h"
@@ -54,9 +55,10 @@ static bool excuse_waiting(struct pass *pass)
 	plan_judge(&pass->tx.plan);
 	vec_for_each(each, &pass->tx.plan.records) {
 		struct record *record = *each;
-		const int64_t until =
-			backoff_until(&pass->enforcer->backoff, key_of(pass, record->dev));
+		int64_t until = backoff_until(&pass->enforcer->backoff, key_of(pass, record->dev));
 
+		if (record->misses.len && lease_conflict(&pass->session.host, record) != NO_FEATURE)
+			until = MAX(until, now + RETRY_MS);
 		if (until <= now) {
 			work |= record->misses.len;
 			continue;

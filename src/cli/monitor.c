@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "change/signals.h"
@@ -97,9 +98,9 @@ static int follow(struct monitor *monitor, struct error *err)
 	const size_t selectors = count_selectors(inv);
 	const bool enforcing = opt_given(inv, &opt_enforce);
 
-	if (selectors > 1)
+	if (selectors > 1 || (selectors && enforcing && !fnmatch("*.conf", inv->operands.at[0], 0)))
 		return fail(err, STATUS_USAGE, "unexpected argument '%s'; files go after --enforce",
-			    inv->operands.at[1]);
+			    inv->operands.at[selectors > 1]);
 	monitor->selector = selector_parse(selectors ? inv->operands.at[0] : NULL, true);
 	monitor->watchlist.needed = selector_needs(&monitor->selector);
 	if (selector_check(&monitor->selector, err) ||

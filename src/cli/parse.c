@@ -7,6 +7,8 @@
 
 #include "base/words.h"
 
+#define USE_ETHTOOL "for ethtool's verbs other than -k and -K, use ethtool"
+
 struct parser {
 	struct invocation *inv;
 	char **next;
@@ -71,10 +73,7 @@ static void unknown_option(struct parser *parser, const char *word)
 			  "unknown option '%s'; see 'gsoctl %s --help'", word,
 			  entry->command->name);
 	else
-		error_set(
-			mistake(parser), STATUS_USAGE,
-			"unknown option '%s'; for ethtool's verbs other than -k and -K, use ethtool",
-			word);
+		error_set(mistake(parser), STATUS_USAGE, "unknown option '%s'; " USE_ETHTOOL, word);
 }
 
 static void unknown_command(struct parser *parser, const char *word)
@@ -84,7 +83,11 @@ static void unknown_command(struct parser *parser, const char *word)
 	for (const struct table_entry *entry = parser->inv->table; entry->command; entry++)
 		if (entry->section)
 			suggestion_offer(&suggestion, entry->command->name);
-	if (suggestion.best)
+	/* ethtool's -a, -A and -n are options of ours, and the device then looks like a command. */
+	if (!suggestion.best && parser->inv->options.len)
+		error_set(mistake(parser), STATUS_USAGE, "unknown command '%s'; " USE_ETHTOOL,
+			  word);
+	else if (suggestion.best)
 		error_set(mistake(parser), STATUS_USAGE, "unknown command '%s'; did you mean '%s'?",
 			  word, suggestion.best);
 	else

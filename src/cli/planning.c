@@ -108,18 +108,6 @@ static int narrow(struct session *session, struct picks *picks, const struct sel
 	return 0;
 }
 
-static int add_pick(struct plan *plan, const struct pick *pick, struct error *err)
-{
-	struct goal goal = pick->section->goal;
-
-	if (pick->section->skip_unsupported)
-		goal_allow_skipping(&goal);
-	vec_for_each(dev, &pick->selection.devices)
-		if (!(*dev)->gone && plan_add(plan, *dev, &goal, pick->section->stack, err))
-			return blame(pick->section, err);
-	return 0;
-}
-
 int plan_policy(struct session *session, const struct policy *policy, struct planning how,
 		struct plan *plan, struct error *err)
 {
@@ -134,8 +122,12 @@ int plan_policy(struct session *session, const struct policy *policy, struct pla
 	    survey_picks(session, &picks, true, needed | NEED_UNDERLAY, err))
 		return -1;
 	vec_for_each(pick, &picks) {
-		if (add_pick(plan, pick, err))
-			return -1;
+		/* A stack that is partly out of reach must not keep the enforcer from the others.
+		 */
+		vec_for_each(dev, &pick->selection.devices)
+			if (!(*dev)->gone && plan_section(plan, pick->section, *dev, err) &&
+			    !how.all_optional)
+				return blame(pick->section, err);
 		if (!how.all_optional && !pick->section->optional)
 			vec_for_each(dev, &pick->selection.named)
 				plan_require(plan, *dev);

@@ -14,16 +14,19 @@ static struct change change_of(const struct record *record)
 				record_changes(record), record->asked };
 }
 
-/* Features that were asked to be on, and are, but do nothing.  The caller frees them. */
+/* Features that are as asked, to no effect.  The caller frees them. */
 static struct findings find_warnings(const struct report *report, const struct record *record)
 {
-	const struct featset on = featset_and(record->goal.exact, record->goal.value);
 	struct findings warnings = { 0 };
 
-	if (!report->failure)
-		featset_for_each(bit, on)
-			if (is_ineffective(record->dev, bit))
-				vec_push(&warnings, explain_feature(record->dev, bit));
+	if (report->failure)
+		return warnings;
+	featset_for_each(bit, record->goal.exact) {
+		if (is_on_below(record->dev, bit))
+			vec_push(&warnings, explain_on_below(record->dev, bit));
+		else if (featset_has(record->goal.value, bit) && is_ineffective(record->dev, bit))
+			vec_push(&warnings, explain_feature(record->dev, bit));
+	}
 	return warnings;
 }
 
@@ -134,8 +137,8 @@ static void print_warnings(const struct report *report)
 		if (caveat)
 			diagnose("note: %s: %s", device_label(*dev).text, caveat);
 		vec_for_each(warning, &warnings) {
-			diagnose("warning: %s: %s is on, but %s", device_label(*dev).text,
-				 warning->feature, warning->detail);
+			diagnose("warning: %s: %s is %s, but %s", device_label(*dev).text,
+				 warning->feature, on_off(warning->active), warning->detail);
 			vec_for_each(command, &warning->fix)
 				diagnose("fix: %s", *command);
 		}

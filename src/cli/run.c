@@ -25,11 +25,16 @@ void diagnose(const char *format, ...)
 	fputc('\n', stderr);
 }
 
-int report_error(const struct invocation *inv, const struct error *err)
+FILE *result_stream(const struct invocation *inv)
+{
+	return inv->child_argv && inv->entry->command->lends_stdout ? stderr : stdout;
+}
+
+static int report_error(const struct invocation *inv, const struct error *err)
 {
 	diagnose("%s", err->message);
 	if (inv->json) {
-		struct jw jw = jw_begin(stdout);
+		struct jw jw = jw_begin(result_stream(inv));
 
 		jw_error(&jw, err);
 		jw_finish(&jw);

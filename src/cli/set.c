@@ -31,6 +31,7 @@ const struct command cmd_set = {
 	.first_operand = WORD_SELECTOR,
 	.later_operands = WORD_SETTING,
 	.takes_command = true,
+	.lends_stdout = true,
 };
 
 int run_set(const struct invocation *inv, struct error *err)

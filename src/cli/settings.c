@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/settings.h"
 
+#include "base/words.h"
+
 struct strings split_settings(const struct invocation *inv)
 {
 	struct strings settings = { 0 };
@@ -17,7 +19,13 @@ struct strings split_settings(const struct invocation *inv)
 int settings_to_goal(const struct strings *settings, const struct catalog *catalog,
 		     struct goal *goal, struct error *err)
 {
+	bool value;
+
 	*goal = (struct goal){ 0 };
+	if (settings->len && parse_bool(settings->at[0], &value))
+		return fail(
+			err, STATUS_USAGE,
+			"a selector must come before the first feature, as in 'set eth0 gro on'");
 	for (size_t i = 0; i + 1 < settings->len; i += 2)
 		if (goal_add(goal, catalog, settings->at[i], settings->at[i + 1], err))
 			return -1;

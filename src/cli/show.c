@@ -4,9 +4,6 @@
 #include "format/device.h"
 #include "model/feature.h"
 
-/* Deeper than any real stack; it keeps a forged snapshot from exhausting ours. */
-#define TREE_DEPTH_MAX 32
-
 static const struct cli_option opt_all = {
 	.name = "all",
 	.letter = 'a',
@@ -150,7 +147,7 @@ static void draw(struct tree *tree, const struct device *dev, struct libscols_li
 	if (tree->drawn[dev->id])
 		return;
 	tree->drawn[dev->id] = true;
-	if (depth < TREE_DEPTH_MAX)
+	if (depth < STACK_DEPTH_MAX)
 		vec_for_each(lower, &dev->lowers)
 			draw(tree, *lower, row, depth + 1);
 }

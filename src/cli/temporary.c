@@ -13,6 +13,7 @@
 #include "base/words.h"
 #include "change/signals.h"
 #include "cli/child.h"
+#include "cli/run.h"
 
 /* How long after our own deadline the guardian concludes that we are stuck. */
 #define GUARDIAN_GRACE_MS 500
@@ -69,6 +70,9 @@ static enum answer ask(int64_t ms)
 	enum answer answer = ANSWER_NONE;
 
 	fflush(stdout);
+	if (terminal < 0)
+		diagnose("there is no terminal to confirm on; reverting in %g s",
+			 (double)ms / 1000);
 	dprintf(terminal, "Reverting in %g s. Keep the change? [y/n] ", (double)ms / 1000);
 	for (int64_t left = ms; answer == ANSWER_NONE && left > 0; left = deadline - now_ms()) {
 		if (poll(watched, ARRAY_SIZE(watched), (int)left) <= 0)
@@ -82,6 +86,18 @@ static enum answer ask(int64_t ms)
 	return answer;
 }
 
+static int revert(struct transaction *tx, struct error *err)
+{
+	const int result = transaction_revert(tx, err);
+
+	vec_for_each(record, &tx->plan.records)
+		if ((*record)->written && (*record)->dev->gone)
+			diagnose(
+				"warning: %s was deleted or has left the namespace, so it is not restored",
+				(*record)->name);
+	return result;
+}
+
 int keep_if_confirmed(struct transaction *tx, struct guardian *guardian, int64_t ms,
 		      struct error *err)
 {
@@ -90,7 +106,7 @@ int keep_if_confirmed(struct transaction *tx, struct guardian *guardian, int64_t
 
 	if (keep && guardian_dismiss(guardian))
 		return 0;
-	result = transaction_revert(tx, err);
+	result = revert(tx, err);
 	if (!keep)
 		guardian_dismiss(guardian);
 	return result ? -1 : fail(err, STATUS_REFUSED, "the change was not confirmed");
@@ -130,7 +146,7 @@ int run_then_revert(struct transaction *tx, struct guardian *guardian, char **ar
 	child = child_start(&setup, err);
 	if (child > 0)
 		status = wait_for(child, &awaited);
-	if (transaction_revert(tx, &failure)) {
+	if (revert(tx, &failure)) {
 		*err = failure;
 		status = -1;
 	}

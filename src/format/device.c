@@ -11,14 +11,6 @@ void jw_device(struct jw *jw, const struct device *dev)
 	jw_string(jw, "netns", dev->netns->name);
 }
 
-void jw_features(struct jw *jw, const char *key, const struct catalog *catalog, struct featset set)
-{
-	jw_array(jw, key);
-	featset_for_each(bit, featset_and(set, catalog->named))
-		jw_string(jw, NULL, catalog->name[bit]);
-	jw_array_end(jw);
-}
-
 struct label device_label(const struct device *dev)
 {
 	struct label label;

@@ -9,8 +9,6 @@
 
 /* The members that every device object starts with: name, ifindex and netns. */
 void jw_device(struct jw *jw, const struct device *dev);
-/* An array of the kernel's names for @set. */
-void jw_features(struct jw *jw, const char *key, const struct catalog *catalog, struct featset set);
 
 /* "eth0", or "eth0 (netns blue)" in another namespace.  Not yet escaped; long ones are cut. */
 struct label {

@@ -22,6 +22,8 @@ int input_open(struct input *input, const char *path, struct error *err)
 {
 	struct stat status;
 
+	if (streq(path, "-") && feof(stdin))
+		return fail(err, STATUS_USAGE, "only one file can come from stdin");
 	if (streq(path, "-"))
 		*input = (struct input){ .stream = stdin, .name = "stdin" };
 	else

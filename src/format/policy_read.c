@@ -231,10 +231,15 @@ static int is_policy_file(const struct dirent *entry)
 	return !fnmatch("*.conf", entry->d_name, FNM_PERIOD);
 }
 
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp((*a)->d_name, (*b)->d_name);
+}
+
 static int load_directory(const struct catalog *catalog, struct policy *policy, struct error *err)
 {
 	struct dirent **entries;
-	int count = scandir(POLICY_DIRECTORY, &entries, is_policy_file, alphasort), result = 0;
+	int count = scandir(POLICY_DIRECTORY, &entries, is_policy_file, by_name), result = 0;
 
 	if (count < 0)
 		return errno == ENOENT ? 0

@@ -53,13 +53,35 @@ static int want(struct watchlist *list, const char *name, bool announce, struct 
 	return err->code == STATUS_NOT_FOUND ? 0 : -1;
 }
 
+static bool home_exists(const struct watchlist *list)
+{
+	struct error err;
+	ino_t inode;
+	int fd;
+
+	if (!list->home)
+		return true;
+	fd = netns_open(list->home, &inode, &err);
+	if (fd < 0)
+		return err.code != STATUS_NOT_FOUND;
+	close(fd);
+	return inode == list->watched.at[0]->inode;
+}
+
 static int review(struct watchlist *list, bool announce, struct error *err)
 {
 	CLEANUP(netns_places_free) struct netns_places places = { 0 };
 	size_t kept = 0;
 
 	vec_for_each(watched, &list->watched)
-		(*watched)->wanted = watched == list->watched.at;
+		(*watched)->wanted = false;
+	if (!home_exists(list)) {
+		release(list->watched.at[0], true);
+		list->watched.at[0] = list->watched.at[--list->watched.len];
+		return fail(err, STATUS_NOT_FOUND, "the network namespace '%s' is gone",
+			    list->home);
+	}
+	list->watched.at[0]->wanted = true;
 	if (list->everywhere) {
 		raise_descriptor_limit();
 		netns_list(&places);
@@ -77,8 +99,9 @@ static int review(struct watchlist *list, bool announce, struct error *err)
 			release(*watched, true);
 	}
 	list->watched.len = kept;
-	list->next_review =
-		list->everywhere || list->others.len ? now_ms() + REVIEW_INTERVAL_MS : INT64_MAX;
+	list->next_review = list->home || list->everywhere || list->others.len
+				    ? now_ms() + REVIEW_INTERVAL_MS
+				    : INT64_MAX;
 	return 0;
 }
 

@@ -15,7 +15,7 @@ struct watched {
 
 /* Fill in the first part; the rest starts zeroed. */
 struct watchlist {
-	const char *home; /* as -n takes it, or NULL: it must exist, and is watched throughout */
+	const char *home; /* as -n takes it, or NULL: waiting fails once it is gone */
 	bool everywhere;
 	struct VEC(const char *) others; /* watched while they exist; NULL is the caller's own */
 	needs needed;

@@ -7,6 +7,8 @@
 #define DEVICE_NAME_SIZE 16
 #define ALT_NAME_SIZE 128
 #define DRIVER_NAME_SIZE 32
+/* Well above the kernel's nesting limit; it ends a walk through a forged snapshot's cycles. */
+#define STACK_DEPTH_MAX 32
 
 struct feature_state {
 	struct featset hw; /* changeable: HW without NOCHANGE */

@@ -112,8 +112,12 @@ static void describe(struct buf *out, struct device *dev, int bit, const struct 
 {
 	switch (cause->reason) {
 	case REASON_AS_REQUESTED:
-		buf_printf(out, "it is %s as requested",
-			   on_off(featset_has(dev->features.active, bit)));
+		buf_puts(out, "that is what was requested");
+		if (is_on_below(dev, bit)) {
+			buf_puts(out, ", but ");
+			describe_gro_elsewhere(out, dev);
+			buf_puts(out, ", and it is on there");
+		}
 		break;
 	case REASON_FIXED:
 		describe_fixed(out, dev, bit);
@@ -257,6 +261,37 @@ bool is_ineffective(struct device *dev, int bit)
 	AUTO_BUF(why);
 
 	return find_ineffective(dev, bit, &why, NULL);
+}
+
+bool is_on_below(struct device *dev, int bit)
+{
+	struct deciders below = { 0 };
+	bool on = false;
+
+	if (!device_does_gro(dev) && !featset_has(dev->features.active, bit) &&
+	    (is_gro_mode(dev, bit) || bit == catalog_of(dev)->bit[K_GRO]))
+		below = gro_devices(dev);
+	vec_for_each(each, &below)
+		on |= featset_has(each->dev->features.active, bit);
+	vec_free(&below);
+	return on;
+}
+
+struct finding explain_on_below(struct device *dev, int bit)
+{
+	CLEANUP(remedy_free) struct remedy remedy = { 0 };
+	struct finding finding = start_finding(dev, bit, REASON_INEFFECTIVE);
+	struct deciders below = gro_devices(dev);
+	AUTO_BUF(why);
+
+	describe_gro_elsewhere(&why, dev);
+	buf_puts(&why, ", and it is on there");
+	finding.detail = buf_take(&why);
+	vec_for_each(each, &below)
+		remedy_turn(&remedy, each->dev, bit, false);
+	remedy_commands(&remedy, &finding.fix);
+	vec_free(&below);
+	return finding;
 }
 
 struct finding explain_feature(struct device *dev, int bit)

@@ -21,6 +21,9 @@ struct finding explain_feature(struct device *dev, int bit);
 struct finding explain_miss(struct device *dev, const struct miss *miss);
 /* Whether @bit is active but does nothing. */
 bool is_ineffective(struct device *dev, int bit);
+/* Whether a GRO feature is off here, where that does nothing, and on where the GRO is done. */
+bool is_on_below(struct device *dev, int bit);
+struct finding explain_on_below(struct device *dev, int bit);
 /* Requested but inactive, or active but ineffective. */
 struct featset find_surprises(struct device *dev);
 

@@ -3,7 +3,7 @@
 
 #include "base/words.h"
 
-bool demand_parse(const char *word, enum demand *demand)
+static bool demand_parse(const char *word, enum demand *demand)
 {
 	bool on;
 

@@ -36,7 +36,6 @@ struct miss {
 
 struct misses VEC(struct miss);
 
-bool demand_parse(const char *word, enum demand *demand);
 /* Reads one feature and its value into @goal, over whatever it said of them before. */
 int goal_add(struct goal *goal, const struct catalog *catalog, const char *name, const char *value,
 	     struct error *err);

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/remedy.h"
 
-#include "base/escape.h"
 #include "model/rules.h"
-#include "model/selector.h"
 #include "model/world.h"
 
 /* Far above any real stack; they stop the search in a forged snapshot. */
-#define DEPTH_MAX 16
 #define ATTEMPTS_MAX 8192
 #define OBSTACLES_MAX 6
 
@@ -83,7 +80,7 @@ static bool turn(struct search *search, struct device *dev, int bit, bool on)
 
 	if (featset_has(dev->features.active, bit) == on)
 		return true;
-	if (search->depth == DEPTH_MAX || ++search->attempts > ATTEMPTS_MAX)
+	if (search->depth == STACK_DEPTH_MAX || ++search->attempts > ATTEMPTS_MAX)
 		return false;
 
 	/* Ask first, to see what stands in the way; in the commands, the request comes last. */
@@ -111,26 +108,6 @@ bool remedy_turn(struct remedy *remedy, struct device *dev, int bit, bool on)
 	return turn(&search, dev, bit, on);
 }
 
-void suggest_command(struct buf *out, const char *verb, const struct device *dev)
-{
-	AUTO_BUF(word);
-
-	buf_puts(out, "gsoctl ");
-	if (dev->netns->name) {
-		escape(&word, dev->netns->name, "");
-		buf_puts(out, "-n ");
-		shell_quote(out, buf_str(&word));
-		buf_puts(out, " ");
-		buf_clear(&word);
-	}
-	buf_printf(out, "%s ", verb);
-	if (is_printable(dev->name) && dev->name[0] != '-')
-		buf_puts(&word, dev->name);
-	else
-		selector_spell_name(&word, dev->name);
-	shell_quote(out, buf_str(&word));
-}
-
 void remedy_commands(const struct remedy *remedy, struct strings *commands)
 {
 	AUTO_BUF(command);
@@ -138,8 +115,7 @@ void remedy_commands(const struct remedy *remedy, struct strings *commands)
 	vec_for_each(step, &remedy->steps) {
 		if (!command.len)
 			suggest_command(&command, "set", step->dev);
-		buf_puts(&command, " ");
-		shell_quote(&command, catalog_of(step->dev)->name[step->bit]);
+		suggest_word(&command, catalog_of(step->dev)->name[step->bit]);
 		buf_printf(&command, " %s%s", step->request_only ? "request-" : "",
 			   on_off(step->on));
 		if (step == vec_last(&remedy->steps) || step[1].dev != step->dev)

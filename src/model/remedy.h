@@ -2,8 +2,8 @@
 /* Finding the commands that would put a feature into a given state. */
 #pragma once
 
-#include "base/buf.h"
 #include "model/rehearsal.h"
+#include "model/suggest.h"
 
 struct remedy_step {
 	struct device *dev;
@@ -26,6 +26,3 @@ bool remedy_turn(struct remedy *remedy, struct device *dev, int bit, bool on);
 /* Appends the steps as shell commands, each of which succeeds if they are run in order. */
 void remedy_commands(const struct remedy *remedy, struct strings *commands);
 void remedy_free(struct remedy *remedy);
-
-/* Starts a shell command for a device: "gsoctl [-n NETNS] VERB DEV". */
-void suggest_command(struct buf *out, const char *verb, const struct device *dev);

@@ -122,6 +122,9 @@ static void settle(struct settling *s)
 	/* tun_net_fix_features().  An owner that grants no checksum can grant nothing else. */
 	settle_drop(s, withheld & F(CSUM) ? grants : withheld & grants,
 		    (struct cause){ .reason = REASON_OWNER });
+	/* The driver is blamed only for what the core's rules leave, and they apply to its result.
+	 */
+	apply_dependencies(s);
 	settle_drop(s, withheld & ~seen_to_need_partial(dev, withheld),
 		    (struct cause){ .reason = REASON_DRIVER });
 	apply_dependencies(s);

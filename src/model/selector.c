@@ -239,7 +239,7 @@ int selector_pick(const struct selector *selector, const struct world *world,
 	for (size_t i = 0; i < selector->terms.len; i++) {
 		const struct term *term = &selector->terms.at[i];
 
-		if (term->type == TERM_NAME && !term->excludes && !found[i])
+		if (term->type == TERM_NAME && !found[i])
 			return fail(err, STATUS_NOT_FOUND, "no device is called '%.200s'",
 				    term->value);
 	}

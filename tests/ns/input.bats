@@ -25,6 +25,10 @@ rejected() {
 	rejected 2 "unknown option '--dry'" set a0 gro on --dry
 	rejected 2 "--stack does not go with get" get a0 gro --stack
 	rejected 2 "use ethtool" -i a0
+	rejected 2 "use ethtool" -a a0
+	rejected 2 "a selector must come before" set gro on
+	rejected 2 "files go after --enforce" monitor policy.conf --enforce
+	rejected 2 "is not a feature mask" decode --features 0400
 	rejected 2 "has an empty term" set a0,,b0 gro on
 	rejected 2 "'mac:zz' is malformed" set mac:zz gro on
 	rejected 2 "--color cannot be 'red'" --color=red

@@ -75,7 +75,8 @@ picks() {
 	picks kind:tunnel vx0
 	picks 'all,!kind:veth,!*0' lo
 	picks '!*0' lo
-	picks 'a0,nothing*,!absent' a0
+	picks 'a0,nothing*,!absent*' a0
+	run -3 gsoctl get '!a00' gro
 	run -3 gsoctl get a0,absent gro
 	run -3 gsoctl get kind:physical gro
 }
@@ -132,6 +133,8 @@ finding() {
 	finding mv0 uso fixed "gsoctl set a0 tx-udp-segmentation off"
 	finding mv0 gro lower "gsoctl set a0 rx-gro on"
 	finding tap0 tx-tcp-segmentation owner ""
+	ethtool -K tap0 tx-tcp-mangleid-segmentation on || :
+	finding tap0 tx-tcp-mangleid-segmentation needs-feature ""
 	ethtool -K b0 tx-udp-segmentation off rx-gro-list on
 	finding br0 uso ports "gsoctl set b0 tx-udp-segmentation on"
 	finding b0 gro-list ineffective "gsoctl set b0 rx-gro on"

@@ -135,3 +135,28 @@ all_end_on() {
 	seen 2 removed
 	eventually all_end_on tx-nocache-copy 9998
 }
+
+@test "-n ends with exit 3 when the namespace is deleted, and lets go of it" {
+	ip netns add blue
+	start log -n blue
+	ip netns delete blue
+	eventually grep -q "is gone" log.err
+	wait $! || status=$?
+	assert_equal "$status" 3
+	seen 1 removed
+}
+
+@test "--enforce waits for a temporary change, and outlives a stack that is out of reach" {
+	printf '[kind:macvlan]\nstack=yes\nuso=off\n[a0]\ngro=on\n' >policy.conf
+	ip netns add hidden
+	exec 7</run/netns/hidden
+	ip -n hidden link add l0 type veth peer name l1
+	ip -n hidden link add mv0 link l0 netns $$ type macvlan
+	ip netns delete hidden
+	veth a0 b0
+	start log --enforce policy.conf
+	eventually is a0 rx-gro on
+	run -0 gsoctl -q set a0 gro off -- sh -c 'sleep 0.3; gsoctl get a0 gro'
+	assert_output off
+	run -6 gsoctl set mv0 uso off --stack
+}

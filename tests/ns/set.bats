@@ -174,3 +174,10 @@ USO=tx-udp-segmentation
 		assert_equal "$(all_flags | grep -A40 '^Features for v[0-9]' | grep -c 'generic-receive-offload: on')" 200
 	done
 }
+
+@test "turning GRO off above the device that does it gets a warning and the fix" {
+	ethtool -K b0 gro on
+	run -0 gsoctl set br0 gro off
+	assert_line "gsoctl: warning: br0: rx-gro is off, but a bridge does no GRO itself; b0 does, and it is on there"
+	assert_line "gsoctl: fix: gsoctl set b0 rx-gro off"
+}

@@ -108,3 +108,20 @@ on_terminal() {
 	assert_flag a0 rx-gro off
 	assert_flag a0 rx-gro-list on
 }
+
+@test "another run cannot succeed at a change that the restore would undo" {
+	for value in on off; do
+		run -4 gsoctl -q set a0 gro on -- gsoctl set a0 gro $value
+		assert_output --partial "a0: rx-gro is under another gsoctl's temporary change"
+		restored
+	done
+	gsoctl set a0 gro on
+}
+
+@test "a device that leaves during COMMAND is named, and errors keep off COMMAND's stdout" {
+	run --separate-stderr -3 gsoctl -j set eth9 gro on -- true
+	assert_output ""
+	ip netns add blue
+	run -0 gsoctl set a0 gro on -- ip link set a0 netns blue
+	assert_line --partial "a0 was deleted or has left the namespace"
+}
