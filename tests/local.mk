@@ -9,7 +9,8 @@ SUITES = unit ns
 include tests/unit/local.mk
 include tests/fuzz/local.mk
 
-test-programs: all $(check_PROGRAMS)
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 check-local: $(check_PROGRAMS)
 	$(RUN_TESTS) $(SUITES)
