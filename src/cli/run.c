@@ -27,7 +27,8 @@ void diagnose(const char *format, ...)
 
 FILE *result_stream(const struct invocation *inv)
 {
-	return inv->child_argv && inv->entry->command->lends_stdout ? stderr : stdout;
+	return inv->child_argv && *inv->child_argv && inv->entry->command->lends_stdout ? stderr
+											: stdout;
 }
 
 static int report_error(const struct invocation *inv, const struct error *err)
