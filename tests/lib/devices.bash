@@ -52,7 +52,7 @@ guest_devices() {
 	EOF
 }
 
-# shellcheck disable=SC2034  # used by the suites
+# shellcheck disable=SC2016,SC2034  # not meant to expand; used by the suites
 AWKWARD_NAMES=("it's" 'q"uo\te' $'esc\e[31m' $'bad\xff\xc0' '$(id)`x`' 'a,b' 'x*' '!bang' '[br]#;' 'lit\x41' $'rtl\u202e')
 
 awkward_devices() {

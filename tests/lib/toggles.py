@@ -105,7 +105,8 @@ def follow_a_fix(rng, device, seen):
 
 
 def predict(rng, rounds, seen):
-    devices = [device["name"] for device in gsoctl("show", "!kind:tap,!kind:physical")[1]["devices"]]
+    virtual = gsoctl("show", "!kind:tap,!kind:physical")[1]["devices"]
+    devices = [device["name"] for device in virtual]
     before = read_back()
     for _ in range(rounds):
         chosen = rng.sample(devices, rng.choice([1, 1, 1, 2, 3]))
@@ -119,16 +120,17 @@ def predict(rng, rounds, seen):
         status, real = gsoctl(*words)
         after = read_back()
         where = shlex.join(words)
-        assert reported(real, before) == differences(before, after), (
-            where, differences(before, after), reported(real, before))
-        assert (predicted_status, reported(predicted, before)) == (status, reported(real, before)), (
-            where, set(reported(predicted, before).items()) ^ set(reported(real, before).items()),
+        foreseen, told = reported(predicted, before), reported(real, before)
+        assert told == differences(before, after), (where, told, differences(before, after))
+        assert (predicted_status, foreseen) == (status, told), (
+            where, set(foreseen.items()) ^ set(told.items()),
             predicted.get("error"), real.get("error"))
         for key in ("unmet", "skipped"):
             assert verdicts(predicted, key) == verdicts(real, key), (
                 where, verdicts(predicted, key), verdicts(real, key))
         assert status == 0 or after == before, where
-        assert status or flags or all(holds(after, device, *settings[-1]) for device in chosen), where
+        if status == 0 and not flags:
+            assert all(holds(after, device, *settings[-1]) for device in chosen), where
         seen[f"exit {status}"] += 1
         seen["side effects"] += any(change["side_effect"] for device in real["devices"]
                                     for change in device["changes"])

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # show, get, explain and the selectors.
+# shellcheck disable=SC2016  # jq has variables of its own
 load ../lib/common
 load ../lib/devices
 

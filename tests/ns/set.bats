@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # set, confirmed by the real ethtool.
+# shellcheck disable=SC2016  # jq has variables of its own
 load ../lib/common
 load ../lib/devices
 
