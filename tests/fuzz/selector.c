@@ -63,7 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	pick(text, true);
 	pick(text, false);
-	if (*text && strlen(text) < ALT_NAME_SIZE)
+	/* "all" is spelt as it is, and means the device only while there is one of that name. */
+	if (*text && strlen(text) < ALT_NAME_SIZE && !streq(text, "all"))
 		spell(text);
 	return 0;
 }
