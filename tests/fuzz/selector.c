@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	pick(text, true);
 	pick(text, false);
-	/* "all" is spelt as it is, and means the device only while there is one of that name. */
+	/* The kernel lets no device be called "all". */
 	if (*text && strlen(text) < ALT_NAME_SIZE && !streq(text, "all"))
 		spell(text);
 	return 0;
