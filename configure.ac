@@ -14,6 +14,7 @@ AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([MNL], [libmnl])
+AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([LIBNL], [libnl-3.0 libnl-route-3.0 libnl-genl-3.0])

@@ -13,6 +13,8 @@ libgsoctl_a_SOURCES = \
 	src/base/error.h \
 	src/base/escape.c \
 	src/base/escape.h \
+	src/base/library.c \
+	src/base/library.h \
 	src/base/util.h \
 	src/base/vec.h \
 	src/base/words.c \

@@ -15,13 +15,16 @@ struct oom_handler set_oom_handler(struct oom_handler handler)
 	return previous;
 }
 
+void fatal(struct error *err)
+{
+	if (current.run)
+		current.run(current.context, err);
+	abort();
+}
+
 void out_of_memory(void)
 {
-	struct error err = { .code = STATUS_SYSTEM, .message = "out of memory" };
-
-	if (current.run)
-		current.run(current.context, &err);
-	abort();
+	fatal(&(struct error){ .code = STATUS_SYSTEM, .message = "out of memory" });
 }
 
 static void *checked(void *memory)

@@ -18,6 +18,8 @@ struct oom_handler {
 /* Returns the previous handler, for the caller to put back. */
 struct oom_handler set_oom_handler(struct oom_handler handler);
 _Noreturn void out_of_memory(void);
+/* The same way out, for the one other failure that leaves nothing to do: a missing library. */
+_Noreturn void fatal(struct error *err);
 
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 

@@ -10,7 +10,10 @@ struct backend;
 struct backend_ops {
 	/* Refreshes the devices' features, and marks those that are gone.  May not allocate. */
 	int (*read)(struct backend *backend, const struct devices *devices, struct error *err);
-	/* With a @name, fails with ENODEV unless the device still has it.  May not allocate. */
+	/*
+	 * Fails with ENODEV unless the device still has @name or, for NULL, is recognisably the
+	 * same under any name.  May not allocate.
+	 */
 	int (*write)(struct backend *backend, struct device *dev, const char *name,
 		     struct featset value, struct featset mask, struct error *err);
 

@@ -14,6 +14,7 @@
 #include "kernel/survey.h"
 
 #define LOCK_PATIENCE_MS 30000
+#define REVERT_PATIENCE_MS 3000 /* someone may be locked out of the machine meanwhile */
 #define LOCK_RETRY_US 2000
 
 static struct kernel_backend *kernel_of(struct backend *backend)
@@ -115,7 +116,7 @@ static int kernel_lock(struct backend *backend, const struct devices *devices, b
 		       struct error *err)
 {
 	struct kernel_backend *kernel = kernel_of(backend);
-	const int64_t deadline = now_ms() + LOCK_PATIENCE_MS;
+	const int64_t deadline = now_ms() + (interruptible ? LOCK_PATIENCE_MS : REVERT_PATIENCE_MS);
 	bool taken;
 
 	kernel->locked.len = 0;

@@ -114,9 +114,23 @@ static int write_requests(struct plan *plan, struct backend *backend, struct err
 	return 0;
 }
 
-static bool is_fixed(const struct record *record, const struct miss *miss)
+/* Which misses to act on. */
+enum certainty {
+	EVERY_MISS,
+	FIXED_MISSES,
+	EXPLAINED_MISSES, /* by a rule of the kernel's, rather than by a guess at a driver's */
+};
+
+static bool counts(const struct record *record, const struct miss *miss, enum certainty certainty)
 {
-	return !featset_has(record->dev->features.hw, miss->bit);
+	struct cause cause;
+
+	if (certainty == EVERY_MISS || !featset_has(record->dev->features.hw, miss->bit))
+		return true;
+	if (certainty == FIXED_MISSES)
+		return false;
+	cause = rules_why(record->dev, miss->bit);
+	return !cause.inferred && cause.reason != REASON_DRIVER && cause.reason != REASON_OWNER;
 }
 
 static int refuse(struct plan *plan, struct error *err)
@@ -143,18 +157,18 @@ static int refuse(struct plan *plan, struct error *err)
 	return -1;
 }
 
-/* Refuses, or gives up what may be skipped.  With @only_fixed, the other misses are let be. */
-static int settle_misses(struct plan *plan, bool only_fixed, struct error *err)
+/* Refuses, or gives up what may be skipped.  Misses that do not count are let be. */
+static int settle_misses(struct plan *plan, enum certainty certainty, struct error *err)
 {
 	vec_for_each(record, &plan->records)
 		vec_for_each(miss, &(*record)->misses)
-			if (!miss->skippable && (!only_fixed || is_fixed(*record, miss)))
+			if (!miss->skippable && counts(*record, miss, certainty))
 				return refuse(plan, err);
 	vec_for_each(each, &plan->records) {
 		struct record *record = *each;
 
 		vec_for_each(miss, &record->misses) {
-			if (only_fixed && !is_fixed(record, miss))
+			if (!counts(record, miss, certainty))
 				continue;
 			vec_push(&record->skipped, explain_miss(record->dev, miss));
 			goal_give_up(&record->goal, catalog_of(record->dev), miss);
@@ -167,21 +181,29 @@ static int settle_misses(struct plan *plan, bool only_fixed, struct error *err)
 /*
  * A write can reset a NIC, so we do not try what is sure to fail.  Only a fixed feature is
  * sure, and even that takes the model: a macvlan's fixed bits follow its lower device's.
+ * Otherwise the kernel is the judge, except where it might not let us take the attempt back.
  */
-static int rule_out_fixed(struct plan *plan, struct error *err)
+static int rule_out(struct plan *plan, struct error *err)
 {
 	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
+	enum certainty certainty = FIXED_MISSES;
 	bool suspect = false;
 
 	plan_judge(plan);
-	vec_for_each(record, &plan->records)
-		vec_for_each(miss, &(*record)->misses)
-			suspect |= is_fixed(*record, miss);
-	if (!suspect)
+	vec_for_each(each, &plan->records) {
+		const struct record *record = *each;
+
+		if (rules_may_be_final(record->dev,
+				       featset_and(record->goal.value, record->goal.mask)))
+			certainty = EXPLAINED_MISSES;
+		vec_for_each(miss, &record->misses)
+			suspect |= counts(record, miss, FIXED_MISSES);
+	}
+	if (!suspect && certainty == FIXED_MISSES)
 		return 0;
 	if (write_requests(plan, &model.backend, err))
 		return -1;
-	return plan_judge(plan) ? settle_misses(plan, true, err) : 0;
+	return plan_judge(plan) ? settle_misses(plan, certainty, err) : 0;
 }
 
 /* Lets the explanations use what the kernel has just shown, and who else is involved. */
@@ -238,7 +260,7 @@ static int converge(struct transaction *tx, struct error *err)
 			return -1;
 		if (!plan_judge(plan))
 			return check_skipped(plan, err);
-		if (learn_from_misses(tx, err) || settle_misses(plan, false, err))
+		if (learn_from_misses(tx, err) || settle_misses(plan, EVERY_MISS, err))
 			return -1;
 	}
 }
@@ -335,8 +357,8 @@ int transaction_commit(struct transaction *tx, struct error *err)
 	int result = 0;
 
 	context.outer = set_oom_handler((struct oom_handler){ rescue, &context });
-	if (rule_out_fixed(&tx->plan, err) || converge(tx, err) ||
-	    add_side_effects(tx, false, err) || check_interrupted(tx->backend, err))
+	if (rule_out(&tx->plan, err) || converge(tx, err) || add_side_effects(tx, false, err) ||
+	    check_interrupted(tx->backend, err))
 		result = roll_back(tx, true, err);
 	set_oom_handler(context.outer);
 	unlock(tx);

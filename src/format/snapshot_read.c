@@ -4,9 +4,22 @@
 #include <limits.h>
 
 #include "base/escape.h"
+#include "base/library.h"
 #include "format/mask.h"
 #include "format/snapshot.h"
 #include "format/snapshot_fields.h"
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(json_array_get) \
+	X(json_array_size) \
+	X(json_delete) \
+	X(json_integer_value) \
+	X(json_load_callback) \
+	X(json_object_get) \
+	X(json_string_value)
+/* clang-format on */
+DEFINE_LIBRARY(lib, "libjansson.so.4", FUNCTIONS)
 
 static int malformed(const char *key, const char *expected, struct error *err)
 {
@@ -20,7 +33,7 @@ static char *decode_text(const json_t *value, size_t size)
 
 	if (!json_is_string(value))
 		return NULL;
-	text = xstrdup(json_string_value(value));
+	text = xstrdup(lib.json_string_value(value));
 	unescape(text);
 	if (strlen(text) < size)
 		return text;
@@ -43,8 +56,8 @@ static int read_text(const json_t *value, const char *key, char *out, size_t siz
 static int read_strings(const json_t *value, const char *key, struct strings *strings,
 			struct error *err)
 {
-	for (size_t i = 0; i < json_array_size(value); i++) {
-		char *text = decode_text(json_array_get(value, i), ALT_NAME_SIZE);
+	for (size_t i = 0; i < lib.json_array_size(value); i++) {
+		char *text = decode_text(lib.json_array_get(value, i), ALT_NAME_SIZE);
 
 		if (!text)
 			return malformed(key, "a list of names", err);
@@ -57,7 +70,7 @@ static int read_number(const json_t *value, const struct field *field, void *mem
 		       struct error *err)
 {
 	const json_int_t max = field->max ? field->max : (1LL << (8 * field->size)) - 1;
-	const json_int_t number = json_integer_value(value);
+	const json_int_t number = lib.json_integer_value(value);
 
 	if (!json_is_integer(value) || number < 0 || number > max)
 		return fail(err, STATUS_USAGE, "\"%s\" must be a number from 0 to %lld", field->key,
@@ -79,10 +92,10 @@ static int read_list(const json_t *value, const struct field *field, struct any_
 {
 	if (!json_is_array(value))
 		return malformed(field->key, "a list", err);
-	list->len = list->cap = json_array_size(value);
+	list->len = list->cap = lib.json_array_size(value);
 	list->at = xcalloc(list->len, field->size);
 	for (size_t i = 0; i < list->len; i++)
-		if (read_fields(json_array_get(value, i), field->members,
+		if (read_fields(lib.json_array_get(value, i), field->members,
 				list->at + i * field->size, err))
 			return fail_prefix(err, "%s[%zu]", field->key, i);
 	return 0;
@@ -91,7 +104,8 @@ static int read_list(const json_t *value, const struct field *field, struct any_
 static int read_field(const json_t *value, const struct field *field, void *member,
 		      struct error *err)
 {
-	const char *text = json_is_string(value) ? json_string_value(value) : "", *key = field->key;
+	const char *text = json_is_string(value) ? lib.json_string_value(value) : "",
+		   *key = field->key;
 
 	switch (field->type) {
 	case FIELD_BOOL:
@@ -125,7 +139,7 @@ static int read_fields(const json_t *object, const struct field *fields, void *o
 	if (!json_is_object(object))
 		return fail(err, STATUS_USAGE, "not an object");
 	for (const struct field *field = fields; field->key; field++) {
-		const json_t *value = json_object_get(object, field->key);
+		const json_t *value = lib.json_object_get(object, field->key);
 
 		if (!value && field->required)
 			return fail(err, STATUS_USAGE, "\"%s\" is missing", field->key);
@@ -137,7 +151,7 @@ static int read_fields(const json_t *object, const struct field *fields, void *o
 
 static int read_device(const json_t *object, struct netns *ns, struct error *err)
 {
-	const json_int_t ifindex = json_integer_value(json_object_get(object, "ifindex"));
+	const json_int_t ifindex = lib.json_integer_value(lib.json_object_get(object, "ifindex"));
 	struct featset every;
 	struct device *dev;
 
@@ -159,8 +173,8 @@ static int read_device(const json_t *object, struct netns *ns, struct error *err
 
 static int read_netns(const json_t *object, struct world *world, size_t count, struct error *err)
 {
-	const json_t *name = json_object_get(object, "name");
-	const json_t *devices = json_object_get(object, "devices");
+	const json_t *name = lib.json_object_get(object, "name");
+	const json_t *devices = lib.json_object_get(object, "devices");
 	AUTO_FREE char *decoded = decode_text(name, PATH_MAX);
 	struct netns *ns = world_add_netns(world, decoded);
 
@@ -173,22 +187,23 @@ static int read_netns(const json_t *object, struct world *world, size_t count, s
 			return malformed("peers", "about namespaces of this snapshot", err);
 	if (!json_is_array(devices))
 		return malformed("devices", "a list", err);
-	for (size_t i = 0; i < json_array_size(devices); i++)
-		if (read_device(json_array_get(devices, i), ns, err))
+	for (size_t i = 0; i < lib.json_array_size(devices); i++)
+		if (read_device(lib.json_array_get(devices, i), ns, err))
 			return fail_prefix(err, "devices[%zu]", i);
 	return 0;
 }
 
 static int read_catalog(const json_t *names, struct catalog *catalog, struct error *err)
 {
-	if (!json_array_size(names) || json_array_size(names) > FEATURES_MAX)
+	if (!lib.json_array_size(names) || lib.json_array_size(names) > FEATURES_MAX)
 		return fail(err, STATUS_USAGE, "\"features\" must list 1 to %d names",
 			    FEATURES_MAX);
-	catalog->count = (int)json_array_size(names);
+	catalog->count = (int)lib.json_array_size(names);
 	for (int bit = 0; bit < catalog->count; bit++) {
 		char *name = catalog->name[bit];
 
-		if (read_text(json_array_get(names, bit), "features", name, FEATURE_NAME_SIZE, err))
+		if (read_text(lib.json_array_get(names, bit), "features", name, FEATURE_NAME_SIZE,
+			      err))
 			return -1;
 		/* Feature names are printed, and put into commands and policies, as they are. */
 		for (; *name; name++)
@@ -201,8 +216,8 @@ static int read_catalog(const json_t *names, struct catalog *catalog, struct err
 
 static int read_world(const json_t *root, struct world *world, struct error *err)
 {
-	const json_int_t version = json_integer_value(json_object_get(root, "version"));
-	const json_t *namespaces = json_object_get(root, "namespaces");
+	const json_int_t version = lib.json_integer_value(lib.json_object_get(root, "version"));
+	const json_t *namespaces = lib.json_object_get(root, "namespaces");
 	bool any_selected = false;
 
 	if (version < 1)
@@ -211,13 +226,13 @@ static int read_world(const json_t *root, struct world *world, struct error *err
 		return fail(err, STATUS_USAGE,
 			    "snapshot version %lld is newer than this gsoctl, which reads up to %d",
 			    version, SNAPSHOT_VERSION);
-	if (read_text(json_object_get(root, "kernel"), "kernel", world->release,
+	if (read_text(lib.json_object_get(root, "kernel"), "kernel", world->release,
 		      sizeof(world->release), err) ||
-	    read_catalog(json_object_get(root, "features"), &world->catalog, err))
+	    read_catalog(lib.json_object_get(root, "features"), &world->catalog, err))
 		return -1;
-	for (size_t i = 0; i < json_array_size(namespaces); i++) {
-		if (read_netns(json_array_get(namespaces, i), world, json_array_size(namespaces),
-			       err))
+	for (size_t i = 0; i < lib.json_array_size(namespaces); i++) {
+		if (read_netns(lib.json_array_get(namespaces, i), world,
+			       lib.json_array_size(namespaces), err))
 			return fail_prefix(err, "namespaces[%zu]", i);
 		any_selected |= world->namespaces.at[i]->selected;
 	}
@@ -239,11 +254,20 @@ static size_t feed(void *buffer, size_t size, void *context)
 	return len;
 }
 
+static void free_json(json_t **root)
+{
+	if (*root)
+		lib.json_delete(*root);
+}
+
 int snapshot_read(struct input *input, struct world *world, struct error *err)
 {
 	json_error_t syntax;
-	json_auto_t *root = json_load_callback(feed, input, JSON_REJECT_DUPLICATES, &syntax);
+	CLEANUP(free_json) json_t *root = NULL;
 
+	if (!lib.json_delete && lib_load(err))
+		return -1;
+	root = lib.json_load_callback(feed, input, JSON_REJECT_DUPLICATES, &syntax);
 	if (input_check(input, err))
 		return -1;
 	if (!root && json_error_code(&syntax) == json_error_out_of_memory)

@@ -5,6 +5,24 @@
 #include <locale.h>
 
 #include "base/escape.h"
+#include "base/library.h"
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(scols_cell_set_color) \
+	X(scols_line_get_cell) \
+	X(scols_line_set_data) \
+	X(scols_new_table) \
+	X(scols_print_table) \
+	X(scols_table_enable_colors) \
+	X(scols_table_enable_noencoding) \
+	X(scols_table_new_column) \
+	X(scols_table_new_line) \
+	X(scols_table_set_column_separator) \
+	X(scols_table_set_termforce) \
+	X(scols_unref_table)
+/* clang-format on */
+DEFINE_LIBRARY(lib, "libsmartcols.so.1", FUNCTIONS)
 
 /* Given valid arguments, libsmartcols fails only for lack of memory. */
 static void must(bool succeeded)
@@ -16,16 +34,19 @@ static void must(bool succeeded)
 struct libscols_table *table_new(bool color)
 {
 	struct libscols_table *table;
+	struct error err;
 
+	if (!lib.scols_new_table && lib_load(&err))
+		fatal(&err);
 	/* Loading the locale takes time, and only tables need it: for widths and tree lines. */
 	setlocale(LC_CTYPE, "");
-	table = scols_new_table();
+	table = lib.scols_new_table();
 	must(table);
-	scols_table_enable_colors(table, color);
-	scols_table_enable_noencoding(table, true);
-	must(!scols_table_set_column_separator(table, "  "));
+	lib.scols_table_enable_colors(table, color);
+	lib.scols_table_enable_noencoding(table, true);
+	must(!lib.scols_table_set_column_separator(table, "  "));
 	/* A narrow terminal may wrap a line, but must not cost the reader a column. */
-	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	lib.scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 	return table;
 }
 
@@ -37,12 +58,12 @@ void table_column(struct libscols_table *table, const char *heading, enum column
 		[COLUMN_NUMBER] = SCOLS_FL_RIGHT,
 	};
 
-	must(scols_table_new_column(table, heading, 0, flags[style]));
+	must(lib.scols_table_new_column(table, heading, 0, flags[style]));
 }
 
 struct libscols_line *table_row(struct libscols_table *table, struct libscols_line *parent)
 {
-	struct libscols_line *row = scols_table_new_line(table, parent);
+	struct libscols_line *row = lib.scols_table_new_line(table, parent);
 
 	must(row);
 	return row;
@@ -64,14 +85,14 @@ void table_cell(struct libscols_line *row, size_t column, enum tone tone, const 
 	buf_vprintf(&raw, format, args);
 	va_end(args);
 	escape(&safe, buf_str(&raw), "");
-	must(!scols_line_set_data(row, column, buf_str(&safe)));
+	must(!lib.scols_line_set_data(row, column, buf_str(&safe)));
 	if (tone != TONE_PLAIN)
-		scols_cell_set_color(scols_line_get_cell(row, column), colors[tone]);
+		lib.scols_cell_set_color(lib.scols_line_get_cell(row, column), colors[tone]);
 }
 
 void table_finish(struct libscols_table *table)
 {
 	/* A failed write shows on stdout itself, which is checked at exit. */
-	must(!scols_print_table(table) || ferror(stdout));
-	scols_unref_table(table);
+	must(!lib.scols_print_table(table) || ferror(stdout));
+	lib.scols_unref_table(table);
 }

@@ -28,12 +28,18 @@ bool link_parse(const struct nlmsghdr *message, struct link_report *report)
 
 void link_store(const struct link_report *report, struct device *dev)
 {
-	const struct route_answer route = dev->link.tunnel.route;
+	const struct link surveyed = dev->link;
 	const struct nlattr *property = NULL;
 
 	memcpy(dev->name, report->name, sizeof(dev->name));
 	dev->link = report->link;
-	dev->link.tunnel.route = route;
+	/* What a link message does not carry outlives a second reading. */
+	dev->link.tunnel.route = surveyed.tunnel.route;
+	dev->link.active_port = surveyed.active_port;
+	dev->link.ports_unread = surveyed.ports_unread;
+	dev->link.qdiscs_searched = surveyed.qdiscs_searched;
+	if (surveyed.qdiscs_searched)
+		memcpy(dev->link.qdisc, surveyed.qdisc, sizeof(surveyed.qdisc));
 	dev->kind = kind_find(dev->link.kind);
 	dev->has_link = true;
 	strings_free(&dev->alt_names);

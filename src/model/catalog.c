@@ -56,6 +56,10 @@ const char *known_name(enum known known)
 
 int catalog_find(const struct catalog *catalog, const char *name)
 {
+	/* A saved policy has hundreds of thousands of names, all spelled the kernel's way. */
+	for (int bit = 0; *name && bit < catalog->count; bit++)
+		if (streq(catalog->name[bit], name))
+			return bit;
 	for (int bit = 0; *name && bit < catalog->count; bit++)
 		if (word_eq(catalog->name[bit], name))
 			return bit;

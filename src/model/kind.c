@@ -3,8 +3,7 @@
 
 #include "model/world.h"
 
-/* Above the kernel's nesting limit and a bridge's port limit; for forged snapshots. */
-#define INQUIRY_DEPTH_MAX 16
+/* Above a bridge's port limit; for forged snapshots. */
 #define INQUIRY_STEPS_MAX 2048
 
 #define EVERYTHING (~(known_set)0)
@@ -120,7 +119,7 @@ static known_set mask_holds(const struct device *dev, known_set asked, struct in
 	}
 
 	awaited = has & asked & inherited(dev, inquiry->encapsulated);
-	if (inquiry->depth == INQUIRY_DEPTH_MAX)
+	if (inquiry->depth == STACK_DEPTH_MAX)
 		return has & asked;
 	inquiry->depth++;
 	for (size_t i = 0; awaited && i < dev->lowers.len; i++)

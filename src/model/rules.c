@@ -50,6 +50,16 @@ bool rules_lro_reaches(const struct device *upper)
 	return upper->kind->role != ROLE_TUNNEL;
 }
 
+/* LRO goes if an upper device has come since, and a macvlan above keeps what it is once given. */
+bool rules_may_be_final(const struct device *dev, struct featset turned_on)
+{
+	const struct catalog *catalog = catalog_of(dev);
+	const struct featset gained = featset_without(turned_on, dev->features.active);
+
+	return featset_has(dev->features.active, catalog->bit[K_LRO]) ||
+	       featset_overlap(gained, from_known(catalog, F(SG_LIST) | F(HIGHDMA)));
+}
+
 static void apply_dependencies(struct settling *s)
 {
 	const known_set exempt = s->dev->netns->world->traits.uso_needs_checksum ? 0 : F(USO);

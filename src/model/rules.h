@@ -38,5 +38,7 @@ struct cause rules_why(const struct device *dev, int bit);
 void rules_observe(struct device *dev);
 /* The features on which requests to @dev have no bearing, because it only passes packets on. */
 struct featset rules_delegated(const struct device *dev);
+/* Whether recomputing @dev, with @turned_on requested, might change something for good. */
+bool rules_may_be_final(const struct device *dev, struct featset turned_on);
 /* Whether LRO that @upper does not have is taken from its lower devices too. */
 bool rules_lro_reaches(const struct device *upper);

@@ -5,6 +5,12 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
+#ifdef __clang_analyzer__
+/* The analyser assumes that a system header's functions free nothing, and this one does. */
+#define bpf_object__destroy_skeleton(skeleton) release_skeleton(skeleton)
+void release_skeleton(struct bpf_object_skeleton *skeleton);
+#endif
+
 #include "src/trace/count.skel.h"
 
 enum {

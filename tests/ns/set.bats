@@ -182,3 +182,9 @@ USO=tx-udp-segmentation
 	assert_line "gsoctl: warning: br0: rx-gro is off, but a bridge does no GRO itself; b0 does, and it is on there"
 	assert_line "gsoctl: fix: gsoctl set b0 rx-gro off"
 }
+
+@test "a refused request is not tried where the kernel would keep a trace of it" {
+	ethtool -K a0 tx-scatter-gather-fraglist off
+	ip link add mv1 link a0 type macvlan
+	refused 4 set a0 tx-scatter-gather-fraglist on tx off tso on
+}

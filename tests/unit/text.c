@@ -15,7 +15,7 @@ static unsigned short seed[3] = { 1, 2, 3 };
 static void random_name(char name[DEVICE_NAME_SIZE])
 {
 	static const char tricky[] =
-		"\\x41\"'*?[]!,#;- \x1b\x7f\xc2\x9b\xe2\x80\xae\xed\xa0\xf4\x90";
+		"\\x41\"'*?[]!,#;- \x1b\x7f\xc2\x9b\xae\x80\xe2\xed\xa0\xf4\x90";
 	const long len = 1 + nrand48(seed) % (DEVICE_NAME_SIZE - 1);
 
 	for (long i = 0; i < len; i++) {
