@@ -77,12 +77,15 @@ static int configure(struct receiver *receiver, const struct receiver_config *co
 	    set_int_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, LOOPBACK_IFINDEX))
 		return fail_errno(err, errno, "cannot bind to the loopback device");
 	receiver->capacity = grow_receive_buffer(fd, SOCKET_BUFFER);
-	if (bind(fd, &listen->sa, endpoint_len(listen)))
-		return fail_errno(err, errno, "cannot listen on %s port %u",
-				  config->loopback_only ? "loopback"
-							: endpoint_address(listen).text,
-				  endpoint_port(listen));
-	return 0;
+	if (!bind(fd, &listen->sa, endpoint_len(listen)))
+		return 0;
+
+	const int errnum = errno;
+
+	return fail_errno(err, errnum, "cannot listen on %s port %u%s",
+			  config->loopback_only ? "loopback" : endpoint_address(listen).text,
+			  endpoint_port(listen),
+			  errnum == EADDRNOTAVAIL ? ", as no device here has that address" : "");
 }
 
 static void reset_message(struct receiver *receiver, int i)

@@ -107,7 +107,7 @@ resident_kib() {
 	run -2 gsoctl sink --port 65536
 	run -3 gsoctl sink -n nowhere
 	run -7 gsoctl sink --listen 192.0.2.9
-	assert_output --partial 'cannot listen on 192.0.2.9 port 7471'
+	assert_output --partial 'cannot listen on 192.0.2.9 port 7471, as no device here has that address'
 	start_sink
 	run -7 --separate-stderr gsoctl sink -j
 	assert_json .error.message 'cannot listen on loopback port 7471: Address already in use'
