@@ -8,6 +8,7 @@
 #include "cli/packet_options.h"
 #include "cli/run.h"
 #include "cli/session.h"
+#include "format/device.h"
 #include "trace/report.h"
 #include "trace/watch.h"
 
@@ -48,7 +49,7 @@ static int select_devices(struct trace *trace, const char *selector, struct erro
 {
 	struct session *session = &trace->session;
 
-	if (session_select(session, selector, 0, &trace->devices, err))
+	if (session_select(session, selector, selector ? NEED_LINK : 0, &trace->devices, err))
 		return -1;
 	vec_for_each(ns, &session->world.namespaces) {
 		if (host_netns_fd(&session->host, *ns, err) < 0)
@@ -145,6 +146,18 @@ static int follow(struct trace *trace, const struct invocation *inv, struct erro
 	return 0;
 }
 
+/* These kinds take a received packet over in an rx_handler, after the tracepoint has seen it. */
+static void note_uncounted(const struct devices *devices)
+{
+	vec_for_each(dev, devices) {
+		const enum inheritance family = (*dev)->kind->inheritance;
+
+		if (family != INHERIT_NOTHING && family != INHERIT_BRIDGE)
+			diagnose("what %s receives is counted on the device below it",
+				 device_label(*dev).text);
+	}
+}
+
 static int run_trace(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(trace_free) struct trace trace = { .report.bits = &trace.bits };
@@ -172,6 +185,8 @@ static int run_trace(const struct invocation *inv, struct error *err)
 		report_json(&trace.report);
 	else if (inv->text)
 		report_table(&trace.report, SIZE_MAX, inv->color);
+	if (inv->operands.len && inv->text)
+		note_uncounted(&trace.devices);
 	if (trace.report.missed && inv->text)
 		diagnose("%ju events could not be recorded, so some counts are too low",
 			 (uintmax_t)trace.report.missed);

@@ -32,6 +32,13 @@ setup() {
 	assert_json '[.schema, .missed, [.devices[] | .name, .netns]]' '[1,0,["lo",null,"a1",null,"a0",null]]'
 }
 
+@test "a device whose received packets count below it gets a note" {
+	veth a0 a1
+	ip link add mv0 link a0 type macvlan
+	run -0 --separate-stderr gsoctl trace a0,mv0 -- true
+	assert_equal "$stderr" "gsoctl: what mv0 receives is counted on the device below it"
+}
+
 @test "behind a qdisc, a split counts and a drop does not" {
 	veth a0 a1
 	leads_to a0 10.1.0
