@@ -73,7 +73,7 @@ static int read_query(const struct invocation *inv, struct session *session,
 		      struct path_query *query, struct error *err)
 {
 	const char *name = operand(inv, 0, NULL), *to = opt_value(inv, &opt_to);
-	struct address address;
+	struct destination destination;
 
 	if (!name && !to)
 		return fail(err, STATUS_USAGE,
@@ -81,11 +81,11 @@ static int read_query(const struct invocation *inv, struct session *session,
 	if (!name && opt_given(inv, &opt_all_netns) && !opt_given(inv, &opt_ingress))
 		return fail(err, STATUS_USAGE,
 			    "each namespace has its own routes; choose one with -n");
-	if (path_query_read_packet(inv, query, err) || read_types(inv, query, err) ||
-	    (to && address_parse(to, &address, err)) || session_open(session, inv, err) ||
+	if (path_query_read_packet(inv, 1, query, err) || read_types(inv, query, err) ||
+	    (to && destination_parse(to, &destination, err)) || session_open(session, inv, err) ||
 	    find_device(session, opt_value(inv, &opt_ingress), &query->ingress, err) ||
 	    find_device(session, name, &query->dev, err) ||
-	    (to && path_query_route(session, &address, query, err)))
+	    (to && path_query_route(session, &destination, query, err)))
 		return -1;
 	return check_family(query, to || query->ipv6, err);
 }

@@ -5,12 +5,23 @@
 #include "cli/session.h"
 #include "model/path/path.h"
 
-/* Reads --size, --segs and -6. */
-int path_query_read_packet(const struct invocation *inv, struct path_query *query,
-			   struct error *err);
+/* Reads --size, which must be at least @size_min, --segs and -6. */
+int path_query_read_packet(const struct invocation *inv, uint32_t size_min,
+			   struct path_query *query, struct error *err);
+
+struct destination {
+	const char *text;
+	struct address address; /* never a mapped one */
+	const char *zone;	/* within @text; NULL if it has none */
+	uint16_t port;		/* 0 if unknown */
+	uint32_t ifindex;	/* of its zone, once it is routed */
+};
+
+/* ADDR or ADDR%ZONE. */
+int destination_parse(const char *text, struct destination *to, struct error *err);
 /*
  * Routes the packet to @to, which also decides its family.  Sets the query's device, surveyed,
  * unless it has one.  Having neither that nor a route is STATUS_NOT_FOUND.
  */
-int path_query_route(struct session *session, const struct address *to, struct path_query *query,
+int path_query_route(struct session *session, struct destination *to, struct path_query *query,
 		     struct error *err);

@@ -85,16 +85,15 @@ static void print_table(const struct path *path, bool color)
 
 void path_print(const struct path *path, bool color)
 {
-	if (!path->hops.len && !path->gro.len) {
-		print_line("%s: %s", verdict_name(path->verdict), path->reason);
-		return;
-	}
-	print_table(path, color);
+	if (path->hops.len || path->gro.len)
+		print_table(path, color);
 	if (path->split_at)
 		print_line("verdict: split at %s (%u segments of %u bytes)",
 			   device_label(path->split_at).text, path->segs, path->size);
 	else if (path->verdict == VERDICT_UNKNOWN)
 		print_line("verdict: unknown: %s", path->reason);
+	else if (path->verdict == VERDICT_UNMERGED)
+		print_line("verdict: unmerged (datagrams of %u bytes)", path->size);
 	else
 		print_line("verdict: %s (%u segments of %u bytes)", verdict_name(path->verdict),
 			   path->segs, path->size);

@@ -13,6 +13,9 @@ static const struct field answer_fields[] = {
 	{ "ifindex", FIELD_NUMBER, MEMBER(route_answer, ifindex) },
 	{ "mtu", FIELD_NUMBER, MEMBER(route_answer, mtu) },
 	{ "ipsec_unread", FIELD_BOOL, MEMBER(route_answer, ipsec_unread) },
+	{ "local", FIELD_BOOL, MEMBER(route_answer, local) },
+	{ "open_keys", FIELD_NUMBER, MEMBER(route_answer, open_keys),
+	  .max = BIT(FLOW_KEY_COUNT) - 1 },
 	{ 0 },
 };
 
@@ -80,6 +83,11 @@ static const struct field ipsec_fields[] = {
 	{ 0 },
 };
 
+static const struct field tc_hook_fields[] = {
+	{ "ifindex", FIELD_NUMBER, MEMBER(tc_hook, ifindex), .required = true },
+	{ 0 },
+};
+
 static const struct field peer_fields[] = {
 	{ "nsid", FIELD_NUMBER, MEMBER(peer_netns, nsid), .required = true },
 	{ "namespace", FIELD_NUMBER, MEMBER(peer_netns, id), .required = true },
@@ -92,6 +100,7 @@ const struct field netns_fields[] = {
 	{ "peers", FIELD_LIST, ELEMENTS(netns, peers), peer_fields },
 	{ "routes", FIELD_LIST, ELEMENTS(netns, routing.routes), route_fields },
 	{ "custom_rules", FIELD_BOOL, MEMBER(netns, routing.custom_rules) },
+	{ "tc_hooks", FIELD_LIST, ELEMENTS(netns, routing.tc_hooks), tc_hook_fields },
 	{ "ipsec_policies", FIELD_LIST, ELEMENTS(netns, routing.ipsec.policies), ipsec_fields },
 	{ "ipsec_unread", FIELD_BOOL, MEMBER(netns, routing.ipsec.unread) },
 	{ 0 },

@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #include "kernel/attr.h"
+#include "kernel/link.h"
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
 #include "kernel/team.h"
@@ -27,6 +28,7 @@ static void parse_vxlan(const struct nlattr *const *data, struct tunnel *tunnel)
 				   ? !attr_u8(data[IFLA_VXLAN_UDP_ZERO_CSUM6_TX])
 				   : attr_u8(data[IFLA_VXLAN_UDP_CSUM]);
 	tunnel->remote_checksum = attr_u8(data[IFLA_VXLAN_REMCSUM_TX]);
+	tunnel->route.port = ntohs(attr_u16(data[IFLA_VXLAN_PORT]));
 }
 
 static void parse_geneve(const struct nlattr *const *data, struct tunnel *tunnel)
@@ -34,6 +36,7 @@ static void parse_geneve(const struct nlattr *const *data, struct tunnel *tunnel
 	tunnel->checksum = tunnel->remote.family == AF_INET6
 				   ? !attr_u8(data[IFLA_GENEVE_UDP_ZERO_CSUM6_TX])
 				   : attr_u8(data[IFLA_GENEVE_UDP_CSUM]);
+	tunnel->route.port = ntohs(attr_u16(data[IFLA_GENEVE_PORT]));
 }
 
 static void parse_encap(const struct nlattr *type, const struct nlattr *flags,
@@ -209,11 +212,40 @@ void link_info_parse(const struct nlattr *const attrs[LINK_ATTR_COUNT], struct l
 	parse_tunnel(info[IFLA_INFO_DATA], link);
 }
 
-int link_info_collect(struct host *host, struct device *dev, struct error *err)
+static void on_port(const struct link_report *report, void *query)
+{
+	((struct route_query *)query)->port = report->link.tunnel.route.port;
+}
+
+static int route_tunnel(struct host *host, struct device *dev, struct netns *ns, struct error *err)
 {
 	struct tunnel *tunnel = &dev->link.tunnel;
+	struct error ignored;
+	struct nl *nl;
+	/* A tunnel under FOU or GUE is routed by its own protocol, before UDP wraps it. */
+	struct route_query query = {
+		.to = tunnel->remote,
+		.from = tunnel->local,
+		.ifindex = dev->link.lower,
+		.protocol = dev->kind->wrapping == WRAP_UDP ? IPPROTO_UDP : 0,
+	};
+
+	if (route_ask(host, ns, &query, &tunnel->route, err))
+		return -1;
+	if (!query.protocol || !(tunnel->route.open_keys & BIT(FLOW_PORT)))
+		return 0;
+	/* Few rules look at ports, so a device does not keep its own.  Without it, the key stays
+	 * open. */
+	nl = host_socket(host, dev->netns, SOCKET_ROUTE, &ignored);
+	if (!nl || link_get(nl, dev->ifindex, on_port, &query, &ignored))
+		return 0;
+	return route_ask(host, ns, &query, &tunnel->route, err);
+}
+
+int link_info_collect(struct host *host, struct device *dev, struct error *err)
+{
+	const struct tunnel *tunnel = &dev->link.tunnel;
 	struct netns *ns = link_netns(dev);
-	const struct route_query query = { tunnel->remote, tunnel->local, dev->link.lower };
 
 	if (qdisc_collect(host, dev, err))
 		return -1;
@@ -221,5 +253,5 @@ int link_info_collect(struct host *host, struct device *dev, struct error *err)
 		team_collect(host, dev);
 	if (!ns || tunnel->metadata || address_is_any(&tunnel->remote))
 		return 0;
-	return route_ask(host, ns, &query, &tunnel->route, err);
+	return route_tunnel(host, dev, ns, err);
 }

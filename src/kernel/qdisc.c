@@ -5,28 +5,35 @@
 
 #include "kernel/attr.h"
 
-static void on_qdisc(const struct nlmsghdr *message, void *ns)
+static void on_qdisc(const struct nlmsghdr *message, void *context)
 {
+	struct netns *ns = context;
 	const struct tcmsg *header = message_header(message, sizeof(*header));
 	struct device *dev = header ? netns_find_ifindex(ns, header->tcm_ifindex) : NULL;
 	const struct nlattr *attrs[TCA_KIND + 1];
 	const char *name;
 
-	if (!dev || message->nlmsg_type != RTM_NEWQDISC)
+	if (!header || message->nlmsg_type != RTM_NEWQDISC)
 		return;
 	parse_message(message, sizeof(*header), attrs);
 	name = attr_string(attrs[TCA_KIND]);
-	if (name && qdisc_effect(name) == QDISC_MAY_SPLIT)
+	if (name && streq(name, "clsact"))
+		vec_push(&ns->routing.tc_hooks, (struct tc_hook){ header->tcm_ifindex });
+	if (dev && name && qdisc_effect(name) == QDISC_MAY_SPLIT)
 		attr_copy_string(attrs[TCA_KIND], dev->link.qdisc, sizeof(dev->link.qdisc));
 }
 
 int qdisc_collect(struct host *host, struct device *dev, struct error *err)
 {
+	struct routing *routing = &dev->netns->routing;
 	struct nl_request request;
 	struct nl *nl;
 
-	if (dev->link.qdiscs_searched || qdisc_effect(dev->link.qdisc) != QDISC_HAS_CHILDREN)
+	if (routing->tc_hooks_asked &&
+	    (dev->link.qdiscs_searched || qdisc_effect(dev->link.qdisc) != QDISC_HAS_CHILDREN))
 		return 0;
+	routing->tc_hooks_asked = true;
+	routing->tc_hooks.len = 0;
 	nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
 	if (!nl || nl_talk(nl, nl_start(&request, RTM_GETQDISC, NLM_F_DUMP, sizeof(struct tcmsg)),
 			   on_qdisc, dev->netns, err))

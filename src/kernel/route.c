@@ -8,6 +8,12 @@
 #include "kernel/attr.h"
 #include "kernel/xfrm.h"
 
+/* FRA_DSCP and those after it are newer than some headers. */
+#define RULE_ATTR_DSCP 25
+#define RULE_ATTR_FLOWLABEL 26
+#define RULE_ATTR_DPORT_MASK 29
+#define RULE_ATTR_COUNT 30
+
 static void add_next_hops(const struct nlattr *nest, struct route route, struct routing *routing)
 {
 	const char *at = attr_data(nest);
@@ -45,6 +51,7 @@ void route_parse(const struct nlmsghdr *message, struct routing *routing)
 	route.priority = attr_u32(attrs[RTA_PRIORITY]);
 	route.answer.ifindex = attr_u32(attrs[RTA_OIF]);
 	route.answer.mtu = attr_u32(metrics[RTAX_MTU]);
+	route.answer.local = header->rtm_type == RTN_LOCAL;
 	if (header->rtm_type >= RTN_BLACKHOLE)
 		route.answer.result = ROUTE_NONE;
 	else if (attrs[RTA_ENCAP])
@@ -88,6 +95,10 @@ static int look_up(struct nl *nl, const struct route_query *query, uint32_t flag
 	}
 	if (query->ifindex)
 		mnl_attr_put_u32(message, RTA_OIF, query->ifindex);
+	if (query->protocol)
+		mnl_attr_put_u8(message, RTA_IP_PROTO, query->protocol);
+	if (query->port)
+		mnl_attr_put_u16(message, RTA_DPORT, htons(query->port));
 
 	/* Unreachable, prohibit and blackhole routes answer with an errno each. */
 	if (nl_talk(nl, message, on_route, &found, err) && err->errnum != ENETUNREACH &&
@@ -99,40 +110,64 @@ static int look_up(struct nl *nl, const struct route_query *query, uint32_t flag
 	return 0;
 }
 
-int route_ask(struct host *host, struct netns *ns, const struct route_query *query,
-	      struct route_answer *answer, struct error *err)
+static uint32_t rule_keys(const struct fib_rule_hdr *header, const struct nlattr *const *attrs)
 {
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
-	struct route_answer entry = { 0 };
+	static const struct {
+		uint16_t attr;
+		enum flow_key key;
+	} selectors[] = {
+		{ FRA_SRC, FLOW_SOURCE },
+		{ FRA_IIFNAME, FLOW_INGRESS },
+		{ FRA_L3MDEV, FLOW_INGRESS },
+		{ FRA_FWMARK, FLOW_MARK },
+		{ FRA_FWMASK, FLOW_MARK },
+		{ FRA_IP_PROTO, FLOW_PROTOCOL },
+		{ FRA_SPORT_RANGE, FLOW_SOURCE_PORT },
+		{ FRA_DPORT_RANGE, FLOW_PORT },
+		{ RULE_ATTR_DSCP, FLOW_TOS },
+		{ RULE_ATTR_FLOWLABEL, FLOW_LABEL },
+		{ FRA_UID_RANGE, FLOW_USER },
+		{ FRA_TUN_ID, FLOW_TUNNEL_ID },
+	};
+	uint32_t keys = header->tos ? BIT(FLOW_TOS) : 0;
 
-	if (!nl || look_up(nl, query, 0, answer, err))
-		return -1;
-	if (answer->result != ROUTE_FOUND)
-		return 0;
-	/* That was one flow's next hop.  The table's own entry tells whether there are others. */
-	if (!query->ifindex && look_up(nl, query, RTM_F_FIB_MATCH, &entry, err))
-		return -1;
-	if (entry.result == ROUTE_MULTIPATH)
-		answer->result = ROUTE_MULTIPATH;
-	xfrm_collect(host, ns, &ns->routing.ipsec);
-	ipsec_apply(&ns->routing.ipsec, &query->to, answer);
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++)
+		if (attrs[selectors[i].attr])
+			keys |= BIT(selectors[i].key);
+	return keys;
 }
 
 static void on_rule(const struct nlmsghdr *message, void *context)
 {
 	const struct fib_rule_hdr *header = message_header(message, sizeof(*header));
-	const struct nlattr *attrs[FRA_MAX + 1];
+	const struct nlattr *attrs[RULE_ATTR_COUNT];
+	struct fib_rule_port_range ports = { 0 };
 	struct routing *routing = context;
+	struct policy_rule rule;
 	uint32_t priority;
 
 	if (!header || (header->family != AF_INET && header->family != AF_INET6))
 		return;
 	parse_message(message, sizeof(*header), attrs);
+	/* Under a mask, the range does not tell which ports match. */
+	if (!attrs[RULE_ATTR_DPORT_MASK] || attr_u16(attrs[RULE_ATTR_DPORT_MASK]) == UINT16_MAX)
+		attr_copy(attrs[FRA_DPORT_RANGE], &ports, sizeof(ports));
+	rule = (struct policy_rule){
+		.prefix.family = header->family,
+		.prefix_len = header->dst_len,
+		.protocol = attr_u8(attrs[FRA_IP_PROTO]),
+		.first_port = ports.start,
+		.last_port = ports.end,
+		.inverted = header->flags & FIB_RULE_INVERT,
+		.keys = rule_keys(header, attrs),
+	};
+	attr_copy(attrs[FRA_DST], rule.prefix.bytes, address_len(&rule.prefix));
+	vec_push(&routing->rules, rule);
+
 	priority = attr_u32(attrs[FRA_PRIORITY]);
-	if (!(priority == 0 && header->table == RT_TABLE_LOCAL) &&
-	    !(priority == 32766 && header->table == RT_TABLE_MAIN) &&
-	    !(priority == 32767 && header->table == RT_TABLE_DEFAULT))
+	if (rule.keys || (!(priority == 0 && header->table == RT_TABLE_LOCAL) &&
+			  !(priority == 32766 && header->table == RT_TABLE_MAIN) &&
+			  !(priority == 32767 && header->table == RT_TABLE_DEFAULT)))
 		routing->custom_rules = true;
 }
 
@@ -149,12 +184,42 @@ static int dump(struct nl *nl, uint16_t type, uint32_t flags, nl_handler *handle
 	return 0;
 }
 
+static int collect_rules(struct nl *nl, struct routing *routing, struct error *err)
+{
+	if (routing->rules_asked)
+		return 0;
+	routing->rules_asked = true;
+	return dump(nl, RTM_GETRULE, 0, on_rule, routing, err);
+}
+
+int route_ask(struct host *host, struct netns *ns, const struct route_query *query,
+	      struct route_answer *answer, struct error *err)
+{
+	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
+	struct route_answer entry = { 0 };
+
+	if (!nl || look_up(nl, query, 0, answer, err) || collect_rules(nl, &ns->routing, err))
+		return -1;
+	answer->port = query->port;
+	answer->open_keys = routing_open_keys(&ns->routing, query);
+	if (answer->result != ROUTE_FOUND)
+		return 0;
+	/* That was one flow's next hop.  The table's own entry tells whether there are others. */
+	if (!query->ifindex && look_up(nl, query, RTM_F_FIB_MATCH, &entry, err))
+		return -1;
+	if (entry.result == ROUTE_MULTIPATH)
+		answer->result = ROUTE_MULTIPATH;
+	xfrm_collect(host, ns, &ns->routing.ipsec);
+	ipsec_apply(&ns->routing.ipsec, &query->to, answer);
+	return 0;
+}
+
 int route_dump(struct host *host, struct netns *ns, bool only_default, struct routing *routing,
 	       struct error *err)
 {
 	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
 
-	routing_free(routing);
+	routing_forget_routes(routing);
 	if (!nl)
 		return -1;
 	if (only_default)
@@ -164,5 +229,5 @@ int route_dump(struct host *host, struct netns *ns, bool only_default, struct ro
 	if (dump(nl, RTM_GETROUTE, RTM_F_CLONED, on_route, routing, err) ||
 	    dump(nl, RTM_GETROUTE, 0, on_route, routing, err))
 		return -1;
-	return dump(nl, RTM_GETRULE, 0, on_rule, routing, err);
+	return collect_rules(nl, routing, err);
 }

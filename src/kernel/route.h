@@ -4,12 +4,6 @@
 
 #include "kernel/host.h"
 
-struct route_query {
-	struct address to;
-	struct address from; /* optional */
-	uint32_t ifindex;    /* the device that the sender is bound to, or 0 */
-};
-
 /* No route is an answer, not an error. */
 int route_ask(struct host *host, struct netns *ns, const struct route_query *query,
 	      struct route_answer *answer, struct error *err);

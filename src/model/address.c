@@ -33,6 +33,25 @@ bool address_is_any(const struct address *address)
 	return !memcmp(address->bytes, zeroes, address_len(address));
 }
 
+/* __ipv6_addr_needs_scope_id() */
+bool address_needs_zone(const struct address *address)
+{
+	struct in6_addr in6;
+
+	memcpy(&in6, address->bytes, sizeof(in6));
+	return address->family == AF_INET6 &&
+	       (IN6_IS_ADDR_LINKLOCAL(&in6) || IN6_IS_ADDR_MC_LINKLOCAL(&in6) ||
+		IN6_IS_ADDR_MC_NODELOCAL(&in6));
+}
+
+struct address address_unmapped(const struct address *address)
+{
+	static const struct address mapped = { AF_INET6, { [10] = 0xff, 0xff } };
+
+	return address_in_prefix(address, &mapped, 96) ? address_from_bytes(address->bytes + 12, 4)
+						       : *address;
+}
+
 bool address_in_prefix(const struct address *address, const struct address *prefix, uint8_t bits)
 {
 	size_t whole = bits / 8;

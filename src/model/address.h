@@ -21,6 +21,10 @@ int address_parse(const char *text, struct address *address, struct error *err);
 const char *address_format(const struct address *address, char text[INET6_ADDRSTRLEN]);
 /* Absent, or all zeroes. */
 bool address_is_any(const struct address *address);
+/* An IPv6 address that means something only on a given device. */
+bool address_needs_zone(const struct address *address);
+/* The IPv4 address in ::ffff:a.b.c.d, as a socket would send to it; any other as it is. */
+struct address address_unmapped(const struct address *address);
 bool address_in_prefix(const struct address *address, const struct address *prefix, uint8_t bits);
 
 #define HW_ADDRESS_MAX 32

@@ -28,6 +28,21 @@ int endpoint_parse(struct endpoint *endpoint, const char *address, uint16_t port
 	return 0;
 }
 
+struct endpoint endpoint_of(const struct address *address, uint32_t zone, uint16_t port)
+{
+	struct endpoint endpoint = { .in6.sin6_family = address->family };
+
+	if (address->family == AF_INET) {
+		endpoint.in.sin_port = htons(port);
+		memcpy(&endpoint.in.sin_addr, address->bytes, sizeof(endpoint.in.sin_addr));
+	} else {
+		endpoint.in6.sin6_port = htons(port);
+		endpoint.in6.sin6_scope_id = zone;
+		memcpy(&endpoint.in6.sin6_addr, address->bytes, sizeof(endpoint.in6.sin6_addr));
+	}
+	return endpoint;
+}
+
 socklen_t endpoint_len(const struct endpoint *endpoint)
 {
 	return endpoint->sa.sa_family == AF_INET ? sizeof(endpoint->in) : sizeof(endpoint->in6);

@@ -6,10 +6,7 @@
 #include <net/if.h>
 #include <sys/socket.h>
 
-#include "base/error.h"
-
-/* The same in every namespace. */
-#define LOOPBACK_IFINDEX 1
+#include "model/route.h"
 
 struct endpoint {
 	union {
@@ -26,6 +23,8 @@ struct endpoint_text {
 /* Numeric addresses only.  The %zone of a link-local one is a device of this namespace. */
 int endpoint_parse(struct endpoint *endpoint, const char *address, uint16_t port,
 		   struct error *err);
+/* @zone is an ifindex, or 0. */
+struct endpoint endpoint_of(const struct address *address, uint32_t zone, uint16_t port);
 socklen_t endpoint_len(const struct endpoint *endpoint);
 uint16_t endpoint_port(const struct endpoint *endpoint);
 struct endpoint_text endpoint_address(const struct endpoint *endpoint);

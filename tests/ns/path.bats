@@ -140,10 +140,107 @@ ports_forwarding() {
 	assert_json '[.verdict, (.reason | test("policy rules"))]' '["unknown",true]'
 }
 
+# rule SELECTOR...: what it matches leaves through v1.
+rule() {
+	if ! ip link show v1 &>/dev/null; then
+		veth v1 p1
+		ip route add default dev v1 table 7
+	fi
+	ip rule delete priority 100 2>/dev/null || :
+	ip rule add priority 100 "$@" table 7 || skip "this kernel has no policy rules"
+}
+
+@test "rules see the packet's protocol, and a tunnel's port" {
+	rule ipproto tcp
+	run -0 gsoctl -j path --to 10.0.0.2 --type TCPV4
+	assert_json '[.hops[0].name, .caveats]' '["v1",[]]'
+	run -0 gsoctl -j path --to 10.0.0.2
+	assert_json '[.hops[0].name, .caveats]' '["v0",[]]'
+	vxlan vx0 remote 10.0.0.2
+	rule ipproto udp dport 4789
+	ask 0 vx0
+	assert_json '[.hops[1].name, .caveats]' '["v1",[]]'
+	rule ipproto udp dport 4790 fwmark 1
+	ask 0 vx0
+	assert_json '[.hops[1].name, .caveats]' '["v0",[]]'
+}
+
+@test "rules on what the lookup lacks get a caveat, if they could apply" {
+	local each
+	for each in "fwmark 1:mark" "sport 5:source port" "dport 5:destination port" \
+		"from 10.0.0.1:source address" "tos 0x10:TOS" "not to 10.0.0.9 fwmark 1:mark"; do
+		# shellcheck disable=SC2086  # several words
+		rule ${each%:*}
+		run -0 gsoctl path --to 10.0.0.2
+		assert_line --regexp "^note: v.: policy rules .*: ${each#*:}$"
+	done
+	rule to 10.0.0.9 fwmark 1
+	run -0 gsoctl -j path --to 10.0.0.2
+	assert_json .caveats '[]'
+	vxlan vx0 remote 10.0.0.9
+	ask 0 vx0
+	assert_json '.caveats[0] | test("underlay.*mark")' true
+	rule iif p0
+	ethtool -K p0 gro on rx-udp-gro-forwarding on
+	run -0 gsoctl path --to 10.0.0.2 --ingress p0
+	assert_line --regexp '^note: v0: policy rules .*: incoming device$'
+}
+
+@test "a mapped address is IPv4, and a link-local one needs its device" {
+	ask 0 --to ::ffff:10.0.0.2
+	assert_json '[.hops[0].name, .size]' '["v0",1472]'
+	local name
+	for name in v0 p0; do
+		ip address add fe80::1/64 dev $name nodad
+		ask 0 --to fe80::2%$name
+		assert_json '[.hops[0].name, .size]' "[\"$name\",1452]"
+		ask 0 --to "fe80::2%$(jq '.hops[0].ifindex' <<<"$output")"
+		assert_json '.hops[0].name' $name
+		ask 0 $name --to fe80::2
+		assert_json .caveats '[]'
+	done
+	ask 2 --to fe80::2
+	ask 2 --to fe80::2%
+	ask 2 --to 10.0.0.2%v0
+	ask 2 --to ::ffff:10.0.0.2 -6
+	ask 3 --to fe80::2%v9
+}
+
+@test "a destination that the packet would not reach this way is refused or noted" {
+	ask 0 --to 10.0.0.1
+	assert_json '.hops[0].name' lo
+	ask 2 --to 10.0.0.1 --ingress p0
+	assert_json '.error.message | test("nothing is forwarded")' true
+	ask 0 p0 --to 10.0.0.2
+	assert_json .caveats '["p0: the route to the destination leads through v0 instead"]'
+	ask 0 p0 --to 192.0.2.1
+	assert_json .caveats '["p0: there is no route to the destination"]'
+}
+
+@test "--ingress builds no packet that GRO could not" {
+	ethtool -K p0 gro on rx-udp-gro-forwarding on
+	ask 1 v0 --ingress p0 --size 1473
+	assert_json '[.verdict, .fix, (.reason | test("MTU"))]' '["unmerged",[],true]'
+	ask 0 v0 --ingress p0 --size 100 --segs 200
+	assert_json '[.segs, any(.caveats[]; test("at most 64 .* not 200"))]' '[64,true]'
+	ip link set p0 mtu 65000
+	run -1 gsoctl path v0 --ingress p0 --size 60000
+	assert_line "verdict: unmerged (datagrams of 60000 bytes)"
+}
+
+@test "a clsact qdisc gets a caveat" {
+	tc qdisc add dev v0 clsact || skip "this kernel has no clsact"
+	ip link add mv0 up link v0 type macvlan
+	ask 0 mv0
+	assert_json '.caveats | map(test("^v0: .*tc filters"))' '[true]'
+}
+
 @test "a multipath route is unknown, for a packet and for a tunnel" {
 	veth v1 p1
 	ip route add 192.0.2.0/24 nexthop dev v0 nexthop dev v1 || skip "this kernel has no multipath"
 	vxlan vx0 remote 192.0.2.1
+	run -1 gsoctl path --to 192.0.2.1
+	assert_output --regexp '^verdict: unknown: the route has several'
 	ask 1 --to 192.0.2.1
 	assert_json .verdict unknown
 	ask 1 vx0

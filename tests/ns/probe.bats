@@ -85,10 +85,42 @@ load ../lib/probe
 @test "a refusal that the model cannot see is a disagreement" {
 	veth a0 a1
 	leads_to a0 10.1.0
-	ip rule add priority 5 ipproto udp dport 9 prohibit || skip "this kernel has no policy rules"
+	ip route add default dev a0 mtu 1000 table 7
+	ip rule add priority 5 sport 1-65534 table 7 || skip "this kernel has no policy rules"
 	run -1 gsoctl -j probe --to 10.1.0.2
 	ip rule delete priority 5
 	assert_json '[.verdict, .predicted, .agrees]' '["fails","whole",false]'
+}
+
+@test "a refusal of the destination says nothing about the path" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	run -1 gsoctl -j probe --to 10.1.0.255
+	assert_json '[.verdict, .agrees, (.reason | test("EACCES"))]' '["unknown",null,true]'
+}
+
+@test "over an underlay's MTU, the first send is fragmented and the next fails" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	ip link add vx0 up mtu 1500 type vxlan id 1 remote 10.1.0.2 dstport 4789
+	leads_to vx0 10.2.0
+	run -1 gsoctl -j probe --to 10.2.0.2 --size 1472
+	assert_json '[.predicted, .agrees, (.reason | test("fragmented.*later sends fail"))]' \
+		'["fails",null,true]'
+	run -1 gsoctl -j probe --to 10.2.0.2 --size 1472
+	assert_json '[.verdict, .agrees]' '["fails",true]'
+}
+
+@test "mapped and link-local addresses are sent to as they are routed" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	probes ::ffff:10.1.0.2 whole null a0=1
+	ip address add fe80::1/64 dev a0 nodad
+	ip neighbour add fe80::2 lladdr 02:00:00:00:00:02 dev a0
+	probes fe80::2%a0 whole null a0=1
+	run -2 gsoctl probe --to fe80::2
+	run -2 gsoctl probe --to 10.1.0.2 --size 0
+	assert_output --partial 16
 }
 
 @test "a refused send fails, and a packet that never leaves is unknown" {

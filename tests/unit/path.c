@@ -100,6 +100,21 @@ static void each_family_has_its_own_size_limit(UNUSED void **state)
 	assert_string_equal(ipv4.fix.at[0], "ip link set dev d1 gso_ipv4_max_size 65536");
 }
 
+static void reason_and_fix_name_the_same_limit(UNUSED void **state)
+{
+	struct device *nic = add(KIND_PHYSICAL, NULL, NULL);
+
+	nic->link.gso_ipv4_max_size = 65536;
+	nic->link.tso_max_size = 524280;
+	FOLLOW(path, .dev = nic, .types = BIT(GSO_TCPV4), .segs = 60, .size = 1400);
+
+	assert_non_null(strstr(path.reason, "gso_ipv4_max_size 65536"));
+	assert_int_equal(path.fix.len, 1);
+	assert_string_equal(path.fix.at[0], "ip link set dev d1 gso_ipv4_max_size 524280");
+	assert_int_equal(path.caveats.len, 1);
+	assert_non_null(strstr(path.caveats.at[0], "iproute2 6.3"));
+}
+
 static void a_limit_of_the_hardware_has_no_fix(UNUSED void **state)
 {
 	struct device *nic = add(KIND_PHYSICAL, NULL, NULL);
@@ -239,6 +254,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(the_checksum_must_suit_the_outer_header),
 		TEST(each_family_has_its_own_size_limit),
+		TEST(reason_and_fix_name_the_same_limit),
 		TEST(a_limit_of_the_hardware_has_no_fix),
 		TEST(a_nic_without_lists_is_fixed_by_the_other_gro),
 		TEST(a_long_merged_packet_needs_a_device_that_takes_chains),

@@ -22,6 +22,46 @@ static void PRINTF(3, 4)
 	vec_push(notes, buf_take(&text));
 }
 
+static void note_rules(struct strings *notes, const struct device *dev,
+		       const struct route_answer *route, const char *what)
+{
+	static const char *const names[FLOW_KEY_COUNT] = {
+		[FLOW_SOURCE] = "source address",
+		[FLOW_INGRESS] = "incoming device",
+		[FLOW_MARK] = "mark",
+		[FLOW_PROTOCOL] = "protocol",
+		[FLOW_SOURCE_PORT] = "source port",
+		[FLOW_PORT] = "destination port",
+		[FLOW_TOS] = "TOS",
+		[FLOW_LABEL] = "flow label",
+		[FLOW_USER] = "user",
+		[FLOW_TUNNEL_ID] = "tunnel id",
+	};
+	AUTO_BUF(keys);
+
+	for (enum flow_key key = 0; key < FLOW_KEY_COUNT; key++)
+		if (route->open_keys & BIT(key))
+			buf_join(&keys, ", ", names[key]);
+	if (keys.len)
+		note(notes, dev,
+		     "policy rules may choose another %s, by what the lookup could not tell them: %s",
+		     what, buf_str(&keys));
+}
+
+static void note_route(struct strings *notes, const struct path_query *query)
+{
+	const struct device *dev = query->dev;
+
+	if (query->unrouted)
+		note(notes, dev, "there is no route to the destination");
+	if (query->routed_to)
+		note(notes, dev, "the route to the destination leads through %s instead",
+		     query->routed_to->name);
+	note_rules(notes, dev, &query->route, "route");
+	if (query->route.ipsec_unread)
+		note(notes, dev, "it takes CAP_NET_ADMIN to learn whether IPsec covers the route");
+}
+
 static void note_link(struct strings *notes, const struct device *dev, const struct extent *extent)
 {
 	const struct link *link = &dev->link;
@@ -49,6 +89,10 @@ static void note_link(struct strings *notes, const struct device *dev, const str
 	if (link->tunnel.route.ipsec_unread)
 		note(notes, dev,
 		     "it takes CAP_NET_ADMIN to learn whether IPsec covers its packets");
+	note_rules(notes, dev, &link->tunnel.route, "underlay");
+	if (routing_has_tc_hook(&dev->netns->routing, dev->ifindex))
+		note(notes, dev,
+		     "it has a clsact qdisc, whose tc filters may redirect or drop the packet");
 }
 
 static void note_owner(struct strings *notes, const struct ruling *ruling)
@@ -132,9 +176,12 @@ struct strings find_caveats(const struct path_query *query, const struct journey
 		note_merger(&notes, merger);
 	if (query->ingress)
 		note_chains(&notes, journey);
-	if (query->route.ipsec_unread && query->dev)
-		note(&notes, query->dev,
-		     "it takes CAP_NET_ADMIN to learn whether IPsec covers the route");
+	if (query->ingress && journey->first_steps && query->segs > journey->packet.segs)
+		note(&notes, query->ingress,
+		     "GRO merges at most %u such datagrams into one packet, not %u",
+		     journey->packet.segs, query->segs);
+	if (query->dev)
+		note_route(&notes, query);
 
 	for (size_t i = 0; i < journey->first_steps; i++) {
 		const struct step *step = &journey->steps.at[i];
@@ -152,4 +199,15 @@ struct strings find_caveats(const struct path_query *query, const struct journey
 			     "recent kernels drop what enters a tunnel this deep in a stack");
 	}
 	return notes;
+}
+
+void note_fix(struct strings *notes, const struct strings *fix)
+{
+	vec_for_each(command, fix) {
+		if (strstr(*command, " " IPV4_SIZE_LIMIT " ")) {
+			vec_push(notes, xstrdup("setting " IPV4_SIZE_LIMIT
+						" needs iproute2 6.3 or later"));
+			return;
+		}
+	}
 }

@@ -84,9 +84,6 @@ static void raise_limits(const struct ruling *raised, struct strings *commands)
 	const struct limits now = limits_in_force(dev, &raised->packet);
 	const struct limits then = limits_raised(dev, &raised->packet);
 	const uint32_t snags = examine(dev, &raised->packet, now).snags;
-	/* Up to 64 KiB, a change of gso_max_size sets both limits, and any version of ip can. */
-	const bool ipv4_alone =
-		now.size_is_ipv4 && (now.size != dev->link.gso_max_size || then.size > 65536);
 	AUTO_BUF(command);
 
 	if (!snags)
@@ -95,7 +92,7 @@ static void raise_limits(const struct ruling *raised, struct strings *commands)
 	if (snags & SNAG_OVER_SEGS)
 		buf_printf(&command, " gso_max_segs %u", then.segs);
 	if (snags & SNAGS_SIZE)
-		buf_printf(&command, " gso_%smax_size %u", ipv4_alone ? "ipv4_" : "", then.size);
+		buf_printf(&command, " %s %u", size_limit_name(dev, &raised->packet), then.size);
 	vec_for_each(earlier, commands)
 		if (streq(*earlier, buf_str(&command)))
 			return;

@@ -56,6 +56,24 @@ static void send_packet(struct journey *journey, const struct path_query *query,
 	}
 }
 
+/* Whatever its flags, GRO has nothing to merge in datagrams of some sizes. */
+static void check_size(struct merger *merger, const struct device *ingress,
+		       const struct packet *packet)
+{
+	const uint32_t mtu = ingress->link.mtu;
+
+	if (mtu && (uint64_t)packet->headers + packet->size > mtu)
+		*merger = (struct merger){
+			merger->dev,
+			.reason =
+				"datagrams over the MTU arrive in fragments, which GRO does not merge"
+		};
+	else if (packet->segs < 2)
+		*merger = (struct merger){
+			merger->dev, .reason = "two datagrams of this size do not fit one IP packet"
+		};
+}
+
 struct journey journey_make(const struct path_query *query, struct extents *extents,
 			    bool raise_limits)
 {
@@ -72,6 +90,7 @@ struct journey journey_make(const struct path_query *query, struct extents *exte
 	}
 	journey.mergers = find_mergers(extents, query->ingress);
 	vec_for_each(merger, &journey.mergers) {
+		check_size(merger, query->ingress, &journey.packet);
 		if (merger->doubtful) {
 			journey.fate.verdicts |= BIT(VERDICT_UNKNOWN);
 		} else if (merger->mode == GRO_NONE) {

@@ -26,3 +26,4 @@ struct strings find_fix(const struct path_query *query, struct extents *extents)
 /* In caveat.c. */
 struct strings find_caveats(const struct path_query *query, const struct journey *journey,
 			    struct extents *extents);
+void note_fix(struct strings *notes, const struct strings *fix);

@@ -85,6 +85,7 @@ static struct path follow(const struct path_query *query, struct extents *extent
 	if (path.verdict != VERDICT_WHOLE) {
 		path.reason = summarize(query, &journey);
 		path.fix = find_fix(query, extents);
+		note_fix(&path.caveats, &path.fix);
 	}
 	return path;
 }

@@ -41,8 +41,10 @@ enum gro_mode {
 struct path_query {
 	struct device *dev;	   /* where the packet enters; NULL if @route names no one device */
 	struct route_answer route; /* to its destination, if it has one */
-	struct device *ingress;	   /* if set, GRO on this device's stack builds the packet */
-	gso_set types;		   /* 0 for UDP_L4; see path_complete_types() */
+	bool unrouted;		   /* its destination has no route */
+	const struct device *routed_to; /* the device that routes it, if that is not @dev */
+	struct device *ingress;		/* if set, GRO on this device's stack builds the packet */
+	gso_set types;			/* 0 for UDP_L4; see path_complete_types() */
 	bool ipv6;
 	uint32_t size; /* the payload of one segment; 0 for the largest that fits */
 	uint32_t segs; /* 0 for two */

@@ -97,9 +97,7 @@ static void describe_snag(struct buf *out, enum snag snag, const struct ruling *
 	const struct device *dev = ruling->dev;
 	const struct packet *packet = &ruling->packet;
 	const struct limits limits = limits_in_force(dev, packet);
-	const char *size_name = limits.size_is_ipv4 && limits.size != dev->link.gso_max_size
-					? "gso_ipv4_max_size"
-					: "gso_max_size";
+	const char *size_name = size_limit_name(dev, packet);
 
 	switch (snag) {
 	case SNAG_OVER_MTU:

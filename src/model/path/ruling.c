@@ -33,6 +33,16 @@ struct limits limits_raised(const struct device *dev, const struct packet *packe
 	return limits;
 }
 
+/* Up to 64 KiB, a change of gso_max_size sets both limits, and any version of ip can. */
+const char *size_limit_name(const struct device *dev, const struct packet *packet)
+{
+	const struct limits now = limits_in_force(dev, packet);
+	const bool apart = now.size != dev->link.gso_max_size ||
+			   limits_raised(dev, packet).size > LEGACY_MAX_SIZE;
+
+	return now.size_is_ipv4 && apart ? IPV4_SIZE_LIMIT : "gso_max_size";
+}
+
 uint32_t mtu_in_force(const struct device *dev, const struct packet *packet)
 {
 	return packet->route_mtu ? packet->route_mtu : dev->link.mtu;

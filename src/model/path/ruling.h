@@ -8,6 +8,7 @@
 /* The most that a TCP socket keeps back from gso_max_size: MAX_TCP_HEADER + 1. */
 #define TCP_RESERVE_MAX 321
 #define UDP_SEGMENTS_MAX 128
+#define IPV4_SIZE_LIMIT "gso_ipv4_max_size"
 
 /* What stands in the packet's way. */
 enum snag {
@@ -53,6 +54,8 @@ struct limits {
 struct limits limits_in_force(const struct device *dev, const struct packet *packet);
 /* What a fix would raise them to. */
 struct limits limits_raised(const struct device *dev, const struct packet *packet);
+/* The name under which "ip link" raises the size limit. */
+const char *size_limit_name(const struct device *dev, const struct packet *packet);
 /* The MTU that a routed packet is held to. */
 uint32_t mtu_in_force(const struct device *dev, const struct packet *packet);
 

@@ -87,6 +87,18 @@ static bool is_icmp(uint16_t protocol, const uint8_t *header)
 	       header[offsetof(struct ip6_hdr, ip6_nxt)] == IPPROTO_ICMPV6;
 }
 
+/* Only the last fragment ends in the mark, and it has an offset. */
+static bool is_fragment(uint16_t protocol, const uint8_t *header)
+{
+	uint16_t offset;
+
+	memcpy(&offset, header + offsetof(struct iphdr, frag_off), sizeof(offset));
+	if (protocol == ETH_P_IP)
+		return ntohs(offset) & IP_OFFMASK;
+	return protocol == ETH_P_IPV6 &&
+	       header[offsetof(struct ip6_hdr, ip6_nxt)] == IPPROTO_FRAGMENT;
+}
+
 void capture_read(int fd, const struct marks *marks, size_t total, struct sighting *seen)
 {
 	for (int i = 0; i < READS_MAX; i++) {
@@ -101,6 +113,7 @@ void capture_read(int fd, const struct marks *marks, size_t total, struct sighti
 			return;
 		if (is_icmp(ntohs(from.sll_protocol), start))
 			continue;
+		seen->fragmented |= is_fragment(ntohs(from.sll_protocol), start);
 		payload = memmem(start, MIN((size_t)len, sizeof(start)), marks->head,
 				 sizeof(marks->head));
 		if (payload && (size_t)(len - (payload - start)) == total)

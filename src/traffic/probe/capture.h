@@ -16,6 +16,7 @@ struct marks {
 
 struct sighting {
 	uint32_t whole, pieces;
+	bool fragmented; /* some of the pieces were IP fragments */
 };
 
 int marks_choose(struct marks *marks, struct error *err);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "traffic/probe/outcome.h"
 
+#include <errno.h>
+
 #include "format/device.h"
 
 static bool is_last(const struct path *path, const struct hop *hop)
@@ -26,6 +28,12 @@ static struct outcome unknown(char *reason)
 	return (struct outcome){ .verdict = VERDICT_UNKNOWN, .reason = reason };
 }
 
+/* Any other refusal is of the destination, and would meet an ordinary datagram too. */
+static bool is_about_packet(int errnum)
+{
+	return errnum == EMSGSIZE || errnum == EINVAL || errnum == EIO;
+}
+
 static struct outcome judge(const struct observation *observation)
 {
 	const struct path *path = observation->path;
@@ -35,7 +43,8 @@ static struct outcome judge(const struct observation *observation)
 
 	if (observation->send_errno)
 		return (struct outcome){
-			.verdict = VERDICT_FAILS,
+			.verdict = is_about_packet(observation->send_errno) ? VERDICT_FAILS
+									    : VERDICT_UNKNOWN,
 			.reason = xasprintf("the send failed with %s (%s)",
 					    strerrorname_np(observation->send_errno) ?: "an error",
 					    strerror(observation->send_errno)),
@@ -91,5 +100,15 @@ struct outcome outcome_of(const struct observation *observation)
 	struct outcome outcome = judge(observation);
 
 	outcome.agreement = compare(observation, outcome.verdict);
+	/* A tunnel learns its underlay's MTU from the first packet that exceeds it. */
+	vec_for_each(hop, &observation->path->hops) {
+		if (outcome.reason || hop->verdict != VERDICT_FAILS ||
+		    !seen_at(observation, hop).fragmented)
+			continue;
+		outcome.agreement = INCOMPARABLE;
+		outcome.reason = xasprintf(
+			"the segments were fragmented to fit the MTU of %s; later sends fail with EMSGSIZE, once the path MTU is learned",
+			device_label(hop->dev).text);
+	}
 	return outcome;
 }

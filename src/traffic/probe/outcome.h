@@ -14,13 +14,13 @@ struct observation {
 enum agreement {
 	AGREES,
 	DISAGREES,
-	INCOMPARABLE, /* one of the two verdicts is unknown */
+	INCOMPARABLE, /* one of the two verdicts is unknown, or is for later sends */
 };
 
 struct outcome {
 	enum verdict verdict;
 	const struct device *split_at; /* NULL unless the verdict is split */
-	char *reason;		       /* NULL unless it fails or is unknown; the caller frees it */
+	char *reason;		       /* NULL if the verdict says it all; the caller frees it */
 	enum agreement agreement;
 };
 

@@ -26,6 +26,7 @@ enum {
 struct probe {
 	struct session session;
 	const struct netns *inside; /* where this process is now */
+	struct destination to;
 	struct path path;
 	struct marks marks;
 	struct devices watched;
@@ -49,12 +50,13 @@ static int predict(struct probe *probe, const struct invocation *inv, const char
 {
 	struct world *world = &probe->session.world;
 	struct path_query query = { 0 };
-	struct address address;
 
-	if (path_query_read_packet(inv, &query, err) ||
-	    opt_number(inv, &opt_size, MARKED_SIZE_MIN, UINT16_MAX, &query.size, err) ||
-	    address_parse(to, &address, err) || session_open(&probe->session, inv, err) ||
-	    path_query_route(&probe->session, &address, &query, err))
+	if (path_query_read_packet(inv, MARKED_SIZE_MIN, &query, err) ||
+	    destination_parse(to, &probe->to, err))
+		return -1;
+	probe->to.port = DISCARD_PORT;
+	if (session_open(&probe->session, inv, err) ||
+	    path_query_route(&probe->session, &probe->to, &query, err))
 		return -1;
 	probe->path = path_follow(&query);
 	if (probe->path.size < MARKED_SIZE_MIN && probe->path.hops.len) {
@@ -145,13 +147,13 @@ static void collect_sightings(struct probe *probe, int64_t wait_ms)
 	} while (left > 0);
 }
 
-static int observe(struct probe *probe, const char *address, int64_t wait_ms, struct error *err)
+static int observe(struct probe *probe, int64_t wait_ms, struct error *err)
 {
+	const struct endpoint to =
+		endpoint_of(&probe->to.address, probe->to.ifindex, probe->to.port);
 	AUTO_CLOSE int fd = -1;
-	struct endpoint to;
 
-	if (endpoint_parse(&to, address, DISCARD_PORT, err) || marks_choose(&probe->marks, err) ||
-	    watch_hops(probe, err) ||
+	if (marks_choose(&probe->marks, err) || watch_hops(probe, err) ||
 	    move_to(probe, session_netns(&probe->session, NULL, err), err))
 		return -1;
 	fd = udp_socket(to.sa.sa_family, err);
@@ -173,7 +175,7 @@ int run_probe(const struct invocation *inv, struct error *err)
 	if (!to)
 		return fail(err, STATUS_USAGE, "name the packet's destination with --to");
 	if (opt_seconds(inv, &opt_seconds_long, &wait_ms, err) || predict(&probe, inv, to, err) ||
-	    (probe.path.hops.len && observe(&probe, to, wait_ms, err)))
+	    (probe.path.hops.len && observe(&probe, wait_ms, err)))
 		return -1;
 
 	outcome = outcome_of(&probe.observation);
