@@ -76,6 +76,15 @@ assert_ends() {
 	done
 }
 
+@test "--compare warns of a device that is not on the path" {
+	start_sink -n far --listen ::
+	veth a0 a1
+	run -0 --separate-stderr gsoctl bench --to 192.0.2.2 --compare a0 uso "${BRIEFLY[@]}"
+	assert_regex "$stderr" 'a0 is not on the path to 192.0.2.2'
+	run -0 --separate-stderr gsoctl bench --to 192.0.2.2 --compare near0 uso "${BRIEFLY[@]}"
+	assert_equal "$stderr" ""
+}
+
 @test "--compare restores each member of a group as it was" {
 	start_sink -n far --listen ::
 	ethtool -K near0 tx-tcp6-segmentation off

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/path_query.h"
 #include "cli/run.h"
 #include "cli/traffic_options.h"
 #include "traffic/bench/local.h"
@@ -77,6 +78,31 @@ static int read_choices(const struct invocation *inv, struct choices *choices, s
 	return choose(scenarios, inv->operands.at, inv->operands.len, variants, choices, err);
 }
 
+/* False also where we cannot tell; the run itself reports a bad device or address. */
+static bool is_off_path(const struct invocation *inv, uint16_t port)
+{
+	struct path_query query = { 0 };
+	struct destination to;
+	struct error ignored;
+	AUTO_SESSION(session);
+	AUTO_DEVICES(compared);
+	AUTO_PATH(path);
+
+	if (destination_parse(opt_value(inv, &opt_to), &to, &ignored))
+		return false;
+	to.port = port;
+	if (session_open(&session, inv, &ignored) ||
+	    session_select(&session, opt_value(inv, &opt_compare), 0, &compared, &ignored) ||
+	    path_query_route(&session, &to, &query, &ignored))
+		return false;
+	path = path_follow(&query);
+	vec_for_each(hop, &path.hops)
+		vec_for_each(dev, &compared)
+			if (hop->dev == *dev)
+				return false;
+	return path.verdict != VERDICT_UNKNOWN;
+}
+
 static int run_choices(const struct invocation *inv, const struct bench_options *options,
 		       const struct choices *choices, struct error *err)
 {
@@ -126,6 +152,10 @@ int run_bench(const struct invocation *inv, struct error *err)
 			print_choices(&choices, inv->color);
 		return STATUS_OK;
 	}
+	if (opt_given(inv, &opt_compare) && (inv->text || inv->json) &&
+	    is_off_path(inv, endpoint_port(&options.sender.to)))
+		diagnose("%s is not on the path to %s, so any gain is likely noise",
+			 opt_value(inv, &opt_compare), opt_value(inv, &opt_to));
 	stop_fd = options.sender.stop_fd = catch_stop_signals(err);
 	return stop_fd < 0 ? -1 : run_choices(inv, &options, &choices, err);
 }
