@@ -1,9 +1,17 @@
 # What every bats file loads. Tests start with no devices but lo (and, in the VM, the NICs).
 bats_require_minimum_version 1.5.0
-bats_load_library bats-support
-bats_load_library bats-assert
+if [ -d /usr/lib/bats/bats-assert/src ]; then
+	# Their own loaders start a process for each file, which adds up under emulation.
+	for library in /usr/lib/bats/bats-{support,assert}/src/*.bash; do
+		# shellcheck disable=SC1090
+		. "$library"
+	done
+else
+	bats_load_library bats-support
+	bats_load_library bats-assert
+fi
 
-TESTS=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+TESTS=${BATS_TEST_DIRNAME%/*}
 BUILD=${BUILD:-$TESTS/../build}
 PATH=$BUILD:$PATH:/usr/sbin:/sbin
 

@@ -70,10 +70,9 @@ veths() {
 
 # refused STATUS ARGUMENT...: gsoctl exits with STATUS, and no device changes.
 refused() {
-	local before
-	before=$(all_flags)
+	all_flags >"$BATS_TEST_TMPDIR/flags"
 	run --separate-stderr "-$1" gsoctl "${@:2}"
-	assert_equal "$(diff <(echo "$before") <(all_flags))" ""
+	all_flags | diff "$BATS_TEST_TMPDIR/flags" -
 }
 
 # assert_said TEXT: the last run's stderr contains it.

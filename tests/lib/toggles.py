@@ -27,6 +27,7 @@ GROUPS = {
     "sg": ("tx-scatter-gather.*", "tx-scatter-gather"),
     "tso": ("tx-tcp.*-segmentation", "tx-tcp6?-segmentation"),
 }
+VIRTUAL = "!kind:tap,!kind:physical"
 FAVOURITES = [*GROUPS, "tx-udp-segmentation", "rx-gro", "rx-gro-list", "tx-gso-partial", "rx-lro"]
 
 
@@ -89,12 +90,12 @@ def holds(state, device, feature, value):
     return value.startswith("request") or active == (value == "on")
 
 
-def follow_a_fix(rng, device, seen):
-    findings = [finding for finding in gsoctl("explain", device)[1]["devices"][0]["findings"]
-                if finding["fix"]]
+def follow_a_fix(rng, seen):
+    findings = [(device["name"], finding) for device in gsoctl("explain", VIRTUAL)[1]["devices"]
+                for finding in device["findings"] if finding["fix"]]
     if not findings:
         return
-    finding = rng.choice(findings)
+    device, finding = rng.choice(findings)
     for command in finding["fix"]:
         done = run(*shlex.split(command))
         assert done.returncode == 0, (finding, done)
@@ -105,8 +106,7 @@ def follow_a_fix(rng, device, seen):
 
 
 def predict(rng, rounds, seen):
-    virtual = gsoctl("show", "!kind:tap,!kind:physical")[1]["devices"]
-    devices = [device["name"] for device in virtual]
+    devices = [device["name"] for device in gsoctl("show", VIRTUAL)[1]["devices"]]
     before = read_back()
     for _ in range(rounds):
         chosen = rng.sample(devices, rng.choice([1, 1, 1, 2, 3]))
@@ -141,7 +141,7 @@ def predict(rng, rounds, seen):
             seen["advice followed"] += 1
             after = read_back()
         if rng.random() < 0.2:
-            follow_a_fix(rng, chosen[0], seen)
+            follow_a_fix(rng, seen)
             after = read_back()
         before = after
     return ["exit 0", "exit 4", "side effects", "advice followed", "fixes followed"]

@@ -42,6 +42,8 @@ static const char *const policies[] = {
 	"[bond0]\nlro off\n[eth0]\ntso off\n[vx0]\nstack yes\nuso off",
 	"[eth0,mv0]\nskip-unsupported yes\ngro-list on",
 	"[eth0,eth1,eth3]\ngro on\n[mv0]\ngro-list on",
+	/* With no LRO at stake, this one is written before it is refused. */
+	"[eth0,eth1]\ngro on\n[mv0]\ngro-list on",
 };
 
 static struct {

@@ -4,9 +4,6 @@
 
 #include "model/path/packet.h"
 
-/* Several times what the kernel transmits through. */
-#define STACK_DEPTH_MAX 32
-
 struct extent {
 	struct devices exits; /* the lower device, the underlay, or the ports that can transmit */
 	bool all_ports_idle;  /* none can, so @exits holds them all */
