@@ -121,7 +121,7 @@ int run_monitor(const struct invocation *inv, struct error *err)
 {
 	struct monitor monitor = {
 		.inv = inv,
-		.enforcer = { inv, &monitor.policy, &monitor.selector },
+		.enforcer = { .inv = inv, .policy = &monitor.policy, .selector = &monitor.selector },
 		.watchlist = {
 			.home = opt_value(inv, &opt_netns),
 			.everywhere = opt_given(inv, &opt_all_netns),

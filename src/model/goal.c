@@ -57,7 +57,7 @@ int goal_add(struct goal *goal, const struct catalog *catalog, const char *name,
 		demand == DEMAND_OFF || (single && demand == DEMAND_ON));
 	put_all(&goal->stored, feature.members, single && is_wish(demand));
 	if (!single)
-		goal->group[feature.group].demand = demand;
+		goal->group[feature.group].demand = (uint8_t)demand;
 	return 0;
 }
 

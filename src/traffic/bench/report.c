@@ -41,7 +41,7 @@ static enum tone gain_tone(const struct gain *gain)
 static double published_gain(const struct variant_result *variant,
 			     const struct variant_result *baseline)
 {
-	if (!variant->published || !baseline->published || !baseline->published->gain)
+	if (!variant->published || !baseline->published || baseline->published->gain <= 0)
 		return 0;
 	return variant->published->gain / baseline->published->gain;
 }
