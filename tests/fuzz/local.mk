@@ -32,7 +32,7 @@ tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c $(FUZZ_COMMON) tests/fuzz/ex
 	tests/fuzz/snapshot_mutator.c
 tests_fuzz_snapshot_CFLAGS = $(FUZZ_CFLAGS)
 tests_fuzz_snapshot_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_snapshot_LDADD = $(CORE_LIBS)
+tests_fuzz_snapshot_LDADD = $(CORE_LIBS) $(JANSSON_LIBS)
 
 tests_fuzz_netlink_SOURCES = tests/fuzz/netlink.c $(FUZZ_COMMON) tests/fuzz/exercise.c
 tests_fuzz_netlink_CFLAGS = $(FUZZ_CFLAGS)
