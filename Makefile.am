@@ -14,7 +14,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md dev docs
 dist_man_MANS = man/gsoctl.8 man/gsoctl.conf.5
-doc_DATA = docs/bench.md docs/ethtool.md docs/formats.md docs/path.md docs/provisioning.md docs/trace.md
+doc_DATA = docs/bench.md docs/ethtool.md docs/formats.md docs/path.md docs/provisioning.md docs/speed.md docs/trace.md
 
 include src/local.mk
 include src/model/path/local.mk

@@ -34,6 +34,8 @@ libgsoctl_a_SOURCES = \
 	src/change/plan.h \
 	src/change/restore.c \
 	src/change/restore.h \
+	src/change/side_effects.c \
+	src/change/side_effects.h \
 	src/change/signals.c \
 	src/change/signals.h \
 	src/change/transaction.c \

@@ -39,9 +39,14 @@ static size_t plain_span(const char *text, const char *also)
 	size_t span = 0, len;
 	uint32_t code;
 
-	while ((len = utf8_decode(text + span, &code)) && !is_control(code) &&
-	       !(*also && strchr(also, text[span])))
-		span += len;
+	for (;; span += len) {
+		code = (uint8_t)text[span];
+		len = code >= ' ' && code <= '~';
+		if (!len && (!(len = utf8_decode(text + span, &code)) || is_control(code)))
+			break;
+		if (*also && strchr(also, text[span]))
+			break;
+	}
 	return span;
 }
 

@@ -34,6 +34,13 @@ int lease_conflict(struct host *host, const struct record *record)
 
 int lease_check(struct host *host, const struct plan *plan, struct error *err)
 {
+	bool any = false;
+
+	vec_for_each(side, &host->namespaces)
+		any |= (*side)->fd >= 0 &&
+		       is_leased((*side)->fd, (struct flock){ .l_type = F_WRLCK });
+	if (!any)
+		return 0;
 	vec_for_each(record, &plan->records) {
 		const int bit = lease_conflict(host, *record);
 

@@ -194,3 +194,11 @@ bool plan_judge(struct plan *plan)
 	}
 	return any;
 }
+
+bool plan_written(const struct plan *plan)
+{
+	vec_for_each(record, &plan->records)
+		if ((*record)->written)
+			return true;
+	return false;
+}

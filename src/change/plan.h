@@ -49,6 +49,7 @@ void plan_free(struct plan *plan);
 struct featset record_changes(const struct record *record);
 /* Fills each record's @misses from its device's present state; returns whether there are any. */
 bool plan_judge(struct plan *plan);
+bool plan_written(const struct plan *plan);
 bool plan_changed(const struct plan *plan);
 
 static inline bool record_is_present(const struct record *record)

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "change/restore.h"
+#include "change/side_effects.h"
 #include "model/world.h"
 
 static int check_named(const struct plan *plan, enum status code, struct error *err)
@@ -265,52 +266,6 @@ static int converge(struct transaction *tx, struct error *err)
 	}
 }
 
-static bool any_written(const struct plan *plan)
-{
-	vec_for_each(record, &plan->records)
-		if ((*record)->written)
-			return true;
-	return false;
-}
-
-/*
- * Nothing leads from a device to the macvlans and vlans on it, short of listing all devices.
- * So we hear of them only when they have changed, and work out what they were before.
- */
-static int add_side_effects(struct transaction *tx, bool list_all, struct error *err)
-{
-	CLEANUP(rehearsal_undo) struct rehearsal rehearsal = { 0 };
-	struct plan *plan = &tx->plan;
-	AUTO_DEVICES(found);
-
-	vec_for_each(record, &plan->records)
-		(*record)->after = (*record)->dev->features;
-	if (!tx->backend->ops->discover || !any_written(plan))
-		return 0;
-	if (tx->backend->ops->discover(tx->backend, list_all, err))
-		return -1;
-	plan_close(plan);
-	vec_for_each(record, &plan->records)
-		if (!(*record)->saved)
-			vec_push(&found, (*record)->dev);
-	if (!found.len)
-		return 0;
-	if (tx->backend->ops->read(tx->backend, &found, err))
-		return -1;
-	vec_for_each(dev, &found) {
-		struct record *record = plan_record(plan, *dev);
-
-		record->before = record->after = (*dev)->features;
-	}
-	vec_for_each(record, &plan->records)
-		rehearse_state(&rehearsal, (*record)->dev, (*record)->before);
-	vec_for_each(dev, &found)
-		rehearse_update(&rehearsal, *dev);
-	vec_for_each(dev, &found)
-		plan_record(plan, *dev)->before = (*dev)->features;
-	return 0;
-}
-
 static int restore_or_list(struct transaction *tx, bool may_allocate, struct error *err)
 {
 	struct error ignored;
@@ -330,7 +285,7 @@ static int roll_back(struct transaction *tx, bool may_allocate, struct error *er
 
 	vec_for_each(record, &tx->plan.records)
 		(*record)->after = (*record)->before;
-	if (any_written(&tx->plan) && restore_or_list(tx, may_allocate, &failure)) {
+	if (plan_written(&tx->plan) && restore_or_list(tx, may_allocate, &failure)) {
 		error_prefix(&failure, "%.200s; and then", err->message);
 		*err = failure;
 	}

@@ -6,7 +6,7 @@
 #include "format/changes.h"
 
 /* More than this is noise on a terminal; -j has them all. */
-#define REFUSALS_SHOWN 20
+#define COMPLAINTS_SHOWN 20
 
 static struct change change_of(const struct record *record)
 {
@@ -129,11 +129,17 @@ static void print_text(const struct report *report)
 
 static void print_warnings(const struct report *report)
 {
+	size_t shown = 0;
+
 	vec_for_each(dev, &report->plan->devices) {
 		const struct record *record = plan_record(report->plan, *dev);
 		CLEANUP(findings_free) struct findings warnings = find_warnings(report, record);
 		const char *caveat = caveat_of(report, record);
 
+		if ((caveat || warnings.len) && shown++ == COMPLAINTS_SHOWN) {
+			diagnose("more devices have warnings; -j lists them all");
+			return;
+		}
 		if (caveat)
 			diagnose("note: %s: %s", device_label(*dev).text, caveat);
 		vec_for_each(warning, &warnings) {
@@ -155,14 +161,14 @@ static void print_failure(const struct report *report)
 		const struct record *record = plan_record(report->plan, *dev);
 
 		for (size_t i = 0; i < record->unmet.len; i++)
-			if (refusals++ < REFUSALS_SHOWN)
+			if (refusals++ < COMPLAINTS_SHOWN)
 				diagnose("%s: %s %s: %s", device_label(*dev).text,
 					 record->unmet.at[i].feature,
 					 miss_verb(&record->misses.at[i]),
 					 record->unmet.at[i].detail);
 	}
-	if (refusals > REFUSALS_SHOWN)
-		diagnose("and %zu more; -j lists them all", refusals - REFUSALS_SHOWN);
+	if (refusals > COMPLAINTS_SHOWN)
+		diagnose("and %zu more; -j lists them all", refusals - COMPLAINTS_SHOWN);
 
 	if (!refusals && code == STATUS_REFUSED)
 		diagnose("%s; everything is as it was", report->failure->message);

@@ -73,13 +73,14 @@ static enum answer ask(int64_t ms)
 	if (terminal < 0)
 		diagnose("there is no terminal to confirm on; reverting in %g s",
 			 (double)ms / 1000);
-	dprintf(terminal, "Reverting in %g s. Keep the change? [y/n] ", (double)ms / 1000);
+	else
+		dprintf(terminal, "Reverting in %g s. Keep the change? [y/n] ", (double)ms / 1000);
 	for (int64_t left = ms; answer == ANSWER_NONE && left > 0; left = deadline - now_ms()) {
 		if (poll(watched, ARRAY_SIZE(watched), (int)left) <= 0)
 			continue;
 		answer = watched[1].revents ? ANSWER_REVERT : read_answer(&watched[0]);
 	}
-	if (answer == ANSWER_NONE)
+	if (answer == ANSWER_NONE && terminal >= 0)
 		dprintf(terminal, "\n");
 	close(terminal);
 	close(signals);

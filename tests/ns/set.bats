@@ -188,3 +188,12 @@ USO=tx-udp-segmentation
 	ip link add mv1 link a0 type macvlan
 	refused 4 set a0 tx-scatter-gather-fraglist on tx off tso on
 }
+
+@test "warnings about many devices are cut short on the terminal, and whole in JSON" {
+	veths 50 v
+	run --separate-stderr -0 gsoctl -j set 'v[0-9]*' rx-gro-list on
+	assert_json '[.devices[].warnings[]] | length' 50
+	# shellcheck disable=SC2154  # set by bats
+	assert_equal "$(grep -c warning: <<<"$stderr")" 20
+	assert_said "more devices have warnings"
+}
