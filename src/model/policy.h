@@ -15,6 +15,7 @@ struct section {
 	char *netns_id; /* if set, @netns is only what this namespace used to be called */
 	bool saved;	/* the save command wrote it */
 	bool stack, optional, skip_unsupported;
+	bool force;	  /* even if that is unsafe; see faults/fault.h */
 	const char *file; /* NULL if it came from the command line */
 	uint32_t line;
 };
