@@ -157,6 +157,8 @@ static int read_setting(struct reader *reader, char *key, struct error *err)
 		return read_switch(key, value, &section->optional, err);
 	if (word_eq(key, "skip-unsupported"))
 		return read_switch(key, value, &section->skip_unsupported, err);
+	if (word_eq(key, "force"))
+		return read_switch(key, value, &section->force, err);
 	if (word_eq(key, "netns"))
 		return read_netns(section, value, err);
 	if (word_eq(key, "netns-id"))
