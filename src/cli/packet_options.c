@@ -24,7 +24,11 @@ const struct cli_option opt_ipv6 = {
 };
 const struct cli_option opt_follow = {
 	.name = "follow",
-	.help = "go on into other namespaces, until the packet leaves or is delivered",
+	.help = "insist on the end of the way, even behind a veth that leads out of sight",
+};
+const struct cli_option opt_no_follow = {
+	.name = "no-follow",
+	.help = "stop at this namespace's last device",
 };
 const struct cli_option opt_source = {
 	.name = "source",
@@ -97,13 +101,18 @@ int packet_options_read(const struct invocation *inv, uint32_t size_min, uint32_
 {
 	const char *segs = opt_value(inv, &opt_segs);
 
-	for (const struct cli_option *const *option = OPTIONS(FLOW_OPTIONS); *option; option++) {
-		if (opt_given(inv, *option) && !opt_given(inv, &opt_to))
+	for (const struct cli_option *const *option = OPTIONS(FLOW_OPTIONS); *option; option++)
+		if (*option != &opt_no_follow && opt_given(inv, *option) &&
+		    !opt_given(inv, &opt_to))
 			return fail(err, STATUS_USAGE, "--%s needs a destination; add --to",
 				    (*option)->name);
-		query->strict |= opt_given(inv, *option);
-	}
-	query->follow = opt_given(inv, &opt_follow);
+	if (opt_given(inv, &opt_follow) && opt_given(inv, &opt_no_follow))
+		return fail(err, STATUS_USAGE, "--follow and --no-follow contradict each other");
+	if (opt_given(inv, &opt_follow))
+		query->follow = FOLLOW_TO_END;
+	if (opt_given(inv, &opt_no_follow))
+		query->follow = FOLLOW_NOT;
+	query->strict = true;
 	query->ipv6 = opt_given(inv, &opt_ipv6);
 	if (read_flow(inv, &query->flow, err))
 		return -1;

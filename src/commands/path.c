@@ -73,7 +73,6 @@ static int read_types(const struct invocation *inv, const struct destination *to
 	if (protocol && word_eq(protocol, "tcp"))
 		query->types =
 			BIT(query->ipv6 || to->address.family == AF_INET6 ? GSO_TCPV6 : GSO_TCPV4);
-	query->strict |= protocol != NULL;
 	if (!text)
 		return 0;
 	if (gso_types_parse(text, &query->types, err))
@@ -101,7 +100,6 @@ static int read_frame(const struct invocation *inv, struct path_query *query, st
 	if (opt_number(inv, &opt_vlan, 1, VLAN_ID_MAX, &vlan, err))
 		return -1;
 	query->vlan = (uint16_t)vlan;
-	query->strict = true;
 	return 0;
 }
 
@@ -135,11 +133,9 @@ static int find_ingress(const struct invocation *inv, struct session *session,
 	/* Only a master can find a way for a frame that has no destination. */
 	if (!inv->operands.len && !opt_given(inv, &opt_to) && !query->ingress->link.master)
 		return lack_way(err);
-	/* A NIC is handed no large UDP packet, and for one release 0.1.0 took this to mean GRO's.
-	 */
+	/* A NIC is handed no large UDP packet, so only its GRO can build one. */
 	query->arrives_large = opt_given(inv, &opt_type) &&
 			       (query->types != BIT(GSO_UDP_L4) || gro_is_needless(query->ingress));
-	query->strict |= query->arrives_large || (!inv->operands.len && !opt_given(inv, &opt_to));
 	return 0;
 }
 

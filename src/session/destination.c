@@ -3,7 +3,6 @@
 
 #include "kernel/collect.h"
 #include "model/path/facts.h"
-#include "model/path/routing.h"
 
 int destination_parse(const char *text, struct destination *to, struct error *err)
 {
@@ -63,50 +62,26 @@ static uint8_t protocol_of(const struct path_query *query)
 	return types & (BIT(GSO_UDP_L4) | BIT(GSO_UDP)) ? IPPROTO_UDP : 0;
 }
 
-/* The first lookup on the packet's way. */
-static const struct route_answers *look_up(struct session *session, const struct path_query *query,
-					   struct error *err)
-{
-	for (;;) {
-		const struct route_answers *hops =
-			query->ingress ? routing_peek(query->ingress, &query->flow)
-				       : facts_route(query->netns, &query->flow);
-
-		if (hops)
-			return hops;
-		if (session_answer(session, err))
-			return NULL;
-	}
-}
-
-/* Where the way does not depend on that lookup, or a drop is an answer, the walk tells the rest. */
+/* A sender that has no route sends nothing.  Any other packet's drop is for the walk to tell. */
 static int check_route(struct session *session, const struct destination *to,
 		       const struct path_query *query, struct error *err)
 {
-	const struct device *ingress = query->ingress;
 	const struct route_answers *hops;
-	uint32_t open_keys;
 
-	if (ingress ? query->strict : query->dev != NULL)
+	if (query->ingress || query->dev)
 		return 0;
-	hops = look_up(session, query, err);
-	if (!hops)
-		return -1;
-	if (ingress && hops->at->local)
-		return fail(err, STATUS_USAGE,
-			    "%s is an address of this host, so nothing is forwarded to it",
-			    to->text);
-	open_keys = routing_open_keys(&path_query_netns(query)->routing, &query->flow);
-	if (query->dev || hops->at->result != ROUTE_NONE || (ingress && ingress->link.master) ||
-	    (open_keys && query->strict))
+	while (!(hops = facts_route(query->netns, &query->flow)))
+		if (session_answer(session, err))
+			return -1;
+	if (hops->at->result != ROUTE_NONE ||
+	    routing_open_keys(&query->netns->routing, &query->flow))
 		return 0;
-	if (!ingress && query->flow.from.family)
+	if (query->flow.from.family)
 		return fail(
 			err, STATUS_NOT_FOUND,
 			"there is no route to %s from that source, which must be an address of this host",
 			to->text);
-	return fail(err, STATUS_NOT_FOUND, "there is no route to %s%s", to->text,
-		    open_keys ? ", unless a policy rule finds one for the packet" : "");
+	return fail(err, STATUS_NOT_FOUND, "there is no route to %s", to->text);
 }
 
 int destination_set(struct session *session, struct destination *to, struct path_query *query,

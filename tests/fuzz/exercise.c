@@ -66,7 +66,7 @@ static void dry_run(struct device *dev, const char *name, const char *value, boo
 static void word(const struct path *path)
 {
 	CLEANUP(strings_free) struct strings commands = path_fix_commands(&path->fix);
-	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->notes, false);
+	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->notes);
 	AUTO_BUF(reason);
 
 	reason_of_path(&reason, path);

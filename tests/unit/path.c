@@ -91,7 +91,7 @@ static struct told follow(struct path_query query)
 			      path.split_at,
 			      buf_take(&reason),
 			      path_fix_commands(&path.fix),
-			      note_caveats(&path.notes, false),
+			      note_caveats(&path.notes),
 			      path };
 }
 

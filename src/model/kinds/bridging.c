@@ -32,9 +32,9 @@ bool bridging_take_in(struct stepper *s, const struct position *at, struct devic
 	struct position next = *at;
 
 	next.in_port = at->dev;
-	if (s->query->strict && !link_is_up(&bridge->link))
+	if (s->steered && !link_is_up(&bridge->link))
 		step_end(s, at, END_DOWN, bridge);
-	else if (s->query->strict && !device_uses(bridge, at->dev))
+	else if (s->steered && !device_uses(bridge, at->dev))
 		step_end(s, at, why_closed(at->dev), at->dev);
 	else
 		step_to(s, &next, STAGE_SWITCH, bridge);
@@ -184,7 +184,7 @@ static bool forward(const struct passage *p, struct device *port, struct reach r
 		doubt_neighbour(p, port, &next.gate);
 	if (next.packet.owned != OWNED_NO && loses_socket(p, &next.packet))
 		next.packet.owned = OWNED_NO;
-	next.is_too_long = p->s->query->strict && !fit_to_port(p, &next, port);
+	next.is_too_long = !fit_to_port(p, &next, port);
 	step_to(p->s, &next, STAGE_TRANSMIT, port);
 	return true;
 }
@@ -241,16 +241,15 @@ static void flood(struct passage *p)
 		if (may_get_copy(&s->next.at[i], count))
 			doubt_socket(&s->next.at[i].packet);
 	if (count > 1 && addressing == FRAME_ADDRESSED)
-		STEP_NOTE(s, NOTE_FLOODS, .dev = p->bridge, .aside = !s->query->strict);
-	if (count > 1 && addressing == FRAME_UNRESOLVED && !s->query->follow)
-		STEP_NOTE(s, NOTE_UNRESOLVED, .dev = p->bridge, .address = p->at.frame.next_hop,
-			  .aside = !s->query->strict);
+		STEP_NOTE(s, NOTE_FLOODS, .dev = p->bridge);
+	if (count > 1 && addressing == FRAME_UNRESOLVED && s->query->follow == FOLLOW_NOT)
+		STEP_NOTE(s, NOTE_UNRESOLVED, .dev = p->bridge, .address = p->at.frame.next_hop);
 	/* A macvlan on the bridge may want it. */
-	if (s->query->follow && addressing != FRAME_FOR_ANYONE)
+	if (addressing != FRAME_FOR_ANYONE)
 		count += pass_up(p);
 	if (count)
 		return;
-	if (entering.in_port || s->query->strict)
+	if (s->steered)
 		step_end(s, &entering, END_NO_PORT, p->bridge);
 	else
 		step_down(s, &entering);
@@ -307,12 +306,11 @@ static void resolve(struct passage *p)
 		flood(p);
 }
 
-static bool could_be_gateway(const struct stepper *s, const struct device *dev, uint8_t family)
+static bool could_be_gateway(const struct device *dev, uint8_t family)
 {
 	if (netns_lacks_tables(dev->netns))
 		return true;
-	if (!facts_of_addresses(dev->netns, family) ||
-	    (s->query->strict && !routing_forwards(dev, family)))
+	if (!facts_of_addresses(dev->netns, family) || !routing_forwards(dev, family))
 		return false;
 	vec_for_each(own, &dev->netns->routing.addresses)
 		if (own->ifindex == dev->ifindex && own->address.family == family &&
@@ -341,10 +339,10 @@ static void infer_destination(struct passage *p)
 			routing_address_frame(own, to, &p->at.frame);
 		return;
 	}
-	if (!hop->local && (hop->result == ROUTE_NONE || !could_be_gateway(p->s, own, to->family)))
+	if (!hop->local && (hop->result == ROUTE_NONE || !could_be_gateway(own, to->family)))
 		return;
 	if (!hop->local)
-		STEP_NOTE(p->s, NOTE_GATEWAY_ASSUMED, .dev = own, .aside = !p->s->query->strict);
+		STEP_NOTE(p->s, NOTE_GATEWAY_ASSUMED, .dev = own);
 	p->at.frame = (struct frame){ FRAME_ADDRESSED, .mac = p->bridge->link.address };
 }
 
@@ -355,11 +353,11 @@ static bool filter_vlans(struct passage *p)
 
 	if (!p->bridge->link.filters_vlans || (known && admit(p)))
 		return true;
-	if (known && p->s->query->strict) {
+	if (known) {
 		step_end(p->s, &p->at, END_NO_VLAN, p->at.in_port ?: p->bridge);
 		return false;
 	}
-	STEP_NOTE(p->s, known ? NOTE_NOT_IN_VLAN : NOTE_FILTERS_VLANS, .dev = p->bridge);
+	STEP_NOTE(p->s, NOTE_FILTERS_VLANS, .dev = p->bridge);
 	return true;
 }
 

@@ -39,20 +39,20 @@ static void wireguard_send(struct stepper *s, const struct position *at)
 	struct position outer = *at;
 
 	if (!s->steered || !at->flow.to.family || !at->dev->link.details.remotes_read) {
-		if (s->query->follow)
+		if (at->flow.to.family)
 			STEP_NOTE(s, NOTE_PEERS_UNREAD, .dev = at->dev);
 		step_end(s, at, END_OPEN, at->dev);
 		return;
 	}
 	if (!peer || !peer->address.family) {
-		step_end(s, at, s->query->follow ? END_NO_PEER_FOR_PACKET : END_OPEN, at->dev);
+		step_end(s, at, END_NO_PEER_FOR_PACKET, at->dev);
 		return;
 	}
 	outer.packet.ipv6 = peer->address.family == AF_INET6;
 	outer.packet.may_fragment = true;
 	packet_flatten(&outer.packet, (outer.packet.ipv6 ? IPV6_HEADER : IPV4_HEADER) + UDP_HEADER +
 					      WIREGUARD_OVERHEAD);
-	STEP_NOTE(s, NOTE_UNDERLAY_MOVED, .dev = at->dev, .aside = !s->query->strict);
+	STEP_NOTE(s, NOTE_UNDERLAY_MOVED, .dev = at->dev);
 	remotes_route(s, &outer,
 		      &(struct flow){ peer->address, .protocol = IPPROTO_UDP, .has_mark = true,
 				      .source_port = own->listen_port, .port = peer->port,
@@ -92,7 +92,7 @@ static void xfrm_send(struct stepper *s, const struct position *at)
 	struct position next = *at;
 
 	next.netns = link_netns(at->dev);
-	if (!s->query->follow || !next.netns || next.netns->routing.ipsec.unread ||
+	if (!at->flow.to.family || !next.netns || next.netns->routing.ipsec.unread ||
 	    netns_lacks_tables(next.netns)) {
 		step_end(s, at, END_OPEN, at->dev);
 		return;

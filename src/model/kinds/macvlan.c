@@ -33,7 +33,7 @@ static bool send_to_sibling(struct stepper *s, const struct position *at, bool b
 	const struct fact *uppers;
 	struct position next;
 
-	if (!s->query->follow || !lower || !dev->link.reaches_siblings ||
+	if (!lower || !dev->link.reaches_siblings ||
 	    (addressing != FRAME_ADDRESSED && addressing != FRAME_UNRESOLVED))
 		return false;
 	next = step_cross(at, lower->netns);
@@ -69,7 +69,7 @@ static void ipvlan_send(struct stepper *s, const struct position *at)
 		return;
 	if (!at->dev->link.routes_itself) {
 		step_down(s, at);
-	} else if (s->query->follow && lower) {
+	} else if (at->flow.to.family && lower) {
 		next.netns = lower->netns;
 		next.flow.oif = lower->ifindex;
 		next.flow.iif = 0;

@@ -16,7 +16,7 @@ static struct device *find_peer(struct stepper *s, const struct position *at)
 {
 	struct device *dev = at->dev;
 
-	if (!s->query->follow) {
+	if (!at->flow.to.family || s->query->follow == FOLLOW_NOT) {
 		step_end(s, at, END_CONTINUES, dev);
 		return NULL;
 	}
@@ -26,7 +26,10 @@ static struct device *find_peer(struct stepper *s, const struct position *at)
 		return dev->peer;
 	if (dev->netns->world->live)
 		STEP_NOTE(s, NOTE_ASK_FROM_HOST, .address = s->query->flow.to);
-	step_end(s, at, dev->netns->world->live ? END_PEER_UNSEEN : END_UNRECORDED, dev);
+	if (s->query->follow == FOLLOW_TO_END)
+		step_end(s, at, dev->netns->world->live ? END_PEER_UNSEEN : END_UNRECORDED, dev);
+	else
+		step_end(s, at, END_CONTINUES, dev);
 	return NULL;
 }
 

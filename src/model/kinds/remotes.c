@@ -64,7 +64,7 @@ static void send_to(struct stepper *s, const struct position *at, const struct r
 
 	if (outer.lacks_ttl)
 		STEP_NOTE(s, NOTE_LACKS_TTL, .dev = at->dev);
-	if (s->query->strict) {
+	if (s->steered) {
 		flow.has_mark = at->flow.has_mark || !at->dev->kind->ops->over_udp;
 		flow.mark =
 			at->dev->kind->ops->over_udp ? at->flow.mark : at->dev->link.tunnel.mark;
@@ -125,9 +125,9 @@ static void send_without_remote(struct stepper *s, const struct position *at)
 
 	if (dev->link.tunnel.metadata) {
 		step_end(s, &outer, END_METADATA, dev);
-	} else if (s->query->follow && netns_lacks_tables(dev->netns)) {
+	} else if (s->steered && netns_lacks_tables(dev->netns)) {
 		step_end(s, &outer, END_UNRECORDED, dev);
-	} else if (s->query->follow && dev->link.details.remotes_read) {
+	} else if (s->steered && dev->link.details.remotes_read) {
 		step_end(s, &outer, END_NO_REMOTE_FOR_FRAME, dev);
 	} else if (dev->link.lower) {
 		if (dev->lowers.len)

@@ -24,9 +24,8 @@ static void send_on(struct stepper *s, const struct position *at)
 
 static bool take_in(struct stepper *s, const struct position *at, struct device *master)
 {
-	if (s->query->strict)
-		step_end(s, at, END_UNKNOWN_MASTER, master);
-	return s->query->strict;
+	step_end(s, at, END_UNKNOWN_MASTER, master);
+	return true;
 }
 
 static const struct kind_ops ops = {

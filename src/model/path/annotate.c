@@ -24,17 +24,15 @@ static void note_state(struct notes *notes, const struct device *dev)
 		note(notes, NOTE_NO_PORTS, dev);
 }
 
-static void note_link(struct notes *notes, const struct path_query *query, const struct device *dev)
+static void note_link(struct notes *notes, const struct device *dev)
 {
 	if (dev->kind->hides_netns && dev->kind->ops->has_underlay && !dev->link.foreign &&
 	    !dev->link.tunnel.metadata)
 		note(notes, NOTE_UNDERLAY_MOVED, dev);
-	if (routing_has_tc_hook(&dev->netns->routing, dev->ifindex, false)) {
+	if (routing_has_tc_hook(&dev->netns->routing, dev->ifindex, false))
 		note(notes, NOTE_TC, dev);
-		NOTE(notes, NOTE_TC_SEE_PROBE, .dev = dev, .aside = !query->strict);
-	}
 	if (facts_of_device(dev, TOPIC_PROGRAMS) && dev->link.details.programs == PROGRAMS_SOME)
-		NOTE(notes, NOTE_PROGRAMS, .dev = dev, .aside = !query->strict);
+		note(notes, NOTE_PROGRAMS, dev);
 	vec_for_each(qdisc, &dev->qdiscs)
 		if (!qdisc_is_tested(qdisc))
 			note(notes, NOTE_UNTESTED_QDISC, dev);
@@ -63,29 +61,6 @@ static void note_size(struct notes *notes, const struct xmit_check *check)
 		     .limit = xmit_size_limit(dev, packet));
 }
 
-/* A NIC may offer less than the 64 KiB that every sender takes for granted. */
-static void note_lower_limit(struct notes *notes, const struct path_query *query,
-			     const struct sizes *sizes, const struct xmit_check *check)
-{
-	const struct device *dev = check->dev;
-	const struct xmit_limits limits = xmit_limits_in_force(dev, &check->packet);
-	struct packet largest = check->packet;
-
-	if (query->segs || check->obstacles || !packet_is_gso(&largest) ||
-	    (query->ingress && !query->arrives_large))
-		return;
-	largest.segs = sizes->most_segs;
-	if (largest.segs > limits.segs)
-		NOTE(notes, NOTE_LOWER_LIMIT, .dev = dev, .limit = LIMIT_GSO_MAX_SEGS,
-		     .number = limits.segs, .asked = largest.segs);
-	else if (packet_length(dev, &largest) >= limits.size &&
-		 (limits.size < LEGACY_MAX_SIZE || packet_payload(&largest) > LEGACY_MAX_SIZE))
-		NOTE(notes, NOTE_LOWER_LIMIT, .dev = dev, .limit = xmit_size_limit(dev, &largest),
-		     .number = limits.size, .asked = largest.segs);
-	else if (qdisc_rule_on(dev, &largest, false, NULL).obstacle)
-		NOTE(notes, NOTE_LOWER_BURST, .dev = dev, .asked = largest.segs);
-}
-
 static void note_driver(struct notes *notes, const struct xmit_check *check)
 {
 	const struct packet *packet = &check->packet;
@@ -99,8 +74,7 @@ static void note_driver(struct notes *notes, const struct xmit_check *check)
 		     dev);
 }
 
-static void note_packet(struct notes *notes, const struct path_query *query,
-			const struct step *step)
+static void note_packet(struct notes *notes, const struct step *step)
 {
 	const struct packet *packet = &step->check.packet;
 	const struct device *dev = step->check.dev;
@@ -109,9 +83,6 @@ static void note_packet(struct notes *notes, const struct path_query *query,
 	if (!packet->routed && packet_segment_length(packet) > dev->link.mtu)
 		NOTE(notes, NOTE_OVER_MTU, .dev = dev, .number = dev->link.mtu);
 	note_owner(notes, &step->check);
-	if (dev->kind->ops->has_peer && verdict != VERDICT_FAILS && !query->follow)
-		NOTE(notes, NOTE_CONTINUES, .dev = dev, .routine = !query->flow.to.family,
-		     .aside = !query->strict);
 	if (step->in_pieces || !packet_is_gso(packet))
 		return;
 	note_size(notes, &step->check);
@@ -140,18 +111,17 @@ static void note_arrival(struct notes *notes, const struct path_query *query,
 		note(notes, NOTE_SPLITS_CHAINS, step->check.dev);
 		break;
 	}
-	if (walk->first_steps && query->segs != SEGS_MOST && query->segs > walk->packet.segs)
+	if (walk->first_steps && query->segs > walk->packet.segs)
 		NOTE(notes, NOTE_MERGES_FEWER, .dev = query->ingress, .number = walk->packet.segs,
 		     .asked = query->segs);
 }
 
-static void note_shrinking(struct notes *notes, const struct path_query *query,
-			   const struct sizes *sizes)
+static void note_shrinking(struct notes *notes, const struct sizes *sizes)
 {
 	if (sizes->own_size)
 		NOTE(notes, sizes->narrowest ? NOTE_SHRUNK_TO_MTU : NOTE_SHRUNK_TO_LENGTH,
 		     .dev = sizes->narrowest, .number = sizes->packet.size,
-		     .asked = sizes->own_size, .aside = sizes->narrowest && !query->strict);
+		     .asked = sizes->own_size);
 }
 
 static void note_jumbo_drop(struct notes *notes, const struct path_query *query,
@@ -208,22 +178,20 @@ void annotate_walk(struct notes *notes, const struct path_query *query, const st
 		note_state(notes, dev);
 		copy_notes(notes, walk, step->notes_before,
 			   i + 1 < way->steps.len ? step[1].notes_before : way->notes.len);
-		if (query->follow && bridging_stays_unlearned(&step->reach, dev))
+		if (bridging_stays_unlearned(&step->reach, dev))
 			note(notes, NOTE_NO_LEARNING, dev);
-		note_link(notes, query, dev);
-		note_packet(notes, query, step);
-		if (!step->in_pieces)
-			note_lower_limit(notes, query, sizes, &step->check);
+		note_link(notes, dev);
+		note_packet(notes, step);
 		if (dev->kind->ops->has_underlay && step->nesting >= TUNNEL_NESTING_MAX)
 			note(notes, NOTE_NESTED_DEEP, dev);
 	}
 	if (walk->first_steps)
-		note_shrinking(notes, query, sizes);
+		note_shrinking(notes, sizes);
 	if (walk->first_steps && !(walk->branches.trouble.obstacles & OBSTACLE_JUMBO_DROPPED))
 		note_jumbo_drop(notes, query, walk);
 	drop_repeats(notes, path_query_netns(query)->world);
 	vec_for_each(each, notes) {
-		each->names_netns = query->follow;
+		each->names_netns = path_query_is_steered(query);
 		each->types = walk->packet.types;
 	}
 }

@@ -102,8 +102,8 @@ static struct branches end(struct descent *descent, const struct position *at, e
  */
 static struct branches arrive(struct descent *descent, struct position at)
 {
-	if (at.gate.dev && descent->stepper.query->follow && descent->mode != DESCENT_MENDED &&
-	    !ending_is_drop(at.ending) && !ending_is_blind(at.ending)) {
+	if (at.gate.dev && descent->mode != DESCENT_MENDED && !ending_is_drop(at.ending) &&
+	    !ending_is_blind(at.ending)) {
 		at.ending = at.gate.doubt;
 		at.dev = at.gate.dev;
 		at.netns = at.dev->netns;
@@ -234,9 +234,8 @@ static struct branches take_all(struct descent *descent, size_t first, struct tr
 
 	for (size_t i = first; i < descent->ahead.len; i++)
 		unresolved |= is_unresolved(&descent->ahead.at[i]);
-	if (unresolved && descent->stepper.query->follow &&
-	    (descent->ahead.len > first + 1 ||
-	     descent->ahead.at[first].reach.how == REACH_UNLEARNED_PORT))
+	if (unresolved && (descent->ahead.len > first + 1 ||
+			   descent->ahead.at[first].reach.how == REACH_UNLEARNED_PORT))
 		keep_likeliest(descent, first, trail);
 	trail->forked |= descent->ahead.len > first + 1;
 	for (size_t i = first; i < descent->ahead.len && !all.endless; i++) {
@@ -390,8 +389,7 @@ static void record_step(struct descent *descent, const struct position *at,
 }
 
 /* What a device makes of the packet, and then what lies beyond it. */
-static struct branches in_sequence(const struct descent *descent, const struct xmit_check *check,
-				   const struct branches *beyond)
+static struct branches in_sequence(const struct xmit_check *check, const struct branches *beyond)
 {
 	const enum verdict verdict = xmit_check_verdict(check);
 	const bool all_dropped = beyond->dropped && beyond->verdicts == BIT(VERDICT_FAILS);
@@ -404,7 +402,7 @@ static struct branches in_sequence(const struct descent *descent, const struct x
 	branches.trouble = *check;
 	if (verdict == VERDICT_MIXED) {
 		branches.verdicts |= BIT(VERDICT_SPLIT);
-	} else if (verdict != VERDICT_FAILS && beyond->dropped && descent->stepper.query->strict) {
+	} else if (verdict != VERDICT_FAILS && beyond->dropped) {
 		branches.verdicts = BIT(verdict) | BIT(VERDICT_FAILS);
 	} else {
 		branches.verdicts = BIT(verdict);
@@ -437,14 +435,14 @@ static struct branches transmit(struct descent *descent, const struct position *
 	struct branches branches = of_check(&check);
 	const struct extent own = extent_at(at);
 
-	if (!fails || !descent->stepper.query->strict) {
+	if (!fails) {
 		look_ahead(descent, &next);
 		adopt_dead_end(descent, first, &check);
 	}
 	record_step(descent, at, earlier, &check, notes_before);
 	if (descent->ahead.len > first) {
 		branches = take_all(descent, first, &trail);
-		branches = in_sequence(descent, &check, &branches);
+		branches = in_sequence(&check, &branches);
 	}
 	if (fails && descent->record) {
 		descent->record->ends.len = ends_before;
@@ -544,7 +542,7 @@ static struct branches travel(struct descent *descent, const struct position *at
 		return descent->stepper.steered ? go_round(descent, at) : endless;
 	if (!facts_of_device(at->dev, TOPIC_DEVICE))
 		return end(descent, at, END_UNREAD);
-	if (descent->stepper.query->follow && !link_is_live(&at->dev->link))
+	if (descent->stepper.steered && !link_is_live(&at->dev->link))
 		return end(descent, at, END_DOWN);
 	if (at->may_be_big && xmit_drops_jumbo(at->dev, &at->packet))
 		return end(descent, at, END_UP_TO_BIG_GRO);
@@ -556,8 +554,8 @@ static bool is_switched(const struct path_query *query)
 	const struct device *in = query->ingress, *out = query->dev;
 	const struct device *master = in ? facts_device(in->netns, in->link.master) : NULL;
 
-	return query->strict && master && master->kind->ops->choose_port &&
-	       out->netns == in->netns && out->link.master == master->ifindex;
+	return master && master->kind->ops->choose_port && out->netns == in->netns &&
+	       out->link.master == master->ifindex;
 }
 
 /* What a pod sends large may be its own UDP, or something that it has routed. */

@@ -88,9 +88,7 @@ struct note {
 	enum limit limit;
 	enum quirk quirk;
 	struct address address;
-	bool routine; /* it goes with most answers, and is no reason for care */
-	bool aside;   /* it is not routine, but scripts that were written for release 0.1.0 do not
-			 expect it */
+	bool routine;	  /* it goes with most answers, and is no reason for care */
 	bool names_netns; /* the path has devices in several */
 	gso_set types;	  /* of the packet that was asked about */
 };

@@ -68,7 +68,7 @@ static struct path tell(const struct path_query *query, const struct sizes *size
 		.cause = branches_cause(&walk->branches),
 		.may_be_lost = walk->branches.trouble.obstacles & OBSTACLES_MAY_LOSE,
 		.trouble = walk->branches.trouble,
-		.follows = query->follow,
+		.follows = path_query_is_steered(query),
 		.types = walk->packet.types,
 		.size = walk->packet.size,
 		.segs = walk->packet.segs,

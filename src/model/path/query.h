@@ -6,7 +6,14 @@
 
 #define SEGS_USUAL 2
 /* As many segments as the sender would put into one packet. */
-#define SEGS_MOST UINT32_MAX
+#define SEGS_MOST 0
+
+/* Whether the walk crosses into another namespace. */
+enum follow {
+	FOLLOW_IF_POSSIBLE, /* the way ends at a veth whose peer is out of reach, or unused */
+	FOLLOW_TO_END,
+	FOLLOW_NOT,
+};
 
 struct path_query {
 	/* Where the packet starts.  At least one is set. */
@@ -20,19 +27,14 @@ struct path_query {
 	struct hw_address to_mac;
 	uint16_t vlan;
 
-	bool follow; /* into other namespaces */
-	/*
-	 * Otherwise, as in release 0.1.0, there is only a note where policy rules leave a choice,
-	 * and where a packet is dropped because forwarding is off or it does not fit a bridge's
-	 * port.
-	 */
-	bool strict;
+	enum follow follow;
+	bool strict;	   /* always so; nothing need set it */
 	bool verdict_only; /* facts that could only add a note need not be fetched */
 
 	gso_set types; /* 0 for UDP_L4; see packet_complete_types() */
 	bool ipv6;
 	uint32_t size; /* the payload of one segment; 0 for the largest that fits */
-	uint32_t segs; /* 0 for SEGS_USUAL */
+	uint32_t segs; /* or SEGS_MOST */
 };
 
 static inline struct netns *path_query_netns(const struct path_query *query)
@@ -42,7 +44,10 @@ static inline struct netns *path_query_netns(const struct path_query *query)
 	return start ? start->netns : query->netns;
 }
 
-/* Whether tables choose its way.  If not, it may take any port and any remote. */
+/*
+ * Whether tables choose its way, and it meets the devices as they are.  If not, the question is
+ * about a device's stack: that is taken to be up, and the packet may take any port and any remote.
+ */
 static inline bool path_query_is_steered(const struct path_query *query)
 {
 	return query->flow.to.family || (query->ingress && !query->dev) || query->to_mac.len ||

@@ -159,7 +159,7 @@ static void pass_up(struct stepper *s, const struct position *at)
 
 		if (!step_has(s, at, uppers) || receive_offer(s, at, at->dev, NULL, false))
 			return;
-		if (!own && uppers->partial && s->query->follow) {
+		if (!own && uppers->partial) {
 			step_end(s, at, END_NETNS_UNSEEN, at->dev);
 			return;
 		}
@@ -179,16 +179,15 @@ static void pass_up(struct stepper *s, const struct position *at)
 
 static bool note_hooks(struct stepper *s, const struct device *dev)
 {
-	const bool aside = !s->query->strict;
 	const bool tc = routing_has_tc_hook(&dev->netns->routing, dev->ifindex, true);
 	const bool programs = dev->link.generic_xdp || dev->link.native_xdp ||
 			      (facts_of_device(dev, TOPIC_PROGRAMS) &&
 			       dev->link.details.programs == PROGRAMS_SOME);
 
 	if (tc)
-		STEP_NOTE(s, NOTE_TC_INGRESS, .dev = dev, .aside = aside);
+		STEP_NOTE(s, NOTE_TC_INGRESS, .dev = dev);
 	if (programs)
-		STEP_NOTE(s, NOTE_PROGRAMS, .dev = dev, .aside = aside);
+		STEP_NOTE(s, NOTE_PROGRAMS, .dev = dev);
 	return tc || programs;
 }
 
@@ -199,11 +198,11 @@ void receive_step(struct stepper *s, const struct position *from)
 
 	if (!step_has(s, &at, facts_of_device(dev, TOPIC_DEVICE)))
 		return;
-	if (netns_lacks_tables(dev->netns) && s->query->strict) {
+	if (netns_lacks_tables(dev->netns)) {
 		step_end(s, &at, END_UNRECORDED, dev);
 		return;
 	}
-	if (dev->link.filters_sources && s->query->strict) {
+	if (dev->link.filters_sources) {
 		step_end(s, &at, END_UP_TO_SOURCE, dev);
 		return;
 	}

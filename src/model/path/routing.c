@@ -201,11 +201,8 @@ static void deliver(struct stepper *s, const struct position *at)
 static bool may_forward(struct stepper *s, const struct position *at)
 {
 	if (!routing_forwards(at->dev, at->flow.to.family)) {
-		if (s->query->strict) {
-			give_up(s, at, END_NOT_FORWARDING);
-			return false;
-		}
-		STEP_NOTE(s, NOTE_NOT_FORWARDING, .dev = at->dev, .aside = true);
+		give_up(s, at, END_NOT_FORWARDING);
+		return false;
 	}
 	if (at->lacks_ttl || address_needs_zone(&at->flow.from)) {
 		give_up(s, at, at->lacks_ttl ? END_EXPIRED : END_LINK_LOCAL);
@@ -220,7 +217,7 @@ static void lack_route(struct stepper *s, const struct position *at)
 	struct position next = *at;
 
 	/* Some tunnels may be routed in another namespace than the one that we asked. */
-	if (!tunnel || (s->query->follow && !tunnel->kind->hides_netns)) {
+	if (!tunnel || (s->steered && !tunnel->kind->hides_netns)) {
 		give_up(s, at, END_UNROUTABLE);
 		return;
 	}
@@ -326,7 +323,7 @@ static void route(struct stepper *s, const struct position *at)
 		return;
 	open = routing_open_keys(&at->netns->routing, &at->flow);
 	follow_hops(s, at, hops);
-	if (s->query->strict && s->steered && (open & choices)) {
+	if (s->steered && (open & choices)) {
 		if (follow_other_rules(s, at, hops))
 			STEP_NOTE(s, NOTE_ROUTE_BRANCHES, .dev = culprit(at),
 				  .number = open & choices);
@@ -399,7 +396,7 @@ void routing_note_netfilter(struct stepper *s, const struct netns *ns)
 	if (facts_of_netns(ns, TOPIC_NETFILTER) &&
 	    (routing->has_netfilter || routing->netfilter_unread))
 		STEP_NOTE(s, routing->has_netfilter ? NOTE_NETFILTER : NOTE_NETFILTER_UNREAD,
-			  .netns = ns, .aside = !s->query->strict);
+			  .netns = ns);
 }
 
 /* A packet comes in without a mark, and only a hook can give it one. */
@@ -425,7 +422,7 @@ static struct route_answer find_hop_through(struct stepper *s, const struct posi
 	else if (other && hops->len == 1)
 		STEP_NOTE(s, NOTE_ROUTED_ELSEWHERE, .dev = dev, .other = other);
 	bound.oif = dev->ifindex;
-	hops = s->query->follow && !bound.iif ? facts_route(at->netns, &bound) : NULL;
+	hops = bound.iif ? NULL : facts_route(at->netns, &bound);
 	if (hops && hops->at->ifindex == dev->ifindex)
 		return *hops->at;
 	return (struct route_answer){ ROUTE_FOUND, .ifindex = dev->ifindex };

@@ -62,7 +62,7 @@ struct sizes sizes_fit(const struct path_query *query, struct extent extent, uin
 	const bool merged = query->ingress && !query->arrives_large, tcp = packet_is_tcp(packet);
 	int64_t reserve = MAX(extent.headers + more, packet->headers), fitting, own;
 
-	if (query->segs && query->segs != SEGS_MOST)
+	if (query->segs != SEGS_MOST)
 		packet->segs = merged && !tcp ? MIN(query->segs, GRO_SEGMENTS_MAX) : query->segs;
 	if (tcp)
 		reserve = MAX(reserve, TCP_RESERVE_MAX);
@@ -73,10 +73,8 @@ struct sizes sizes_fit(const struct path_query *query, struct extent extent, uin
 		sizes.own_size = (uint32_t)own;
 		sizes.narrowest = packet->size < extent.room - more ? NULL : extent.narrowest;
 	}
-	if (query->segs == SEGS_MOST || !query->segs)
-		sizes.most_segs = MAX(most_segs(query, &extent, packet), 1);
 	if (query->segs == SEGS_MOST)
-		packet->segs = sizes.most_segs;
+		packet->segs = sizes.most_segs = MAX(most_segs(query, &extent, packet), 1);
 	if (query->arrives_large) {
 		packet->may_fragment = packet_lacks_df(packet, query->ingress->link.mtu);
 		packet->uncounted = query->ingress->kind->ops->distrusts;

@@ -75,7 +75,7 @@ void step_down(struct stepper *s, const struct position *at)
 	if (ports && !step_has(s, at, facts_of_device(dev, TOPIC_STACK)))
 		return;
 	used = count_used(dev);
-	if (!used && ports && s->query->follow) {
+	if (!used && ports && s->steered) {
 		step_end(s, at, END_NO_PORT, dev);
 		return;
 	}

@@ -304,13 +304,13 @@ const char *note_fixed_text(enum note_kind kind)
 	return kinds[kind].text;
 }
 
-struct strings note_caveats(const struct notes *notes, bool asides)
+struct strings note_caveats(const struct notes *notes)
 {
 	struct strings caveats = { 0 };
 	AUTO_BUF(text);
 
 	vec_for_each(note, notes) {
-		if (note->routine || (note->aside && !asides))
+		if (note->routine)
 			continue;
 		word(&text, note);
 		vec_push(&caveats, buf_take(&text));

@@ -174,7 +174,7 @@ static GETTER(get_fix)
 
 static GETTER(get_caveats)
 {
-	cell->own_texts = note_caveats(&ROW(path)->notes, false);
+	cell->own_texts = note_caveats(&ROW(path)->notes);
 }
 
 const struct column path_columns[] = {
@@ -356,7 +356,7 @@ void path_print(const void *row, const struct output *output)
 {
 	const struct path *path = row;
 	const char *plural = path->segs == 1 ? "" : "s";
-	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->notes, output->terminal);
+	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->notes);
 	AUTO_BUF(reason);
 
 	print_table(path, output);
