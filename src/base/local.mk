@@ -12,6 +12,8 @@ libgsoctl_a_SOURCES += \
 	src/base/error.h \
 	src/base/fatal.c \
 	src/base/fatal.h \
+	src/base/helper.c \
+	src/base/helper.h \
 	src/base/library.c \
 	src/base/library.h \
 	src/base/log.c \

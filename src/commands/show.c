@@ -162,9 +162,15 @@ static const struct column mask_columns[] = {
 	MASK(vlan), MASK(encapsulated), MASK(gso_partial), MASK(mpls), { 0 },
 };
 
+/* A plain snapshot has those of cards too, and is shown as the live machine would be. */
+static bool shows_masks(const struct device *dev)
+{
+	return dev->masks.known && dev->netns->world->exact;
+}
+
 static GETTER(get_masks)
 {
-	cell->absent = !ROW(line)->dev->masks.known;
+	cell->absent = !shows_masks(ROW(line)->dev);
 	cell->sheet = SHEET_OF_ONE(mask_columns, ROW(line)->dev);
 }
 
@@ -273,7 +279,7 @@ static GETTER(get_keepers)
 {
 	const struct device *dev = ROW(line)->dev;
 
-	cell->absent = !dev->masks.known;
+	cell->absent = !shows_masks(dev);
 	for (const struct column *mask = mask_columns; mask->key; mask++)
 		if (featset_has(*(const struct featset *)((const char *)dev + mask->argument),
 				ROW(line)->bit))
@@ -362,7 +368,7 @@ static void print_gated(const struct device *dev, const struct output *output)
 
 	featset_for_each(bit, featset_and(dev->masks.gso_partial, device_catalog(dev)->named))
 		buf_join(&names, " ", device_catalog(dev)->name[bit]);
-	if (names.len)
+	if (names.len && shows_masks(dev))
 		output_line(output, "%s: only with %s: %s", device_label(dev).text,
 			    known_name(K_GSO_PARTIAL), buf_str(&names));
 }

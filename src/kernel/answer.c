@@ -4,6 +4,7 @@
 #include "kernel/fetch.h"
 #include "kernel/hooks.h"
 #include "kernel/ip.h"
+#include "kernel/masks.h"
 #include "kernel/route.h"
 #include "kernel/sysfs.h"
 #include "kernel/tables.h"
@@ -13,6 +14,7 @@
 struct batch {
 	struct host *host;
 	struct devices details, stacks, underlays, peers;
+	bool masks;
 };
 
 static void batch_free(struct batch *batch)
@@ -133,6 +135,9 @@ static int answer(struct batch *batch, struct fact *fact, struct error *err)
 		return 0;
 	case TOPIC_ADDRESSES:
 		return ip_collect_addresses(host, ns, fact->question.flow.to.family, err);
+	case TOPIC_MASKS:
+		batch->masks = true;
+		return 0;
 	case TOPIC_ROUTE:
 		return route_ask(host, ns, &fact->question.flow, &fact->hops, err);
 	case TOPIC_NEIGHBOUR:
@@ -166,5 +171,9 @@ int answer_wanted(struct host *host, struct error *err)
 		return -1;
 	if (fetch(host, &batch.peers, NEED_PEER, err))
 		return -1;
-	return fetch(host, &batch.details, NEED_DETAILS, err);
+	if (fetch(host, &batch.details, NEED_DETAILS, err))
+		return -1;
+	if (batch.masks)
+		masks_collect(host);
+	return 0;
 }

@@ -33,6 +33,8 @@ libgsoctl_a_SOURCES += \
 	src/kernel/kinds/wireguard.c \
 	src/kernel/link.c \
 	src/kernel/link.h \
+	src/kernel/masks.c \
+	src/kernel/masks.h \
 	src/kernel/modules.c \
 	src/kernel/modules.h \
 	src/kernel/moves.c \

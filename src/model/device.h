@@ -49,6 +49,7 @@ struct device {
 	bool has_features, has_link, has_lowers;
 	bool has_qdiscs, has_details, has_underlays;
 	bool has_default_route; /* if default routes were collected */
+	bool masks_sought;	/* with or without success */
 	bool name_slipped;	/* between two readings, so it may be another device by now */
 	bool limits_stale;	/* while they are being read again */
 	bool gone;		/* it vanished after we first saw it */

@@ -12,6 +12,7 @@ enum topic {
 	TOPIC_PEER,
 	TOPIC_PROGRAMS,
 	TOPIC_QUEUES,
+	TOPIC_MASKS, /* of a card; they may stay unknown */
 	/* The same, of a namespace. */
 	TOPIC_SETTINGS,
 	TOPIC_NETFILTER,

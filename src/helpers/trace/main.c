@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* gsoctl-trace: trace, and the commands that take --exact, which need libbpf. */
+/* gsoctl-trace: trace, the hidden masks, and the commands that take --exact.  All need libbpf. */
 #include "cli/run.h"
 #include "cli/source.h"
 #include "commands/measure.h"
 #include "helpers/trace/exact/exact.h"
 #include "helpers/trace/trace.h"
+#include "kernel/masks.h"
 
 extern const struct command cmd_show, cmd_gso, cmd_path, cmd_explain, cmd_doctor, cmd_snapshot;
 
@@ -16,8 +17,10 @@ static const struct table_entry commands[] = {
 	{ "Measure", &cmd_trace, trace_run }, { 0 },
 };
 
-int main(UNUSED int argc, char **argv)
+int main(int argc, char **argv)
 {
+	if (argc > 1 && streq(argv[1], MASKS_OPTION))
+		return exact_write_masks(&argv[2]);
 	source_exact_reader = exact_read;
 	return run_command_line(commands, argv);
 }

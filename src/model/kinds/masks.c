@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/kinds/masks.h"
 
+#include "model/path/facts.h"
+
 static known_set own_mask(const struct device *dev, enum hidden_mask mask)
 {
 	const struct kind_ops *ops = dev->kind->ops;
@@ -19,13 +21,23 @@ static known_set own_mask(const struct device *dev, enum hidden_mask mask)
 	return has & dev->kind->mask[mask];
 }
 
+/* That takes as long as many walks, so it waits until one of them depends on it. */
+static void want_masks(const struct device *dev)
+{
+	if (dev->kind->is_nic && !dev->masks.known && !dev->masks_sought)
+		facts_of_device(dev, TOPIC_MASKS);
+}
+
 /* What each device with several uppers has been asked, so that it is asked nothing twice. */
 struct asked {
 	const struct device *dev;
 	known_set features;
 };
 
-struct inquiry VEC(struct asked);
+struct inquiry {
+	struct VEC(struct asked) asked;
+	bool reads; /* a card's mask is worth reading for it */
+};
 
 /* A feature that comes up again is one that the device did not have the first time. */
 static known_set not_yet_asked(struct inquiry *inquiry, const struct device *dev,
@@ -33,11 +45,11 @@ static known_set not_yet_asked(struct inquiry *inquiry, const struct device *dev
 {
 	if (dev->uppers.len < 2)
 		return features;
-	vec_for_each(asked, inquiry)
+	vec_for_each(asked, &inquiry->asked)
 		if (asked->dev == dev)
 			features &= ~asked->features;
 	if (features)
-		vec_push(inquiry, (struct asked){ dev, features });
+		vec_push(&inquiry->asked, (struct asked){ dev, features });
 	return features;
 }
 
@@ -48,6 +60,8 @@ static known_set inquire(struct inquiry *inquiry, const struct device *dev, enum
 	const known_set kept = own_mask(dev, mask) & features;
 	known_set awaited = 0, open;
 
+	if (kept && inquiry->reads)
+		want_masks(dev);
 	if (ops->mask_from_below && dev->lowers.len && !dev->masks.known)
 		awaited = kept & ops->mask_from_below(dev, mask);
 	open = awaited ? not_yet_asked(inquiry, dev, awaited) : 0;
@@ -65,6 +79,27 @@ known_set masks_keep(const struct device *dev, enum hidden_mask mask, known_set 
 	struct inquiry inquiry = { 0 };
 	const known_set kept = inquire(&inquiry, dev, mask, features);
 
-	vec_free(&inquiry);
+	vec_free(&inquiry.asked);
+	return kept;
+}
+
+known_set masks_partial(const struct device *dev)
+{
+	const known_set gates = F(GSO_PARTIAL) | F(SG);
+
+	if ((device_offered(dev) & F(GSO_PARTIAL)) && (gates & ~device_active(dev)))
+		want_masks(dev);
+	return device_partial_features(dev);
+}
+
+known_set masks_pass(const struct device *dev, enum hidden_mask mask, known_set features)
+{
+	struct inquiry inquiry = { .reads = true };
+	known_set kept = inquire(&inquiry, dev, mask, features);
+
+	vec_free(&inquiry.asked);
+	/* __skb_gso_segment() adds the partial types back after the masks have been applied. */
+	if (dev->masks.known && (own_mask(dev, mask) & F(GSO_PARTIAL)))
+		kept |= features & device_partial_features(dev);
 	return kept;
 }

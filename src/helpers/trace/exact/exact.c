@@ -3,10 +3,13 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <sched.h>
+#include <stdio.h>
 
 #include "helpers/trace/exact/masks.h"
 #include "helpers/trace/exact/trials.h"
 #include "helpers/trace/skeleton.h"
+#include "kernel/masks.h"
 #include "model/connect.h"
 #include "src/helpers/trace/exact/masks.skel.h"
 
@@ -25,28 +28,40 @@ static struct featset featset_from(uint64_t bits)
 	return set;
 }
 
-static int read_here(void *context, struct error *err)
-{
-	struct netns *ns = context;
+typedef void mask_taker(void *context, uint32_t ifindex, struct masks masks);
 
+/* Of each device in the calling thread's namespace.  Sets errno if it fails. */
+static int read_masks(mask_taker *take, void *context)
+{
 	program->bss->resume = 0;
 	for (int batch = 0; batch < BATCHES_MAX && (!batch || program->bss->resume); batch++) {
 		LIBBPF_OPTS(bpf_test_run_opts, options);
 
 		if (bpf_prog_test_run_opts(bpf_program__fd(program->progs.read_masks), &options))
-			return skeleton_failure("--exact", errno, err);
+			return -1;
 		for (uint32_t i = 0; i < program->bss->row_count; i++) {
 			const struct mask_row *row = &program->bss->rows[i];
-			struct device *dev = netns_find_ifindex(ns, row->ifindex);
 
-			if (dev)
-				dev->masks = (struct masks){ true, featset_from(row->vlan),
-							     featset_from(row->encapsulated),
-							     featset_from(row->gso_partial),
-							     featset_from(row->mpls) };
+			take(context, row->ifindex,
+			     (struct masks){
+				     true, featset_from(row->vlan), featset_from(row->encapsulated),
+				     featset_from(row->gso_partial), featset_from(row->mpls) });
 		}
 	}
 	return 0;
+}
+
+static void store(void *ns, uint32_t ifindex, struct masks masks)
+{
+	struct device *dev = netns_find_ifindex(ns, ifindex);
+
+	if (dev)
+		dev->masks = masks;
+}
+
+static int read_here(void *ns, struct error *err)
+{
+	return read_masks(store, ns) ? skeleton_failure("--exact", errno, err) : 0;
 }
 
 static bool lacks_masks(const struct netns *ns)
@@ -74,4 +89,23 @@ int exact_read(struct session *session, struct error *err)
 			return -1;
 	connect_world(world);
 	return 0;
+}
+
+static void write_record(void *place, uint32_t ifindex, struct masks masks)
+{
+	const struct masks_record record = { *(const uint32_t *)place, ifindex, masks };
+
+	fwrite(&record, sizeof(record), 1, stdout);
+}
+
+int exact_write_masks(char **fds)
+{
+	program = masks_bpf__open_and_load();
+	for (uint32_t place = 0; program && fds[place]; place++) {
+		const int fd = (int)strtol(fds[place], NULL, 10);
+
+		if (fd < 0 || !setns(fd, CLONE_NEWNET))
+			read_masks(write_record, &place);
+	}
+	return program ? EXIT_SUCCESS : EXIT_FAILURE;
 }

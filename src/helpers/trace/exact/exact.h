@@ -5,3 +5,5 @@
 #include "session/session.h"
 
 int exact_read(struct session *session, struct error *err);
+/* The child's side of kernel/masks.h.  Returns its exit status. */
+int exact_write_masks(char **fds);
