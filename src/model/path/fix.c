@@ -133,7 +133,7 @@ static bool try_fix(const struct path_query *query, const struct sizes *sizes, b
 		mend_gro_limits(&search, &merging);
 	}
 	/* A send that is refused shows nothing of the way beyond, so that takes a second look. */
-	for (int look = 0; look <= query->strict; look++) {
+	for (int look = 0; look < 2; look++) {
 		AUTO_WALK(merged, query, sizes, DESCENT_MENDED);
 
 		mend_features(&search, &merged.way);
