@@ -24,7 +24,8 @@ const struct command cmd_gso = {
 	.usage = "[SELECTOR]",
 	.summary = "Show, for each gso type, a device's own offload and the verdict of its stack",
 	.details =
-		"The verdict is that of 'gsoctl path', which also gives the fix. Types that never "
+		"The verdict is that of 'gsoctl path DEV', which also gives the fix: it is for the "
+		"largest packet that a sender builds, as if the stack were up. Types that never "
 		"travel alone are judged on top of TCPV4, and FRAGLIST on top of UDP_L4.",
 	.examples = WORDS("gso --brief", "gso mv0", "gso -j kind:tunnel"),
 	.options = OPTIONS(&opt_brief, &opt_exact, SOURCE_OPTIONS),
@@ -38,7 +39,6 @@ struct type_row {
 	int bit;
 	gso_set packet;
 	struct strings packet_names;
-	bool terminal;
 
 	const struct device *dev;
 	bool here;
@@ -122,7 +122,7 @@ static GETTER(get_outcome)
 		buf_puts(&cell->own, device_label(summary->trouble.dev).text);
 		buf_puts(&cell->own, ": ");
 		reason_of_check(&cell->own, &summary->trouble, false);
-		if (ROW(type_row)->terminal && standby_able_port(&summary->trouble))
+		if (standby_able_port(&summary->trouble))
 			reason_of_inability(&cell->own, &summary->trouble);
 	}
 	if (summary->guessed)
@@ -217,8 +217,6 @@ static int run(const struct invocation *inv, struct error *err)
 			   err))
 		return -1;
 	current.types = list_types(&session.world.catalog, brief);
-	vec_for_each(type, &current.types)
-		type->terminal = inv->output.terminal;
 	answer.judge = path_judge_new();
 	output_write(&inv->output,
 		     &(struct result){ columns, &answer, brief ? print_brief : print, &session });

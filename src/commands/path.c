@@ -45,14 +45,14 @@ const struct command cmd_path = {
 	.name = "path",
 	.usage = "[DEV]",
 	.summary = "Say where a super-packet gets split, why, and how to fix it",
-	.details = "The packet starts at DEV, or at the device that routes --to. By default it has "
-		   "two segments of the largest size that fits; '--segs max' is as many as its "
-		   "sender would build. The exit status is 0 only if it arrives whole. Nothing is "
-		   "sent. gsoctl-stack(7) explains the subject.",
-	.examples =
-		WORDS("-n pod path --follow --to 10.244.1.5", "path vx0",
-		      "path --to 192.0.2.7 --size 1200 --segs 40", "path bond0 --type TCPV6",
-		      "path eth1 --ingress eth0", "path --ingress tap0 --type TCPV4 --segs max"),
+	.details =
+		"The packet is the largest that its sender builds. With --to it is followed to its "
+		"end, through other namespaces, and a device that is down drops it. Without, DEV's "
+		"stack is judged as if it were up. The exit status is 0 only if the packet stays "
+		"whole. Nothing is sent. gsoctl-stack(7) explains the subject.",
+	.examples = WORDS("-n pod path --to 10.244.1.5 --proto tcp", "path vx0",
+			  "path --to 192.0.2.7 --size 1200 --segs 40", "path bond0 --type TCPV6",
+			  "path eth1 --ingress eth0", "path --ingress tap0 --type TCPV4"),
 	.options = OPTIONS(&opt_to, FLOW_OPTIONS, &opt_ingress, &opt_to_mac, &opt_vlan, &opt_type,
 			   &opt_proto, &opt_size, &opt_segs, &opt_ipv6, &opt_exact, SOURCE_OPTIONS),
 	.max_operands = 1,

@@ -10,7 +10,8 @@ struct passage {
 	struct stepper *s;
 	struct position at;
 	struct device *bridge;
-	uint16_t vid; /* 0 unless vlans are filtered */
+	uint16_t vid;  /* 0 unless vlans are filtered */
+	bool as_if_up; /* even a port that cannot transmit now is open */
 };
 
 void bridging_send(struct stepper *s, const struct position *at)
@@ -89,7 +90,7 @@ static bool is_open(const struct passage *p, const struct device *port)
 
 	if (in && port->id == in->id)
 		return port->link.port.hairpin && p->at.frame.addressing == FRAME_ADDRESSED;
-	return device_uses(p->bridge, port) &&
+	return (p->as_if_up || device_uses(p->bridge, port)) &&
 	       !(in && in->link.port.isolated && port->link.port.isolated);
 }
 
@@ -215,6 +216,16 @@ static bool may_get_copy(const struct position *at, size_t count)
 			      bridging_stays_unlearned(&at->reach, at->dev)));
 }
 
+static size_t forward_to_all(const struct passage *p, struct reach reach)
+{
+	size_t count = 0;
+
+	vec_for_each(port, &p->bridge->lowers)
+		if (floods_to(p, &(*port)->link.port))
+			count += forward(p, *port, reach);
+	return count;
+}
+
 /* br_flood() */
 static void flood(struct passage *p)
 {
@@ -229,30 +240,29 @@ static void flood(struct passage *p)
 	struct stepper *s = p->s;
 	const struct position entering = p->at;
 	const size_t first = s->next.len;
-	size_t count = 0;
+	size_t count;
 
 	if (!step_has(s, &p->at, facts_of_device(p->bridge, TOPIC_STACK)))
 		return;
 	p->at.frame.is_copy |= addressing != FRAME_UNRESOLVED;
-	vec_for_each(port, &p->bridge->lowers)
-		if (floods_to(p, &(*port)->link.port))
-			count += forward(p, *port, reach);
+	count = forward_to_all(p, reach);
+	if (!count && !s->steered) {
+		p->as_if_up = true;
+		count = forward_to_all(p, reach);
+		if (count)
+			STEP_NOTE(s, NOTE_PORTS_IDLE, .dev = p->bridge);
+	}
 	for (size_t i = first; i < s->next.len; i++)
 		if (may_get_copy(&s->next.at[i], count))
 			doubt_socket(&s->next.at[i].packet);
 	if (count > 1 && addressing == FRAME_ADDRESSED)
 		STEP_NOTE(s, NOTE_FLOODS, .dev = p->bridge);
-	if (count > 1 && addressing == FRAME_UNRESOLVED && s->query->follow == FOLLOW_NOT)
-		STEP_NOTE(s, NOTE_UNRESOLVED, .dev = p->bridge, .address = p->at.frame.next_hop);
 	/* A macvlan on the bridge may want it. */
 	if (addressing != FRAME_FOR_ANYONE)
 		count += pass_up(p);
-	if (count)
-		return;
-	if (s->steered)
-		step_end(s, &entering, END_NO_PORT, p->bridge);
-	else
-		step_down(s, &entering);
+	if (!count)
+		step_end(s, &entering, s->steered || p->bridge->lowers.len ? END_NO_PORT : END_OPEN,
+			 p->bridge);
 }
 
 static void look_up(struct passage *p)
@@ -364,7 +374,7 @@ static bool filter_vlans(struct passage *p)
 /* br_handle_frame_finish() and br_dev_xmit() */
 void bridging_choose_port(struct stepper *s, const struct position *at)
 {
-	struct passage p = { s, *at, at->dev, 0 };
+	struct passage p = { s, *at, .bridge = at->dev };
 	struct device *named = s->query->dev;
 
 	if (!filter_vlans(&p))
@@ -372,6 +382,7 @@ void bridging_choose_port(struct stepper *s, const struct position *at)
 	if (at->in_port)
 		routing_note_netfilter(s, at->netns);
 	if (!at->was_sent && named) {
+		p.as_if_up = !s->steered;
 		forward_to_known(&p, named);
 		return;
 	}

@@ -2,7 +2,7 @@
 /* veth and netkit: two devices, each of which receives what the other transmits. */
 #include "model/path/facts.h"
 #include "model/path/gro.h"
-#include "model/path/step.h"
+#include "model/path/receive.h"
 
 static enum gro_site veth_gro_site(const struct device *dev)
 {
@@ -11,23 +11,67 @@ static enum gro_site veth_gro_site(const struct device *dev)
 	return GRO_SITE_HERE_UNDER_XDP;
 }
 
+/* Every device has a link-local address, so that one shows no purpose. */
+static bool has_address(const struct device *dev, uint8_t family)
+{
+	if (!facts_of_addresses(dev->netns, family))
+		return false;
+	vec_for_each(own, &dev->netns->routing.addresses)
+		if (own->ifindex == dev->ifindex && own->address.family == family &&
+		    !address_needs_zone(&own->address))
+			return true;
+	return false;
+}
+
+static bool routes_through(const struct device *dev, const struct address *to)
+{
+	const struct route_answers *hops = facts_route(dev->netns, &(struct flow){ .to = *to });
+
+	return hops && hops->at->ifindex == dev->ifindex;
+}
+
+/*
+ * Whether anything is set up to receive on @peer.  The host's end of a routed pod has no address,
+ * but it answers for the pod's gateway, or has the route to the pod.  A fact that is lacking counts
+ * as a no, until the walk is repeated.
+ */
+static bool is_in_use(const struct device *peer, const struct position *at)
+{
+	const struct address *next_hop = &at->frame.next_hop, *source = &at->flow.from;
+
+	if (peer->link.master || !at->flow.to.family)
+		return peer->link.master;
+	if (has_address(peer, AF_INET) || has_address(peer, AF_INET6))
+		return true;
+	if (next_hop->family && !address_is_group(next_hop) &&
+	    receive_answers_for(peer, next_hop) == REPLY_YES)
+		return true;
+	if (!address_is_any(source) && !address_needs_zone(source) && routes_through(peer, source))
+		return true;
+	return !facts_are_wanted(peer->netns->world) && facts_uppers(peer, NULL) &&
+	       peer->uppers.len;
+}
+
 /* The peer, if the packet is to be followed there and can be.  Otherwise the branch has ended. */
 static struct device *find_peer(struct stepper *s, const struct position *at)
 {
+	const enum follow follow = s->query->follow;
 	struct device *dev = at->dev;
+	const bool live = dev->netns->world->live;
 
-	if (!at->flow.to.family || s->query->follow == FOLLOW_NOT) {
+	if (!s->steered || (follow == FOLLOW_NOT && dev->link.foreign)) {
 		step_end(s, at, END_CONTINUES, dev);
 		return NULL;
 	}
 	if (!step_has(s, at, facts_of_device(dev, TOPIC_PEER)))
 		return NULL;
-	if (dev->peer)
+	if (dev->peer && !netns_lacks_tables(dev->peer->netns) &&
+	    (follow == FOLLOW_TO_END || is_in_use(dev->peer, at)))
 		return dev->peer;
-	if (dev->netns->world->live)
+	if (!dev->peer && live && at->flow.to.family)
 		STEP_NOTE(s, NOTE_ASK_FROM_HOST, .address = s->query->flow.to);
-	if (s->query->follow == FOLLOW_TO_END)
-		step_end(s, at, dev->netns->world->live ? END_PEER_UNSEEN : END_UNRECORDED, dev);
+	if (follow == FOLLOW_TO_END)
+		step_end(s, at, live ? END_PEER_UNSEEN : END_UNRECORDED, dev);
 	else
 		step_end(s, at, END_CONTINUES, dev);
 	return NULL;

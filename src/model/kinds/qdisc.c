@@ -14,7 +14,8 @@ enum fate {
 	FATE_PASSES = BIT(0),
 	FATE_SPLIT = BIT(1),
 	FATE_DROPPED = BIT(2),
-	FATE_UNSURE = BIT(3),
+	FATE_OVERFLOWS = BIT(3), /* it is split, and there is no room for all its segments */
+	FATE_UNSURE = BIT(4),
 };
 
 /* How a packet gets to a child. */
@@ -64,11 +65,9 @@ struct length_range qdisc_burst(const struct qdisc *tbf)
 	return (struct length_range){ MIN(usual.least, peak.least), MIN(usual.most, peak.most) };
 }
 
-static uint64_t segment_frame(const struct inquiry *inquiry)
+uint64_t qdisc_segment_length(const struct device *dev, const struct packet *packet)
 {
-	const struct packet *packet = inquiry->packet;
-
-	return packet_length(inquiry->dev, packet) - packet_payload(packet) + packet->size;
+	return packet_length(dev, packet) - packet_payload(packet) + packet->size;
 }
 
 static bool is_child(const struct qdisc *child, const struct qdisc *parent)
@@ -85,23 +84,29 @@ static bool has_child(const struct device *dev, const struct qdisc *parent)
 	return false;
 }
 
-/* tbf_enqueue().  Unless it was given another, its queue is a bfifo. */
+/*
+ * tbf_enqueue().  Unless it was given another, its queue is a bfifo of its limit, and
+ * tbf_segment() puts every segment in there before the first can leave.  A burst within rounding of
+ * one frame is taken to hold it, since the device would otherwise pass no full frame at all.
+ */
 static uint32_t tbf_fate(const struct inquiry *inquiry, const struct qdisc *tbf)
 {
 	const struct length_range burst = qdisc_burst(tbf);
+	const uint64_t segment = qdisc_segment_length(inquiry->dev, inquiry->packet);
+	const uint64_t limit = has_child(inquiry->dev, tbf) ? UINT64_MAX : tbf->limit;
 	struct length_range length = qdisc_wire_length(inquiry->dev, inquiry->packet);
 
 	if (tbf->intricate)
 		length.most *= 2;
-	if (segment_frame(inquiry) > burst.most)
+	if (segment > burst.most || segment > limit)
 		return FATE_DROPPED;
-	if (length.least > burst.most)
-		return segment_frame(inquiry) > burst.least ? FATE_UNSURE : FATE_SPLIT;
-	if (length.most > burst.least)
-		return FATE_UNSURE;
-	if (length.most <= tbf->limit || has_child(inquiry->dev, tbf))
+	if (!packet_is_gso(inquiry->packet))
 		return FATE_PASSES;
-	return length.least > tbf->limit ? FATE_DROPPED : FATE_UNSURE;
+	if (length.least > burst.most)
+		return segment * inquiry->packet->segs > limit ? FATE_OVERFLOWS : FATE_SPLIT;
+	if (length.least > limit)
+		return FATE_DROPPED;
+	return length.most > MIN(burst.least, limit) ? FATE_UNSURE : FATE_PASSES;
 }
 
 /* cake_enqueue() and dualpi2_qdisc_enqueue() */
@@ -127,7 +132,8 @@ static uint32_t taprio_fate(const struct inquiry *inquiry, const struct qdisc *t
 		return FATE_SPLIT;
 	if (!taprio->max_sdu || packet_length(inquiry->dev, inquiry->packet) <= longest)
 		return FATE_PASSES;
-	return segment_frame(inquiry) > longest ? FATE_DROPPED : FATE_SPLIT;
+	return qdisc_segment_length(inquiry->dev, inquiry->packet) > longest ? FATE_DROPPED
+									     : FATE_SPLIT;
 }
 
 static const struct qdisc_kind {
@@ -223,7 +229,11 @@ static uint32_t obstacle_of(uint32_t fates)
 		return 0;
 	case FATE_SPLIT:
 		return OBSTACLE_QDISC_SPLITS;
+	case FATE_OVERFLOWS:
+		return OBSTACLE_QDISC_SPLITS | OBSTACLE_QDISC_DROPS;
 	case FATE_PASSES | FATE_SPLIT:
+	case FATE_PASSES | FATE_OVERFLOWS:
+	case FATE_PASSES | FATE_SPLIT | FATE_OVERFLOWS:
 		return OBSTACLE_QDISC_SOMETIMES;
 	case FATE_DROPPED:
 		return OBSTACLE_QDISC_DROPS;

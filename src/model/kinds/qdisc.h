@@ -10,7 +10,7 @@ bool qdisc_may_split(const char *kind);
 bool qdisc_is_known_to_classify(const char *kind);
 
 struct qdisc_ruling {
-	uint32_t obstacle;	     /* one of OBSTACLES_QDISC, or 0 */
+	uint32_t obstacle;	     /* one of OBSTACLES_QDISC, or both a split and a drop, or 0 */
 	const struct qdisc *culprit; /* NULL if its options were not recorded */
 };
 
@@ -27,6 +27,8 @@ struct length_range {
 
 /* qdisc_pkt_len(): the bytes that the packet's segments take on the wire. */
 struct length_range qdisc_wire_length(const struct device *dev, const struct packet *packet);
+/* The frame of one of them. */
+uint64_t qdisc_segment_length(const struct device *dev, const struct packet *packet);
 /* The longest that passes a tbf whole. */
 struct length_range qdisc_burst(const struct qdisc *tbf);
 /* Whether any kernel in our tests has that kind. */

@@ -20,6 +20,9 @@ struct flow remotes_flow(const struct device *tunnel, const struct remote *remot
 	if (tunnel->kind->ops->over_udp) {
 		flow.protocol = IPPROTO_UDP;
 		flow.port = remote->port ?: own->port;
+	} else {
+		flow.has_mark = true;
+		flow.mark = own->mark;
 	}
 	return flow;
 }
@@ -29,6 +32,7 @@ void remotes_route(struct stepper *s, const struct position *outer, const struct
 	struct position next = *outer;
 
 	next.flow = *flow;
+	next.is_wrapped = true;
 	next.tunnel = outer->dev;
 	next.nesting++;
 	next.netns = link_netns(outer->dev);
@@ -64,10 +68,9 @@ static void send_to(struct stepper *s, const struct position *at, const struct r
 
 	if (outer.lacks_ttl)
 		STEP_NOTE(s, NOTE_LACKS_TTL, .dev = at->dev);
-	if (s->steered) {
-		flow.has_mark = at->flow.has_mark || !at->dev->kind->ops->over_udp;
-		flow.mark =
-			at->dev->kind->ops->over_udp ? at->flow.mark : at->dev->link.tunnel.mark;
+	if (!flow.has_mark) {
+		flow.has_mark = at->flow.has_mark;
+		flow.mark = at->flow.mark;
 	}
 	remotes_route(s, &outer, &flow);
 }

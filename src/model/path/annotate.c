@@ -185,6 +185,9 @@ void annotate_walk(struct notes *notes, const struct path_query *query, const st
 		if (dev->kind->ops->has_underlay && step->nesting >= TUNNEL_NESTING_MAX)
 			note(notes, NOTE_NESTED_DEEP, dev);
 	}
+	vec_for_each(end, &way->ends)
+		if (end->ending == END_CONTINUES)
+			NOTE(notes, NOTE_CONTINUES, .dev = end->dev, .routine = true);
 	if (walk->first_steps)
 		note_shrinking(notes, sizes);
 	if (walk->first_steps && !(walk->branches.trouble.obstacles & OBSTACLE_JUMBO_DROPPED))

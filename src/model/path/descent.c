@@ -97,16 +97,21 @@ static struct branches end(struct descent *descent, const struct position *at, e
 }
 
 /*
- * Behind a gate, a split or a drop still spoils the packet's way, but its arrival is in doubt.  No
- * fix could lift that doubt, so none is held to it.
+ * Behind a gate, and at a tunnel's far end, a split or a drop on the way still counts, but the
+ * packet's arrival is in doubt.  No fix could lift that doubt, so none is held to it.
  */
 static struct branches arrive(struct descent *descent, struct position at)
 {
-	if (at.gate.dev && descent->mode != DESCENT_MENDED && !ending_is_drop(at.ending) &&
-	    !ending_is_blind(at.ending)) {
+	if (descent->mode == DESCENT_MENDED || ending_is_drop(at.ending) ||
+	    ending_is_blind(at.ending))
+		return end(descent, &at, at.ending);
+	if (at.gate.dev) {
 		at.ending = at.gate.doubt;
 		at.dev = at.gate.dev;
 		at.netns = at.dev->netns;
+	} else if (at.ending == END_LOCAL && descent->stepper.steered &&
+		   (at.is_wrapped || at.packet.encapsulated || at.frame.is_sealed)) {
+		at.ending = END_TUNNEL_ENDS;
 	}
 	return end(descent, &at, at.ending);
 }
@@ -122,6 +127,20 @@ static void settle_strays(struct descent *descent, struct branches *branches)
 	at.netns = at.dev->netns;
 	*branches = end(descent, &at, branches->stray_ending);
 	branches->extent = extent;
+}
+
+/* Ends at @from each position from @first on in @s->next that leads out of its namespace. */
+static void stay_in_netns(struct stepper *s, size_t first, const struct position *from)
+{
+	for (struct position *at = s->next.at + first; at < s->next.at + s->next.len; at++) {
+		if (at->netns == from->netns &&
+		    (at->stage != STAGE_END || at->ending != END_NETNS_UNSEEN))
+			continue;
+		at->stage = STAGE_END;
+		at->ending = END_CONTINUES;
+		at->dev = from->dev ?: from->tunnel;
+		at->netns = from->netns;
+	}
 }
 
 /* Takes each position from @first on in stepper.next as far as a device, or an end, in ahead. */
@@ -146,6 +165,8 @@ static void advance(struct descent *descent, size_t first, unsigned int depth)
 			routing_step(s, &at);
 		else
 			at.dev->kind->ops->choose_port(s, &at);
+		if (s->query->follow == FOLLOW_NOT)
+			stay_in_netns(s, last, &at);
 		descent->budget -= descent->budget > 0;
 		advance(descent, last, depth + 1);
 	}
@@ -183,6 +204,13 @@ static void blame_bridge(struct position *at)
 	at->stage = STAGE_END;
 	at->ending = END_NO_ANSWER;
 	at->dev = at->netns->world->devices.at[at->reach.via->id];
+}
+
+static void note_unresolved(struct notes *notes, const struct position *at)
+{
+	if (at->reach.how == REACH_UNLEARNED_PORT)
+		vec_push(notes, (struct note){ NOTE_UNRESOLVED, at->reach.via,
+					       .address = at->frame.next_hop });
 }
 
 /* The request for a neighbour is so short that no MTU and no shaper stops it. */
@@ -224,6 +252,8 @@ static void keep_likeliest(struct descent *descent, size_t first, const struct t
 	if (!best)
 		blame_bridge(&descent->ahead.at[first]);
 	descent->record = record;
+	if (record && kept > first + 1)
+		note_unresolved(&record->notes, &descent->ahead.at[first]);
 }
 
 /* Each of the positions ahead, from @first on. */
@@ -256,16 +286,22 @@ static struct branches take_all(struct descent *descent, size_t first, struct tr
 	return all.verdicts ? all : unsent;
 }
 
+/*
+ * A sender learns of a smaller MTU only where an IP layer chooses the device.  A bridge's port or a
+ * lower device does not make its segments any shorter.
+ */
 static struct extent extent_at(const struct position *at)
 {
 	const struct packet *packet = &at->packet;
 	const uint32_t mtu = MIN(at->dev->link.mtu ?: IP_PACKET_MAX, IP_PACKET_MAX);
 	struct extent extent = EXTENT_UNLIMITED;
 
+	extent.headers = frame_headers(at);
+	if (!packet->routed)
+		return extent;
 	extent.room = (int32_t)MIN(mtu, xmit_mtu(at->dev, packet) ?: mtu) -
 		      (int32_t)packet->headers - (packet->transform ? IPSEC_GROWTH_MAX : 0);
 	extent.narrowest = at->dev;
-	extent.headers = frame_headers(at);
 	if (packet->local) {
 		extent.own_room = extent.room;
 		extent.own_limits = xmit_limits_in_force(at->dev, packet);
@@ -352,6 +388,8 @@ static void look_ahead(struct descent *descent, const struct position *at)
 
 	s->notes = descent->record ? &descent->record->notes : NULL;
 	(at->dev->kind->ops->send ?: step_down)(s, at);
+	if (s->query->follow == FOLLOW_NOT)
+		stay_in_netns(s, first, at);
 	advance(descent, first, 0);
 }
 

@@ -9,7 +9,7 @@ enum ending {
 	END_NIC,
 	END_OWNER,
 	END_LOCAL,
-	/* We were not asked to look further. */
+	/* The way ends short of that, and the verdict is about the hops so far. */
 	END_CONTINUES,
 	END_OPEN,
 	/* A frame has come where nobody wants it, which is normal for a flooded copy. */
@@ -57,6 +57,7 @@ enum ending {
 	END_UP_TO_REQUEST,
 	END_UP_TO_ANSWER,
 	END_UP_TO_ENTRY,
+	END_TUNNEL_ENDS,
 	END_UNKNOWN_MASTER,
 	END_UNRECORDED,
 	END_UNREAD,

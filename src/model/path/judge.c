@@ -6,8 +6,9 @@
 struct path_judge {
 	struct descent measuring, descent;
 	struct descent reversed[QUIRK_COUNT]; /* each with that one quirk the other way */
-	/* Of the device that was judged last, which leaves every type the same room. */
+	/* Of the device that was judged last, for all types of one family and sender. */
 	const struct device *measured;
+	bool ipv6, local;
 	struct extent extent;
 	uint32_t headers;
 };
@@ -41,14 +42,17 @@ static bool is_guess(struct path_judge *judge, const struct path_query *query,
 
 struct path_summary path_judge(struct path_judge *judge, struct device *dev, gso_set types)
 {
-	const struct path_query query = { .dev = dev, .types = types, .segs = SEGS_USUAL };
+	const struct path_query query = { .dev = dev, .types = types };
+	const struct packet probe = sizes_probe(&query);
 	struct branches branches;
 	struct packet packet;
 
-	if (judge->measured != dev) {
+	if (judge->measured != dev || judge->ipv6 != probe.ipv6 || judge->local != probe.local) {
 		judge->measured = dev;
+		judge->ipv6 = probe.ipv6;
+		judge->local = probe.local;
 		judge->extent = sizes_measure(&judge->measuring, &query).extent;
-		judge->headers = sizes_probe(&query).headers;
+		judge->headers = probe.headers;
 	}
 	packet = sizes_fit(&query, judge->extent, judge->headers).packet;
 	branches = descent_run(&judge->descent, &query, &packet);

@@ -16,8 +16,6 @@ enum note_kind {
 	/* The sizes. */
 	NOTE_SHRUNK_TO_MTU,    /* from @asked to @number */
 	NOTE_SHRUNK_TO_LENGTH, /* likewise */
-	NOTE_LOWER_LIMIT,      /* @limit is @number, and the sender builds up to @asked segments */
-	NOTE_LOWER_BURST,      /* @asked, likewise */
 	/* The route. */
 	NOTE_NO_ROUTE,
 	NOTE_ROUTED_ELSEWHERE, /* to @other */
@@ -26,7 +24,6 @@ enum note_kind {
 	NOTE_ROUTE_IPSEC_UNREAD,
 	NOTE_MULTIPATH,
 	NOTE_OWN_HASH,
-	NOTE_NOT_FORWARDING,
 	NOTE_NETFILTER,
 	NOTE_NETFILTER_UNREAD,
 	NOTE_NEAR_IPSEC_MTU,
@@ -37,7 +34,6 @@ enum note_kind {
 	NOTE_PORTS_IDLE,
 	NOTE_PORTS_UNREAD,
 	NOTE_FILTERS_VLANS,
-	NOTE_NOT_IN_VLAN,
 	NOTE_UNDERLAY_BOUND,
 	NOTE_UNDERLAY_MOVED,
 	NOTE_UNDERLAY_BY_ROUTES,
@@ -45,7 +41,6 @@ enum note_kind {
 	NOTE_UNDERLAY_IPSEC_UNREAD,
 	NOTE_UNDERLAY_RULES, /* as for the route */
 	NOTE_TC,
-	NOTE_TC_SEE_PROBE,
 	NOTE_TC_INGRESS,
 	NOTE_PROGRAMS,
 	NOTE_NESTED_DEEP,

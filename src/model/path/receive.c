@@ -198,7 +198,11 @@ void receive_step(struct stepper *s, const struct position *from)
 
 	if (!step_has(s, &at, facts_of_device(dev, TOPIC_DEVICE)))
 		return;
-	if (netns_lacks_tables(dev->netns)) {
+	if (s->steered && !link_is_up(&dev->link)) {
+		step_end(s, &at, END_DOWN, dev);
+		return;
+	}
+	if (s->steered && netns_lacks_tables(dev->netns)) {
 		step_end(s, &at, END_UNRECORDED, dev);
 		return;
 	}

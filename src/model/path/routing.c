@@ -90,6 +90,7 @@ static void transform(struct stepper *s, const struct position *at,
 		take_hop(s, &next, hop);
 		return;
 	}
+	next.is_wrapped = true;
 	next.flow.from = policy->local;
 	if (is_for_tunnel(at))
 		next.reach.address = state->remote;
@@ -425,12 +426,48 @@ static struct route_answer find_hop_through(struct stepper *s, const struct posi
 	hops = bound.iif ? NULL : facts_route(at->netns, &bound);
 	if (hops && hops->at->ifindex == dev->ifindex)
 		return *hops->at;
+	/* Only IPv4 takes a destination without a route to be on the link. */
+	if (hops && hops->at->result == ROUTE_NONE && bound.to.family == AF_INET6)
+		return *hops->at;
 	return (struct route_answer){ ROUTE_FOUND, .ifindex = dev->ifindex };
+}
+
+/* The device by which the IP layer takes in what arrives on @dev. */
+static struct device *ip_device_of(struct device *dev)
+{
+	for (int depth = 0; depth < STACK_DEPTH_MAX; depth++) {
+		struct device *master = facts_device(dev->netns, dev->link.master);
+
+		if (!master || master->link.vrf_table)
+			break;
+		dev = master;
+	}
+	return dev;
+}
+
+/* Naming the way out does not spare a forwarded packet the checks on its way in. */
+static bool gets_past_ingress(struct stepper *s, struct position at,
+			      const struct route_answers *hops)
+{
+	at.dev = ip_device_of(s->query->ingress);
+	at.met_netfilter = at.netns->routing.has_netfilter;
+	if (!link_is_up(&s->query->ingress->link))
+		step_end(s, &at, END_DOWN, s->query->ingress);
+	else if (hops->at->local)
+		deliver(s, &at);
+	else if (!routing_forwards(at.dev, at.flow.to.family))
+		give_up(s, &at, END_NOT_FORWARDING);
+	else if (hops->at->result == ROUTE_NONE)
+		give_up(s, &at, END_UNROUTABLE);
+	else
+		return true;
+	return false;
 }
 
 void routing_send_through(struct stepper *s, const struct position *from, struct device *dev)
 {
-	const struct device *ingress = s->query->ingress;
+	struct device *ingress = s->query->ingress;
+	const bool forwarded = ingress && ingress->netns == dev->netns;
 	struct position at = *from;
 	const struct route_answers *hops;
 	struct route_answer hop;
@@ -438,17 +475,24 @@ void routing_send_through(struct stepper *s, const struct position *from, struct
 
 	at.netns = dev->netns;
 	at.dev = NULL;
-	if (ingress && ingress->netns == dev->netns)
-		at.flow = as_received(ingress, at.flow);
+	if (forwarded && !step_has(s, &at, facts_of_netns(at.netns, TOPIC_SETTINGS)))
+		return;
+	if (forwarded)
+		at.flow = as_received(ip_device_of(ingress), at.flow);
 	hops = facts_route(at.netns, &at.flow);
 	if (!step_has(s, &at, facts_of_netns(at.netns, TOPIC_IPSEC) && hops))
 		return;
 	routing_note_netfilter(s, at.netns);
+	if (forwarded && !gets_past_ingress(s, at, hops))
+		return;
 	hop = find_hop_through(s, &at, hops, dev);
 	open = routing_open_keys(&at.netns->routing, &at.flow);
 	if (open)
 		STEP_NOTE(s, NOTE_ROUTE_RULES, .dev = dev, .number = open);
-	send_out(s, &at, &hop);
+	if (hop.result == ROUTE_NONE)
+		step_end(s, &at, END_UNROUTABLE, dev);
+	else
+		send_out(s, &at, &hop);
 }
 
 void routing_step(struct stepper *s, const struct position *from)

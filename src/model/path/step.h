@@ -67,6 +67,7 @@ struct position {
 	bool may_be_merged; /* with @in_pieces: GRO may have left none of them single */
 	bool may_be_big;    /* with @may_be_merged: and some of them over 64 KiB */
 	bool is_too_long;   /* for the bridge's port @dev, which therefore never gets it */
+	bool is_wrapped;    /* by a tunnel, even one that has left no gso type */
 	bool lacks_ttl;
 	bool lost_mark;	    /* it has come from outside, so its sender's mark is gone */
 	bool met_netfilter; /* so its addresses may be others by now */

@@ -15,7 +15,8 @@
  *
  * A step may lead to several positions, and descent.c takes each.  So a verdict is the sum of its
  * branches: mixed if they differ, and unknown if a doubt could change the answer.  A packet without
- * a destination consults no table, and takes every port and every remote.
+ * a destination consults no table, and takes every port and every remote of a stack that counts as
+ * up.
  *
  * The model does no I/O.  A step that lacks a fact says so (facts.h) and ends its branch; the
  * session fetches all that was asked for, and starts again.  That takes a round or two for each

@@ -269,8 +269,11 @@ enum verdict xmit_check_verdict(const struct xmit_check *check)
 bool xmit_check_may_crash(const struct xmit_check *check)
 {
 	const struct packet *packet = &check->packet;
+	/* A shaper drops segments only after it has made them. */
+	const bool split = xmit_check_verdict(check) == VERDICT_SPLIT ||
+			   (check->obstacles & OBSTACLE_QDISC_SPLITS);
 
-	return xmit_check_verdict(check) == VERDICT_SPLIT && (packet->types & BIT(GSO_FRAGLIST)) &&
+	return split && (packet->types & BIT(GSO_FRAGLIST)) &&
 	       (packet->encapsulated || packet_is_tagged(packet));
 }
 

@@ -57,7 +57,7 @@ static const char *const texts[ENDING_COUNT] = {
 	[END_NO_DESTINATION] =
 		"the frame is for this host to route, which takes a destination; add --to",
 	[END_UP_TO_PROGRAM] =
-		"it drops what its BPF program does not send on; 'gsoctl probe --follow' shows where that goes",
+		"it drops what its BPF program does not send on; 'gsoctl probe' shows where that goes",
 	[END_UP_TO_RULES] = "it has no other port, so only its rules tell where the packet goes",
 	[END_UP_TO_NETFILTER] =
 		"with these addresses it would be dropped, but netfilter rules may translate or mark it",
@@ -72,10 +72,12 @@ static const char *const texts[ENDING_COUNT] = {
 		("it admits frames by their source address, so the neighbour's answer may not get in" ASK_RESOLVED),
 	[END_UP_TO_ENTRY] =
 		("it is neither learned nor flooded to, so frames for it need a static entry" ASK_RESOLVED),
+	[END_TUNNEL_ENDS] =
+		"the tunnel ends on this machine, and the packet that comes out of it is not followed",
 	[END_UNKNOWN_MASTER] =
 		"gsoctl does not know what a device of this kind does with what its ports receive",
 	[END_UNRECORDED] =
-		"the snapshot lacks the tables that tell the way on; take a new one with -A",
+		"the snapshot lacks the tables that tell the way on; take a new one, as root",
 	[END_UNREAD] = "it vanished while it was being read",
 };
 

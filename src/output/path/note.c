@@ -6,7 +6,7 @@
 #include "output/path/reason.h"
 #include "output/shell_words.h"
 
-#define SEE_PROBE "; 'gsoctl probe --follow' shows where it really goes"
+#define SEE_PROBE "; 'gsoctl probe' shows where it really goes"
 
 /* Scripts see the codes.  A note with facts has its sentence in word_facts(). */
 static const struct {
@@ -23,23 +23,17 @@ static const struct {
 				   "the frame is taken to be addressed to this host, as its router; --to-mac says otherwise" },
 	[NOTE_SHRUNK_TO_MTU] = { .code = "shrunk" },
 	[NOTE_SHRUNK_TO_LENGTH] = { .code = "shrunk" },
-	[NOTE_LOWER_LIMIT] = { .code = "lower-limit" },
-	[NOTE_LOWER_BURST] = { .code = "lower-limit" },
 	[NOTE_ROUTE_BRANCHES] = { .code = "policy-rules" },
 	[NOTE_MULTIPATH] = { "multipath",
 			     "the route has several next hops, and each is judged; over IPv4, --source, --sport and --dport can choose one" },
 	[NOTE_OWN_HASH] = { "multipath",
 			    "if its route hashes ports, this is the next hop for an unconnected socket; a connected one draws a hash of its own" },
-	[NOTE_NOT_FORWARDING] = { "not-transmitting",
-				  "forwarding is off, so the packet is dropped here now" },
 	[NOTE_NETFILTER] = { "netfilter",
 			     "netfilter rules may mark, translate, queue or drop the packet" SEE_PROBE },
 	[NOTE_NETFILTER_UNREAD] = { "netfilter",
 				    "it takes CAP_NET_ADMIN to learn whether netfilter rules could divert the packet" SEE_PROBE },
 	[NOTE_NEAR_IPSEC_MTU] = { "mtu",
 				  "with IPsec's headers a segment may exceed the MTU, and then be dropped or fragmented" },
-	[NOTE_NOT_IN_VLAN] = { "vlan-filtering",
-			       "the frame is in none of the vlans that it enters by, and is dropped now; all ports are judged" },
 	[NOTE_UNDERLAY_BY_ROUTES] = { "underlay",
 				      "it is judged on the remotes that routes name; others may come with a packet" },
 	[NOTE_LACKS_TTL] = { "underlay",
@@ -89,8 +83,7 @@ static const struct {
 					 "it takes CAP_NET_ADMIN to learn whether IPsec covers its packets" },
 	[NOTE_UNDERLAY_RULES] = { .code = "policy-rules" },
 	[NOTE_TC] = { "tc",
-		      "it has a clsact qdisc, whose tc filters may redirect or drop the packet" },
-	[NOTE_TC_SEE_PROBE] = { "tc", "its tc filters are not read" SEE_PROBE },
+		      "it has a clsact qdisc, whose tc filters may redirect or drop the packet" SEE_PROBE },
 	[NOTE_NESTED_DEEP] = { "nesting",
 			       "recent kernels drop what enters a tunnel this deep in a stack" },
 	[NOTE_OVER_MTU] = { .code = "mtu" },
@@ -106,7 +99,7 @@ static const struct {
 	[NOTE_FRAGLIST_CRASH] = { "kernel-defect",
 				  "splitting a fraglist that has gained headers can crash some kernels; rx-udp-gro-forwarding without rx-gro-list builds none" },
 	[NOTE_CONTINUES] = { "continues",
-			     "the packet goes on through its peer, and may be split there; --follow goes with it" },
+			     "the packet is not followed beyond it, and may be split there" },
 	[NOTE_GUESS] = { .code = "guessed-from-release" },
 	[NOTE_FIX_IS_RESCUE] = { "fix", "the fix stops the loss by having the packet split" },
 	[NOTE_FIX_FORGOES_JUMBO] = { "fix",
@@ -219,28 +212,16 @@ static void word_facts(struct buf *out, const struct note *note)
 			"segments of %u bytes are judged, and not of %u, so that this many fit 64 KiB",
 			note->number, note->asked);
 		break;
-	case NOTE_LOWER_LIMIT:
-		buf_printf(
-			out,
-			"its %s of %u would split a larger packet, and the sender builds up to %u segments; see --segs max",
-			limit_name(note->limit), note->number, note->asked);
-		break;
-	case NOTE_LOWER_BURST:
-		buf_printf(
-			out,
-			"its qdisc would not pass a larger packet whole, and the sender builds up to %u segments; see --segs max",
-			note->asked);
-		break;
 	case NOTE_UNRESOLVED:
 		buf_printf(
 			out,
-			"the neighbour %s is not resolved, so it may be behind any of these ports; --follow looks for it",
+			"the neighbour %s is not resolved, so it may be behind any of these ports",
 			address_format(&note->address, address));
 		break;
 	case NOTE_ASK_FROM_HOST:
 		buf_printf(
 			out,
-			"the packet goes on; ask again as root on the host and, if this is a container, with the id of a process in it, as in: gsoctl -n PID path --follow --to %s",
+			"the packet goes on; ask again as root on the host and, if this is a container, with the id of a process in it, as in: gsoctl -n PID path --to %s",
 			address_format(&note->address, address));
 		break;
 	case NOTE_OVER_MTU:

@@ -341,37 +341,68 @@ static void print_blind_ends(const struct path *path, const struct output *outpu
 	}
 }
 
-/* Scripts that read the text from a pipe do not expect it. */
 static void print_inability(const struct path *path, const struct output *output)
 {
 	AUTO_BUF(text);
 
-	if (output->terminal)
-		reason_of_inability(&text, &path->trouble);
+	reason_of_inability(&text, &path->trouble);
 	if (text.len)
 		output_line(output, "note: %s", buf_str(&text));
+}
+
+static const char *protocol_name(gso_set types)
+{
+	if (packet_types_are_tcp(types))
+		return "TCP";
+	if (types & (BIT(GSO_UDP_L4) | BIT(GSO_UDP)))
+		return "UDP";
+	return types & BIT(GSO_SCTP) ? "SCTP" : types & BIT(GSO_FCOE) ? "FCoE" : "IP";
+}
+
+void path_word_packet(struct buf *out, gso_set types, uint32_t segs, uint32_t size)
+{
+	buf_printf(out, " (%s, %u segment%s of %u bytes)", protocol_name(types), segs,
+		   segs == 1 ? "" : "s", size);
+}
+
+void path_word_extent(struct buf *out, const struct end *ends, size_t count)
+{
+	size_t short_ends = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (ends[i].ending == END_CONTINUES && !short_ends++)
+			buf_printf(out, ", as far as %s", device_label(ends[i].dev).text);
+	if (short_ends > 1)
+		buf_printf(out, " and %zu more", short_ends - 1);
+}
+
+static void print_verdict(const struct path *path, const char *reason, const struct output *output)
+{
+	AUTO_BUF(line);
+
+	buf_puts(&line, verdict_name(path->verdict));
+	if (path->split_at)
+		buf_printf(&line, " at %s", device_label(path->split_at).text);
+	if (path->verdict == VERDICT_UNKNOWN)
+		buf_printf(&line, ": %s", reason);
+	if (path->verdict == VERDICT_UNMERGED)
+		buf_printf(&line, " (%s %s of %u bytes)", protocol_name(path->types),
+			   reason_name_singles(path->types), path->size);
+	else
+		path_word_packet(&line, path->types, path->segs, path->size);
+	path_word_extent(&line, path->ends.at, path->ends.len);
+	output_line(output, "verdict: %s", buf_str(&line));
 }
 
 void path_print(const void *row, const struct output *output)
 {
 	const struct path *path = row;
-	const char *plural = path->segs == 1 ? "" : "s";
 	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->notes);
 	AUTO_BUF(reason);
 
 	print_table(path, output);
 	reason_of_path(&reason, path);
-	if (path->split_at)
-		output_line(output, "verdict: split at %s (%u segment%s of %u bytes)",
-			    device_label(path->split_at).text, path->segs, plural, path->size);
-	else if (path->verdict == VERDICT_UNKNOWN)
-		output_line(output, "verdict: unknown: %s", buf_str(&reason));
-	else if (path->verdict == VERDICT_UNMERGED)
-		output_line(output, "verdict: unmerged (%s of %u bytes)",
-			    reason_name_singles(path->types), path->size);
-	else
-		output_line(output, "verdict: %s (%u segment%s of %u bytes)",
-			    verdict_name(path->verdict), path->segs, plural, path->size);
+	print_verdict(path, buf_str(&reason), output);
 	if (path->verdict != VERDICT_UNKNOWN && has_hidden_drop(path))
 		output_line(output, "reason: %s", buf_str(&reason));
 	if (path->follows) {

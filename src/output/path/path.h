@@ -11,6 +11,9 @@ extern const struct column path_columns[];
 extern const struct column path_end_columns[];
 
 void path_print(const void *row, const struct output *output);
+/* The end of a verdict's line: " (UDP, 44 segments of 1472 bytes)" and ", as far as DEV". */
+void path_word_packet(struct buf *out, gso_set types, uint32_t segs, uint32_t size);
+void path_word_extent(struct buf *out, const struct end *ends, size_t count);
 void path_print_ends(const struct end *ends, size_t count, const struct output *output);
 void path_print_fix(const struct path *path, const struct output *output);
 enum tone path_verdict_tone(enum verdict verdict);

@@ -10,26 +10,38 @@ static double percent(uint32_t chance)
 	return 100.0 * chance / UINT32_MAX;
 }
 
-static void word_tbf(struct buf *out, const struct xmit_check *check, struct qdisc_ruling ruling)
+static void word_tbf(struct buf *out, const struct xmit_check *check, const struct qdisc *tbf)
 {
-	const uint64_t burst = qdisc_burst(ruling.culprit).most;
+	const struct length_range burst = qdisc_burst(tbf);
 	const uint64_t length = qdisc_wire_length(check->dev, &check->packet).least;
+	const uint64_t segment = qdisc_segment_length(check->dev, &check->packet);
+	const uint32_t segs = check->packet.segs;
 
-	if (ruling.obstacle == OBSTACLE_QDISC)
+	if (check->obstacles & OBSTACLE_QDISC) {
 		buf_printf(out,
-			   "may split it: the kernel does not tell exactly whether %" PRIu64
-			   " bytes fit its burst of about %" PRIu64,
-			   length, burst);
-	else if (ruling.obstacle != OBSTACLE_QDISC_DROPS)
+			   "may not pass it whole: %" PRIu64
+			   " bytes on the wire meet a burst of about %" PRIu64 " and a limit of %u",
+			   length, burst.most, tbf->limit);
+	} else if (segment > burst.most) {
+		buf_printf(out, "drops it: one segment exceeds its burst of about %" PRIu64,
+			   burst.most);
+	} else if (length <= burst.most ||
+		   (check->obstacles & OBSTACLES_QDISC) == OBSTACLE_QDISC_DROPS) {
+		buf_printf(out, "drops it: %" PRIu64 " bytes exceed its limit of %u", length,
+			   tbf->limit);
+	} else {
 		buf_printf(out,
 			   "splits it: %" PRIu64
 			   " bytes on the wire exceed its burst of about %" PRIu64,
-			   length, burst);
-	else if (length <= burst)
-		buf_printf(out, "drops it: %" PRIu64 " bytes exceed its limit of %u", length,
-			   ruling.culprit->limit);
-	else
-		buf_printf(out, "drops it: one segment exceeds its burst of about %" PRIu64, burst);
+			   length, burst.most);
+		if (check->obstacles & OBSTACLE_QDISC_DROPS)
+			buf_printf(out,
+				   ", and it drops %" PRIu64
+				   " of the %u segments, which overflow its limit of %u",
+				   segs - tbf->limit / segment, segs, tbf->limit);
+		else if (segment > burst.least)
+			buf_puts(out, ", which has barely room for one segment, if that");
+	}
 }
 
 void qdisc_word(struct buf *out, const struct xmit_check *check)
@@ -39,7 +51,7 @@ void qdisc_word(struct buf *out, const struct xmit_check *check)
 
 	buf_printf(out, "its %s qdisc ", qdisc ? qdisc->kind : check->dev->link.qdisc);
 	if (qdisc && qdisc->bucket.rate)
-		word_tbf(out, check, ruling);
+		word_tbf(out, check, qdisc);
 	else if (!qdisc || ruling.obstacle == OBSTACLE_QDISC)
 		buf_puts(out, "may split packets");
 	else if (qdisc->netem.corrupt)

@@ -209,6 +209,9 @@ void reason_of_check(struct buf *out, const struct xmit_check *check, bool cause
 	/* What is certain makes doubts idle. */
 	if (obstacles & (OBSTACLES_FAIL | OBSTACLES_SPLIT))
 		obstacles &= OBSTACLES_FAIL | OBSTACLES_SPLIT;
+	/* One sentence tells all that a qdisc does. */
+	if (obstacles & OBSTACLE_QDISC_DROPS)
+		obstacles &= ~OBSTACLE_QDISC_SPLITS;
 	for (; obstacles; obstacles &= obstacles - 1, separator = "; ") {
 		buf_puts(out, separator);
 		describe_obstacle(out, BIT(__builtin_ctz(obstacles)), check, causes);
