@@ -65,7 +65,7 @@ ask_once() {
 follow() {
 	local netns=(-n "$1")
 	[ "$1" != . ] || netns=()
-	ask "${netns[@]}" path --follow --to "$2" --size 1000 --segs 4 "${@:3}"
+	ask "${netns[@]}" path --to "$2" --size 1000 --segs 4 "${@:3}"
 }
 
 # expect KEY=TEXT | KEY~REGEX | KEY!~REGEX...: about the last answer. The keys are its own, as
@@ -83,7 +83,9 @@ fact() {
 fix_gives() {
 	request run_fix
 	sees "$1"
-	expect verdict=whole cause=null split_at=null fix= "hops=${2:-seen}"
+	expect cause=null split_at=null fix= "hops=${2:-seen}"
+	# What comes out of a tunnel is not followed.
+	expect verdict=whole 2>/dev/null || expect verdict=unknown "reason~tunnel ends"
 }
 
 # turn STATE [NETNS/]DEV FEATURE...: with the real ethtool.

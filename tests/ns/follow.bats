@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# "path --follow" through veths, bridges, routes and vxlans. Captures on every device are the judge.
+# "path" through veths, bridges, routes and vxlans. Captures on every device are the judge.
 load ../lib/common
 load ../lib/follow
 
@@ -174,7 +174,7 @@ bridge_into_gro() {
 # guest_sends WAY MAC: a large TCP packet for far goes that way, and gsoctl is asked about it.
 guest_sends() {
 	sees "$1" write vnet0 10.0.2.2 source=10.0.1.8 "mac=$2"
-	ask path --follow --ingress vnet0 --type TCPV4 --to 10.0.2.2 --size 1000 --segs 4 --to-mac "$2"
+	ask path --ingress vnet0 --type TCPV4 --to 10.0.2.2 --size 1000 --segs 4 --to-mac "$2"
 }
 
 @test "a bridged packet keeps its socket, which decides what GRO merges again" {
@@ -207,7 +207,7 @@ guest_sends() {
 	expect hops=seen "notes!~^gro:"
 
 	ip link delete mv0
-	ask path --follow --ingress to-a --type UDP_L4 --to 10.0.2.2 --to-mac 02:00:00:00:01:03
+	ask path --ingress to-a --type UDP_L4 --to 10.0.2.2 --to-mac 02:00:00:00:01:03
 	expect "notes~^gro: eth0.*may merge some"
 
 	bridge link set dev to-b learning off
@@ -227,7 +227,7 @@ guest_sends() {
 	bridge_into_gro
 	ip -n far link set eth0 mtu 900
 	turn off to-b tx-udp-segmentation
-	local unsure=(path --follow --ingress to-a --type UDP_L4 --to 10.0.2.2 --size 1000 --segs 4
+	local unsure=(path --ingress to-a --type UDP_L4 --to 10.0.2.2 --size 1000 --segs 4
 		--to-mac 02:00:00:00:01:03)
 	sees "a/eth0 to-b:split b/to-far => far"
 	ask "${unsure[@]}"
@@ -273,9 +273,9 @@ flood_with_clone_for_b() {
 	expect "end=unknown far/eth0" "notes~^flooding: to-b: no address is learned" "notes!~merges the segments"
 
 	sees "in any order: a/eth0 vnet0:split to-c to-b:split b/to-far:split"
-	run -1 gsoctl -n a path --follow --to 10.0.2.2 --size 1000 --segs 4
+	run -1 gsoctl -n a path --to 10.0.2.2 --size 1000 --segs 4
 	assert_line --regexp '^end: unknown at eth0 .netns far.: a single segment is over its MTU'
-	run -1 gsoctl -j -n a path --follow --to 10.0.2.2 --size 1000 --segs 4
+	run -1 gsoctl -j -n a path --to 10.0.2.2 --size 1000 --segs 4
 	assert_json '[.ends[] | select(.netns == "far") | .reason | test("what GRO has merged")]' '[true]'
 }
 
@@ -423,7 +423,7 @@ flood_with_clone_for_b() {
 		earlier=r$n
 	done
 	ip -n r3 address add 192.0.2.1/32 dev in1
-	eventually gsoctl -n a path --follow --to 192.0.2.1
+	eventually gsoctl -n a path --to 192.0.2.1
 	follow a 192.0.2.1
 	fact hops
 	local without=$output
@@ -506,20 +506,69 @@ flood_with_clone_for_b() {
 	expect verdict=fails cause=mtu "end~^dropped"
 }
 
-@test "without --follow the way ends at the veth, with a note that it continues" {
+@test "with no options the packet is followed to its end, and with --no-follow to the veth" {
 	router
 	turn off to-far tx-udp-segmentation
-	sees "pod/eth0 to-far:split => far"
+	sees "pod/eth0 to-far:split => far" udp pod 10.0.2.2 size=1472 segs=44
 	ask -n pod path --to 10.0.2.2
-	expect hops=pod/eth0 verdict=whole "notes~^continues: .*--follow"
+	expect hops=seen verdict=split size=1472 segs=44 "end=local far/eth0"
+	ask -n pod path --to 10.0.2.2 --no-follow
+	expect hops=pod/eth0 verdict=whole "end=unknown pod/eth0" "notes~^continues"
+	run -0 gsoctl -n pod path --to 10.0.2.2 --no-follow
+	assert_line "verdict: whole (UDP, 44 segments of 1472 bytes), as far as eth0 (netns pod)"
 }
 
-@test "a container that cannot see the host says how to ask from there" {
+@test "--no-follow stops at a macvlan whose lower device is elsewhere" {
+	routed far 2
+	ip netns add pod
+	ip link add net1 netns pod up link to-far type macvlan
+	ip -n pod address add 10.0.2.7/24 dev net1
+	turn off to-far tx-udp-segmentation
+	follow pod 10.0.2.2
+	expect split_at=to-far
+	follow pod 10.0.2.2 --no-follow
+	expect hops=pod/net1 verdict=whole "end=unknown pod/net1"
+}
+
+@test "a routed pod is followed although the host's end of its veth has no address" {
+	routed far 2
+	attach pod 1 2 "route add 10.0.1.2 dev to-pod" "link set to-pod address 02:00:00:00:01:01"
+	ip -n pod neighbour replace 10.0.1.1 lladdr 02:00:00:00:01:01 dev eth0
+	turn off to-far tx-udp-segmentation
+	sees "pod/eth0 to-far:split => far" udp pod 10.0.2.2
+	follow pod 10.0.2.2
+	expect hops=seen verdict=split
+}
+
+@test "a guest's frame is followed through a pair that joins two bridges" {
+	need_tap
+	own vnet0
+	own uplink
+	ip -batch - <<-EOF
+		link add fwbr up type bridge
+		link add vmbr up type bridge
+		link add fwln up master fwbr type veth peer name fwpr
+		link set fwpr up master vmbr
+		link set vnet0 up master fwbr
+		link set uplink up master vmbr
+	EOF
+	sees "fwln uplink:split" write vnet0 10.0.1.9 source=10.0.1.8 mac=02:00:00:00:01:09
+	ask path --ingress vnet0 --type TCPV4
+	expect hops=seen verdict=split split_at=uplink
+}
+
+in_container() {
+	nsenter --net=/run/netns/pod unshare --mount --pid --fork --mount-proc \
+		sh -ec 'mount -t tmpfs run /run; exec "$@"' - "$@"
+}
+
+@test "a container that cannot see the host is whole as far as its veth, unless it insists" {
 	router
-	run -1 --separate-stderr nsenter --net=/run/netns/pod unshare --mount --pid --fork --mount-proc \
-		sh -ec 'mount -t tmpfs run /run; gsoctl -j path --follow --to 10.0.2.2'
+	run -0 in_container setpriv --bounding-set -all --inh-caps -all gsoctl path --to 10.0.2.2
+	assert_line "verdict: whole (UDP, 44 segments of 1472 bytes), as far as eth0"
+	assert_line --regexp "^note: .*host.*gsoctl -n PID path --to 10.0.2.2"
+	run -1 --separate-stderr in_container gsoctl -j path --follow --to 10.0.2.2
 	assert_json '[.verdict, .end.kind, [.hops[].name]]' '["unknown","unknown",["eth0"]]'
-	assert_json '[.notes[].text | select(test("host.*gsoctl .*--follow.*10.0.2.2"))] | length' 1
 }
 
 # Bridges
@@ -757,7 +806,7 @@ flood_with_clone_for_b() {
 		sees "$LEFT or $RIGHT" udp pod 10.9.0.1 sport="$port"
 		taken+=$output
 		# The hash has a secret seed, which no snapshot holds.
-		ask_once -n pod path --follow --to 10.9.0.1 --source 10.0.1.2 --sport "$port" --dport 9
+		ask_once -n pod path --to 10.9.0.1 --source 10.0.1.2 --sport "$port" --dport 9
 		expect hops=seen
 		[[ $taken != *left* || $taken != *right* ]] || break
 	done
@@ -824,7 +873,7 @@ flood_with_clone_for_b() {
 		add rule ip nat in ip daddr 10.0.2.2 dnat to 10.0.3.2'
 	sees "pod/eth0 to-right:split" udp pod 10.0.2.2
 	follow pod 10.0.2.2
-	expect "notes~^netfilter: .*probe --follow" "caveats~probe --follow"
+	expect "notes~^netfilter: .*gsoctl probe" "caveats~gsoctl probe"
 
 	nft flush ruleset
 	tc qdisc add dev to-pod ingress
@@ -832,7 +881,7 @@ flood_with_clone_for_b() {
 		action mirred egress redirect dev to-right
 	sees "pod/eth0 to-right:split"
 	follow pod 10.0.2.2
-	expect "notes~^tc: to-pod.*probe --follow"
+	expect "notes~^tc: to-pod.*gsoctl probe"
 }
 
 # Tunnels
@@ -861,7 +910,7 @@ vxlan_with_table() {
 	bridge fdb add 02:00:00:00:09:02 dev vx0 dst 10.0.2.2
 	sees "pod/eth0 vx0 to-left" udp pod 10.9.0.2
 	follow pod 10.9.0.2
-	expect hops=seen verdict=whole "end=local left/eth0"
+	expect hops=seen verdict=unknown "end=unknown left/eth0" "reason~tunnel ends"
 
 	sees "pod/eth0 vx0" udp pod 10.9.0.3
 	follow pod 10.9.0.3
@@ -871,7 +920,7 @@ vxlan_with_table() {
 	bridge fdb append 00:00:00:00:00:00 dev vx0 dst 10.0.3.2
 	sees "in any order: pod/eth0 vx0 to-left to-right:split"
 	follow pod 10.9.0.3
-	expect hops=seen verdict=mixed
+	expect hops=seen verdict=unknown
 	fix_gives "in any order: pod/eth0 vx0 to-left to-right"
 }
 
@@ -885,7 +934,7 @@ vxlan_with_table() {
 	EOF
 	sees "pod/eth0 vx0 to-left" udp pod 10.9.2.1
 	follow pod 10.9.2.1
-	expect hops=seen verdict=whole
+	expect hops=seen verdict=unknown "reason~tunnel ends"
 	sees "pod/eth0 vx0 to-right:split" udp pod 10.9.3.1
 	follow pod 10.9.3.1
 	expect hops=seen split_at=to-right "types=UDP_L4 UDP_L4 UDP_L4|UDP_TUNNEL"
@@ -895,6 +944,31 @@ vxlan_with_table() {
 	sees "pod/eth0 vx0" udp pod 10.9.4.1
 	follow pod 10.9.4.1
 	expect "verdict~fails|unknown" reason~metadata
+}
+
+@test "where a tunnel ends on this machine, the packet inside it may yet be split" {
+	routed node 2
+	attach far 3 2 "link set to-far netns node"
+	ip -batch - <<-EOF
+		link add vx0 up mtu 1450 type vxlan id 1 dstport 4789 remote 10.0.2.2
+		address add 10.9.0.1/24 dev vx0
+		route add 10.0.3.0/24 via 10.9.0.2
+	EOF
+	ip -n node -batch - <<-EOF
+		link add vx0 up mtu 1450 type vxlan id 1 dstport 4789 remote 10.0.2.1
+		address add 10.9.0.2/24 dev vx0
+		link set to-far up
+		address add 10.0.3.1/24 dev to-far
+	EOF
+	ip netns exec node sh -c "echo 1 >$FORWARDING"
+	turn off node/to-far tx-udp-segmentation
+	sees "vx0 to-node node/to-far:split => far" udp . 10.0.3.2
+	ask path --to 10.0.3.2
+	expect verdict=unknown "hops=vx0 to-node" "end=unknown node/eth0" "reason~tunnel ends" fix=
+
+	turn off to-node tx-udp_tnl-segmentation tx-udp_tnl-csum-segmentation
+	ask path --to 10.0.3.2
+	expect verdict=split split_at=to-node "end=unknown node/eth0" "fix~to-node"
 }
 
 @test "--stack reaches the underlay that a vxlan's table names" {
@@ -959,6 +1033,53 @@ vxlan_with_table() {
 	expect verdict=fails cause=qdisc "end=dropped to-far"
 }
 
+# dropped_by DEV: how many packets its root qdisc has dropped.
+dropped_by() {
+	tc -j -s qdisc show dev "$1" root | jq '.[0].drops'
+}
+
+# send_once SEGMENTS: of 1,472 bytes, in one packet from pod to far.
+send_once() {
+	ip netns exec pod python3 -c 'import socket, sys
+udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+udp.setsockopt(socket.SOL_UDP, 103, 1472)
+udp.sendto(bytes(1472 * int(sys.argv[1])), ("10.0.2.2", 9))' "$1"
+}
+
+@test "tbf drops those of its own segments that overflow its limit, and the fix raises that" {
+	need_qdisc tbf
+	router
+	tc qdisc add dev to-far root tbf rate 100mbit burst 10k limit 20k
+	send_once 13
+	assert_equal "$(dropped_by to-far)" 0
+	ask -n pod path --to 10.0.2.2 --segs 13
+	expect verdict=split cause=qdisc
+	ask -n pod path --to 10.0.2.2 --segs 14
+	expect verdict=fails cause=qdisc "reason~drops 1 of the 14 segments"
+
+	sees "pod/eth0 to-far => far" udp pod 10.0.2.2 segs=1
+	send_once 44
+	assert_equal "$(dropped_by to-far)" 31
+	ask -n pod path --to 10.0.2.2
+	expect verdict=fails cause=qdisc "end=dropped to-far" "reason~drops 31 of the 44 segments"
+	request run_fix
+	expect verdict=whole
+	sees "pod/eth0 to-far => far" udp pod 10.0.2.2 size=1472 segs=44
+	assert_equal "$(dropped_by to-far)" 31
+}
+
+@test "a tbf with a burst of one frame splits, at any rate" {
+	need_qdisc tbf
+	router
+	local rate
+	for rate in 100mbit 1gbit; do
+		tc qdisc replace dev to-far root tbf rate $rate burst 1514 limit 1000000
+		sees "pod/eth0 to-far:split => far" udp pod 10.0.2.2 size=1472 segs=44
+		ask -n pod path --to 10.0.2.2
+		expect hops=seen verdict=split cause=qdisc
+	done
+}
+
 # Arrivals
 
 # The pod sends single TCP segments, as a wire would, and to-pod merges them.
@@ -990,7 +1111,7 @@ merging_router() {
 	ask "${FORWARDED[@]}"
 	expect verdict=unmerged
 	run -1 gsoctl "${FORWARDED[@]}"
-	assert_line "verdict: unmerged (segments of 1000 bytes)"
+	assert_line "verdict: unmerged (TCP segments of 1000 bytes)"
 	fix_gives "pod/eth0:split to-far" to-far
 }
 
@@ -1040,7 +1161,7 @@ tap_router() {
 	turn off vnet0 gro
 	turn off to-far tx-tcp-segmentation
 	sees to-far:split write "${FRAME[@]}"
-	ask path --follow --ingress vnet0 --type TCPV4 --to 10.0.2.2 --size 1000 --segs 4
+	ask path --ingress vnet0 --type TCPV4 --to 10.0.2.2 --size 1000 --segs 4
 	expect hops=seen verdict=split cause=feature-off fix!~vnet0
 	fix_gives to-far
 }
@@ -1079,17 +1200,27 @@ tap_router() {
 	done
 }
 
-@test "a lower limit on the way gets a note, and splits --segs max" {
+@test "a lower limit on the way splits the packet that a sender builds" {
 	router
 	ip link set to-far gso_max_size 16384
 	sees "pod/eth0 to-far => far" udp pod 10.0.2.2 segs=2
-	ask -n pod path --follow --to 10.0.2.2 --size 1000
-	expect hops=seen verdict=whole "notes~^lower-limit: to-far.*16384"
+	follow pod 10.0.2.2 --segs 2
+	expect hops=seen verdict=whole
 
-	sees "pod/eth0 to-far:split => far" udp pod 10.0.2.2 segs=65
-	follow pod 10.0.2.2 --segs max
-	expect hops=seen segs=65 split_at=to-far cause=size-limit
+	sees "pod/eth0 to-far:split => far" udp pod 10.0.2.2 size=1472 segs=44
+	ask -n pod path --to 10.0.2.2
+	expect hops=seen segs=44 split_at=to-far cause=size-limit
 	fix_gives "pod/eth0 to-far => far"
+}
+
+@test "segments are not shrunk for a bridge's port, of whose MTU no sender learns" {
+	three_pods
+	[ ! -e $BRIDGE_HOOK ] || echo 0 >$BRIDGE_HOOK
+	ip link set to-b mtu 1400
+	turn off a/eth0 tx-udp-segmentation
+	sees a/eth0:split udp a 10.0.1.3 size=1472 segs=44
+	ask -n a path --to 10.0.1.3
+	expect hops=seen size=1472 verdict=fails cause=mtu
 }
 
 @test "--segs 1 needs no offload" {
@@ -1103,22 +1234,18 @@ tap_router() {
 @test "segments that are shrunk to fit get a note" {
 	router
 	ip link set to-far mtu 1300
-	ask -n pod path --follow --to 10.0.2.2
+	ask -n pod path --to 10.0.2.2
 	expect verdict=whole size=1272 "notes~^shrunk: .*1272" caveats~1272
 	sees "pod/eth0 to-far => far" udp pod 10.0.2.2 size=1272 segs=2
 	sees "pod/eth0 to-far:split => far" udp pod 10.0.2.2 size=1273 segs=2
 }
 
-@test "a new note reaches the caveats and the text only with a new option" {
+@test "a pipe gets every note that is not routine" {
 	routed far 2
 	ip link add vx0 up type vxlan id 1 dstport 4789 remote 10.0.2.2
 	ask path vx0
-	expect size=1422 "notes~^shrunk: .*1422" caveats!~1422
-	run -0 gsoctl path vx0
-	refute_line --regexp '^note: .*1422'
-	ask path vx0 --proto udp
 	expect size=1422 "notes~^shrunk: .*1422" caveats~1422
-	run -0 gsoctl path vx0 --proto udp
+	run -0 gsoctl path vx0
 	assert_line --regexp '^note: .*1422'
 }
 
@@ -1294,6 +1421,6 @@ with_ipv6() {
 		ip -n "r$level" route add 10.6.1.2 $hops
 		ip netns exec "r$level" sh -c "echo 1 >$FORWARDING"
 	done
-	run -0 gsoctl -j -n r0 path --follow --to 10.6.1.2 --source 10.0.1.1
+	run -0 gsoctl -j -n r0 path --to 10.6.1.2 --source 10.0.1.1
 	assert_json '[(.hops | length <= 4 * 4 * 7), (.hops | unique_by([.netns, .name]) | length)]' '[true,28]'
 }

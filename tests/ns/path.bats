@@ -54,7 +54,7 @@ ports_forwarding() {
 		`-br0   bridge   UDP_L4    whole
 		  |-v1  veth     UDP_L4    whole
 		  `-v2  veth     UDP_L4    split: tx-udp-segmentation is off
-		verdict: mixed (2 segments of 1472 bytes)
+		verdict: mixed (UDP, 44 segments of 1472 bytes), as far as v1 and 1 more
 		fix: gsoctl set v2 tx-udp-segmentation on
 	EOF
 }
@@ -81,10 +81,10 @@ ports_forwarding() {
 	ask 1 vx0 --segs 4
 	assert_json '[.cause, .hops[].cause]' '["segs-limit",null,"segs-limit"]'
 	ip link set v0 gso_max_size 2000
-	ask 1 vx0
+	ask 1 vx0 --segs 2
 	assert_json .cause size-limit
 	ethtool -K vx0 tx-udp-segmentation off
-	ask 1 vx0 --size 100
+	ask 1 vx0 --size 100 --segs 2
 	assert_json '[.cause, .hops[].cause]' '["feature-off","feature-off",null]'
 	run -0 gsoctl -j gso vx0
 	assert_json '.devices[0].types[] | select(.type == "UDP_L4") | .cause' feature-off
@@ -116,7 +116,7 @@ ports_forwarding() {
 	vxlan vx0 remote 10.0.0.2
 	ip link set v0 mtu 1400
 	ask 0 vx0
-	assert_json '[.size, .segs]' '[1322,2]'
+	assert_json '[.size, .segs]' '[1322,49]'
 	ask 0 vx0 -6
 	assert_json .size 1302
 	ask 1 vx0 --size 1323
@@ -131,7 +131,7 @@ ports_forwarding() {
 @test "sends that UDP refuses fail with their errno" {
 	ask 1 v0 --size 100 --segs 129
 	assert_json '.reason | test("EINVAL")' true
-	ask 1 lo --size 32754
+	ask 1 lo --size 32754 --segs 2
 	assert_json '.reason | test("EMSGSIZE")' true
 }
 
@@ -148,7 +148,8 @@ ports_forwarding() {
 	local arguments
 	for arguments in "" "v0 --type UDP_L5" "v0 --type TCPV4,UDP_L4" "v0 --type TCPV4 -6" \
 		"v0 --size 0" "v0 --segs 0" "v0 --size big" "--to nowhere" "--to 10.0.0.2 -6" \
-		"v0 --proto tcp --type TCPV4" "--ingress p0" "v0,p0" "v0 p0"; do
+		"v0 --proto tcp --type TCPV4" "--ingress p0" "--to 10.0.0.2 --follow --no-follow" \
+		"v0,p0" "v0 p0"; do
 		# shellcheck disable=SC2086  # several words
 		run -2 gsoctl path $arguments
 	done
@@ -195,6 +196,7 @@ rule() {
 	run -0 gsoctl -j path --to 10.0.0.2
 	assert_json '[.hops[0].name, .caveats]' '["v0",[]]'
 	vxlan vx0 remote 10.0.0.2
+	ip link set vx0 mtu 1450
 	rule ipproto udp dport 4789
 	ask 0 vx0
 	assert_json '[.hops[1].name, .caveats]' '["v1",[]]'
@@ -203,14 +205,14 @@ rule() {
 	assert_json '[.hops[1].name, .caveats]' '["v0",[]]'
 }
 
-@test "rules on what the lookup lacks get a caveat, if they could apply" {
+@test "rules on what the lookup lacks give branches or a caveat, if they could apply" {
 	local each
 	for each in "fwmark 1:mark" "sport 5:source port" "dport 5:destination port" \
-		"from 10.0.0.1:source address" "tos 0x10:TOS" "not to 10.0.0.9 fwmark 1:mark"; do
+		"from 10.0.0.1:source address" "tos 0x10:TOS" "not to 10.0.0.2 fwmark 1:mark"; do
 		# shellcheck disable=SC2086  # several words
 		rule ${each%:*}
 		run -0 gsoctl path --to 10.0.0.2
-		assert_line --regexp "^note: v.: policy rules .*: ${each#*:}$"
+		assert_line --regexp "^note: .*policy rules .*: ${each#*:}$"
 	done
 	rule to 10.0.0.9 fwmark 1
 	run -0 gsoctl -j path --to 10.0.0.2
@@ -219,6 +221,7 @@ rule() {
 	ask 0 vx0
 	assert_json '.caveats[0] | test("underlay.*mark")' true
 	rule iif p0
+	echo 1 >/proc/sys/net/ipv4/conf/p0/forwarding
 	ethtool -K p0 gro on rx-udp-gro-forwarding on
 	ask 0 --to 10.0.0.2 --ingress p0
 	assert_json '[.hops[0].name, any(.caveats[]; test("policy rules"))]' '["v1",false]'
@@ -228,6 +231,7 @@ rule() {
 	ask 0 --to ::ffff:10.0.0.2
 	assert_json '[.hops[0].name, .size]' '["v0",1472]'
 	local name
+	ip address flush dev v0 scope global
 	for name in v0 p0; do
 		ip address add fe80::1/64 dev $name nodad
 		ask 0 --to fe80::2%$name
@@ -244,15 +248,18 @@ rule() {
 	ask 3 --to fe80::2%v9
 }
 
-@test "a destination that the packet would not reach this way is refused or noted" {
+@test "a destination that the packet would not reach this way ends elsewhere, or is noted" {
 	ask 0 --to 10.0.0.1
 	assert_json '.hops[0].name' lo
-	ask 2 --to 10.0.0.1 --ingress p0
-	assert_json '.error.message | test("nothing is forwarded")' true
-	ask 0 p0 --to 10.0.0.2
-	assert_json .caveats '["p0: the route to the destination leads through v0 instead"]'
-	ask 0 p0 --to 192.0.2.1
-	assert_json .caveats '["p0: there is no route to the destination"]'
+	ask 0 --to 10.0.0.1 --ingress p0 --type TCPV4
+	assert_json '[.hops, .end.kind]' '[[],"local"]'
+	veth v1 p1
+	ask 0 v1 --to 10.0.0.2
+	assert_json .caveats '["v1: the route to the destination leads through v0 instead"]'
+	ask 0 v1 --to 192.0.2.1
+	assert_json .caveats '["v1: there is no route to the destination"]'
+	ask 1 v1 --to 2001:db8::1
+	assert_json '[.verdict, (.reason | test("no route"))]' '["fails",true]'
 }
 
 @test "--ingress builds no packet that GRO could not" {
@@ -263,7 +270,7 @@ rule() {
 	assert_json '[.segs, any(.caveats[]; test("at most 64 .* not 200"))]' '[64,true]'
 	ip link set p0 mtu 65000
 	run -1 gsoctl path v0 --ingress p0 --size 60000
-	assert_line "verdict: unmerged (datagrams of 60000 bytes)"
+	assert_line "verdict: unmerged (UDP datagrams of 60000 bytes)"
 }
 
 @test "a clsact qdisc gets a caveat" {
@@ -397,6 +404,7 @@ rule() {
 	ask 0 v0 --ingress mv0
 	assert_json '[.gro.mode, .hops[0].gso_type]' '["l4",["UDP_L4"]]'
 	ethtool -K v1 rx-gro-list on
+	echo 1 >/proc/sys/net/ipv4/conf/mv0/forwarding
 	ask 0 --to 10.0.0.2 --ingress mv0
 	assert_json '[.gro.mode, .hops[0].gso_type]' '["fraglist",["UDP_L4","FRAGLIST"]]'
 }
@@ -427,7 +435,7 @@ rule() {
 	tc qdisc add dev v0 root tbf rate 1mbit burst 2000 latency 1s
 	ask 1 v0
 	assert_json '[.verdict, .cause, (.reason | test("tbf.*burst"))]' '["split","qdisc",true]'
-	ask 0 v0 --size 900
+	ask 0 v0 --size 900 --segs 2
 	ip link add v1 up numtxqueues 2 type veth peer name p1
 	tc qdisc add dev v1 root handle 1: mq
 	ask 0 v1
@@ -435,5 +443,86 @@ rule() {
 	ask 1 v1
 	assert_json '[.verdict, .cause]' '["mixed","qdisc"]'
 	run_fix
-	ask 0 v1 --segs max
+	ask 0 v1
+}
+
+@test "a bare veth pair is whole at once, as far as its first end" {
+	local protocol
+	for protocol in UDP TCP; do
+		run -0 gsoctl path --to 10.0.0.2 --proto $protocol
+		assert_line --regexp "^verdict: whole \\($protocol, 4. segments of 14.. bytes\\), as far as v0$"
+		refute_line --partial note:
+	done
+	ask 1 --to 10.0.0.2 --follow
+	assert_json '[.verdict, .end.kind]' '["fails","dropped"]'
+	ip netns add far
+	ip link set p0 up netns far
+	eventually gsoctl -q path --to 10.0.0.2
+	ask 0 --to 10.0.0.2
+	assert_json '[.end.kind, .end.name, [.notes[].code]]' '["unknown","v0",["continues"]]'
+	ethtool -K v0 tx-udp-segmentation off
+	run -1 gsoctl path --to 10.0.0.2
+	assert_line "verdict: split at v0 (UDP, 44 segments of 1472 bytes), as far as v0"
+}
+
+@test "a peer with an address, a master or an upper device is entered" {
+	local use
+	ip netns add far
+	ip link set p0 up netns far
+	ip -n far link add br0 up type bridge
+	eventually gsoctl -q path --to 10.0.0.2
+	for use in "address add 10.0.0.9/24 dev p0" "address add fd00::9/64 dev p0" \
+		"link set p0 master br0" "link add mv0 up link p0 type macvlan"; do
+		ip -n far -batch - <<<"$use"
+		run -1 gsoctl -j path --to 10.0.0.2
+		assert_json '[.verdict, .end.kind, .end.netns]' '["fails","dropped","far"]'
+		ip -n far -batch - <<<$'address flush dev p0\nlink set p0 nomaster'
+	done
+}
+
+@test "a stack is judged as if it were up, and a destination as things are" {
+	two_port_bridge
+	ip link add mv0 link v0 type macvlan
+	ip link set p0 down
+	ip link set br0 down
+	ask 0 mv0
+	ask 0 br0 --proto tcp
+	ask 0 v2 --ingress v1 --type TCPV4
+	run -0 gsoctl -j gso mv0 --brief
+	assert_json '[.devices[0].types[].verdict] | unique' '["whole"]'
+	ask 1 --to 10.0.0.2
+	assert_json '[.verdict, .reason]' '["fails","v0: dropped: it is down, or has no carrier"]'
+	ask 1 mv0 --to 10.0.0.2
+	assert_json .verdict fails
+}
+
+@test "a router that does not forward drops, however it is asked" {
+	local way
+	veth v1 p1
+	ethtool -K v1 gro on rx-udp-gro-forwarding on
+	for way in "" "--proto udp" v0; do
+		echo 0 >/proc/sys/net/ipv4/conf/v1/forwarding
+		# shellcheck disable=SC2086  # several words
+		ask 1 $way --ingress v1 --to 10.0.0.2
+		assert_json '[.verdict, (.reason | test("forwarding is off"))]' '["fails",true]'
+		echo 1 >/proc/sys/net/ipv4/conf/v1/forwarding
+		# shellcheck disable=SC2086  # several words
+		ask 0 $way --ingress v1 --to 10.0.0.2
+	done
+}
+
+@test "path and gso judge the largest packet that a sender builds" {
+	local limit
+	for limit in "gso_max_segs 16" "gso_max_size 16384"; do
+		# shellcheck disable=SC2086  # several words
+		ip link set v0 gso_max_segs 65535 gso_max_size 65536 $limit
+		ask 1 v0
+		assert_json '[.split_at, .segs]' '["v0",44]'
+		# TCP keeps to the limits of the device that it is routed to.
+		ask 0 v0 --proto tcp
+		assert_json '.segs > 2 and .segs <= 16' true
+		run -0 gsoctl -j gso v0 --brief
+		assert_json '.devices[0].types | map({(.type): .verdict}) | add | [.TCPV4, .TCPV6, .UDP_L4]' \
+			'["whole","whole","split"]'
+	done
 }

@@ -53,10 +53,14 @@ static void choose_port(struct stepper *s, const struct position *at)
 	/* They may rewrite any address. */
 	next.frame = (struct frame){ .is_copy = true, .is_guess = true };
 	next.reach = (struct reach){ REACH_POSSIBLE_PORT, .via = datapath };
-	vec_for_each(port, &datapath->lowers)
+	vec_for_each(port, &datapath->lowers) {
+		/* ovs_vport_send() */
+		next.is_too_long = (at->in_pieces || !packet_is_gso(&at->packet)) &&
+				   packet_segment_length(&at->packet) > (*port)->link.mtu;
 		if (*port != at->in_port && uses(datapath, *port) &&
 		    (at->was_sent || !s->query->dev || *port == s->query->dev))
 			step_to(s, &next, STAGE_TRANSMIT, *port);
+	}
 	if (s->next.len == first)
 		step_end(s, at, END_UP_TO_RULES, datapath);
 }

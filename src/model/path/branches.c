@@ -30,6 +30,7 @@ void branches_merge(struct branches *branches, const struct branches *other)
 		branches->trouble = other->trouble;
 	branches->dropped |= other->dropped;
 	branches->endless |= other->endless;
+	branches->advertised |= other->advertised;
 	branches->answered |= other->answered;
 	if (!other->stray)
 		branches->stray = NULL;

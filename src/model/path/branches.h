@@ -22,6 +22,7 @@ struct branches {
 	struct xmit_check trouble; /* the first; no obstacles if there is none */
 	bool dropped;		   /* one of them is, whatever happened to it before */
 	bool endless;		   /* there is a loop below, or no end to the devices */
+	bool advertised;	   /* a card's hidden mask applies on one, and was not read */
 	bool answered;		   /* the frame has found its owner */
 	/* If nobody wants the frame on any of them, where the first came to its end. */
 	struct device *stray;

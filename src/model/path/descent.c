@@ -26,7 +26,8 @@ struct trail {
 	bool forked;
 };
 
-static const struct branches endless = { BIT(VERDICT_UNKNOWN), .endless = true };
+#define ENDLESS \
+	((struct branches){ BIT(VERDICT_UNKNOWN), .endless = true, .extent = EXTENT_UNLIMITED })
 
 static struct branches travel(struct descent *descent, const struct position *at,
 			      const struct trail *trail);
@@ -433,6 +434,8 @@ static struct branches in_sequence(const struct xmit_check *check, const struct 
 	const bool all_dropped = beyond->dropped && beyond->verdicts == BIT(VERDICT_FAILS);
 	struct branches branches = *beyond;
 
+	branches.advertised |= check->dev->kind->is_nic && !check->dev->masks.known &&
+			       (check->packet.encapsulated || packet_is_tagged(&check->packet));
 	/* Pieces that are dropped further on fare no better than the whole. */
 	if (verdict == VERDICT_WHOLE || beyond->endless ||
 	    (verdict != VERDICT_FAILS && all_dropped))
@@ -487,7 +490,8 @@ static struct branches transmit(struct descent *descent, const struct position *
 		record_end(descent, at, END_REFUSED);
 	}
 	/* The first of several equally narrow devices is the one to name. */
-	branches.extent.room += branches.extent.room == own.room;
+	if (own.narrowest && own.room == branches.extent.room)
+		branches.extent.narrowest = own.narrowest;
 	branches_narrow(&branches.extent, &own);
 	return branches;
 }
@@ -574,10 +578,10 @@ static struct branches travel(struct descent *descent, const struct position *at
 	if (at->is_too_long)
 		return end(descent, at, END_TOO_LONG);
 	if (!descent->budget || trail->stack_depth > STACK_DEPTH_MAX || trail->length > TRAIL_MAX)
-		return endless;
+		return ENDLESS;
 	descent->budget--;
 	if (was_here_before(descent, at, trail))
-		return descent->stepper.steered ? go_round(descent, at) : endless;
+		return descent->stepper.steered ? go_round(descent, at) : ENDLESS;
 	if (!facts_of_device(at->dev, TOPIC_DEVICE))
 		return end(descent, at, END_UNREAD);
 	if (descent->stepper.steered && !link_is_live(&at->dev->link))
@@ -640,15 +644,14 @@ static void start(struct stepper *s, const struct packet *packet)
 
 /* Nothing that was found on the way is worth telling then. */
 static struct branches blame_start(struct descent *descent, const struct position *first,
-				   size_t steps_before)
+				   const struct extent *extent, size_t steps_before)
 {
 	const struct xmit_check check = { first->dev, first->packet,
 					  .obstacles = OBSTACLE_ENDLESS };
 	struct branches branches = of_check(&check);
 
 	branches.endless = true;
-	if (first->stage == STAGE_TRANSMIT)
-		branches.extent = extent_at(first);
+	branches.extent = *extent;
 	if (descent->record && first->stage == STAGE_TRANSMIT) {
 		descent->record->steps.len = steps_before;
 		descent->record->ends.len = descent->record->notes.len = 0;
@@ -677,7 +680,7 @@ struct branches descent_run(struct descent *descent, const struct path_query *qu
 	first = descent->ahead.at[0];
 	branches = take_all(descent, 0, &(struct trail){ 0 });
 	if (branches.endless)
-		return blame_start(descent, &first, steps_before);
+		return blame_start(descent, &first, &branches.extent, steps_before);
 	settle_strays(descent, &branches);
 	return branches;
 }

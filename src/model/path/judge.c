@@ -57,8 +57,8 @@ struct path_summary path_judge(struct path_judge *judge, struct device *dev, gso
 	packet = sizes_fit(&query, judge->extent, judge->headers).packet;
 	branches = descent_run(&judge->descent, &query, &packet);
 	return (struct path_summary){ branches_verdict(&branches), branches_cause(&branches),
-				      branches.trouble,
-				      is_guess(judge, &query, &packet, &branches) };
+				      branches.trouble, is_guess(judge, &query, &packet, &branches),
+				      branches.advertised };
 }
 
 void path_judge_free(struct path_judge *judge)

@@ -11,6 +11,7 @@ struct path_summary {
 	enum verdict_cause cause;
 	struct xmit_check trouble; /* where it first goes wrong; none if the verdict is whole */
 	bool guessed;		   /* it rests on the number of a release that was not measured */
+	bool advertised;	   /* or on a card's hidden mask that was not read */
 };
 
 /* The world may not change while the judge lives. */

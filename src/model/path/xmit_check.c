@@ -116,10 +116,10 @@ static uint32_t hidden_obstacles(const struct device *dev, const struct packet *
 	uint32_t obstacles = 0;
 
 	if (packet->encapsulated &&
-	    !mask_passes(masks_keep(dev, MASK_ENCAPSULATED, asked), needs, checksums))
+	    !mask_passes(masks_pass(dev, MASK_ENCAPSULATED, asked), needs, checksums))
 		obstacles |= OBSTACLE_ENC_MASK;
 	if (packet_is_tagged(packet) &&
-	    !mask_passes(masks_keep(dev, MASK_TAGGED, asked), needs, checksums))
+	    !mask_passes(masks_pass(dev, MASK_TAGGED, asked), needs, checksums))
 		obstacles |= OBSTACLE_VLAN_MASK;
 	if (packet->frame_tags + packet->outer_tag > 1 && dev->kind->refuses_stacked_tags)
 		obstacles |= OBSTACLE_STACKED_TAGS;
@@ -135,7 +135,7 @@ static void check_features(struct xmit_check *check)
 	known_set needs = gso_needs(packet->types) | (packet->chained ? F(SG_LIST) : 0);
 
 	/* skb_segment() does a partial job only with scatter-gather. */
-	if ((needs & device_partial_features(dev)) && !(needs & ~device_offered(dev)))
+	if (!(needs & ~device_offered(dev)) && (needs & masks_partial(dev)))
 		needs |= F(GSO_PARTIAL) | F(SG);
 	check->off = needs & ~active;
 	/* Blame a mask only where the flags promise, or could promise, more than it leaves. */

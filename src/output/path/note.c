@@ -203,7 +203,7 @@ static void word_facts(struct buf *out, const struct note *note)
 	case NOTE_SHRUNK_TO_MTU:
 		buf_printf(
 			out,
-			"segments of %u bytes are judged, to fit here; the sender's own MTU allows %u, which --size asks about",
+			"segments of %u bytes are judged, as path MTU discovery makes them for this device; the sender's own MTU allows %u",
 			note->number, note->asked);
 		break;
 	case NOTE_SHRUNK_TO_LENGTH:
