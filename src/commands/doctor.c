@@ -16,11 +16,12 @@ const struct command cmd_doctor = {
 	.summary = "Say what is wrong with this host's offloads, and how to fix it",
 	.details =
 		"It follows full-size TCP and UDP packets from each sender to each way out, and\n"
-		"exits 1 if there is an error or a warning. Nothing is sent or changed.\n"
+		"exits 1 if there is an error or a warning. Nothing is sent or changed. It covers\n"
+		"each namespace whose traffic passes through this one; -A adds the others.\n"
 		"What a policy asks for is only info. With no FILE, the policy is\n" POLICY_DIRECTORY
 		"/*.conf.",
-	.examples = WORDS("doctor", "-A doctor --exact",
-			  "-A doctor --format prometheus --output doctor.prom"),
+	.examples = WORDS("doctor", "--from host.json doctor",
+			  "doctor --format prometheus --output doctor.prom"),
 	.options = OPTIONS(&opt_exact, METRICS_OPTIONS, SOURCE_OPTIONS),
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_FILE,

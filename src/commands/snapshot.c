@@ -3,7 +3,8 @@
 
 #include "cli/source.h"
 #include "kernel/claim.h"
-#include "session/session.h"
+#include "kernel/masks.h"
+#include "session/survey.h"
 
 static command_fn run;
 
@@ -13,7 +14,7 @@ const struct command cmd_snapshot = {
 	.usage = "",
 	.summary = "Print all that the read-only commands use, for --from or a bug report",
 	.details =
-		"A snapshot holds the host's name, device names, addresses, routes and neighbours, but no keys. For 'path --follow', take it with -A.",
+		"A snapshot holds the host's name, device names, addresses, routes and neighbours, but no keys. It covers each namespace that is connected to this one; -A adds the others.",
 	.examples = WORDS("snapshot > host.json", "--from host.json path vx0"),
 	.options = OPTIONS(&opt_exact, SOURCE_OPTIONS),
 };
@@ -21,7 +22,7 @@ const struct command cmd_snapshot = {
 static void warn_of_leases(struct session *session)
 {
 	vec_for_each(ns, &session->world.namespaces)
-		if (claim_is_contested(&session->host, *ns, CLAIM_LEASE))
+		if (!(*ns)->unrelated && claim_is_contested(&session->host, *ns, CLAIM_LEASE))
 			warnings_add(&session->warnings,
 				     (struct warning){ .code = WARNING_TEMPORARY });
 }
@@ -33,12 +34,16 @@ static int run(const struct invocation *inv, struct error *err)
 
 	if (source_open(&session, inv, err))
 		return -1;
-	if (session_collect_all(&session, err))
+	if (survey_namespaces(&session, err) || session_collect_all(&session, err))
 		return -1;
-	if (session.live)
+	if (session.live) {
+		/* Any later question may rest on them. */
+		masks_collect(&session.host);
 		warn_of_leases(&session);
+		survey_conclude(&session);
+	}
 	session_warn_left_out(&session);
-	if (inv->output.format)
-		snapshot_write(inv->output.stream, &session.world);
+	if (inv->output.format && snapshot_write(inv->output.stream, &session.world, err))
+		return -1;
 	return STATUS_OK;
 }

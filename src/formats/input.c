@@ -20,7 +20,7 @@ static int unreadable(const struct input *input, int errnum, struct error *err)
 	return -1;
 }
 
-int input_open(struct input *input, const char *path, struct error *err)
+int input_open_any_size(struct input *input, const char *path, struct error *err)
 {
 	struct stat status;
 
@@ -34,7 +34,18 @@ int input_open(struct input *input, const char *path, struct error *err)
 		return unreadable(input, errno, err);
 	if (S_ISDIR(status.st_mode))
 		return unreadable(input, EISDIR, err);
-	return (size_t)status.st_size > INPUT_MAX ? too_large(input, err) : 0;
+	input->size = (uint64_t)status.st_size;
+	return 0;
+}
+
+int input_check_size(const struct input *input, struct error *err)
+{
+	return input->size > INPUT_MAX ? too_large(input, err) : 0;
+}
+
+int input_open(struct input *input, const char *path, struct error *err)
+{
+	return input_open_any_size(input, path, err) ? -1 : input_check_size(input, err);
 }
 
 struct input input_of_memory(const char *name, const char *bytes, size_t len, size_t lines_skipped)
@@ -50,7 +61,7 @@ int input_check(const struct input *input, struct error *err)
 {
 	if (ferror_unlocked(input->stream))
 		return unreadable(input, errno, err);
-	return input->consumed > INPUT_MAX ? too_large(input, err) : 0;
+	return input->consumed > INPUT_MAX + input->kept ? too_large(input, err) : 0;
 }
 
 int input_check_text(const struct input *input, const void *bytes, size_t len, struct error *err)

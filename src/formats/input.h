@@ -11,12 +11,18 @@
 struct input {
 	FILE *stream;
 	const char *name; /* for messages */
-	size_t consumed;
+	uint64_t size;	  /* 0 unless it is a regular file */
+	uint64_t consumed;
+	uint64_t
+		kept; /* these bytes do not count towards INPUT_MAX: the reader has its own limit */
 	size_t lines_skipped; /* before what is left of @stream */
 };
 
 /* "-" is stdin.  A file that is known to be over INPUT_MAX is refused before it is read. */
 int input_open(struct input *input, const char *path, struct error *err);
+/* The two halves of that. */
+int input_open_any_size(struct input *input, const char *path, struct error *err);
+int input_check_size(const struct input *input, struct error *err);
 /* Reads @len bytes of memory, which must outlast it. */
 struct input input_of_memory(const char *name, const char *bytes, size_t len, size_t lines_skipped);
 /* After reading, or at any time: fails on a read error, or once INPUT_MAX is exceeded. */

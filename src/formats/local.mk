@@ -29,6 +29,8 @@ libgsoctl_a_SOURCES += \
 	src/formats/policy_read.c \
 	src/formats/policy_write.c \
 	src/formats/snapshot.h \
+	src/formats/snapshot_cost.c \
+	src/formats/snapshot_cost.h \
 	src/formats/snapshot_fields.c \
 	src/formats/snapshot_fields.h \
 	src/formats/snapshot_read.c \

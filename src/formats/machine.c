@@ -34,13 +34,14 @@ static bool may_be_snapshot(struct input *input)
 /* A snapshot is an object, and may be too large to hold.  ethtool's JSON is an array. */
 int machine_read(struct input *input, struct world *world, struct error *err)
 {
-	return may_be_snapshot(input) ? snapshot_read(input, world, err)
-				      : paste_read(input, world, err);
+	if (may_be_snapshot(input))
+		return snapshot_read(input, world, err);
+	return input_check_size(input, err) ? -1 : paste_read(input, world, err);
 }
 
 int machine_load(const char *path, struct world *world, struct error *err)
 {
 	CLEANUP(input_close) struct input input = { 0 };
 
-	return input_open(&input, path, err) ? -1 : machine_read(&input, world, err);
+	return input_open_any_size(&input, path, err) ? -1 : machine_read(&input, world, err);
 }

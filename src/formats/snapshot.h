@@ -7,7 +7,8 @@
 
 #define SNAPSHOT_VERSION 1
 
-void snapshot_write(FILE *stream, const struct world *world);
+/* If snapshot_read() would refuse it for its size, it fails and writes nothing. */
+int snapshot_write(FILE *stream, const struct world *world, struct error *err);
 /* These fill an empty @world and connect it.  The caller frees it, after a failure too. */
 int snapshot_read(struct input *input, struct world *world, struct error *err);
 int snapshot_load(const char *path, struct world *world, struct error *err);

@@ -325,6 +325,7 @@ static const struct field peer_fields[] = {
 const struct field snapshot_netns_fields[] = {
 	{ "id", FIELD_TEXT, MEMBER(netns, identity) },
 	{ "selected", FIELD_BOOL, MEMBER(netns, selected) },
+	{ "unlisted", FIELD_BOOL, MEMBER(netns, unlisted) },
 	{ "complete", FIELD_BOOL, MEMBER(netns, complete) },
 	{ "has_tables", FIELD_BOOL, MEMBER(netns, has_tables) },
 	{ "peers", FIELD_LIST, ELEMENTS(netns, peers), peer_fields },
@@ -348,7 +349,7 @@ const struct field snapshot_netns_fields[] = {
 
 static const struct field left_out_fields[] = {
 	{ "name", FIELD_TEXT, MEMBER(left_out, name), .required = true },
-	{ "barrier", FIELD_NUMBER, MEMBER(left_out, barrier), .max = BARRIER_CLOSED },
+	{ "barrier", FIELD_NUMBER, MEMBER(left_out, barrier), .max = BARRIER_UNRECORDED },
 	{ 0 },
 };
 
@@ -366,6 +367,7 @@ const struct field snapshot_world_fields[] = {
 	{ "paste", FIELD_OBJECT, MEMBER(world, pasted), pasted_fields },
 	{ "left_out", FIELD_LIST, ELEMENTS(world, left_out), left_out_fields },
 	{ "has_every_netns", FIELD_BOOL, MEMBER(world, has_every_netns) },
+	{ "has_connected_netns", FIELD_BOOL, MEMBER(world, has_connected_netns) },
 	{ "exact", FIELD_BOOL, MEMBER(world, exact) },
 	{ 0 },
 };

@@ -10,26 +10,18 @@
 #include "formats/json_read.h"
 #include "formats/mask.h"
 #include "formats/snapshot.h"
-#include "formats/snapshot_fields.h"
+#include "formats/snapshot_cost.h"
 #include "model/connect.h"
 #include "model/kinds/registry.h"
 
-/* Real devices take less than this when they fill INPUT_MAX.  docs/formats.md states the bound. */
-#define MODEL_MAX (5 * INPUT_MAX)
-/* The most that malloc() adds to a block. */
-#define BLOCK_OVERHEAD 32
-/* An entry in a vector that may be half empty, and in the copy that qsort() makes. */
-#define SORTED_COST(type) (3 * sizeof(type))
-#define NAME_COST (BLOCK_OVERHEAD + 2 * sizeof(char *) + SORTED_COST(struct name_entry))
-/* With its places in the lists of devices, the indexes, and its neighbours' lists. */
-#define DEVICE_COST (sizeof(struct device) + 320)
-/* With the smallest of each list and index. */
-#define NETNS_COST (sizeof(struct netns) + 384)
+/* The most text that snapshot_write() spends on what takes one byte of memory. */
+#define TEXT_PER_BYTE 8
 
 struct loader {
 	struct json_reader *json;
+	struct input *input;
 	struct world *world;
-	size_t spent; /* no less than the model will take once it is connected */
+	uint64_t spent; /* no less than the model will take once it is connected */
 };
 
 /* The fields of one object. */
@@ -44,13 +36,11 @@ static int malformed(const char *key, const char *expected, struct error *err)
 	return fail(err, STATUS_USAGE, "\"%s\" must be %s", key, expected);
 }
 
-static int spend(struct loader *loader, size_t bytes, struct error *err)
+static int spend(struct loader *loader, uint64_t bytes, struct error *err)
 {
 	loader->spent += bytes;
-	if (loader->spent <= MODEL_MAX)
-		return 0;
-	return fail(err, STATUS_USAGE,
-		    "the snapshot needs more than the limit of %zu MiB of memory", MODEL_MAX >> 20);
+	loader->input->kept = TEXT_PER_BYTE * loader->spent;
+	return snapshot_check_cost(loader->spent, err);
 }
 
 static int expect_object(const struct json_value *value, struct error *err)
@@ -95,7 +85,7 @@ static int read_strings(struct loader *loader, const struct json_value *array, c
 
 		if (!text)
 			return malformed(key, "a list of names", err);
-		if (spend(loader, NAME_COST + strlen(text), err))
+		if (spend(loader, snapshot_cost_of_name(text), err))
 			return -1;
 		vec_push(strings, xstrdup(text));
 	}
@@ -137,7 +127,10 @@ static int read_list(struct loader *loader, const struct json_value *array,
 	while (json_element(loader->json, array, &value)) {
 		void *element;
 
-		if (spend(loader, 2 * field->size + (list->len ? 0 : BLOCK_OVERHEAD), err))
+		if (spend(loader,
+			  snapshot_cost_of_list(field, list->len + 1) -
+				  snapshot_cost_of_list(field, list->len),
+			  err))
 			return -1;
 		list->at = vec_grow(list->at, list->len, &list->cap, field->size);
 		element = memset(list->at + list->len++ * field->size, 0, field->size);
@@ -271,7 +264,8 @@ static int read_device(struct loader *loader, const struct json_value *object, s
 {
 	struct device draft = { .netns = ns }, *dev;
 
-	if (spend(loader, DEVICE_COST, err) || read_draft(loader, object, &draft, err)) {
+	if (spend(loader, snapshot_cost_of_device(), err) ||
+	    read_draft(loader, object, &draft, err)) {
 		discard(snapshot_device_fields, (char *)&draft);
 		return -1;
 	}
@@ -326,7 +320,7 @@ static int read_netns(struct loader *loader, const struct json_value *object, st
 		return malformed("devices", "a list", err);
 	if (form_check(&form, err))
 		return -1;
-	return spend(loader, NETNS_COST + (ns->name ? strlen(ns->name) : 0), err);
+	return spend(loader, snapshot_cost_of_netns(ns), err);
 }
 
 static int read_namespaces(struct loader *loader, const struct json_value *array, struct error *err)
@@ -414,6 +408,7 @@ static int complete_world(struct world *world, struct error *err)
 	}
 	if (!any_selected)
 		return malformed("namespaces", "a list with a selected namespace", err);
+	world->has_connected_netns |= world->has_every_netns;
 	catalog_index(&world->catalog);
 	connect_world(world);
 	return 0;
@@ -470,7 +465,7 @@ int snapshot_read(struct input *input, struct world *world, struct error *err)
 
 	if (!json)
 		return -1;
-	result = read_root(&(struct loader){ .json = json, .world = world }, err);
+	result = read_root(&(struct loader){ .json = json, .input = input, .world = world }, err);
 	/* Broken JSON accounts for whatever else seemed wrong. */
 	if (json_finish(json, err))
 		return -1;
@@ -481,5 +476,5 @@ int snapshot_load(const char *path, struct world *world, struct error *err)
 {
 	CLEANUP(input_close) struct input input = { 0 };
 
-	return input_open(&input, path, err) ? -1 : snapshot_read(&input, world, err);
+	return input_open_any_size(&input, path, err) ? -1 : snapshot_read(&input, world, err);
 }

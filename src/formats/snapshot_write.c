@@ -5,7 +5,7 @@
 #include "formats/json_write.h"
 #include "formats/mask.h"
 #include "formats/snapshot.h"
-#include "formats/snapshot_fields.h"
+#include "formats/snapshot_cost.h"
 
 /* Unlike other JSON output, this must read back byte for byte. */
 static void write_text(struct jw *jw, const char *key, const char *text)
@@ -101,11 +101,30 @@ static void write_fields(struct jw *jw, const struct field *fields, const void *
 	}
 }
 
-static void write_netns(struct jw *jw, const struct netns *ns)
+/* The caller's own is always the first, if only as an empty one. */
+static bool is_listed(const struct netns *ns)
+{
+	return !ns->unrelated || !ns->id;
+}
+
+/* @places has the place in the file of each namespace. */
+static void write_netns_fields(struct jw *jw, const struct netns *ns, const uint32_t *places)
+{
+	struct netns copy = *ns;
+
+	copy.peers = (__typeof__(copy.peers)){ 0 };
+	vec_for_each(peer, &ns->peers)
+		if (is_listed(ns->world->namespaces.at[peer->id]))
+			vec_push(&copy.peers, (struct peer_netns){ peer->nsid, places[peer->id] });
+	write_fields(jw, snapshot_netns_fields, &copy);
+	vec_free(&copy.peers);
+}
+
+static void write_netns(struct jw *jw, const struct netns *ns, const uint32_t *places)
 {
 	jw_object(jw, NULL);
 	write_text(jw, "name", ns->name);
-	write_fields(jw, snapshot_netns_fields, ns);
+	write_netns_fields(jw, ns, places);
 	jw_array(jw, "devices");
 	vec_for_each(dev, &ns->devices) {
 		if ((*dev)->gone || !(*dev)->has_link)
@@ -117,6 +136,22 @@ static void write_netns(struct jw *jw, const struct netns *ns)
 	}
 	jw_array_end(jw);
 	jw_object_end(jw);
+}
+
+static void write_namespaces(struct jw *jw, const struct world *world)
+{
+	AUTO_FREE uint32_t *places = xcalloc(world->namespaces.len, sizeof(*places));
+	const struct netns empty = { 0 };
+	uint32_t count = 0;
+
+	vec_for_each(ns, &world->namespaces)
+		if (is_listed(*ns))
+			places[(*ns)->id] = count++;
+	jw_array(jw, "namespaces");
+	vec_for_each(ns, &world->namespaces)
+		if (is_listed(*ns))
+			write_netns(jw, (*ns)->unrelated ? &empty : *ns, places);
+	jw_array_end(jw);
 }
 
 static void write_quirks(struct jw *jw, const struct quirks *quirks)
@@ -132,10 +167,13 @@ static void write_quirks(struct jw *jw, const struct quirks *quirks)
 	jw_array_end(jw);
 }
 
-void snapshot_write(FILE *stream, const struct world *world)
+int snapshot_write(FILE *stream, const struct world *world, struct error *err)
 {
-	struct jw jw = jw_begin(stream);
+	struct jw jw;
 
+	if (snapshot_check_cost(snapshot_cost_of_world(world), err))
+		return fail_prefix(err, "nothing is written, since it could not be read back");
+	jw = jw_begin(stream);
 	jw_uint(&jw, "version", SNAPSHOT_VERSION);
 	write_text(&jw, "kernel", world->release);
 	jw_array(&jw, "features");
@@ -144,9 +182,7 @@ void snapshot_write(FILE *stream, const struct world *world)
 	jw_array_end(&jw);
 	write_quirks(&jw, &world->quirks);
 	write_fields(&jw, snapshot_world_fields, world);
-	jw_array(&jw, "namespaces");
-	vec_for_each(ns, &world->namespaces)
-		write_netns(&jw, *ns);
-	jw_array_end(&jw);
+	write_namespaces(&jw, world);
 	jw_finish(&jw);
+	return 0;
 }

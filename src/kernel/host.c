@@ -140,7 +140,7 @@ void host_close(struct host *host)
 }
 
 /* The kernel gives the inode of a namespace that has ended to the next one. */
-static struct netns *find_open(const struct host *host, ino_t inode)
+struct netns *host_find_open(const struct host *host, ino_t inode)
 {
 	for (size_t id = 0; id < host->namespaces.len; id++)
 		if (host->namespaces.at[id]->inode == inode && !host->namespaces.at[id]->released)
@@ -158,7 +158,7 @@ static struct netns *adopt(struct host *host, int fd, const struct netns_place *
 
 	descriptors_raise_limit();
 	if (host_netns_fd(host, own_netns(host), err) >= 0) {
-		known = find_open(host, place->inode);
+		known = host_find_open(host, place->inode);
 		if (!known && !visit(host, fd, place->name, open_socket, &opening, err)) {
 			side.path = xstrdup(place->path);
 			return add_netns(host, place->name, side);
@@ -266,17 +266,15 @@ bool host_has_strangers(struct host *host)
 	return host->denied.len;
 }
 
-int host_select_all(struct host *host, struct error *err)
+int host_open_all(struct host *host, struct error *err)
 {
 	const struct netns_places *places = host_places(host);
 
-	own_netns(host)->selected = true;
+	host->world->left_out.len = 0;
 	vec_for_each(place, places) {
-		struct netns *ns = host_netns_at(host, place, err);
-
-		if (ns)
-			ns->selected = true;
-		else if (err->code == STATUS_DENIED)
+		if (host_find_open(host, place->inode) || host_netns_at(host, place, err))
+			continue;
+		if (err->code == STATUS_DENIED)
 			vec_push(&host->world->left_out, left_out_new(place->name, BARRIER_CLOSED));
 		else if (err->code != STATUS_NOT_FOUND)
 			return -1;
@@ -284,6 +282,15 @@ int host_select_all(struct host *host, struct error *err)
 	if (host_has_strangers(host))
 		vec_for_each(name, &host->denied)
 			vec_push(&host->world->left_out, left_out_new(*name, BARRIER_HIDDEN));
+	return 0;
+}
+
+int host_select_all(struct host *host, struct error *err)
+{
+	if (host_open_all(host, err))
+		return -1;
+	vec_for_each(ns, &host->world->namespaces)
+		(*ns)->selected = !host_side(host, *ns)->released;
 	host->world->has_every_netns = !host->world->left_out.len;
 	return 0;
 }

@@ -48,6 +48,7 @@ struct host {
 	bool has_uppers, lacks_some_uppers; /* see uppers.h */
 	uint32_t protocols;		    /* see modules.h */
 	struct netns *last_peer;	    /* the namespace that a link last led to */
+	bool spares_detached; /* collect_driver() need not wait: the caller looks again later */
 };
 
 /* Fills in the catalog, and adds the caller's namespace to an empty @world, unselected. */
@@ -65,7 +66,11 @@ struct netns *host_netns_at(struct host *host, const struct netns_place *place, 
 /* Every namespace that we can see, as of the first call or the first since host_forget_places(). */
 const struct netns_places *host_places(struct host *host);
 void host_forget_places(struct host *host);
-/* Opens and selects every namespace.  Those that we may not go to world->left_out. */
+/* The namespace with @inode, or NULL if it is not open. */
+struct netns *host_find_open(const struct host *host, ino_t inode);
+/* Opens each of host_places().  Those that we may not replace world->left_out. */
+int host_open_all(struct host *host, struct error *err);
+/* The same, and it selects them. */
 int host_select_all(struct host *host, struct error *err);
 
 /* Whether a process that we may not inspect is in a namespace that is not open. */

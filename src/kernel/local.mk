@@ -16,6 +16,8 @@ libgsoctl_a_SOURCES += \
 	src/kernel/fetch.h \
 	src/kernel/genl.c \
 	src/kernel/genl.h \
+	src/kernel/holders.c \
+	src/kernel/holders.h \
 	src/kernel/hooks.c \
 	src/kernel/hooks.h \
 	src/kernel/host.c \

@@ -277,6 +277,21 @@ bool netns_may_hide(const struct strings *denied, ino_t mark)
 	return false;
 }
 
+bool netns_has_only_loopback(const char *name)
+{
+	const int headings = 2;
+	AUTO_FREE char *path = xasprintf("/proc/%s/net/dev", name);
+	FILE *stream = netns_name_is_pid(name) ? fopen(path, "re") : NULL;
+	int lines = 0;
+
+	if (!stream)
+		return false;
+	for (int c; lines <= headings + 1 && (c = getc_unlocked(stream)) != EOF;)
+		lines += c == '\n';
+	fclose(stream);
+	return lines == headings + 1;
+}
+
 /* The processes that hidepid=noaccess closes altogether all have mark 0, and so count once. */
 static bool is_stranger(const char *pid, struct netns_marks *marks)
 {

@@ -56,5 +56,7 @@ struct netns_marks VEC(ino_t);
 ino_t netns_own_mark(void);
 /* Whether the namespace with @mark may lie behind one of @denied. */
 bool netns_may_hide(const struct strings *denied, ino_t mark);
+/* Whether @name is a process whose namespace has no other device; anyone may read that too. */
+bool netns_has_only_loopback(const char *name);
 /* Keeps one of @denied for each namespace that is not among @marks, and adds the marks of those. */
 void netns_keep_strangers(struct strings *denied, struct netns_marks *marks);

@@ -30,8 +30,11 @@ struct netns {
 	char *name;			    /* as -n takes it; NULL for the caller's own */
 	char identity[NETNS_IDENTITY_SIZE]; /* see kernel/identity.h; empty until it is needed */
 	bool selected;			    /* the command works in it */
-	bool complete;			    /* every device is here, with its link */
-	bool connected;			    /* connect_world() has run since it became complete */
+	bool covered;			    /* doctor checks it; see doctor/coverage.h */
+	bool unrelated;	 /* no link joins it to the selected ones, so a snapshot leaves it out */
+	bool unlisted;	 /* it has neither a name nor a process, so -A does not select it */
+	bool complete;	 /* every device is here, with its link */
+	bool connected;	 /* connect_world() has run since it became complete */
 	bool has_tables; /* and all that a packet's way depends on; not so for release 0.1.0 */
 	struct devices devices;
 	struct VEC(struct peer_netns) peers; /* by nsid */
@@ -48,11 +51,19 @@ struct netns {
 
 /* What keeps us out of a namespace.  Snapshots store these numbers. */
 enum barrier {
-	BARRIER_HIDDEN, /* we may not inspect the process or the directory that leads to it */
-	BARRIER_CLOSED, /* we may not enter it */
+	BARRIER_HIDDEN,	    /* we may not inspect the process or the directory that leads to it */
+	BARRIER_CLOSED,	    /* we may not enter it */
+	BARRIER_UNFOUND,    /* nothing that we can see holds it */
+	BARRIER_UNRECORDED, /* whoever took the snapshot did not look for it */
 };
 
-/* A namespace that -A should have selected. */
+/* Whether such a namespace goes by a device that leads to it, as [NETNS/]DEVICE. */
+static inline bool barrier_names_device(enum barrier barrier)
+{
+	return barrier == BARRIER_UNFOUND || barrier == BARRIER_UNRECORDED;
+}
+
+/* A namespace that a command should have looked into. */
 struct left_out {
 	char name[LEFT_OUT_NAME_SIZE];
 	uint8_t barrier; /* enum barrier */
@@ -76,9 +87,11 @@ struct world {
 	struct VEC(struct netns *) namespaces;
 	struct devices devices; /* by id */
 	struct VEC(struct left_out) left_out;
-	bool has_every_netns; /* that the machine had */
-	bool exact;	      /* its hidden masks were read, and its quirks tried */
-	bool live;	      /* what it lacks can still be asked of the kernel */
+	bool has_every_netns;	  /* that the machine had */
+	bool has_connected_netns; /* all that links join to the selected ones, and that were found
+				   */
+	bool exact;		  /* its hidden masks were read, and its quirks tried */
+	bool live;		  /* what it lacks can still be asked of the kernel */
 	struct facts facts;
 };
 

@@ -46,7 +46,8 @@ static void word(struct buf *out, const struct warning *warning)
 
 	switch (warning->code) {
 	case WARNING_LEFT_OUT:
-		buf_printf(out, "the network namespace of '%s' is left out: %s", subject,
+		buf_printf(out, "the network namespace %s '%s' is left out: %s",
+			   barrier_names_device(warning->number) ? "behind" : "of", subject,
 			   warnings_barrier_text(warning->number));
 		break;
 	case WARNING_UNKNOWN_KIND:
@@ -125,8 +126,14 @@ static GETTER(get_text)
 
 static GETTER(get_reason)
 {
-	cell->text =
-		((const struct left_out *)row)->barrier == BARRIER_CLOSED ? "closed" : "hidden";
+	static const char *const names[] = {
+		[BARRIER_HIDDEN] = "hidden",
+		[BARRIER_CLOSED] = "closed",
+		[BARRIER_UNFOUND] = "unfound",
+		[BARRIER_UNRECORDED] = "unrecorded",
+	};
+
+	cell->text = names[((const struct left_out *)row)->barrier];
 }
 
 static GETTER(get_barrier)

@@ -4,26 +4,17 @@
 #include "kernel/ip.h"
 #include "kernel/route.h"
 #include "kernel/xfrm.h"
-#include "model/doctor/ways_out.h"
 #include "model/path/facts.h"
 #include "model/route_search.h"
+#include "session/survey.h"
 
 /* The kernel finds a route among more than these faster than route_search() does. */
 #define ROUTES_SEARCHED_MAX 128
 #define SCOUTS 8
 
-struct namespaces VEC(struct netns *);
-
-static void namespaces_free(struct namespaces *namespaces)
-{
-	vec_free(namespaces);
-}
-
 /* One that has a single device beside its loopback forwards nothing. */
 static int collect_namespace(struct host *host, struct netns *ns, struct error *err)
 {
-	if (collect_all(host, ns, err))
-		return -1;
 	if (route_collect_all(host, ns, err))
 		return -1;
 	if (ns->routing.routes.len)
@@ -31,57 +22,26 @@ static int collect_namespace(struct host *host, struct netns *ns, struct error *
 	return ns->devices.len > 2 ? ip_collect_settings(host, ns, err) : 0;
 }
 
-static int collect_namespaces(struct session *session, const struct namespaces *namespaces,
-			      struct error *err)
+static int collect_related(struct session *session, struct error *err)
 {
 	AUTO_DEVICES(devices);
 
-	/* The caller's own comes last, when the pods have already told which of its veths is whose.
-	 */
-	for (size_t i = namespaces->len; i--;) {
-		struct netns *ns = namespaces->at[i];
-
-		if (collect_namespace(&session->host, ns, err))
+	vec_for_each(ns, &session->world.namespaces) {
+		if ((*ns)->unrelated)
+			continue;
+		if (collect_namespace(&session->host, *ns, err))
 			return -1;
-		vec_for_each(dev, &ns->devices)
+		vec_for_each(dev, &(*ns)->devices)
 			vec_push(&devices, *dev);
 	}
 	return session_fetch(session, &devices, NEED_UNDERLAY | NEED_PEER | NEED_RECEIVING, err);
 }
 
-static bool is_listed(const struct namespaces *namespaces, const struct netns *ns)
-{
-	vec_for_each(each, namespaces)
-		if (*each == ns)
-			return true;
-	return false;
-}
-
-static void find_routers(const struct session *session, struct namespaces *routers)
-{
-	routers->len = 0;
-	vec_for_each(ns, &session->world.namespaces) {
-		vec_for_each(route, &(*ns)->routing.routes) {
-			struct netns *next = ways_out_next_netns(*ns, route);
-
-			if (next && !host_side(&session->host, next)->has_routes &&
-			    !is_listed(routers, next))
-				vec_push(routers, next);
-		}
-	}
-}
-
 int checkup_collect(struct session *session, struct error *err)
 {
-	CLEANUP(namespaces_free) struct namespaces next = { 0 };
-
-	session_warn_left_out(session);
-	vec_for_each(ns, &session->world.namespaces)
-		if ((*ns)->selected && session->live)
-			vec_push(&next, *ns);
-	for (; next.len; find_routers(session, &next))
-		if (collect_namespaces(session, &next, err))
-			return -1;
+	if (survey_namespaces(session, err) || (session->live && collect_related(session, err)))
+		return -1;
+	survey_conclude(session);
 	return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "model/doctor/diagnosis.h"
 #include "session/session.h"
 
-/* The devices and routes of the selected namespaces, and of those that route for them. */
+/* The devices and routes of the selected namespaces, and of all that are connected to them. */
 int checkup_collect(struct session *session, struct error *err);
 /* diagnosis_make(), with whatever facts that takes.  @diagnosis is replaced. */
 int checkup_diagnose(struct session *session, const struct traffic *traffic,

@@ -7,5 +7,7 @@ libgsoctl_a_SOURCES += \
 	src/session/sections.h \
 	src/session/session.c \
 	src/session/session.h \
+	src/session/survey.c \
+	src/session/survey.h \
 	src/session/warnings.c \
 	src/session/warnings.h

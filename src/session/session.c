@@ -72,7 +72,11 @@ int session_open(struct session *session, struct session_options options, struct
 	}
 	if (!session->everywhere)
 		return select_only(session, options.netns, err);
-	return session->live ? host_select_all(&session->host, err) : 0;
+	if (session->live)
+		return host_select_all(&session->host, err);
+	vec_for_each(ns, &world->namespaces)
+		(*ns)->selected |= (*ns)->complete && !(*ns)->unlisted;
+	return 0;
 }
 
 void session_close(struct session *session)
@@ -121,7 +125,7 @@ int session_collect_all(struct session *session, struct error *err)
 		fetched = devices.len;
 		devices.len = 0;
 		vec_for_each(dev, &world->devices)
-			if ((*dev)->netns->complete)
+			if ((*dev)->netns->complete && !(*dev)->netns->unrelated)
 				vec_push(&devices, *dev);
 		if (fetched != devices.len && session_fetch(session, &devices, everything, err))
 			return -1;
@@ -131,7 +135,7 @@ int session_collect_all(struct session *session, struct error *err)
 
 bool session_is_partial(const struct session *session)
 {
-	return session->everywhere && session->world.left_out.len;
+	return (session->everywhere || session->surveyed) && session->world.left_out.len;
 }
 
 int session_require_all(const struct session *session, struct error *err)
@@ -147,8 +151,9 @@ int session_require_all(const struct session *session, struct error *err)
 	if (count > NAMES_LISTED)
 		buf_printf(&names, " and %zu more", count - NAMES_LISTED);
 	return fail(err, STATUS_DENIED,
-		    "not permitted: -A cannot reach the network namespace of %s: %s",
-		    buf_str(&names), warnings_barrier_text(left_out->barrier));
+		    "not permitted: -A cannot reach the network namespace %s %s: %s",
+		    barrier_names_device(left_out->barrier) ? "behind" : "of", buf_str(&names),
+		    warnings_barrier_text(left_out->barrier));
 }
 
 void session_warn_left_out(struct session *session)

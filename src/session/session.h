@@ -25,6 +25,7 @@ struct session {
 	struct host host;
 	bool live;	 /* false for a snapshot, which has everything from the start */
 	bool everywhere; /* -A */
+	bool surveyed;	 /* see survey.h */
 	exact_reader *exact;
 	struct warnings warnings;
 	bool warned_left_out;
@@ -43,7 +44,7 @@ int session_refuse_excerpt(const struct session *session, struct error *err);
 /* Collects all that a snapshot holds, and notes the time. */
 int session_collect_all(struct session *session, struct error *err);
 
-/* Whether -A has left out namespaces that we may not look into. */
+/* Whether -A or a survey has left out namespaces. */
 bool session_is_partial(const struct session *session);
 /* For an answer that would be wrong without those: fails with STATUS_DENIED if there are any. */
 int session_require_all(const struct session *session, struct error *err);

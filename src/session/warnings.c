@@ -44,7 +44,14 @@ void warnings_free(struct warnings *warnings)
 
 const char *warnings_barrier_text(enum barrier barrier)
 {
-	if (barrier == BARRIER_CLOSED)
-		return "entering it takes CAP_SYS_ADMIN";
-	return "we may not inspect it, which for a process takes CAP_SYS_PTRACE";
+	static const char *const texts[] = {
+		[BARRIER_HIDDEN] =
+			"we may not inspect it, which for a process takes CAP_SYS_PTRACE",
+		[BARRIER_CLOSED] = "entering it takes CAP_SYS_ADMIN",
+		[BARRIER_UNFOUND] =
+			"no name, process, mount or descriptor that we can see leads to it",
+		[BARRIER_UNRECORDED] = "the snapshot has no record of it",
+	};
+
+	return texts[barrier];
 }

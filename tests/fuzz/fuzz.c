@@ -41,7 +41,7 @@ char *snapshot_text(const struct world *world)
 	FILE *stream = open_memstream(&text, &size);
 
 	require(stream);
-	snapshot_write(stream, world);
+	require(!snapshot_write(stream, world, &(struct error){ 0 }));
 	require(!fclose(stream));
 	return text;
 }

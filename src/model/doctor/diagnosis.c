@@ -3,6 +3,7 @@
 
 #include "model/doctor/prescription.h"
 #include "model/features/limit_finding.h"
+#include "model/kinds/qdisc.h"
 #include "model/path/facts.h"
 #include "model/path/jumbo.h"
 #include "model/path/routing.h"
@@ -32,6 +33,16 @@ struct examiner {
 	struct walked walked;
 };
 
+/* A shaper drops what exceeds its queue by design.  One that passes no full segment is broken. */
+static bool is_shaped(const struct xmit_check *check)
+{
+	struct packet segment = check->packet;
+
+	segment.segs = 1;
+	return (check->obstacles & OBSTACLES_FAIL) == OBSTACLE_QDISC_DROPS &&
+	       !qdisc_rule_on(check->dev, &segment, false, NULL).obstacle;
+}
+
 static enum severity severity_of(enum problem_code code, enum prospect prospect,
 				 const struct xmit_check *check, enum remedy_kind remedy)
 {
@@ -46,7 +57,7 @@ static enum severity severity_of(enum problem_code code, enum prospect prospect,
 	if (remedy == REMEDY_UNWANTED || xmit_check_cause(check) == CAUSE_ENCRYPTION)
 		return SEVERITY_INFO;
 	if (code == PROBLEM_FAILS)
-		return SEVERITY_ERROR;
+		return is_shaped(check) ? SEVERITY_WARNING : SEVERITY_ERROR;
 	return remedy || code == PROBLEM_STANDBY_DIFFERS ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
@@ -342,19 +353,14 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 				const struct intent *intent)
 {
 	const size_t places = world->devices.len + world->namespaces.len;
-	struct examiner ex = { world,
-			       intent,
-			       .diagnosis.senders = traffic->senders,
-			       .diagnosis.unseen = traffic->unseen,
+	struct examiner ex = { world, intent, .diagnosis.senders = traffic->senders,
 			       .diagnosis.left_out = (uint32_t)world->left_out.len,
-			       .diagnosis.is_partial_snapshot =
-				       !world->live && !world->has_every_netns,
 			       .symptoms = xcalloc(places, sizeof(*ex.symptoms)) };
 
 	vec_for_each(sample, &traffic->samples)
 		examine_sample(&ex, sample);
 	vec_for_each(dev, &world->devices)
-		if ((*dev)->netns->selected && !(*dev)->gone && !facts_are_wanted(world))
+		if ((*dev)->netns->covered && !(*dev)->gone && !facts_are_wanted(world))
 			examine_settings(&ex, *dev);
 	for (size_t i = 0; i < places; i++)
 		vec_free(&ex.symptoms[i]);

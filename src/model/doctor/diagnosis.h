@@ -12,9 +12,7 @@ struct diagnosis {
 	struct problems problems; /* the gravest first */
 	uint32_t counts[SEVERITY_COUNT];
 	uint32_t senders;
-	uint32_t unseen;	  /* see struct traffic */
-	uint32_t left_out;	  /* the namespaces that -A could not enter */
-	bool is_partial_snapshot; /* it lacks namespaces, so -A would not help */
+	uint32_t left_out; /* the namespaces that could not be checked */
 };
 
 /* The result means nothing if it leaves facts wanted.  It points into @traffic. */

@@ -1,4 +1,6 @@
 libgsoctl_a_SOURCES += \
+	src/model/doctor/coverage.c \
+	src/model/doctor/coverage.h \
 	src/model/doctor/diagnosis.c \
 	src/model/doctor/diagnosis.h \
 	src/model/doctor/prescription.c \

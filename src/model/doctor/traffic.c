@@ -25,7 +25,7 @@ static void add_sample(struct lister *lister, struct path_query query, uint8_t p
 
 	lister->traffic.senders += !lister->counted;
 	lister->counted = true;
-	query.strict = query.verdict_only = true;
+	query.verdict_only = true;
 	/* Beyond that, it is up to the receiving driver's buffers whether GRO builds a chain. */
 	query.segs = merged ? GRO_FRAGMENTS_MAX : SEGS_MOST;
 	query.types = BIT(protocol == IPPROTO_UDP ? GSO_UDP_L4
@@ -48,7 +48,7 @@ static struct path_query towards(const struct way_out *way)
 {
 	return (struct path_query){ .flow.to = way->to,
 				    .ipv6 = way->to.family == AF_INET6,
-				    .follow = true };
+				    .follow = FOLLOW_TO_END };
 }
 
 static bool is_listed(const struct ways_out *ways, const struct address *to)
@@ -173,7 +173,7 @@ static bool is_way_out(const struct lister *lister, const struct device *dev)
 /* Whether what comes from the peer of @dev is followed from the sockets that send it. */
 static bool is_followed(const struct lister *lister, const struct device *dev)
 {
-	if (!dev->peer || !dev->peer->netns->selected)
+	if (!dev->peer || !dev->peer->netns->covered)
 		return false;
 	if (bridge_of(dev) && bridge_of(dev->peer))
 		return false;
@@ -192,8 +192,6 @@ static void add_tenant(struct lister *lister, struct device *dev)
 		add_switched(lister, dev, bridge);
 	if (is_routed(bridge ?: dev))
 		add_routed(lister, dev, bridge ?: dev);
-	if (lister->counted && dev->kind->ops->has_peer && !is_way_out(lister, dev))
-		lister->traffic.unseen += !dev->peer || !dev->peer->netns->selected;
 }
 
 static void add_arrivals(struct lister *lister, const struct netns *ns)
@@ -219,7 +217,7 @@ struct traffic traffic_list(const struct world *world)
 	vec_for_each(ns, &world->namespaces)
 		lister.own[(*ns)->id] = ways_out_find(*ns);
 	vec_for_each(ns, &world->namespaces) {
-		if (!(*ns)->selected)
+		if (!(*ns)->covered)
 			continue;
 		list_reachable(&lister, *ns);
 		add_sockets(&lister, *ns);

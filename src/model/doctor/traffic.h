@@ -21,9 +21,8 @@ struct sample {
 struct traffic {
 	struct VEC(struct sample) samples;
 	uint32_t senders;
-	uint32_t unseen; /* the devices that lead to a pod whose own settings are not looked at */
 };
 
-/* Of the selected namespaces.  It needs what ways_out_find() does, wherever their packets go. */
+/* Of the covered namespaces.  It needs what ways_out_find() does, wherever their packets go. */
 struct traffic traffic_list(const struct world *world);
 void traffic_free(struct traffic *traffic);

@@ -32,9 +32,14 @@ static struct device *device_of(const struct netns *ns, const struct route *rout
 	return ways_out_is_unicast(route) ? netns_find_ifindex(ns, route->answer.ifindex) : NULL;
 }
 
+struct device *ways_out_device_onward(const struct netns *ns, const struct route *route)
+{
+	return is_on_link(route) ? NULL : device_of(ns, route);
+}
+
 struct netns *ways_out_next_netns(const struct netns *ns, const struct route *route)
 {
-	const struct device *dev = is_on_link(route) ? NULL : device_of(ns, route);
+	const struct device *dev = ways_out_device_onward(ns, route);
 
 	return dev && dev->peer && dev->peer->netns != ns ? dev->peer->netns : NULL;
 }

@@ -14,6 +14,8 @@ struct ways_out VEC(struct way_out);
 
 /* The routes and the devices of @ns must have been collected. */
 struct ways_out ways_out_find(const struct netns *ns);
+/* The device of a @route of @ns that leads beyond its own link, or NULL. */
+struct device *ways_out_device_onward(const struct netns *ns, const struct route *route);
 /* The other namespace that a @route of @ns hands its packets to for routing on, or NULL. */
 struct netns *ways_out_next_netns(const struct netns *ns, const struct route *route);
 /* Whether @route is in use, and leads to other hosts' routable addresses. */

@@ -107,10 +107,6 @@ void diagnosis_print(const void *row, const struct output *output)
 
 	for (size_t next = 0; next < diagnosis->problems.len;)
 		next += print_alike(diagnosis, next, output);
-	if (diagnosis->unseen && !diagnosis->left_out)
-		output_line(output,
-			    "the devices inside other namespaces were not checked; that takes %s",
-			    diagnosis->is_partial_snapshot ? "'-A snapshot'" : "-A");
 	for (enum severity severity = 0; severity < SEVERITY_INFO; severity++)
 		if (diagnosis->counts[severity])
 			count(&grave, diagnosis->counts[severity], severity_name(severity));

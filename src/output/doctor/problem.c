@@ -108,6 +108,9 @@ static void word_packets(struct buf *out, const struct problem *problem)
 	buf_printf(out, " at %s: ", device_label(check->dev).text);
 	reason_of_check(out, check, true);
 	reason_of_inability(out, check);
+	if (check->ending == END_TOO_LONG)
+		buf_puts(out,
+			 "; no ICMP tells the sender, so raise that MTU or lower the sender's");
 	if (problem->code == PROBLEM_KERNEL_DEFECT && xmit_check_may_crash(check))
 		buf_printf(out, "; %s", note_fixed_text(NOTE_FRAGLIST_CRASH));
 }
