@@ -420,13 +420,14 @@ static int read_root(struct loader *loader, struct error *err)
 	const struct json_value root = json_root(loader->json);
 	struct form form = { .fields = snapshot_world_fields, .owner = loader->world };
 	char *release = loader->world->release;
-	bool has_version = false, has_release = false;
+	bool has_version = false, has_release = false, of_ansible = false;
 	struct json_value value;
 	long long version = 0;
 	const char *key;
 	int result = 0;
 
 	while (root.type == TOKEN_OBJECT && (key = json_member(loader->json, &root, &value))) {
+		of_ansible |= !!skip_prefix(key, "ansible_");
 		if (streq(key, "version")) {
 			has_version = true;
 			version = positive(&value);
@@ -447,7 +448,11 @@ static int read_root(struct loader *loader, struct error *err)
 		}
 	}
 	if (!has_version)
-		return fail(err, STATUS_USAGE, "not a snapshot: it has no \"version\"");
+		return fail(
+			err, STATUS_USAGE,
+			"%s; give what 'gsoctl snapshot' or 'ethtool -k DEV' prints on that host",
+			of_ansible ? "these are Ansible's facts, not a snapshot"
+				   : "not a snapshot: it has no \"version\"");
 	if (!version)
 		return fail(err, STATUS_USAGE,
 			    "not a snapshot: its \"version\" is no positive integer");

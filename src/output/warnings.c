@@ -17,6 +17,9 @@ static const char *const code_names[] = {
 	[WARNING_EMPTY_POLICY] = "empty-policy",
 	[WARNING_NETNS_GONE] = "netns-gone",
 	[WARNING_NETNS_UNVERIFIED] = "netns-unverified",
+	[WARNING_DEVICE_MISSING] = "device-missing",
+	[WARNING_DEVICE_RENAMED] = "device-renamed",
+	[WARNING_PAIRED] = "paired",
 	[WARNING_TEMPORARY] = "temporary",
 	[WARNING_NOT_COMPARED] = "not-compared",
 };
@@ -84,6 +87,18 @@ static void word(struct buf *out, const struct warning *warning)
 			out,
 			"%s has no netns-id for process %s, which may not be the one that was saved",
 			detail, subject);
+		break;
+	case WARNING_DEVICE_MISSING:
+		buf_printf(out, "no device is called %s any more, so its section is left out",
+			   subject);
+		break;
+	case WARNING_DEVICE_RENAMED:
+		buf_printf(out, "the device that was saved as %s is now called %s", subject,
+			   warning->dev->name);
+		break;
+	case WARNING_PAIRED:
+		buf_printf(out, "each side has one device, so %s is compared with %s", subject,
+			   detail);
 		break;
 	case WARNING_TEMPORARY:
 		if (warning->dev)

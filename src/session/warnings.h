@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Doubts about a run as a whole, which leave its exit status alone.  output/ words them. */
+/* Doubts about a run as a whole, which do not stop it.  output/ words them. */
 #pragma once
 
 #include "model/world.h"
@@ -14,6 +14,9 @@ enum warning_code {
 	WARNING_EMPTY_POLICY,	  /* the file @subject */
 	WARNING_NETNS_GONE,	  /* as the error message @detail says */
 	WARNING_NETNS_UNVERIFIED, /* the process @subject, in the file @detail */
+	WARNING_DEVICE_MISSING,	  /* @subject of a saved section; @number unless it is optional */
+	WARNING_DEVICE_RENAMED,	  /* the same, which is now @dev */
+	WARNING_PAIRED,		  /* the device @subject is compared with @detail */
 	WARNING_TEMPORARY,	  /* the setting @subject of @dev; without @dev, any may be */
 	WARNING_NOT_COMPARED,	  /* the file @detail lacks @subject, of @number namespaces */
 };
