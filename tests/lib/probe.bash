@@ -34,20 +34,25 @@ probes_master() {
 	probes 10.1.0.2 split "$1" "$1=4" a0=4
 }
 
+# at_once COMMAND...: a probe that has a minute to wait does not use it.
+at_once() {
+	timeout 30 "$@" --seconds 60
+}
+
 has_carrier() {
 	[[ $(ip link show dev "$1") == *"state UP"* ]]
 }
 
 COUNTS='[.hops[] | "\(if .netns then .netns + "/" else "" end)\(.name)=\(.packets)"] | join(" ")'
 
-# trails NETNS ADDR COUNTS SUMMARY [OPTION...]: with --follow, both probe and a capture find four
+# trails NETNS ADDR COUNTS SUMMARY [OPTION...]: both probe and a capture find four
 # segments to ADDR on those devices, in that order. SUMMARY is "VERDICT SPLIT_AT CAUSE AGREES END".
 # The capture goes by length alone, so it also counts the encrypted frames, as in $CIPHERTEXT.
 trails() {
 	local expected=1
 	[[ $4 != whole* ]] || expected=0
 	run --separate-stderr python3 "$TESTS/harness/overhear.py" \
-		gsoctl -j -n "$1" probe --follow --to "$2" --size 1000 --segs 4 "${@:5}"
+		gsoctl -j -n "$1" probe --to "$2" --size 1000 --segs 4 "${@:5}"
 	assert_equal "$stderr" "$3${CIPHERTEXT:+ $CIPHERTEXT}"
 	assert_json "($COUNTS)"' + "; \(.verdict) \(.split_at) \(.cause) \(.agrees) \(.end.kind)"' "$3; $4"
 	assert_equal "$status" "$expected"

@@ -11,9 +11,49 @@ load ../lib/probe
 	ethtool -K a0 tx-udp-segmentation off
 	probes 10.1.0.2 split a0 mv0=1 a0=4
 	run -1 gsoctl probe --to 10.1.0.2 --size 1000 --segs 4
-	assert_line --regexp '^mv0 +macvlan +1  whole +whole$'
-	assert_line --regexp 'a0 +veth +4  split +split: .*tx-udp-segmentation'
-	assert_line "verdict: split at a0 (4 segments of 1000 bytes), as predicted"
+	assert_line --regexp 'mv0 +macvlan +whole +1  whole$'
+	assert_line --regexp 'a0 +veth +split +4  split: .*tx-udp-segmentation'
+	assert_line "verdict: split at a0 (UDP, 4 segments of 1000 bytes), as far as a0, as predicted"
+}
+
+@test "on a bare veth pair, the way ends at once, unless --follow insists" {
+	veth a0 a1
+	leads_to a0 10.1.0
+	run -0 at_once gsoctl probe --to 10.1.0.2
+	assert_line "verdict: whole (UDP, 44 segments of 1472 bytes), as far as a0, as predicted"
+	run -1 gsoctl -j probe --follow --to 10.1.0.2 --seconds 0.1
+	assert_json '[.verdict, .end.kind, .agrees]' '["fails","dropped",true]'
+}
+
+@test "a user in a container gets an answer at once, as far as its own device" {
+	skip_if_refused "this user cannot make a user namespace" 'not permitted' unshare --user true
+	mkfifo "$BATS_TEST_TMPDIR"/{made,wired}
+	export -f leads_to at_once
+	# shellcheck disable=SC2016  # expanded in the container
+	unshare --user --map-root-user --net --mount --pid --fork --mount-proc bash -ec '
+		echo >"$1/made"
+		read -r <"$1/wired"
+		ip link set eth0 up
+		ip link set mv0 up
+		leads_to eth0 10.1.0
+		leads_to mv0 10.2.0
+		at_once gsoctl probe --to 10.1.0.2
+		at_once gsoctl probe --to 10.2.0.2 || echo "status $?"
+		gsoctl probe --follow --to 10.1.0.2 --seconds 0.1 || echo "status $?"
+	' - "$BATS_TEST_TMPDIR" >"$BATS_TEST_TMPDIR/said" 3>&- &
+	read -r <"$BATS_TEST_TMPDIR/made"
+	ip link add a0 up type veth peer name eth0 netns $!
+	ip address add 10.1.0.2/24 dev a0
+	veth b0 b1
+	ip link add mv0 link b0 netns $! type macvlan
+	echo >"$BATS_TEST_TMPDIR/wired"
+	wait $!
+	run -0 grep -E '^(verdict|status)' "$BATS_TEST_TMPDIR/said"
+	assert_output "verdict: whole (UDP, 44 segments of 1472 bytes), as far as eth0, as predicted
+verdict: unknown (UDP, 44 segments of 1472 bytes)
+status 1
+verdict: unknown (UDP, 44 segments of 1472 bytes)
+status 1"
 }
 
 @test "bridge: whole, then split at the master" {
@@ -30,7 +70,7 @@ load ../lib/probe
 	leads_to br0 10.1.0
 	eventually has_carrier br0
 	ethtool -K b0 tx-udp-segmentation off
-	probes 10.1.0.2 mixed null br0=1 a0=1 b0=4
+	probes 10.1.0.2 mixed null br0=1 b0=4 a0=1
 	bridge fdb add 02:00:00:00:00:02 dev a0 master static
 	run -0 --separate-stderr "$TESTS/harness/witness.py" br0,a0,b0 gsoctl -j probe --to 10.1.0.2
 	# shellcheck disable=SC2154  # bats sets it
@@ -68,7 +108,7 @@ load ../lib/probe
 	ip netns exec guest bash -c 'leads_to mv0 10.1.0'
 	ethtool -K a0 tx-udp-segmentation off
 	run -1 gsoctl -j -n guest probe --to 10.1.0.2
-	assert_json '[.split_at, .agrees, (.hops[] | .netns, .packets)]' '["a0",true,"guest",1,null,2]'
+	assert_json '[.split_at, .agrees, (.hops[] | .netns, .packets)]' '["a0",true,"guest",1,null,44]'
 }
 
 @test "the error that quotes a small packet is not taken for a piece of it" {
@@ -85,15 +125,12 @@ load ../lib/probe
 	assert_json '[.verdict, .split_at, .predicted, .agrees]' '["split","a0","split",true]'
 }
 
-@test "a refusal that the model cannot see is a disagreement" {
+@test "a refusal that was predicted, and does not come, is a disagreement" {
+	! kernel_is_before 6.1 || skip "this kernel sends at most 64 segments"
 	veth a0 a1
 	leads_to a0 10.1.0
-	ip route add default dev a0 mtu 1000 table 7
-	need_policy_rules
-	ip rule add priority 5 sport 1-65534 table 7
-	run -1 gsoctl -j probe --to 10.1.0.2
-	ip rule delete priority 5
-	assert_json '[.verdict, .predicted, .agrees]' '["fails","whole",false]'
+	run -0 setarch --uname-2.6 gsoctl -j probe --to 10.1.0.2 --size 100 --segs 100
+	assert_json '[.verdict, .predicted, .agrees, .fix]' '["whole","fails",false,[]]'
 }
 
 @test "a refusal of the destination says nothing about the path" {
@@ -135,7 +172,7 @@ load ../lib/probe
 	run -1 gsoctl -j probe --to 10.1.0.2 --segs 65535
 	assert_json '[.verdict, .agrees]' '["fails",true]'
 	run -1 gsoctl -j probe --to 10.1.0.3 --seconds 0.1
-	assert_json '[.verdict, .agrees, .hops[].packets]' '["unknown",null,0]'
+	assert_json '[.verdict, .agrees, .hops]' '["unknown",null,[]]'
 }
 
 @test "bad usage, no route and no privilege have their statuses" {
@@ -155,6 +192,6 @@ load ../lib/probe
 	ip link add vx0 up type vxlan id 1 dstport 4789 dev a0 remote fd00::2
 	leads_to vx0 10.1.0
 	run -1 gsoctl -j probe --to 10.1.0.2 --size 1284 --segs 51
-	assert_json '[.verdict, .agrees, .hops[1].packets]' '["unknown",null,1]'
+	assert_json '[.verdict, .agrees, .hops[1].packets, (.fix | length)]' '["unknown",null,1,1]'
 	assert_output --partial "packets are lost"
 }

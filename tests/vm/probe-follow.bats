@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# "probe --follow" where prediction ends, against a capture of the very packet that it sends.
+# probe where prediction ends, against a capture of the very packet that it sends.
 # guests: 7.3
 load ../lib/common
 load ../lib/follow
@@ -10,7 +10,7 @@ teardown() {
 	clean_up
 }
 
-@test "probe --follow: tc redirects, and cake splits behind an ifb and on a device" {
+@test "probe: tc redirects, and cake splits behind an ifb and on a device" {
 	routed pod 1
 	nic nic0 2
 	nic nic1 3
@@ -31,7 +31,7 @@ teardown() {
 	assert_json '[.ends[].name]' '["nic0"]'
 }
 
-@test "probe --follow: the trail ends where WireGuard encrypts" {
+@test "probe: the trail ends where WireGuard encrypts" {
 	need_program wg
 	routed pod 1
 	ip link add wg0 up type wireguard
@@ -58,7 +58,7 @@ ends_sealed() {
 		'[[],[true]]'
 }
 
-@test "probe --follow: the trail ends at an xfrm device" {
+@test "probe: the trail ends at an xfrm device" {
 	routed pod 1
 	nic nic0 2
 	ip link add xfrm0 up type xfrm dev nic0 if_id 7
@@ -68,7 +68,7 @@ ends_sealed() {
 	ends_sealed xfrm0
 }
 
-@test "probe --follow: the trail ends where an IPsec policy applies" {
+@test "probe: the trail ends where an IPsec policy applies" {
 	routed pod 1
 	nic nic0 2
 	protect 10.0.2.2/32
@@ -76,7 +76,7 @@ ends_sealed() {
 	ends_sealed nic0
 }
 
-@test "probe --follow: the trail ends at MACsec, which is given pieces" {
+@test "probe: the trail ends at MACsec, which is given pieces" {
 	routed pod 1
 	nic nic0 2
 	ip -batch - <<-EOF
@@ -88,7 +88,7 @@ ends_sealed() {
 	ends_sealed macsec0
 }
 
-@test "probe --follow: the rules of Open vSwitch choose the port" {
+@test "probe: the rules of Open vSwitch choose the port" {
 	local root=/opt/switch
 	[ -d $root ] || root=''
 	PATH+=:$root/usr/bin:$root/usr/lib/openvswitch-switch
@@ -107,21 +107,19 @@ ends_sealed() {
 	assert_json .fix '["gsoctl set nic1 tx-udp-segmentation on"]'
 }
 
-@test "probe sends where the route encapsulates, and --follow finds the device" {
+@test "probe sends where the route encapsulates, and finds the device" {
 	nic nic0 2
 	ip -batch - <<-EOF
 		address add fd00::1/64 dev nic0 nodad
 		route add fd01::/64 encap seg6 mode encap segs fd00::2 dev nic0
 	EOF
-	run -1 --separate-stderr python3 "$TESTS/harness/overhear.py" gsoctl -j probe --to fd01::2
+	run --separate-stderr python3 "$TESTS/harness/overhear.py" gsoctl -j probe --to fd01::2
 	# shellcheck disable=SC2154  # bats sets it
-	local captured=$stderr
-	assert_regex "$captured" '^nic0=[12]$'
-	assert_json '[.predicted, .agrees]' '["unknown",null]'
-	run gsoctl -j probe --follow --to fd01::2
-	assert_json "$COUNTS" "$captured"
+	assert_regex "$stderr" '^nic0=[0-9]+$'
+	assert_json "$COUNTS" "$stderr"
+	assert_json '[.predicted, .agrees, .prediction.segs > 40]' '["unknown",null,true]'
 }
 
-@test "probe --follow agrees with a capture on random hosts of every kind" {
+@test "probe agrees with a capture on random hosts of every kind" {
 	compare_probes 6
 }

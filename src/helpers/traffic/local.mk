@@ -43,8 +43,6 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/probe/blame.h \
 	src/helpers/traffic/probe/capture.c \
 	src/helpers/traffic/probe/capture.h \
-	src/helpers/traffic/probe/comparison.c \
-	src/helpers/traffic/probe/comparison.h \
 	src/helpers/traffic/probe/departure.c \
 	src/helpers/traffic/probe/departure.h \
 	src/helpers/traffic/probe/marks.c \
@@ -59,10 +57,6 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/probe/sighting.h \
 	src/helpers/traffic/probe/trail.c \
 	src/helpers/traffic/probe/trail.h \
-	src/helpers/traffic/probe/trail_answer.c \
-	src/helpers/traffic/probe/trail_answer.h \
-	src/helpers/traffic/probe/wording.c \
-	src/helpers/traffic/probe/wording.h \
 	src/helpers/traffic/process.c \
 	src/helpers/traffic/process.h \
 	src/helpers/traffic/receiver.c \

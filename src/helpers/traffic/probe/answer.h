@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What was seen, beside what was predicted. */
+/* Where the packet really went, beside what was predicted. */
 #pragma once
 
-#include "helpers/traffic/probe/comparison.h"
+#include "helpers/traffic/probe/outcome.h"
 #include "output/format.h"
 
-void probe_write(const struct observation *observation, const struct comparison *comparison,
-		 const struct output *output);
+void probe_write(const struct observation *observation, const struct probe_outcome *outcome,
+		 const struct world *world, const struct output *output);

@@ -61,9 +61,13 @@ static bool is_open_after(const struct path *path, const struct trail_hop *hop)
 		return true;
 	if (departure_next_child(path, hop ? hop->predicted : NULL, NULL))
 		return false;
+	/* Some segments outlive a shaper's drops, and a first send may be fragmented. */
+	if (hop && hop->predicted && hop->predicted->verdict == VERDICT_FAILS &&
+	    (hop->seen.fragmented || (hop->predicted->check.obstacles & OBSTACLE_QDISC_DROPS)))
+		return true;
 	vec_for_each(end, &path->ends)
 		if (ending_is_blind(end->ending) || end->ending == END_OPEN ||
-		    (hop && end->ending == END_LOCAL && hop->seen.wrapped))
+		    (hop && end->ending == END_CONTINUES && end->dev == hop->dev))
 			return true;
 	return hop && trail_exit_of(hop->dev) != END_OPEN;
 }
@@ -71,7 +75,8 @@ static bool is_open_after(const struct path *path, const struct trail_hop *hop)
 static bool is_delivery_predicted(const struct path *path, const struct trail_hop *hop)
 {
 	vec_for_each(end, &path->ends)
-		if (end->ending == END_LOCAL && end->netns == hop->arrival->netns)
+		if ((end->ending == END_LOCAL || end->ending == END_TUNNEL_ENDS) &&
+		    end->netns == hop->arrival->netns)
 			return true;
 	return false;
 }

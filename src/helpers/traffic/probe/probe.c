@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Predicts a path, watches its namespaces or all of them, and sends one packet. */
+/* Predicts a path, watches every namespace, and sends one packet. */
 #include "helpers/traffic/probe/probe.h"
 
 #include <sys/param.h>
@@ -12,7 +12,6 @@
 #include "helpers/traffic/probe/blame.h"
 #include "helpers/traffic/probe/capture.h"
 #include "helpers/traffic/probe/send.h"
-#include "helpers/traffic/probe/trail_answer.h"
 #include "output/device.h"
 #include "session/destination.h"
 
@@ -30,7 +29,8 @@ struct probe {
 	struct path path;
 	struct captures captures;
 	struct observation observation;
-	struct probe_outcome outcome; /* with --follow */
+	struct probe_outcome outcome;
+	struct devices judged; /* the veths that the model has been asked about */
 	int socket;
 };
 
@@ -40,6 +40,8 @@ static void probe_free(struct probe *probe)
 	captures_close(&probe->captures);
 	probe_outcome_free(&probe->outcome);
 	vec_free(&probe->observation.sightings);
+	devices_free(&probe->observation.last_veths);
+	devices_free(&probe->judged);
 	path_free(&probe->path);
 	session_close(&probe->session);
 }
@@ -109,7 +111,7 @@ static int watch_here(void *context, struct error *err)
 
 	if (captures_add_transmissions(captures, visit->ns, visit->expected, err))
 		return -1;
-	return visit->probe->query.follow ? captures_add_deliveries(captures, visit->ns, err) : 0;
+	return captures_add_deliveries(captures, visit->ns, err);
 }
 
 static const struct device *first_hop_in(const struct path *path, const struct netns *ns)
@@ -122,16 +124,17 @@ static const struct device *first_hop_in(const struct path *path, const struct n
 
 static int watch(struct probe *probe, struct error *err)
 {
+	const bool everywhere = probe->query.follow != FOLLOW_NOT;
 	struct host *host = &probe->session.host;
 
 	descriptors_raise_limit();
-	if (probe->query.follow && open_all_namespaces(host, err))
+	if (everywhere && open_all_namespaces(host, err))
 		return -1;
 	vec_for_each(ns, &probe->session.world.namespaces) {
 		const struct device *dev = first_hop_in(&probe->path, *ns);
 		struct visit visit = { probe, *ns, dev != NULL };
 
-		if ((!dev && !probe->query.follow) ||
+		if ((!everywhere && *ns != probe->query.netns) ||
 		    !host_visit(host, *ns, watch_here, &visit, err))
 			continue;
 		if (dev)
@@ -139,8 +142,7 @@ static int watch(struct probe *probe, struct error *err)
 		return fail_prefix(err, "cannot watch the network namespace '%s'",
 				   (*ns)->name ?: ".");
 	}
-	if (probe->query.follow)
-		captures_await_timestamps();
+	captures_await_timestamps();
 	return 0;
 }
 
@@ -152,9 +154,51 @@ static int open_socket(void *context, struct error *err)
 	return probe->socket < 0 ? -1 : 0;
 }
 
+static void take_last_veths(struct probe *probe, const struct path *path)
+{
+	vec_for_each(end, &path->ends)
+		if (end->ending == END_CONTINUES)
+			vec_push(&probe->observation.last_veths, end->dev);
+}
+
+static bool was_judged(const struct probe *probe, const struct device *veth)
+{
+	vec_for_each(dev, &probe->judged)
+		if (*dev == veth)
+			return true;
+	return false;
+}
+
+/* The prediction does not say whether the way ends at a veth that it did not expect the packet to
+ * leave. */
+static int judge_new_veths(struct probe *probe, struct error *err)
+{
+	vec_for_each(hop, &probe->outcome.trail) {
+		const struct path_query query = { .dev = hop->dev,
+						  .flow.to = probe->query.flow.to,
+						  .follow = probe->query.follow,
+						  .verdict_only = true,
+						  .ipv6 = probe->query.ipv6,
+						  .segs = 1 };
+		const bool foreseen = hop->predicted && hop->predicted->verdict != VERDICT_FAILS;
+		AUTO_PATH(path);
+
+		if (foreseen || hop->children || hop->arrival || !hop->dev->kind->ops->has_peer ||
+		    was_judged(probe, hop->dev))
+			continue;
+		vec_push(&probe->judged, hop->dev);
+		if (destination_follow(&probe->session, &query, &path, err))
+			return -1;
+		if (path.hops.len == 1)
+			take_last_veths(probe, &path);
+	}
+	return 0;
+}
+
 /* Only the devices that the packet has crossed are read, however many the machine has. */
 static int follow_trail(struct probe *probe, struct error *err)
 {
+	const size_t known = probe->observation.last_veths.len;
 	struct session *session = &probe->session;
 	AUTO_DEVICES(devices);
 
@@ -168,7 +212,11 @@ static int follow_trail(struct probe *probe, struct error *err)
 	}
 	if (devices.len && session_fetch(session, &devices, NEED_DETAILS | NEED_PEER, err))
 		return -1;
-	probe_outcome_find(&probe->outcome, &probe->observation, probe->query.netns);
+	probe_outcome_find(&probe->outcome, &probe->observation);
+	if (judge_new_veths(probe, err))
+		return -1;
+	if (probe->observation.last_veths.len > known)
+		probe_outcome_find(&probe->outcome, &probe->observation);
 	return 0;
 }
 
@@ -176,16 +224,15 @@ static int follow_trail(struct probe *probe, struct error *err)
 static int collect_sightings(struct probe *probe, int64_t wait_ms, struct error *err)
 {
 	const int64_t deadline = now_ms() + wait_ms;
-	bool complete = !probe->captures.all.len;
+	bool complete = false;
 	int64_t left = wait_ms;
 
 	while (left > 0 &&
 	       captures_read(&probe->captures, (int)MIN(left, complete ? STRAGGLER_MS : INT32_MAX),
 			     &probe->observation)) {
-		if (probe->query.follow && follow_trail(probe, err))
+		if (follow_trail(probe, err))
 			return -1;
-		complete = probe->query.follow ? probe->outcome.is_complete
-					       : comparison_is_complete(&probe->observation);
+		complete = probe->outcome.is_complete;
 		left = deadline - now_ms();
 	}
 	/* What came while the last frames were being weighed. */
@@ -198,7 +245,9 @@ static int observe(struct probe *probe, int64_t wait_ms, struct error *err)
 	struct observation *observation = &probe->observation;
 	struct marks *marks = &probe->captures.marks;
 
+	observation->query = &probe->query;
 	observation->path = &probe->path;
+	take_last_veths(probe, &probe->path);
 	if (marks_choose(marks, probe->path.size, probe->path.segs, err))
 		return -1;
 	if (at_sender(probe, open_socket, err))
@@ -209,27 +258,14 @@ static int observe(struct probe *probe, int64_t wait_ms, struct error *err)
 	return observation->send_errno ? 0 : collect_sightings(probe, wait_ms, err);
 }
 
-static int exit_status(const struct comparison *comparison)
-{
-	return comparison->verdict == VERDICT_WHOLE ? STATUS_OK : STATUS_NO;
-}
-
-static int tell_path(const struct probe *probe, const struct output *output)
-{
-	const struct comparison comparison = comparison_of(&probe->observation);
-
-	probe_write(&probe->observation, &comparison, output);
-	return exit_status(&comparison);
-}
-
-static int tell_trail(struct probe *probe, const struct output *output, struct error *err)
+static int tell(struct probe *probe, const struct output *output, struct error *err)
 {
 	if (follow_trail(probe, err))
 		return -1;
 	if (blame_splits(&probe->session, &probe->query, &probe->path, &probe->outcome, err))
 		return -1;
-	probe_write_trail(&probe->observation, &probe->outcome, &probe->session.world, output);
-	return exit_status(&probe->outcome.comparison);
+	probe_write(&probe->observation, &probe->outcome, &probe->session.world, output);
+	return probe->outcome.comparison.verdict == VERDICT_WHOLE ? STATUS_OK : STATUS_NO;
 }
 
 int probe_run(const struct invocation *inv, struct error *err)
@@ -245,7 +281,5 @@ int probe_run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (observe(&probe, wait_ms, err))
 		return -1;
-	if (probe.query.follow)
-		return tell_trail(&probe, &inv->output, err);
-	return tell_path(&probe, &inv->output);
+	return tell(&probe, &inv->output, err);
 }

@@ -21,7 +21,9 @@ struct sighting {
 struct sightings VEC(struct sighting);
 
 struct observation {
-	const struct path *path;
+	const struct path_query *query;
+	const struct path *path;   /* the prediction */
+	struct devices last_veths; /* behind which, by the model, nothing is set up to receive */
 	struct sightings sightings;
 	int send_errno;
 	bool overflowed; /* some frames were lost to us */

@@ -36,6 +36,21 @@ const struct netns *trail_next_netns(const struct device *dev)
 	return link_netns(dev);
 }
 
+static bool leaves_netns(const struct device *dev)
+{
+	return trail_next_netns(dev) != dev->netns;
+}
+
+bool trail_stops_at(const struct observation *observation, const struct device *dev)
+{
+	if (observation->query->follow == FOLLOW_NOT && leaves_netns(dev))
+		return true;
+	vec_for_each(last, &observation->last_veths)
+		if (*last == dev)
+			return true;
+	return false;
+}
+
 bool trail_hop_splits(const struct trail_hop *hop)
 {
 	return hop->seen.pieces && !(hop->parent && hop->parent->seen.pieces);
@@ -177,12 +192,25 @@ static void add_branches(struct trail *trail, const struct trail *hops, const st
 	}
 }
 
-void trail_build(struct trail *trail, const struct sightings *sightings, const struct netns *sender)
+/* What another namespace sends back lies beyond the last device of this one. */
+static void cut_at_border(struct trail *hops)
 {
-	struct trail hops = list(sightings, false);
+	vec_for_each(hop, hops) {
+		if (!leaves_netns(hop->dev))
+			continue;
+		hop->children = 0;
+		hop->arrival = NULL;
+	}
+}
 
-	link_hops(&hops, sender);
-	link_deliveries(&hops, sightings);
+void trail_build(struct trail *trail, const struct observation *observation)
+{
+	struct trail hops = list(&observation->sightings, false);
+
+	link_hops(&hops, observation->query->netns);
+	link_deliveries(&hops, &observation->sightings);
+	if (observation->query->follow == FOLLOW_NOT)
+		cut_at_border(&hops);
 	vec_free(trail);
 	trail->cap = hops.len + 1;
 	trail->at = xcalloc(trail->cap, sizeof(*trail->at));

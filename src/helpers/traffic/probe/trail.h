@@ -31,9 +31,8 @@ struct trail_hop {
 /* In the order of transmission, each followed by those that it leads to. */
 struct trail VEC(struct trail_hop);
 
-/* Replaces @trail.  The devices of @sightings must have been collected, with their peers. */
-void trail_build(struct trail *trail, const struct sightings *sightings,
-		 const struct netns *sender);
+/* Replaces @trail.  The devices that were seen must have been collected, with their peers. */
+void trail_build(struct trail *trail, const struct observation *observation);
 
 /* END_NIC or END_OWNER if what @dev transmits has left the kernel, and otherwise END_OPEN. */
 enum ending trail_exit_of(const struct device *dev);
@@ -41,5 +40,7 @@ enum ending trail_exit_of(const struct device *dev);
 bool trail_is_sealed_by(const struct device *dev);
 /* Where what @dev transmits turns up next; NULL if we cannot see that namespace. */
 const struct netns *trail_next_netns(const struct device *dev);
+/* Whether the way ends at @dev, if the packet is not seen beyond it. */
+bool trail_stops_at(const struct observation *observation, const struct device *dev);
 /* Whether it was here that a whole packet became pieces. */
 bool trail_hop_splits(const struct trail_hop *hop);
