@@ -50,6 +50,9 @@ static void list_ends(struct path *path, struct itinerary *way)
 		return;
 	first = way->ends.at[0];
 	vec_for_each(end, &way->ends)
+		if (first.ending == END_CONTINUES && end->ending != END_CONTINUES)
+			first = *end;
+	vec_for_each(end, &way->ends)
 		if (path->trouble.obstacles && end->dev == path->trouble.dev &&
 		    (end->ending == path->trouble.ending || end->ending == END_REFUSED))
 			first = *end;

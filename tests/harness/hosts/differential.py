@@ -1,4 +1,4 @@
-"""Compares "gsoctl path --follow" with the kernel on random hosts, within tests/sandbox."""
+"""Compares "gsoctl path" with the kernel on random hosts, within tests/sandbox."""
 
 import argparse
 import collections
@@ -16,7 +16,7 @@ from shared import Refused, expect, require_sandbox
 def rehearse(referee):
     """Tests the test: a packet is lost only where that was planned."""
     if referee.packet.segs == MOST:
-        referee.packet = referee.packet._replace(segs=45)
+        referee.packet = referee.packet._replace(segs=44)
     real = referee.observe()
     expect(not real.lost or referee.disturber.trap, f"lost: {real}")
     expect(real.intact or "netem" in referee.host.traits, f"damaged: {real}")
@@ -54,14 +54,14 @@ def judge(referee, snapshot):
     return real
 
 
-def trial(host, dice, snapshot, rehearsal):
-    plan = Plan(host, dice)
+def trial(host, dice, snapshot, args):
+    plan = Plan(host, dice, args.options)
     plan.build()
     disturber = Disturber(plan)
     disturber.disturb()
     referee = Referee(plan, disturber)
     host.await_carrier()
-    real = rehearse(referee) if rehearsal else judge(referee, snapshot)
+    real = rehearse(referee) if args.rehearse else judge(referee, snapshot)
     packet = disturber.packet
     host.traits |= {real.verdict, packet.protocol} | {kind for kind, _ in real.ends}
     host.traits |= {f"segs-{packet.segs}"} & {"segs-1", "segs-max"}
@@ -74,6 +74,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first host")
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--snapshot-every", type=int, default=1, metavar="N")
+    parser.add_argument("--options", action="store_true",
+                        help="name a random packet and flow, instead of leaving them to gsoctl")
     parser.add_argument("--rehearse", action="store_true",
                         help="only build the hosts and send the packets, without gsoctl")
     args = parser.parse_args()
@@ -87,7 +89,7 @@ def main():
         dice.abilities = able
         with Host() as host:
             try:
-                trial(host, dice, seed % args.snapshot_every == 0, args.rehearse)
+                trial(host, dice, seed % args.snapshot_every == 0, args)
                 tally.update(host.traits | {"hosts"})
             except (AssertionError, Refused, OSError) as error:
                 tally["wrong"] += 1

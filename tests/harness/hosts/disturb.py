@@ -12,6 +12,8 @@ CHECKSUM = "tx-checksum-ip-generic"
 RATE = "rate 200mbit limit 1000000"
 # More than the headers of any frame here.
 HEADROOM = 250
+# About what a sender builds when it is left to itself.
+USUAL = Packet(size=1400, segs=46)
 
 Obstacle = collections.namedtuple("Obstacle", "device cause undo")
 # Where the packet may be lost.  @hop is the device that would refuse to transmit it.
@@ -36,6 +38,8 @@ class Disturber:
         udp = 0.55 if "uso" in dice.abilities else 0.15
         if self.plan.guest and "tap-uso" not in dice.abilities:
             udp = 0
+        if not self.plan.options:
+            return Packet("udp" if dice.chance(udp) else "tcp", USUAL.size, MOST)
         segs = dice.choices([1, dice.randint(2, 5), dice.randint(6, 16), dice.randint(17, 44),
                              MOST], [1, 5, 2] + [self.theme != "gro", self.theme == "plain"])[0]
         if self.theme == "plain" and dice.chance(0.15):
@@ -99,6 +103,7 @@ class Disturber:
 
     def leaf(self, device):
         dice, plan, (_, size, segs) = self.dice, self.plan, self.packet
+        segs = USUAL.segs if segs == MOST else segs
         kind = dice.pick({"tbf": 3, "cake": 2, "netem": 2})
         self.host.traits.add(kind)
         if kind == "cake":
@@ -161,7 +166,9 @@ class Disturber:
         # A bridge and a veth leave room for a tag.
         self.host.set_mtu(device, length - dice.choice([0, 1, 1, 20] if device.routed else
                                                        [4, 5, 20]))
-        self.trap = Trap("mtu", device if device.routed else None)
+        # A sender that is left to itself fits its segments to the path MTU.
+        if plan.options or not device.routed:
+            self.trap = Trap("mtu", device if device.routed else None)
         self.obstacles.append(Obstacle(device, "mtu", None))
         self.host.traits.add("mtu-mismatch")
 

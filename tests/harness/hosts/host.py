@@ -11,7 +11,7 @@ import netlink
 from shared import WINDOW, Netns
 
 NAMESPACES = 4
-SIOCGIFFLAGS, SIOCSIFMTU, IFF_RUNNING = 0x8913, 0x8922, 0x40
+SIOCGIFFLAGS, SIOCGIFMTU, SIOCSIFMTU, IFF_RUNNING = 0x8913, 0x8921, 0x8922, 0x40
 PATIENCE = 10  # seconds
 PROGRAMS = ("ip", "ip -6", "bridge", "tc")
 UP_TO_SPEED = {
@@ -34,6 +34,7 @@ class Device:
         self.filters = False  # a bridge that filters vlans
         self.peer = self.file = self.lower = None
         self.queues = 1
+        self.overhead = 0  # of a tunnel
 
     def __repr__(self):
         return f"{self.ns.name}/{self.name}"
@@ -41,6 +42,11 @@ class Device:
     def upstream(self):
         """The devices before it, nearest first."""
         return [self.feeder] + self.feeder.upstream() if self.feeder else []
+
+    @property
+    def mtu(self):
+        reply = fcntl.ioctl(self.ns.control, SIOCGIFMTU, struct.pack("16s24x", self.name.encode()))
+        return struct.unpack_from("i", reply, 16)[0]
 
     @property
     def is_tunnel(self):

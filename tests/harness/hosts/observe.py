@@ -19,6 +19,7 @@ from routes import KEYS
 PATIENCE, QUIET, LINGER = (5, 0.3, 0.05) if "GSOCTL_VM" in os.environ else (5, 0.1, 0.02)
 # Enough to see both outcomes of a fair coin.
 TOSSES = 24
+PLENTY = b"+" * 70000
 ICMP = (socket.IPPROTO_ICMP, socket.IPPROTO_ICMPV6)
 
 # @states has the devices that transmitted, in the order of their first frames.  @taps got the
@@ -104,6 +105,21 @@ class Observer:
             except OSError as error:
                 return Fate({}, frozenset(), False, True, errno.errorcode[error.errno])
             return self.watch(packet, payload, magic, sink)
+
+    def first_frame(self, packet, device):
+        """The length of the first packet that TCP builds on @device, given plenty to send."""
+        flow, ns = next(self.flows()), self.host.spaces[0]
+        with contextlib.ExitStack() as stack:
+            sender = connect(stack, ns, packet, (flow.source, flow.sport),
+                             (self.plan.destination, flow.dport), flow.mark, True)
+            sender.send(PLENTY)
+            deadline = time.monotonic() + PATIENCE
+            while time.monotonic() < deadline:
+                for frame in self.captures[ns].drain():
+                    if self.devices.get((ns, frame.ifindex)) is device and \
+                            frame.start.endswith(PLENTY[:64]):
+                        return frame.length
+        raise AssertionError("TCP sends nothing")
 
     def carries(self, device, frame, magic, packet):
         if len(frame.start) < 64:

@@ -8,8 +8,9 @@ from tunnels import Tunnel
 
 
 class Plan:
-    def __init__(self, host, dice):
+    def __init__(self, host, dice, options=True):
         self.host, self.dice = host, dice
+        self.options = options  # the query names the packet's size, and perhaps keys of its flow
         self.numbers = itertools.count(1)
         self.family = 4 if dice.pick({"ipv4": 1, "ipv6": 1}) == "ipv4" else 6
         self.guest = None  # the tap that the packet is written to, unless a socket sends it

@@ -36,11 +36,17 @@ class Referee:
     def make_query(self):
         plan, packet, first = self.plan, self.packet, self.host.spaces[0]
         words = [] if self.caller is first else ["-n", first.name]
-        words += ["path", "--follow", "--to", plan.destination, "--size", packet.size]
+        words += ["path", "--to", plan.destination]
+        if plan.options:
+            words += ["--follow", "--size", packet.size, "--segs", packet.segs]
         if plan.guest:
             kind = "UDP_L4" if packet.protocol == "udp" else f"TCPV{plan.family}"
             words += ["--ingress", plan.guest.name, "--type", kind]
-            if plan.first.landing is not plan.guest:
+            landing = plan.first.landing
+            # The host's own address on the guest's bridge tells that it is the router.
+            inferred = not plan.options and not self.disturber.trap and landing and (
+                landing.kind == "bridge" and landing.ns is first)
+            if landing is not plan.guest and not inferred:
                 words += ["--to-mac", plan.first.mac]
             if plan.first.vid:
                 words += ["--vlan", plan.first.vid]
@@ -61,7 +67,7 @@ class Referee:
                              command)
 
     def ask(self, *options, stdin=""):
-        words = ["gsoctl", "-j", *self.query, "--segs", str(self.packet.segs), *options]
+        words = ["gsoctl", "-j", *self.query, *options]
         self.note(" ".join(words))
         result = self.run(*words, stdin=stdin)
         expect(result.returncode in (0, 1) and not result.stderr,
@@ -99,17 +105,19 @@ class Referee:
 
     def compare(self, answer):
         """The packet goes second, because it fills tables and teaches path MTUs."""
-        most = self.packet.segs == MOST
+        most = self.disturber.packet.segs == MOST
         if most:
             self.packet = self.packet._replace(segs=answer["segs"])
+        if not self.plan.options:
+            self.packet = self.packet._replace(size=answer["size"])
         self.observer.promised = answer["verdict"] != "fails" and answer["end"]["kind"] != "dropped"
         real = self.observe()
         self.observer.promised = False
         self.both = f"\nkernel: {real}\ngsoctl: {describe(answer)}"
         self.check((answer["size"], answer["segs"]) == self.packet[1:], "another packet")
-        self.check(answer["verdict"] == real.verdict, "wrong verdict")
+        self.check(answer["verdict"] == real.prediction, "wrong verdict")
         self.compare_hops(answer, real)
-        self.compare_end(answer["end"], real)
+        self.compare_end(self.outer_end(answer["end"]), real)
         if real.verdict == "split":
             self.check(self.find(answer["split_netns"], answer["split_at"]) in real.splits,
                        "wrong split_at")
@@ -118,11 +126,46 @@ class Referee:
         if real.verdict == "whole":
             self.check(real.intact, "the payload was damaged")
             self.check(not answer["fix"] and not answer["cause"], "a needless fix or cause")
-        if most and self.packet.protocol == "udp" and not self.plan.guest:
-            longer = self.packet._replace(segs=self.packet.segs + 1)
+        if not self.plan.options:
+            self.compare_size(real)
+        if most:
+            self.compare_segs(real)
+        return real
+
+    def compare_size(self, real):
+        """No longer segment fits the devices that IP layers have chosen, the sender's included."""
+        headers = (20 if self.plan.family == 4 else 40) + (
+            8 if self.packet.protocol == "udp" else 32)
+        routed = [device for device in real.hops if device.routed]
+        room = min(device.mtu - sum(above.overhead for above in device.upstream())
+                   for device in routed + [self.plan.first.entry]) - headers
+        # Devices beyond a loss count too, and the capture does not show those.
+        self.check(self.packet.size == room or real.lost and self.packet.size < room,
+                   f"a sender's segments have {room} bytes")
+
+    def compare_segs(self, real):
+        """The kernel is the judge of how many segments its sockets put into one packet."""
+        packet, first = self.packet, self.plan.first.entry
+        if self.plan.guest:
+            self.check(packet.size * (packet.segs + 1) > NEAR_64K or packet.segs in (64, 128),
+                       "a guest can build a larger packet")
+        elif packet.protocol == "udp":
+            longer = packet._replace(segs=packet.segs + 1)
             self.check(self.observer.send(next(self.observer.flows()), longer).error,
                        "the sender can build a larger packet")
-        return real
+        elif real.hops.get(first) == {"whole"} and not self.plan.forked:
+            built = self.observer.first_frame(packet, first) // packet.size
+            # gsoctl allows for the most room that any kernel keeps for headers.
+            self.check(built - packet.segs in (0, 1), f"TCP builds packets of {built} segments")
+            self.host.traits.add("built-by-tcp")
+
+    def outer_end(self, end):
+        """Where a tunnel ends, it is the outer packet that has arrived."""
+        if "tunnel ends" in (end["reason"] or ""):
+            self.host.traits.add("tunnel-ends")
+            return {**end, "kind": "local"}
+        self.check(end["kind"] != "local" or "tunnel" not in self.host.traits, "a blind arrival")
+        return end
 
     def perhaps_merged(self, notes):
         """The hops behind a GRO that, as a note warns, may merge a tunnel's pieces again."""
@@ -178,7 +221,7 @@ class Referee:
     def compare_cause(self, answer, real):
         """Returns whether the host is still as it was."""
         cause, trap = answer["cause"], self.disturber.trap
-        if real.verdict == "whole" or (real.lost and trap and cause == trap.cause):
+        if real.prediction in ("whole", "unknown") or (real.lost and trap and cause == trap.cause):
             return True
         self.check(real.verdict != "fails", "wrong cause")
         places = real.splits if real.verdict == "mixed" else {

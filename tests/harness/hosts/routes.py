@@ -73,7 +73,7 @@ class Fork:
         self.host.traits.add(f"rule-{key}")
         if key == "mark" and plan.guest:
             return
-        if dice.chance(0.6):
+        if dice.chance(0.6) and plan.options:
             plan.given[key] = KEYS[key][matches]
         elif key != "source" or plan.guest or not self.ingress:
             plan.open_key = key
@@ -87,7 +87,7 @@ class Fork:
         else:
             self.route(" ".join(f"nexthop {way}" for way in ways))
         # Ports need not settle IPv6, whose hash may take in a flow label drawn at random.
-        settled = self.family == 4 and dice.chance(0.6)
+        settled = self.family == 4 and dice.chance(0.6) and plan.options
         # Under a hash by ports, one that a device with several queues has left would count instead.
         queued = any(device.queues > 1 for device in self.host.devices)
         by_ports = not settled or (dice.chance(0.5) and not queued)

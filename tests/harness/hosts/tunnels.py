@@ -9,6 +9,8 @@ VNI = 5
 EVERYONE = "00:00:00:00:00:00"
 FORMS = {"vxlan-remote": 1, "vxlan-fdb": 2, "vxlan-metadata": 1.5, "geneve-remote": 0.5,
          "geneve-metadata": 1.5, "tunl0": 3, "wireguard": 2}
+# What lies between the outer IP header and the inner one.
+HEADERS = {"vxlan": 30, "geneve": 30, "ipip": 0, "wireguard": 40}
 NEEDS = {"vxlan-remote": "vxlan", "vxlan-fdb": "vxlan", "vxlan-metadata": "vxlan encap",
          "geneve-remote": "geneve", "geneve-metadata": "geneve encap", "tunl0": "ipip"}
 
@@ -27,6 +29,7 @@ class Tunnel(Subnet):
         self.last, self.encap = feeder, ""
         self.entry = self.transmit(self.new_end(ns))
         self.entry.routed = True
+        self.entry.overhead = (20 if self.outer == 4 else 40) + HEADERS[self.kind]
         self.next_hop = f"via {self.address(2)} dev {self.entry.name}"
         self.remote, far = self.plan.underlay(ns, self.entry, self.outer, form == "wireguard")
         if far:
