@@ -112,7 +112,6 @@ int packet_options_read(const struct invocation *inv, uint32_t size_min, uint32_
 		query->follow = FOLLOW_TO_END;
 	if (opt_given(inv, &opt_no_follow))
 		query->follow = FOLLOW_NOT;
-	query->strict = true;
 	query->ipv6 = opt_given(inv, &opt_ipv6);
 	if (read_flow(inv, &query->flow, err))
 		return -1;

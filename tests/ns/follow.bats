@@ -497,7 +497,9 @@ flood_with_clone_for_b() {
 	ip -n far link set eth0 mtu 900
 	sees "pod/eth0 to-far => far"
 	follow pod 10.0.2.2
-	expect hops=seen verdict=whole
+	expect hops=seen verdict=whole "caveats~^eth0 .netns far.: .*drops a single packet of 1028 bytes"
+	sees "pod/eth0 to-far" udp pod 10.0.2.2 segs=1
+	sees "pod/eth0 to-far => far" udp pod 10.0.2.2
 
 	# What a veth drops has passed the capture.
 	turn off to-far tx-udp-segmentation

@@ -57,9 +57,9 @@ static struct device *find_peer(struct stepper *s, const struct position *at)
 {
 	const enum follow follow = s->query->follow;
 	struct device *dev = at->dev;
-	const bool live = dev->netns->world->live;
+	const bool was_sought = dev->netns->world->live || dev->netns->world->has_connected_netns;
 
-	if (!s->steered || (follow == FOLLOW_NOT && dev->link.foreign)) {
+	if ((!s->steered && !s->query->ingress) || (follow == FOLLOW_NOT && dev->link.foreign)) {
 		step_end(s, at, END_CONTINUES, dev);
 		return NULL;
 	}
@@ -68,13 +68,22 @@ static struct device *find_peer(struct stepper *s, const struct position *at)
 	if (dev->peer && !netns_lacks_tables(dev->peer->netns) &&
 	    (follow == FOLLOW_TO_END || is_in_use(dev->peer, at)))
 		return dev->peer;
-	if (!dev->peer && live && at->flow.to.family)
+	if (!dev->peer && was_sought && at->flow.to.family)
 		STEP_NOTE(s, NOTE_ASK_FROM_HOST, .address = s->query->flow.to);
 	if (follow == FOLLOW_TO_END)
-		step_end(s, at, live ? END_PEER_UNSEEN : END_UNRECORDED, dev);
+		step_end(s, at, was_sought ? END_PEER_UNSEEN : END_UNRECORDED, dev);
 	else
 		step_end(s, at, END_CONTINUES, dev);
 	return NULL;
+}
+
+/* A question about one way out goes no further than what the peer lets in. */
+static void hand_over(struct stepper *s, const struct position *at, struct device *peer)
+{
+	if (s->steered)
+		step_to(s, at, STAGE_RECEIVE, peer);
+	else
+		step_end(s, at, END_CONTINUES, at->dev);
 }
 
 /* veth_xmit() */
@@ -102,7 +111,7 @@ static void veth_send(struct stepper *s, const struct position *at)
 				  .dev = peer);
 		}
 	}
-	step_to(s, &next, STAGE_RECEIVE, peer);
+	hand_over(s, &next, peer);
 }
 
 /* netkit_xmit().  The primary device holds the programs of both. */
@@ -119,7 +128,7 @@ static void netkit_send(struct stepper *s, const struct position *at)
 	if (next.was_hooked)
 		STEP_NOTE(s, NOTE_PROGRAMS, .dev = primary);
 	if (!dev->link.drops_by_default)
-		step_to(s, &next, STAGE_RECEIVE, peer);
+		hand_over(s, &next, peer);
 	else if (primary->link.details.programs == PROGRAMS_NONE)
 		step_end(s, at, END_BY_POLICY, dev);
 	else

@@ -2,6 +2,7 @@
 #include "model/path/annotate.h"
 
 #include "model/kinds/bridging.h"
+#include "model/path/black_hole.h"
 #include "model/path/facts.h"
 #include "model/path/jumbo.h"
 #include "model/path/oversize.h"
@@ -134,6 +135,16 @@ static void note_jumbo_drop(struct notes *notes, const struct path_query *query,
 		     .number = xmit_mtu(drop.dev, &drop.packet) - JUMBO_OPTION);
 }
 
+static void note_black_hole(struct notes *notes, const struct path_query *query,
+			    const struct sizes *sizes)
+{
+	const struct xmit_check drop = black_hole_find(query, sizes);
+
+	if (drop.dev)
+		NOTE(notes, NOTE_BLACK_HOLE, .dev = drop.dev,
+		     .number = (uint32_t)packet_segment_length(&drop.packet));
+}
+
 static void copy_notes(struct notes *notes, const struct walk *walk, size_t from, size_t until)
 {
 	for (size_t i = from; i < until; i++)
@@ -192,6 +203,8 @@ void annotate_walk(struct notes *notes, const struct path_query *query, const st
 		note_shrinking(notes, sizes);
 	if (walk->first_steps && !(walk->branches.trouble.obstacles & OBSTACLE_JUMBO_DROPPED))
 		note_jumbo_drop(notes, query, walk);
+	if (walk->first_steps && !walk->branches.dropped && path_query_is_steered(query))
+		note_black_hole(notes, query, sizes);
 	drop_repeats(notes, path_query_netns(query)->world);
 	vec_for_each(each, notes) {
 		each->names_netns = path_query_is_steered(query);

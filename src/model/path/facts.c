@@ -24,7 +24,7 @@ static void search_tables(const struct netns *ns, struct fact *fact)
 				fact->port = entry->port;
 		break;
 	case TOPIC_UPPERS:
-		fact->partial = !ns->world->has_every_netns;
+		fact->partial = !ns->world->has_connected_netns;
 		break;
 	default:
 		break;

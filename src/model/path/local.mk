@@ -1,6 +1,8 @@
 libgsoctl_a_SOURCES += \
 	src/model/path/annotate.c \
 	src/model/path/annotate.h \
+	src/model/path/black_hole.c \
+	src/model/path/black_hole.h \
 	src/model/path/branches.c \
 	src/model/path/branches.h \
 	src/model/path/descent.c \

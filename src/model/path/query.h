@@ -28,7 +28,6 @@ struct path_query {
 	uint16_t vlan;
 
 	enum follow follow;
-	bool strict;	   /* always so; nothing need set it */
 	bool verdict_only; /* facts that could only add a note need not be fetched */
 
 	gso_set types; /* 0 for UDP_L4; see packet_complete_types() */

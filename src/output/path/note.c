@@ -87,6 +87,7 @@ static const struct {
 	[NOTE_NESTED_DEEP] = { "nesting",
 			       "recent kernels drop what enters a tunnel this deep in a stack" },
 	[NOTE_OVER_MTU] = { .code = "mtu" },
+	[NOTE_BLACK_HOLE] = { .code = "mtu" },
 	[NOTE_OWNER_MAY_GRANT] = { .code = "owner" },
 	[NOTE_LIMIT_TOO_HIGH] = { .code = "kernel-defect" },
 	[NOTE_JUMBO_DROPPED] = { .code = "kernel-defect" },
@@ -229,6 +230,12 @@ static void word_facts(struct buf *out, const struct note *note)
 			out,
 			"segments exceed its MTU of %u; nothing checks that until they are cut, and then they may be dropped",
 			note->number);
+		break;
+	case NOTE_BLACK_HOLE:
+		buf_printf(
+			out,
+			"its MTU is %u, so it drops a single packet of %u bytes, and tells no sender; only super-packets get past it",
+			note->dev->link.mtu, note->number);
 		break;
 	case NOTE_OWNER_MAY_GRANT:
 		word_owner(out, note);
