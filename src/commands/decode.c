@@ -32,9 +32,9 @@ const struct command cmd_decode = {
 	.usage = "[NUMBER | FILE]",
 	.summary = "Name the bits of a gso_type or a feature mask, or read a kernel warning",
 	.details =
-		"With no number it reads kernel log text from FILE or stdin. Bits move between\n"
-		"kernels: it decodes for the release that the log names, else for --kernel, else\n"
-		"for --from, else for the running one.",
+		"With no number it reads kernel log text from FILE or stdin, and answers as lines\n"
+		"come. Bits move between kernels: it decodes for the release that the log names,\n"
+		"else for --kernel, else for --from, else for the running one.",
 	.examples = WORDS("decode 393216", "decode 393216 --features 0x00000e401d4c69",
 			  "decode kern.log", "decode 5 --kernel 3.13"),
 	.options = OPTIONS(&opt_features, &opt_kernel, &opt_netns, &opt_from),
@@ -80,16 +80,43 @@ static bool is_file(const char *word)
 	return !word_parse_number(word, &number) && (strpbrk(word, "./") || !access(word, F_OK));
 }
 
-static int read_file(const char *path, struct reports *reports, struct error *err)
-{
-	CLEANUP(input_close) struct input input = { 0 };
+struct decoder {
+	const struct output *output;
+	struct origin_finder finder;
+	bool continued;
+};
 
-	if (input_open(&input, path, err))
-		return -1;
-	return kernel_log_read(&input, reports, err);
+static void write_reports(struct decoder *decoder, const struct reports *reports)
+{
+	CLEANUP(decodeds_free) struct decodeds decoded = { 0 };
+
+	vec_for_each(report, reports)
+		vec_push(&decoded, decoded_new(&decoder->finder, report));
+	decode_write(decoder->output, &decoded, decoder->continued);
+	decoder->continued = true;
 }
 
-static int read_reports(const struct invocation *inv, struct reports *reports, struct error *err)
+static int on_reports(const struct reports *reports, void *decoder, struct error *err)
+{
+	write_reports(decoder, reports);
+	return run_flush_stdout(err);
+}
+
+/* JSON is one document, which has to wait for the end. */
+static int read_log(const char *path, struct decoder *decoder, struct reports *reports,
+		    struct error *err)
+{
+	const struct report_listener listener = { on_reports, decoder };
+	CLEANUP(input_close) struct input input = { stdin, .name = "stdin" };
+
+	if (path && input_open(&input, path, err))
+		return -1;
+	return kernel_log_read(&input, reports,
+			       output_is_for_programs(decoder->output) ? NULL : &listener, err);
+}
+
+static int read_reports(const struct invocation *inv, struct decoder *decoder,
+			struct reports *reports, struct error *err)
 {
 	const char *word = invocation_operand(inv, 0, NULL), *mask = opt_value(inv, &opt_features);
 	const char *snapshot = opt_value(inv, &opt_from);
@@ -99,7 +126,7 @@ static int read_reports(const struct invocation *inv, struct reports *reports, s
 		return fail(err, STATUS_USAGE,
 			    "--features goes with a number or alone; a log has its own masks");
 	if (names_file)
-		return read_file(word, reports, err);
+		return read_log(word, decoder, reports, err);
 	if (mask || (word && !names_stdin))
 		return read_numbers(word, mask, reports, err);
 	if (snapshot && streq(snapshot, "-"))
@@ -107,7 +134,7 @@ static int read_reports(const struct invocation *inv, struct reports *reports, s
 			    "the log and the snapshot cannot both come from stdin");
 	if (output_is_text(&inv->output) && isatty(STDIN_FILENO))
 		log_line("paste the kernel's warning, then press Ctrl-D");
-	return kernel_log_read(&(struct input){ stdin, .name = "stdin" }, reports, err);
+	return read_log(NULL, decoder, reports, err);
 }
 
 static int read_release(const struct invocation *inv, const char **release, struct error *err)
@@ -135,20 +162,17 @@ static void reports_free(struct reports *reports)
 static int run(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(reports_free) struct reports reports = { 0 };
-	CLEANUP(decodeds_free) struct decodeds decoded = { 0 };
 	AUTO_SESSION(session);
-	struct origin_finder finder = { .world = &session.world };
+	struct decoder decoder = { &inv->output, .finder.world = &session.world };
 
-	if (read_release(inv, &finder.given, err))
+	if (read_release(inv, &decoder.finder.given, err))
 		return -1;
 	if (source_open(&session, inv, err))
 		return -1;
 	if (session_refuse_pasted(&session, "how its kernel numbers the features", err))
 		return -1;
-	if (read_reports(inv, &reports, err))
+	if (read_reports(inv, &decoder, &reports, err))
 		return -1;
-	vec_for_each(report, &reports)
-		vec_push(&decoded, decoded_new(&finder, report));
-	decode_write(&inv->output, &decoded);
+	write_reports(&decoder, &reports);
 	return STATUS_OK;
 }

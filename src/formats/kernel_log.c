@@ -1,13 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A log may be of any length, so it is read in pieces, and only its marks are kept.  They become
- * reports at the end, when it is known whether the log runs forwards.
+ * reports at the end, when it is known whether the log runs forwards, and any release that it
+ * names has been seen.
+ *
+ * A pipe may never end, and nothing marks the last line of a warning.  So there we look at what has
+ * come once every tick, and take a warning for complete when a tick has added nothing to it.  A log
+ * that runs backwards is not live, and waits for its end.
  */
 #include "formats/kernel_log.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <poll.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/buf.h"
+#include "base/clock.h"
 #include "formats/kernel_log_reports.h"
 #include "formats/paste_clean.h"
 
@@ -17,6 +28,11 @@
 /* Text may have one control character in this many bytes.  Compressed data has one in ten. */
 #define BYTES_PER_CONTROL 50
 #define STAMP_REACH 96
+#define TICK_MS 200
+/* A warning that lacks its last parts waits this many ticks for them. */
+#define PATIENCE 6
+/* A pipe that never pauses is answered after this many marks. */
+#define MARKS_HELD 10000
 
 struct reader {
 	struct buf raw;	 /* the lines that have not been cleaned yet */
@@ -30,6 +46,13 @@ struct reader {
 
 	double uptime, time_of_day; /* of the last line with one, or below 0 */
 	int64_t clock_trend;
+
+	struct assembler assembler;
+	const struct report_listener *listener; /* NULL unless the log may be live */
+	int64_t next_tick;			/* 0 while there is nothing to look at */
+	size_t marks_before;			/* as the last tick left them */
+	int quiet_ticks;
+	bool answered; /* so the log runs forwards */
 };
 
 static void reader_free(struct reader *reader)
@@ -174,7 +197,8 @@ static void drop_start(struct buf *buf, size_t len)
 static void clean_lines(struct reader *reader, bool last)
 {
 	const char *raw = buf_str(&reader->raw), *end = memrchr(raw, '\n', reader->raw.len);
-	const size_t len = end && !last ? (size_t)(end + 1 - raw) : reader->raw.len;
+	const size_t whole = end ? (size_t)(end + 1 - raw) : 0;
+	const size_t len = last || reader->raw.len - whole >= PIECE_SIZE ? reader->raw.len : whole;
 	AUTO_FREE char *lines = xstrndup(raw, len);
 
 	reader->is_raw_mail = reader->is_raw_mail || is_quoted_printable(lines);
@@ -194,18 +218,17 @@ static void clean_lines(struct reader *reader, bool last)
 }
 
 /* A mark near the end may go on in the next piece, and one there may look back into this. */
-static void scan(struct reader *reader, bool last)
+static void scan(struct reader *reader, bool to_the_end)
 {
 	struct buf *text = &reader->text;
+	const size_t spared = to_the_end ? 0 : MARK_REACH;
 
-	if (last) {
-		buf_puts(text, "\n");
-		kernel_log_find_marks(text->data, reader->scanned, text->len, &reader->marks);
-	} else if (text->len > 4 * MARK_REACH) {
-		const size_t next = kernel_log_find_marks(text->data, reader->scanned,
-							  text->len - MARK_REACH, &reader->marks);
-
-		drop_start(text, next - MARK_REACH);
+	if (text->len <= reader->scanned + spared)
+		return;
+	reader->scanned = kernel_log_find_marks(text->data, reader->scanned, text->len - spared,
+						&reader->marks);
+	if (reader->scanned > MARK_REACH) {
+		drop_start(text, reader->scanned - MARK_REACH);
 		reader->scanned = MARK_REACH;
 	}
 }
@@ -216,27 +239,123 @@ static int too_many(const struct input *input, struct error *err)
 		    REPORTS_MAX);
 }
 
-int kernel_log_read(struct input *input, struct reports *reports, struct error *err)
+static bool runs_backwards(const struct reader *reader)
 {
-	CLEANUP(reader_free) struct reader reader = { .uptime = -1, .time_of_day = -1 };
-	AUTO_FREE char *piece = xreallocarray(NULL, PIECE_SIZE, 1);
+	return !reader->answered && kernel_log_is_newest_first(&reader->marks, reader->clock_trend);
+}
 
-	for (bool last = false; !last;) {
-		const size_t len = fread(piece, 1, PIECE_SIZE, input->stream);
+/* Unless the log is @quiet, the last mark stays, since a call trace may still grow. */
+static int answer(struct reader *reader, bool quiet, struct error *err)
+{
+	struct assembler *assembler = &reader->assembler;
+	struct marks *marks = &reader->marks;
+	const size_t kept = !quiet && marks->len;
+	int result;
 
-		last = len < PIECE_SIZE;
-		if (input_check(input, err))
+	if (marks->len && runs_backwards(reader)) {
+		/* A few marks can mislead, unless the times agree. */
+		if (reader->clock_trend < 0 || marks->len > MARKS_HELD)
+			reader->listener = NULL;
+		reader->marks_before = marks->len;
+		return 0;
+	}
+	kernel_log_assemble(assembler, marks->at, marks->len - kept, false);
+	if (kept)
+		marks->at[0] = *vec_last(marks);
+	marks->len = reader->marks_before = kept;
+	if (quiet && (reader->quiet_ticks >= PATIENCE || !kernel_log_lacks_parts(assembler)))
+		kernel_log_finish(assembler);
+	if (!assembler->reports->len)
+		return 0;
+	reader->answered = true;
+	result = reader->listener->hear(assembler->reports, reader->listener->context, err);
+	assembler->reports->len = 0;
+	return result;
+}
+
+static int tick(struct reader *reader, struct error *err)
+{
+	clean_lines(reader, false);
+	scan(reader, true);
+	reader->quiet_ticks = reader->marks.len == reader->marks_before
+				      ? MIN(reader->quiet_ticks + 1, PATIENCE)
+				      : 0;
+	reader->next_tick = reader->quiet_ticks < PATIENCE ? now_ms() + TICK_MS : 0;
+	return answer(reader, reader->quiet_ticks, err);
+}
+
+/* Returns once there is input, and ticks until then. */
+static int await(struct reader *reader, int fd, struct error *err)
+{
+	while (reader->listener && reader->next_tick) {
+		const int64_t wait_ms = MAX(reader->next_tick - now_ms(), 0);
+
+		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)wait_ms))
+			break;
+		if (tick(reader, err))
 			return -1;
-		add_bytes(&reader, piece, len);
+	}
+	return 0;
+}
+
+/* Adds to @raw what there is, which from a pipe may be less than a piece. */
+static int read_piece(struct reader *reader, struct input *input, bool is_stream, bool *ended,
+		      struct error *err)
+{
+	const int fd = fileno(input->stream);
+	char piece[PIECE_SIZE];
+	ssize_t len;
+
+	if (await(reader, fd, err))
+		return -1;
+	len = is_stream ? read(fd, piece, sizeof(piece))
+			: (ssize_t)fread(piece, 1, sizeof(piece), input->stream);
+	if (len < 0)
+		return fail_errno(err, errno, "cannot read %s", input->name);
+	*ended = !len;
+	add_bytes(reader, piece, (size_t)len);
+	reader->next_tick = reader->next_tick ?: now_ms() + TICK_MS;
+	return input_check(input, err);
+}
+
+static bool may_be_live(const struct input *input)
+{
+	struct stat status;
+
+	return !fstat(fileno(input->stream), &status) &&
+	       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISCHR(status.st_mode));
+}
+
+int kernel_log_read(struct input *input, struct reports *reports,
+		    const struct report_listener *listener, struct error *err)
+{
+	const bool is_stream = listener && may_be_live(input);
+	CLEANUP(reader_free)
+	struct reader reader = { .uptime = -1,
+				 .time_of_day = -1,
+				 .assembler.reports = reports,
+				 .listener = is_stream ? listener : NULL };
+
+	for (bool ended = false; !ended;) {
+		if (read_piece(&reader, input, is_stream, &ended, err))
+			return -1;
 		/* Zeroes at the start may be the hole that rotation has left in a log. */
-		if ((last || reader.bytes >= PIECE_SIZE || reader.zeroes > INPUT_MAX) &&
+		if ((ended || reader.bytes >= PIECE_SIZE || reader.zeroes > INPUT_MAX) &&
 		    check_text(&reader, input, err))
 			return -1;
-		clean_lines(&reader, last);
-		scan(&reader, last);
+		if (!ended && reader.raw.len < PIECE_SIZE)
+			continue;
+		clean_lines(&reader, ended);
+		if (ended)
+			buf_puts(&reader.text, "\n");
+		scan(&reader, ended);
+		if (reader.listener && reader.marks.len > MARKS_HELD && answer(&reader, false, err))
+			return -1;
 		if (reader.marks.len > MARKS_MAX)
 			return too_many(input, err);
 	}
-	kernel_log_assemble(&reader.marks, reader.clock_trend, reports);
+	kernel_log_assemble(&reader.assembler, reader.marks.at, reader.marks.len,
+			    runs_backwards(&reader));
+	kernel_log_finish(&reader.assembler);
 	return reports->len > REPORTS_MAX ? too_many(input, err) : 0;
 }

@@ -5,5 +5,15 @@
 #include "formats/input.h"
 #include "model/decode/report.h"
 
-/* Appends them, oldest first. */
-int kernel_log_read(struct input *input, struct reports *reports, struct error *err);
+/* Deals with some reports, which are then forgotten. */
+struct report_listener {
+	int (*hear)(const struct reports *reports, void *context, struct error *err);
+	void *context;
+};
+
+/*
+ * Appends them, oldest first.  From a pipe or a terminal, a @listener gets them as they come, and
+ * only the last ones are left in @reports.
+ */
+int kernel_log_read(struct input *input, struct reports *reports,
+		    const struct report_listener *listener, struct error *err);

@@ -20,14 +20,6 @@
 #define WARNING_MARKS (BIT(MARK_CAPS) | BIT(MARK_HEADING))
 #define TRAILING_MARKS (BIT(MARK_TASK) | BIT(MARK_TRACE))
 
-struct assembler {
-	struct reports *reports;
-	struct report report;
-	uint32_t marks;	     /* that it has; 0 if none is open */
-	const char *release; /* the last that the log has named, or NULL */
-	struct report stray; /* from the first call trace of a warning that has no other part */
-};
-
 /*
  * Lines that always follow each other have consecutive ranks.  The first three of a dump are one
  * message, which "journalctl -r" does not reverse and "tac" does.
@@ -44,7 +36,7 @@ static int rank_of(const struct mark *mark)
 	return mark->facts.kind == REPORT_CHECKSUM_FAILURE ? 2 : ranks[mark->kind];
 }
 
-static bool is_newest_first(const struct marks *marks, int64_t clock_trend)
+bool kernel_log_is_newest_first(const struct marks *marks, int64_t clock_trend)
 {
 	int64_t trend = 0;
 
@@ -82,8 +74,10 @@ static void finish(struct assembler *assembler)
 	/* Other warnings dump packets too, but seldom GSO packets. */
 	if (assembler->marks &&
 	    (report->kind != REPORT_BAD_OFFLOAD || report_is_confirmed(report) ||
-	     report->gso_type.value || report->gso_size.value))
+	     report->gso_type.value || report->gso_size.value)) {
 		vec_push(assembler->reports, *report);
+		assembler->found_any = true;
+	}
 	assembler->marks = 0;
 }
 
@@ -133,7 +127,7 @@ static void add_facts(struct assembler *assembler, const struct mark *mark)
 	} else {
 		finish(assembler);
 		assembler->report = mark->facts;
-		if (assembler->release)
+		if (*assembler->release)
 			inherit_release(&assembler->report, assembler->release);
 	}
 	assembler->marks |= BIT(mark->kind);
@@ -144,10 +138,10 @@ static void add_task(struct assembler *assembler, const char *release)
 	if (assembler->marks & BIT(MARK_TASK))
 		finish(assembler);
 	/* No boot has come between, or it would have named a release. */
-	if (!assembler->release)
+	if (!*assembler->release)
 		vec_for_each(earlier, assembler->reports)
 			inherit_release(earlier, release);
-	assembler->release = release;
+	memcpy(assembler->release, release, RELEASE_SIZE);
 	if (assembler->marks) {
 		set_release(&assembler->report, release);
 		assembler->marks |= BIT(MARK_TASK);
@@ -177,40 +171,53 @@ static void add_trace(struct assembler *assembler, const struct mark *mark, bool
 		copy_trace(&assembler->report, mark, reversed);
 		assembler->marks |= BIT(MARK_TRACE);
 	} else if (mark->facts.in_warning && !assembler->stray.in_warning) {
+		assembler->stray.kind = REPORT_BAD_OFFLOAD;
 		copy_trace(&assembler->stray, mark, reversed);
-		if (assembler->release)
+		if (*assembler->release)
 			set_release(&assembler->stray, assembler->release);
 	}
 }
 
-void kernel_log_assemble(const struct marks *marks, int64_t clock_trend, struct reports *reports)
+void kernel_log_assemble(struct assembler *assembler, const struct mark *marks, size_t count,
+			 bool reversed)
 {
-	struct assembler assembler = { .reports = reports, .stray.kind = REPORT_BAD_OFFLOAD };
-	const bool reversed = is_newest_first(marks, clock_trend);
-
-	for (size_t i = 0; i < marks->len; i++) {
-		const struct mark *mark = &marks->at[reversed ? marks->len - 1 - i : i];
+	for (size_t i = 0; i < count; i++) {
+		const struct mark *mark = &marks[reversed ? count - 1 - i : i];
 
 		switch (mark->kind) {
 		case MARK_TASK:
-			add_task(&assembler, mark->facts.release);
+			add_task(assembler, mark->facts.release);
 			break;
 		case MARK_TRACE:
-			add_trace(&assembler, mark, reversed);
+			add_trace(assembler, mark, reversed);
 			break;
 		case MARK_BOOT:
-			finish(&assembler);
-			assembler.release = mark->facts.release;
+			finish(assembler);
+			memcpy(assembler->release, mark->facts.release, RELEASE_SIZE);
 			break;
 		case MARK_OTHER_WARNING:
-			finish(&assembler);
+			finish(assembler);
 			break;
 		default:
-			add_facts(&assembler, mark);
+			add_facts(assembler, mark);
 		}
 	}
-	finish(&assembler);
+}
+
+bool kernel_log_lacks_parts(const struct assembler *assembler)
+{
+	const enum report_kind kind = assembler->report.kind;
+
+	return assembler->marks && !(assembler->marks & BIT(MARK_TRACE)) &&
+	       (kind == REPORT_BAD_OFFLOAD || kind == REPORT_CHECKSUM_FAILURE);
+}
+
+void kernel_log_finish(struct assembler *assembler)
+{
+	finish(assembler);
 	/* Beside a report, it is likelier the repetition that a panic prints than a new warning. */
-	if (!reports->len && assembler.stray.in_warning)
-		vec_push(reports, assembler.stray);
+	if (!assembler->found_any && assembler->stray.in_warning) {
+		vec_push(assembler->reports, assembler->stray);
+		assembler->found_any = true;
+	}
 }

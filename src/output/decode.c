@@ -9,6 +9,7 @@
 
 struct answer {
 	struct decodeds reports;
+	bool continued;
 };
 
 /* A row of "notes". */
@@ -262,23 +263,17 @@ static void print_names(const struct output *output, const char *title, const st
 	output_line(output, "%s%s", title, names->len ? buf_str(&text) : "none");
 }
 
-/*
- * A script may rely on the lines that it gets for typed numbers, or for the kernel of this machine
- * or of a snapshot.  There the kernel goes unsaid, and doubts about it go to stderr.
- */
-static bool shows_kernel(const struct decoded *decoded, const struct output *output)
+/* Typed numbers get only their names, and doubts about the kernel go to stderr. */
+static bool shows_kernel(const struct decoded *decoded)
 {
-	if (decoded->report->kind == REPORT_NUMBERS || !decoded_depends_on_kernel(decoded))
-		return false;
-	return output->terminal || !decoded->origin.at_hand;
+	return decoded->report->kind != REPORT_NUMBERS && decoded_depends_on_kernel(decoded);
 }
 
 static void print_facts(const struct decoded *decoded, const struct output *output)
 {
 	const struct report *report = decoded->report;
 	const bool is_sent = report->kind == REPORT_NUMBERS || report->kind == REPORT_BAD_OFFLOAD;
-	const bool is_alone =
-		!report->features.known && !*report->device && !shows_kernel(decoded, output);
+	const bool is_alone = !report->features.known && !*report->device && !shows_kernel(decoded);
 
 	if (*report->device)
 		output_line(output, "device:   %s", report->device);
@@ -292,11 +287,9 @@ static void print_facts(const struct decoded *decoded, const struct output *outp
 		print_names(output, "missing:  ", &decoded->missing, " ");
 }
 
-/* @logged has a bit for each doubt that stderr has had already. */
-static void print_report(const struct decoded *decoded, uint32_t *logged,
-			 const struct output *output)
+static void print_report(const struct decoded *decoded, const struct output *output)
 {
-	const bool with_kernel = shows_kernel(decoded, output);
+	const bool with_kernel = shows_kernel(decoded);
 	AUTO_BUF(note);
 
 	print_facts(decoded, output);
@@ -309,32 +302,30 @@ static void print_report(const struct decoded *decoded, uint32_t *logged,
 	for (enum doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
 		if (!(decoded->doubts & BIT(doubt)))
 			continue;
-		if (with_kernel || (BIT(doubt) & TEXT_DOUBTS)) {
+		if (with_kernel || (BIT(doubt) & TEXT_DOUBTS))
 			output_line(output, "caveat:   %s", doubt_text(decoded, doubt));
-		} else if (!(*logged & BIT(doubt))) {
+		else
 			log_line("%s", doubt_text(decoded, doubt));
-			*logged |= BIT(doubt);
-		}
 	}
 }
 
 static void print(const void *row, const struct output *output)
 {
 	const struct decodeds *reports = &ROW(answer)->reports;
-	uint32_t logged = 0;
+	const bool continued = ROW(answer)->continued;
 
 	vec_for_each(decoded, reports) {
-		if (decoded != reports->at)
+		if (continued || decoded != reports->at)
 			putc('\n', output->stream);
-		print_report(decoded, &logged, output);
+		print_report(decoded, output);
 	}
-	if (!reports->len)
+	if (!reports->len && !continued)
 		output_line(output, "no bad-offload warnings");
 }
 
-void decode_write(const struct output *output, const struct decodeds *reports)
+void decode_write(const struct output *output, const struct decodeds *reports, bool continued)
 {
-	const struct answer answer = { *reports };
+	const struct answer answer = { *reports, continued };
 
 	output_write(output, &(struct result){ columns, &answer, .print = print });
 }

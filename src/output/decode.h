@@ -5,4 +5,5 @@
 #include "model/decode/decoded.h"
 #include "output/format.h"
 
-void decode_write(const struct output *output, const struct decodeds *reports);
+/* If @continued, the text follows that of earlier reports. */
+void decode_write(const struct output *output, const struct decodeds *reports, bool continued);

@@ -34,13 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	world.live = hash_of(data, size) & 1;
 	strcpy(world.release, "6.12.0");
 
-	if (kernel_log_read(&input, &reports, &err))
+	if (kernel_log_read(&input, &reports, NULL, &err))
 		require_usage_error(&err);
 	vec_for_each(report, &reports) {
 		vec_push(&decoded, decoded_new(&finder, report));
 		check(vec_last(&decoded));
 	}
-	decode_write(&(struct output){ .format = &format_text, .stream = stdout }, &decoded);
+	decode_write(&(struct output){ .format = &format_text, .stream = stdout }, &decoded, false);
 	vec_free(&reports);
 	return 0;
 }

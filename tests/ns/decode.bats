@@ -268,10 +268,10 @@ named() {
 	assert_json '.reports[].kernel' 3.10.0-957.el7.x86_64
 }
 
-@test "in a pipe, this machine's own warning has only the lines of release 0.1.0" {
+@test "a pipe is told which kernel was assumed, as a terminal is" {
 	run -0 gsoctl decode < <(echo "Linux version $(uname -r) (a@b)" &&
 		sed 's/401d5869/401d4869/' 6.6-fraglist-complete.log)
-	assert_equal "$(cut -d: -f1 <<<"$output" | xargs)" "device gso_type features missing note"
+	assert_equal "$(cut -d: -f1 <<<"$output" | xargs)" "device gso_type features missing note kernel"
 }
 
 @test "a log reads the same however it was saved or pasted" {
@@ -332,4 +332,33 @@ named() {
 	run -2 gsoctl decode .
 	run -2 gsoctl decode wrapped.log --features 9
 	run -0 gsoctl decode - <<<$'caf\xe9 is text'
+}
+
+@test "a live log is answered as its lines come, just as the whole of it would be" {
+	local logs=(7.3-whole.log 4.4-xt-checksum.log) said=$BATS_TEST_TMPDIR/said feed
+	mkfifo "$BATS_TEST_TMPDIR/live"
+	gsoctl decode <"$BATS_TEST_TMPDIR/live" >"$said" 3>&- &
+	local decoder=$!
+	exec {feed}>"$BATS_TEST_TMPDIR/live"
+	cat "${logs[0]}" >&"$feed"
+	gsoctl decode "${logs[0]}" >"$said.first"
+	eventually cmp -s "$said" "$said.first"
+
+	# The warning pauses within a line, and other messages never do.
+	cat "${logs[@]}" >"$said.log"
+	gsoctl decode "$said.log" >"$said.both"
+	head -c 300 "${logs[1]}" >&"$feed"
+	sleep 0.3
+	tail -c +301 "${logs[1]}" >&"$feed"
+	chatter() { echo 'IN=eth0 OUT=' >&"$feed" && cmp -s "$said" "$said.both"; }
+	eventually chatter
+	exec {feed}>&-
+	wait "$decoder"
+	cmp "$said" "$said.both"
+}
+
+@test "a pipe that never pauses may hold more warnings than a file" {
+	flood() { yes 'ens3: bad gso: type: 132, size: 0' | head -n 120000; }
+	assert_equal "$(flood | gsoctl decode | grep -c ^device)" 120000
+	run -2 gsoctl -j decode < <(flood)
 }

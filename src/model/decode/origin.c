@@ -26,8 +26,7 @@ static const struct catalog *use(struct origin_finder *finder, const char *relea
 
 	*origin = (struct origin){ .source = source, .basis = LAYOUT_READ };
 	snprintf(origin->release, sizeof(origin->release), "%s", release);
-	origin->at_hand = streq(release, world->release);
-	if (origin->at_hand)
+	if (streq(release, world->release))
 		return &world->catalog;
 	if (!streq(release, finder->built)) {
 		memcpy(finder->built, origin->release, sizeof(finder->built));

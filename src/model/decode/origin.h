@@ -19,7 +19,6 @@ struct origin {
 	char release[RELEASE_SIZE];
 	enum origin_source source;
 	enum layout_basis basis;
-	bool at_hand;	   /* it is the running kernel, or the snapshot's */
 	bool contradicted; /* that release does not print the warning in this form */
 };
 
