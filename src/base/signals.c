@@ -13,7 +13,7 @@
 
 static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 static sigset_t original;
-static bool blocked;
+static volatile sig_atomic_t blocked, write_failed;
 
 const sigset_t *signals_stop_set(void)
 {
@@ -43,6 +43,33 @@ void signals_block(void)
 	if (!blocked)
 		sigprocmask(SIG_BLOCK, signals_stop_set(), &original);
 	blocked = true;
+}
+
+void signals_end_if_unread(void)
+{
+	struct pollfd streams[] = { { .fd = STDOUT_FILENO }, { .fd = STDERR_FILENO } };
+
+	poll(streams, ARRAY_SIZE(streams), 0);
+	if (!write_failed || !((streams[0].revents | streams[1].revents) & (POLLERR | POLLHUP)))
+		return;
+	signal(SIGPIPE, SIG_DFL);
+	raise(SIGPIPE);
+}
+
+static void on_broken_pipe(UNUSED int signo)
+{
+	const int errnum = errno;
+
+	write_failed = true;
+	if (!blocked)
+		signals_end_if_unread();
+	errno = errnum;
+}
+
+/* Unlike SIG_IGN, a handler is not inherited by the commands that we run. */
+void signals_catch_broken_pipes(void)
+{
+	signal(SIGPIPE, on_broken_pipe);
 }
 
 void signals_on_stop(void (*handler)(int signo))

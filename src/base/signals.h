@@ -10,6 +10,13 @@
 
 const sigset_t *signals_stop_set(void);
 void signals_block(void);
+/*
+ * Losing the reader of stdout or stderr then ends us quietly, as it does any other tool, but only
+ * until signals_block(): it must not cut a rollback short.  Any other broken pipe is just an error.
+ */
+void signals_catch_broken_pipes(void);
+/* Ends us in that way after all, if a write has failed for want of such a reader. */
+void signals_end_if_unread(void);
 /* For a process that makes no transaction, and handles them itself. */
 void signals_on_stop(void (*handler)(int signo));
 /* One that is waiting, or 0.  It stays pending. */

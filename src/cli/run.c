@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -39,10 +38,6 @@ static void exit_out_of_memory(void *inv, struct error *err)
 	exit(report_error(inv, err));
 }
 
-static void ignore_signal(UNUSED int signo)
-{
-}
-
 static void prepare_streams(void)
 {
 	static char out[1 << 16], diagnostics[BUFSIZ];
@@ -56,8 +51,7 @@ static void prepare_streams(void)
 			(void)!open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 	setvbuf(stdout, out, _IOFBF, sizeof(out));
 	setvbuf(stderr, diagnostics, _IOLBF, sizeof(diagnostics));
-	/* A lost reader must not kill a rollback.  Unlike SIG_IGN, a handler is not inherited. */
-	signal(SIGPIPE, ignore_signal);
+	signals_catch_broken_pipes();
 }
 
 static bool wants_color(const char *when)
@@ -124,6 +118,11 @@ int run_command_line(const struct table_entry *table, char **argv)
 
 	prepare_streams();
 	status = dispatch(&inv, &err);
+	/* A helper that measures has cleaned up by now, and leaves no change to tell of. */
+	if (inv.entry && inv.entry->run && (status >= 0 ? status <= STATUS_NO : ferror(stdout))) {
+		fflush(stdout);
+		signals_end_if_unread();
+	}
 	if (status < 0)
 		status = report_error(&inv, &err);
 	/* A status that says more about the devices than "it worked" outranks the lost output. */

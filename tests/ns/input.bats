@@ -77,6 +77,31 @@ rejected() {
 	done
 }
 
+# unread WORD...: gsoctl, with a stdout that nobody reads any more.
+unread() {
+	python3 -c 'import os, subprocess, sys
+reader, writer = os.pipe()
+os.close(reader)
+status = subprocess.call(["gsoctl"] + sys.argv[1:], stdout=writer)
+sys.exit(128 - status if status < 0 else status)' "$@"
+}
+
+@test "a lost reader ends a command that only reads quietly, and cuts no change short" {
+	veth a0 b0
+	for words in "show --all" "-j show" gso "path a0" "explain a0" "decode 1" snapshot save doctor \
+		monitor --help "-k a0" "bench --list"; do
+		# shellcheck disable=SC2086  # several words
+		run -141 unread $words
+		assert_output ''
+	done
+	run -7 unread set a0,b0 uso off
+	assert_output --partial 'cannot write to stdout'
+	assert_flag b0 tx-udp-segmentation off
+	run ! unread set a0,b0 uso on --revert-after 0.1
+	assert_flag a0 tx-udp-segmentation off
+	assert_flag b0 tx-udp-segmentation off
+}
+
 @test "awkward names leave JSON valid and the terminal safe" {
 	awkward_devices
 	for words in show "show all --all" gso "explain all gro" save snapshot "set kind:veth uso off" \
