@@ -11,7 +11,7 @@ const struct command cmd_diff = {
 	.usage = "A [B]",
 	.summary = "List what differs between two machines, and exit 1 if anything does",
 	.details =
-		"A and B are snapshots, or the output of ethtool -k; '-' is stdin. Without B, it is this machine. Devices are matched by name.",
+		"A and B are snapshots, or the output of ethtool -k; '-' is stdin. Without B, it is this machine. Devices are matched by name, unless each side has only one. -A compares every namespace.",
 	.examples = WORDS("diff good.json bad.json", "diff yesterday.json"),
 	.options = OPTIONS(SOURCE_OPTIONS),
 	.min_operands = 1,
@@ -20,7 +20,7 @@ const struct command cmd_diff = {
 	.later_operands = WORD_FILE,
 };
 
-/* A file with a single namespace is compared whatever that is called. */
+/* Under -n, a file that was not taken with -A may call its namespace anything. */
 static int open_file(struct session *session, struct session_options options, const char *path,
 		     struct error *err)
 {
@@ -29,14 +29,13 @@ static int open_file(struct session *session, struct session_options options, co
 
 	options.snapshot = path;
 	options.netns = NULL;
-	options.everywhere = true;
 	if (session_open(session, options, err))
 		return -1;
-	if (!netns || diff_sole_netns(&session->world))
+	if (!netns)
 		return 0;
 	chosen = session_netns(session, netns, err);
 	if (!chosen)
-		return -1;
+		return session->world.has_every_netns ? -1 : 0;
 	vec_for_each(ns, &session->world.namespaces)
 		(*ns)->selected = *ns == chosen;
 	return 0;
@@ -46,13 +45,22 @@ static int open_file(struct session *session, struct session_options options, co
 static int open_machine(struct session *session, struct session_options options,
 			const struct world *other, struct error *err)
 {
-	const struct netns *sole = diff_sole_netns(other);
-
-	if (!options.netns && !options.everywhere) {
-		options.netns = sole ? sole->name : NULL;
-		options.everywhere = !sole;
-	}
+	if (!options.netns && !options.everywhere)
+		options.netns = diff_sole_netns(other)->name;
 	return session_open(session, options, err) ? -1 : session_collect_all(session, err);
+}
+
+/* Between snapshots, the other name is a difference.  A paste has only the features to differ in.
+ */
+static void warn_if_paired(struct warnings *warnings, const struct world *a, const struct world *b)
+{
+	const struct netns *sole_a = diff_sole_netns(a), *sole_b = diff_sole_netns(b);
+	const struct device *pair[2];
+
+	if ((a->catalog.pasted || b->catalog.pasted) && sole_a && sole_b &&
+	    diff_pairs_up(sole_a, sole_b, pair))
+		warnings_add(warnings, (struct warning){ WARNING_PAIRED, pair[0]->name,
+							 .detail = pair[1]->name });
 }
 
 /* The document has one list of warnings.  Both sessions have printed theirs. */
@@ -93,6 +101,10 @@ static int run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (second ? open_file(&b, options, second, err) : open_machine(&b, options, &a.world, err))
 		return -1;
+	if (!diff_shares_features(&a.world, &b.world))
+		return fail(
+			err, STATUS_USAGE,
+			"the two list no feature in common; give the whole output of ethtool -k");
 	if (!diff_worlds(&a.world, &b.world, &answer.differences)) {
 		diff_free(&answer.differences);
 		return fail(
@@ -101,6 +113,7 @@ static int run(const struct invocation *inv, struct error *err)
 	}
 	warn_uncompared(&b.warnings, &a.world, &b.world, second);
 	warn_uncompared(&b.warnings, &b.world, &a.world, inv->operands.at[0]);
+	warn_if_paired(&b.warnings, &a.world, &b.world);
 	gather_warnings(&b, &a);
 	output_write(&inv->output, &(struct result){ diff_columns, &answer, diff_print, &b });
 	differs = answer.differences.len;

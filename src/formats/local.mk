@@ -25,6 +25,8 @@ libgsoctl_a_SOURCES += \
 	src/formats/paste_json.h \
 	src/formats/paste_listing.c \
 	src/formats/paste_listing.h \
+	src/formats/paste_prefix.c \
+	src/formats/paste_prefix.h \
 	src/formats/policy.h \
 	src/formats/policy_read.c \
 	src/formats/policy_write.c \

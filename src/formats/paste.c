@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The text is first rid of what mailers, browsers and terminals add.  Then each line is a heading,
- * features, the start of JSON, or something else that is passed over.  Within a feature any white
- * space will do, since a line may have been wrapped, or all of them run together.
+ * The text is first rid of what mailers, browsers, terminals and logs add.  Then each line is a
+ * heading, features, the start of JSON, or something else that is passed over.  Within a feature
+ * any white space will do, since a line may have been wrapped, or all of them run together.
  */
 #include "formats/paste.h"
+
+#include <sys/param.h>
 
 #include "base/buf.h"
 #include "formats/paste_clean.h"
 #include "formats/paste_json.h"
+#include "formats/paste_prefix.h"
 
 /* About 25,000 devices as text. */
 #define PASTE_MAX ((size_t)64 << 20)
@@ -20,10 +23,11 @@ struct parser {
 	const char *file;
 	const char *counted; /* @line is the line of this place */
 	size_t line;
-	char asked[WORD_MAX]; /* the device of the last command, if grep took its heading away */
-	bool open;	      /* features belong to the last device */
-	bool interrupted;     /* by other text, so a name that we do not know is no feature */
-	size_t orphan_line;   /* of the first feature that belongs to no device */
+	char asked[WORD_MAX];	 /* the device of the last command, if grep took its heading away */
+	bool open;		 /* features belong to the last device */
+	bool interrupted;	 /* by other text, so a name that we do not know is no feature */
+	char inquired[WORD_MAX]; /* the device of the last command, if that was ethtool -i */
+	size_t orphan_line;	 /* of the first feature that belongs to no device */
 };
 
 static int slurp(struct input *input, struct buf *text, struct error *err)
@@ -172,6 +176,50 @@ static bool is_show_verb(const char *word)
 	return streq(word, "-k") || streq(word, "--show-features") || streq(word, "--show-offload");
 }
 
+/* If the line at @at starts with @key, copies the rest of it, cut to size. */
+static bool take_field(const char *at, const char *key, char value[DRIVER_NAME_SIZE])
+{
+	size_t len;
+
+	at = skip_prefix(at, key);
+	if (!at)
+		return false;
+	at += strspn(at, " \t");
+	for (len = strcspn(at, "\n"); len && strchr(" \t", at[len - 1]);)
+		len--;
+	snprintf(value, DRIVER_NAME_SIZE, "%.*s", (int)MIN(len, DRIVER_NAME_SIZE - 1), at);
+	return true;
+}
+
+/* Other tools print "driver:" too, but do not go on with "version:". */
+static void read_driver(struct parser *parser, const char *at)
+{
+	const char *next = at + strcspn(at, "\n");
+	struct paste_driver driver = { 0 };
+
+	if (!take_field(at, "driver:", driver.name))
+		return;
+	next += strspn(next, "\n");
+	if (!take_field(next, "version:", driver.versions.driver) && !*parser->inquired)
+		return;
+	next += strcspn(next, "\n");
+	take_field(next + strspn(next, "\n"), "firmware-version:", driver.versions.firmware);
+	snprintf(driver.device, sizeof(driver.device), "%.*s", DEVICE_NAME_SIZE - 1,
+		 parser->inquired);
+	*parser->inquired = '\0';
+	vec_push(&parser->listing.drivers, driver);
+}
+
+/* The device that a command line names at @at, or none if the shell was to fill it in. */
+static const char *take_device(const char *at, char device[WORD_MAX])
+{
+	at = take_word(at, " \t", device);
+	device[strcspn(device, "|`;")] = '\0';
+	if (strpbrk(device, "$*'\"<"))
+		*device = '\0';
+	return at;
+}
+
 /* What another run of ethtool prints is not about the last device, and -K prints features too. */
 static void read_other(struct parser *parser, const char *at)
 {
@@ -179,6 +227,7 @@ static void read_other(struct parser *parser, const char *at)
 	char word[WORD_MAX];
 
 	parser->interrupted = true;
+	read_driver(parser, at);
 	if (skip_prefix(at, "Actual changes"))
 		parser->open = false;
 	while (at = take_word(at, " \t", word), *word) {
@@ -188,12 +237,10 @@ static void read_other(struct parser *parser, const char *at)
 			parser->open = false;
 			*parser->asked = '\0';
 		}
-		if (after_ethtool && is_show_verb(word)) {
-			at = take_word(at, " \t", parser->asked);
-			parser->asked[strcspn(parser->asked, "|`;")] = '\0';
-			if (strpbrk(parser->asked, "$*'\"<"))
-				*parser->asked = '\0';
-		}
+		if (after_ethtool && is_show_verb(word))
+			at = take_device(at, parser->asked);
+		if (after_ethtool && (streq(word, "-i") || streq(word, "--driver")))
+			at = take_device(at, parser->inquired);
 		after_ethtool = len >= own && streq(word + len - own, "ethtool");
 	}
 }
@@ -251,8 +298,12 @@ static int no_listing(const struct parser *parser, const char *text, struct erro
 			err, STATUS_USAGE,
 			"%s: a snapshot must start with '{'; remove the prompt, banner or quoting around it",
 			parser->file);
-	return fail(err, STATUS_USAGE, "%s: not a snapshot, nor the output of ethtool -k",
-		    parser->file);
+	return fail(err, STATUS_USAGE,
+		    "%s: %s; give what 'gsoctl snapshot' or 'ethtool -k DEV' prints on that host",
+		    parser->file,
+		    strstr(text, "\"ansible_facts\"")
+			    ? "these are Ansible's facts, not a snapshot"
+			    : "not a snapshot, nor the output of ethtool -k");
 }
 
 static void parser_free(struct parser *parser)
@@ -270,8 +321,10 @@ int paste_read(struct input *input, struct world *world, struct error *err)
 
 	if (slurp(input, &text, err))
 		return -1;
-	if (text.len)
+	if (text.len) {
 		paste_clean(text.data);
+		paste_prefix_strip(text.data);
+	}
 	parser.counted = buf_str(&text);
 	if (read_lines(&parser, buf_str(&text), err))
 		return -1;

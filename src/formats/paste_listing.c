@@ -108,24 +108,28 @@ int paste_listing_add(struct paste_listing *listing, const char *name, struct pa
 
 /*
  * A group is on if any member is.  ethtool before 3.4 lists no members, and grep drops them, so
- * the chief one may have to stand for the group.
+ * one that is not listed may have to stand for the group.
  */
 static int fill_group(struct world *world, struct paste_device *dev, enum group group,
 		      struct error *err)
 {
 	const struct featset members =
 		featset_and(feature_group_members(&world->catalog, group), dev->listed);
-	const char *chief = feature_group_name(group);
 	const bool on = dev->groups_on & BIT(group);
+	const char *name = feature_group_name(group);
 
-	if (featset_has(members, catalog_find(&world->catalog, chief)) ||
-	    (on && featset_overlap(members, dev->state.active)))
+	if (on && featset_overlap(members, dev->state.active))
 		return 0;
-	if (put(&world->catalog, dev, chief, (struct paste_state){ .active = on, .requested = on },
+	for (size_t i = 1; featset_has(members, catalog_find(&world->catalog, name)); i++) {
+		name = feature_group_main_name(group, i);
+		if (!name || !on)
+			return 0;
+	}
+	if (put(&world->catalog, dev, name, (struct paste_state){ .active = on, .requested = on },
 		err))
 		return -1;
 	if (on)
-		featset_put(&world->pasted.guessed, catalog_find(&world->catalog, chief), true);
+		featset_put(&world->pasted.guessed, catalog_find(&world->catalog, name), true);
 	return 0;
 }
 
@@ -260,6 +264,23 @@ static void add_device(struct netns *ns, const struct paste_device *pasted)
 		dev->has_underlays = true;
 }
 
+/* Output without its command line can only be of the one device that there is. */
+static void add_drivers(const struct paste_listing *listing, const struct netns *ns)
+{
+	const bool alone = ns->devices.len == 1 && listing->drivers.len == 1;
+
+	vec_for_each(driver, &listing->drivers) {
+		struct device *dev = alone && !*driver->device
+					     ? ns->devices.at[0]
+					     : netns_find_name(ns, driver->device);
+
+		if (!dev)
+			continue;
+		memcpy(dev->driver, driver->name, sizeof(dev->driver));
+		dev->versions = driver->versions;
+	}
+}
+
 int paste_listing_finish(struct paste_listing *listing, struct error *err)
 {
 	struct world *world = listing->world;
@@ -279,10 +300,12 @@ int paste_listing_finish(struct paste_listing *listing, struct error *err)
 		if (*dev->name)
 			add_device(ns, dev);
 	connect_world(world);
+	add_drivers(listing, ns);
 	return 0;
 }
 
 void paste_listing_free(struct paste_listing *listing)
 {
 	vec_free(&listing->devices);
+	vec_free(&listing->drivers);
 }

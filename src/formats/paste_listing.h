@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What ethtool -k says of some devices, in either of its layouts, on its way into a world. */
+/* What ethtool -k and -i say of some devices, on its way into a world. */
 #pragma once
 
 #include "base/error.h"
@@ -21,9 +21,17 @@ struct paste_device {
 	uint8_t groups_listed, groups_on; /* BIT() of each enum group */
 };
 
+/* What ethtool -i says. */
+struct paste_driver {
+	char device[DEVICE_NAME_SIZE]; /* empty if the command line is not there */
+	char name[DRIVER_NAME_SIZE];
+	struct versions versions;
+};
+
 struct paste_listing {
 	struct world *world; /* its catalog grows as names appear */
 	struct VEC(struct paste_device) devices;
+	struct VEC(struct paste_driver) drivers;
 };
 
 /* Whether some kernel or some ethtool is known to print that name. */

@@ -4,10 +4,11 @@
 #include <inttypes.h>
 
 #include "base/buf.h"
+#include "model/features/feature.h"
 #include "model/kinds/qdisc.h"
 #include "model/limit.h"
 
-/* Two devices of one name. */
+/* Two devices that are compared. */
 struct pair {
 	const struct device *a, *b;
 	struct differences *found;
@@ -164,11 +165,26 @@ static void compare_drivers(const struct pair *pair)
 	compare_texts(pair, ASPECT_FIRMWARE_VERSION, a->versions.firmware, b->versions.firmware);
 }
 
+/* A paste may leave out any line of ethtool -i, and has no release to tell a version from. */
+static void compare_pasted_drivers(const struct pair *pair)
+{
+	const struct device *a = pair->a, *b = pair->b;
+
+	if (*a->driver && *b->driver)
+		compare_texts(pair, ASPECT_DRIVER, a->driver, b->driver);
+	if (*a->versions.driver && *b->versions.driver)
+		compare_texts(pair, ASPECT_DRIVER_VERSION, a->versions.driver, b->versions.driver);
+	if (*a->versions.firmware && *b->versions.firmware)
+		compare_texts(pair, ASPECT_FIRMWARE_VERSION, a->versions.firmware,
+			      b->versions.firmware);
+}
+
 static void compare_links(const struct pair *pair)
 {
 	const struct device *a = pair->a, *b = pair->b;
 	const char *lower_a = lower_of(a), *lower_b = lower_of(b);
 
+	compare_texts(pair, ASPECT_NAME, a->name, b->name);
 	compare_texts(pair, ASPECT_KIND, a->link.kind, b->link.kind);
 	compare_drivers(pair);
 	compare_texts(pair, ASPECT_STATE, state_of(a), state_of(b));
@@ -244,8 +260,20 @@ struct shared_feature {
 	int a, b;
 };
 
+/* What a catalog has of one of ethtool's groups. */
+struct group_bits {
+	struct featset main, members;
+};
+
+/* A group for which a paste has its own line, in place of some members'. */
+struct shared_group {
+	const char *label;
+	struct group_bits a, b;
+};
+
 struct comparison {
 	struct VEC(struct shared_feature) features;
+	struct VEC(struct shared_group) groups;
 	bool has_links; /* neither side is pasted */
 	struct differences *found;
 };
@@ -261,15 +289,68 @@ static void match_features(struct comparison *c, const struct catalog *a, const 
 				 (struct shared_feature){ b->name[bit], NO_FEATURE, bit });
 }
 
+static bool lacks_members(const struct world *world, enum group group)
+{
+	return world->catalog.pasted &&
+	       (!feature_group_is_named(&world->catalog, group) ||
+		featset_overlap(world->pasted.guessed, feature_group_main(&world->catalog, group)));
+}
+
+static struct group_bits group_bits_of(const struct catalog *catalog, enum group group)
+{
+	return (struct group_bits){ featset_and(feature_group_main(catalog, group), catalog->named),
+				    feature_group_members(catalog, group) };
+}
+
+static void match_groups(struct comparison *c, const struct world *a, const struct world *b)
+{
+	for (const struct feature_label *label = feature_labels; label->label; label++)
+		if (label->group != NO_GROUP &&
+		    (lacks_members(a, label->group) || lacks_members(b, label->group)))
+			vec_push(&c->groups,
+				 (struct shared_group){ label->label,
+							group_bits_of(&a->catalog, label->group),
+							group_bits_of(&b->catalog, label->group) });
+}
+
+/* NULL if it is not known, or if only a minor member is on, which a paste may count or not. */
+static const char *group_state(const struct device *dev, const struct group_bits *bits)
+{
+	if (featset_overlap(dev->features.active, bits->main))
+		return "on";
+	if (!featset_any(bits->main) || featset_overlap(dev->features.active, bits->members))
+		return NULL;
+	return "off";
+}
+
+/* The differences from @first on are of this pair's features, and may have told it already. */
+static void compare_group(const struct pair *pair, const struct shared_group *group, size_t first)
+{
+	const char *a = group_state(pair->a, &group->a), *b = group_state(pair->b, &group->b);
+
+	if (!a || !b || streq(a, b))
+		return;
+	for (size_t i = first; i < pair->found->len; i++)
+		if (pair->found->at[i].a.dev &&
+		    featset_has(group->a.main, pair->found->at[i].a.bit))
+			return;
+	add(pair, ASPECT_FEATURE, group->label, text_value(a), text_value(b));
+}
+
 static void compare_devices(const struct comparison *c, const struct device *a,
 			    const struct device *b)
 {
 	const struct pair pair = { a, b, c->found };
+	const size_t first = c->found->len;
 
 	if (c->has_links)
 		compare_links(&pair);
+	else
+		compare_pasted_drivers(&pair);
 	vec_for_each(feature, &c->features)
 		compare_feature(&pair, feature->name, feature->a, feature->b);
+	vec_for_each(group, &c->groups)
+		compare_group(&pair, group, first);
 	if (c->has_links)
 		compare_limits(&pair);
 }
@@ -296,11 +377,37 @@ static const struct device *namesake(const struct netns *ns, const struct device
 	return found && streq(found->name, dev->name) ? found : NULL;
 }
 
+static const struct device *only_device(const struct netns *ns)
+{
+	const struct device *only = NULL;
+
+	vec_for_each(dev, &ns->devices) {
+		if ((*dev)->gone || streq((*dev)->name, "lo"))
+			continue;
+		if (only)
+			return NULL;
+		only = *dev;
+	}
+	return only;
+}
+
+bool diff_pairs_up(const struct netns *a, const struct netns *b, const struct device *pair[2])
+{
+	pair[0] = only_device(a);
+	pair[1] = only_device(b);
+	return pair[0] && pair[1] && !streq(pair[0]->name, pair[1]->name) &&
+	       (a->world->catalog.pasted || b->world->catalog.pasted ||
+		streq(pair[0]->link.kind, pair[1]->link.kind));
+}
+
 static void compare_namespaces(const struct comparison *c, const struct netns *a,
 			       const struct netns *b)
 {
+	const struct device *pair[2];
+	const bool paired = diff_pairs_up(a, b, pair);
+
 	vec_for_each(dev, &a->devices) {
-		const struct device *twin = namesake(b, *dev);
+		const struct device *twin = paired && *dev == pair[0] ? pair[1] : namesake(b, *dev);
 
 		if ((*dev)->gone)
 			continue;
@@ -310,7 +417,8 @@ static void compare_namespaces(const struct comparison *c, const struct netns *a
 			add_lone(c, a, *dev, true);
 	}
 	vec_for_each(dev, &b->devices)
-		if (!(*dev)->gone && !namesake(a, *dev) && would_list(a, *dev))
+		if (!(*dev)->gone && !(paired && *dev == pair[1]) && !namesake(a, *dev) &&
+		    would_list(a, *dev))
 			add_lone(c, b, *dev, false);
 }
 
@@ -368,7 +476,19 @@ const struct netns *diff_sole_netns(const struct world *world)
 		count += (*ns)->selected;
 		sole = (*ns)->selected ? *ns : sole;
 	}
-	return count == 1 && !(world->has_every_netns && world->namespaces.len == 1) ? sole : NULL;
+	return count == 1 ? sole : NULL;
+}
+
+bool diff_shares_features(const struct world *a, const struct world *b)
+{
+	featset_for_each(bit, a->catalog.named)
+		if (catalog_find(&b->catalog, a->catalog.name[bit]) != NO_FEATURE)
+			return true;
+	for (enum group group = 0; group < GROUP_COUNT; group++)
+		if (featset_any(group_bits_of(&a->catalog, group).main) &&
+		    featset_any(group_bits_of(&b->catalog, group).main))
+			return true;
+	return false;
 }
 
 bool diff_worlds(const struct world *a, const struct world *b, struct differences *found)
@@ -382,11 +502,13 @@ bool diff_worlds(const struct world *a, const struct world *b, struct difference
 		vec_push(found, (struct difference){ ASPECT_KERNEL, .a = text_value(a->release),
 						     .b = text_value(b->release) });
 	match_features(&c, &a->catalog, &b->catalog);
+	match_groups(&c, a, b);
 	if (sole_a && sole_b)
 		compare_namespaces(&c, sole_a, sole_b);
 	else
 		matched = compare_by_name(&c, a, b);
 	vec_free(&c.features);
+	vec_free(&c.groups);
 	return matched;
 }
 

@@ -8,6 +8,7 @@ enum aspect {
 	ASPECT_KERNEL,
 	ASPECT_NETNS,  /* only one side has it */
 	ASPECT_DEVICE, /* likewise */
+	ASPECT_NAME,   /* of two that are compared since each is alone */
 	ASPECT_KIND,
 	ASPECT_DRIVER,
 	ASPECT_DRIVER_VERSION,
@@ -46,6 +47,10 @@ bool diff_worlds(const struct world *a, const struct world *b, struct difference
 /* How many selected namespaces of @world are passed over, since @other may just not record them. */
 size_t diff_count_uncompared(const struct world *world, const struct world *other,
 			     const struct netns **first);
-/* The selected namespace of @world, or NULL if it was taken with -A. */
+/* Whether each side has one device but lo, under another name, so that those two are compared. */
+bool diff_pairs_up(const struct netns *a, const struct netns *b, const struct device *pair[2]);
+/* Whether any feature can be compared, which between two excerpts none may. */
+bool diff_shares_features(const struct world *a, const struct world *b);
+/* The selected namespace of @world, or NULL if there are several. */
 const struct netns *diff_sole_netns(const struct world *world);
 void diff_free(struct differences *found);

@@ -9,6 +9,7 @@ static const char *what_of(const struct difference *difference)
 		[ASPECT_KERNEL] = "kernel",
 		[ASPECT_NETNS] = "netns",
 		[ASPECT_DEVICE] = "device",
+		[ASPECT_NAME] = "name",
 		[ASPECT_KIND] = "kind",
 		[ASPECT_DRIVER] = "driver",
 		[ASPECT_DRIVER_VERSION] = "driver_version",
@@ -102,21 +103,10 @@ static void word_value(struct buf *out, const struct difference *difference,
 		buf_puts(out, difference->aspect <= ASPECT_DEVICE ? "absent" : "none");
 }
 
-static void print_side(const struct output *output, const char *mark, const struct world *world)
-{
-	if (*world->hostname)
-		output_line(output, "%s %s, %s", mark, world->hostname,
-			    world->live ? "now" : world->time);
-}
-
 void diff_print(const void *row, const struct output *output)
 {
 	const struct diff_answer *answer = row;
 
-	if (output->terminal && answer->differences.len) {
-		print_side(output, "from", answer->a);
-		print_side(output, "to  ", answer->b);
-	}
 	vec_for_each(difference, &answer->differences) {
 		AUTO_BUF(line);
 

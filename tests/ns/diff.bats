@@ -102,13 +102,16 @@ b0: tx-tcp6-segmentation: on -> off"
 	gsoctl -n pod snapshot >pod.json
 	ip netns exec pod ethtool -K c0 tx-tcp6-segmentation off
 	run -0 gsoctl diff before.json
-	for file in all.json pod.json; do
-		run -1 gsoctl diff $file
+	run -0 gsoctl diff all.json
+	for sides in '-A diff all.json' 'diff pod.json'; do
+		# shellcheck disable=SC2086  # several words
+		run -1 gsoctl $sides
 		assert_output 'c0 (netns pod): tx-tcp6-segmentation: on -> off'
 	done
 	ip netns add late
-	run -1 gsoctl diff all.json
+	run -1 gsoctl -A diff all.json
 	assert_line 'netns late: absent -> present'
+	run -3 gsoctl -n late diff all.json
 	run -1 gsoctl -n pod diff all.json
 	assert_output 'c0 (netns pod): tx-tcp6-segmentation: on -> off'
 }
@@ -117,18 +120,27 @@ b0: tx-tcp6-segmentation: on -> off"
 	ip netns add pod1
 	ip netns add pod2
 	gsoctl -A snapshot >all.json
-	for sides in '-A diff before.json' 'diff before.json all.json' 'diff all.json before.json'; do
+	for sides in '-A diff before.json' '-A diff before.json all.json' '-A diff all.json before.json'; do
 		# shellcheck disable=SC2086  # several words
 		run -0 gsoctl $sides
 		assert_output --regexp '^gsoctl: warning: netns pod. and 1 more cannot be compared: before.json '
 	done
 	run -0 --separate-stderr gsoctl -j -A diff before.json
 	assert_json '[.warnings[].code]' '["not-compared"]'
-	for sides in 'diff before.json' 'diff all.json' '-n pod1 diff all.json all.json'; do
+	for sides in 'diff before.json' 'diff all.json' 'diff all.json before.json' '-n pod1 diff all.json all.json'; do
 		# shellcheck disable=SC2086  # several words
 		run -0 gsoctl $sides
 		assert_output ''
 	done
+}
+
+@test "two machines with one device each have those compared" {
+	ip link delete a0
+	ip link add old type bridge
+	gsoctl snapshot >one.json
+	ip link set old name new mtu 1400
+	run -1 gsoctl diff one.json
+	assert_output $'old: name: old -> new\nold: mtu: 1500 -> 1400'
 }
 
 @test "a second --from is a usage error" {

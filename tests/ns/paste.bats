@@ -55,8 +55,8 @@ reads_clean() {
 	{
 		printf '%s\n' 'Subject: slow' '```' '$ sudo ethtool -k a0'
 		cat clean.txt
-		printf '%s\n' '$ ethtool -K a0 sg on' 'Actual changes:' 'tx-scatter-gather: on' '$ ethtool -i a0'
-		ethtool -i a0
+		printf '%s\n' '$ ethtool -K a0 sg on' 'Actual changes:' 'tx-scatter-gather: on' '$ ethtool -i b0'
+		ethtool -i b0
 		ip -j link
 		echo '```'
 	} | reads_clean
@@ -179,4 +179,84 @@ reads_clean() {
 	done
 	run -0 --separate-stderr gsoctl --from "$TESTS/fixtures/half-tso.ethtool.txt" explain eth0
 	assert_output --partial 'IPv6 only'
+}
+
+@test "what a log puts before each line makes no difference" {
+	awk '{ printf "2031-05-06 07:08:%02d,%d INFO| [out] %s\n", NR, NR * 37, $0 }' clean.txt | reads_clean
+	sed 's/\t/#011/; s/^/May  6 07:08:09 gw sh[77]: /; 9i May  6 07:08:09 gw cron[5]: started' clean.txt | reads_clean
+	awk '{ printf "[%9.3f] cloud-init[4]: %s\n", NR * 3.7, $0 }' clean.txt | reads_clean
+	cat -n clean.txt | reads_clean
+	grep -Hn '' clean.txt | reads_clean
+	sed 's/^/node1 | /' clean.txt | reads_clean
+	{ echo '+ ethtool -k a0 | tail -n +2' && tail -n +2 clean.txt; } | sed 's/^/#8 0.41 /' | reads_clean
+	{ echo 'ok: [gw] =>' && jq -Rn '{stdout_lines: [inputs]}' clean.txt; } | reads_clean
+	{ cat clean.txt && echo 'I had hoped for generic-receive-offload: off'; } | reads_clean
+}
+
+@test "the output of ethtool -i gives the driver" {
+	{ echo '# ethtool -i a0' && ethtool -i a0 && cat clean.txt && ethtool -k b0; } >two.txt
+	{ cat clean.txt && ethtool -i a0; } >one.txt
+	for file in one.txt two.txt; do
+		run -0 --separate-stderr gsoctl -j --from $file show driver:veth
+		assert_json '[.devices[].name]' '["a0"]'
+	done
+	run -0 --separate-stderr gsoctl diff one.txt
+	run -1 --separate-stderr gsoctl diff one.txt <(sed 's/^version: .*/version: 9.9/' one.txt)
+	assert_output --regexp '^a0: driver_version: .* -> 9.9$'
+	# With two devices and no command line, it could be of either.
+	run -3 gsoctl --from <(tail -n +2 two.txt) show driver:veth
+	run -2 gsoctl --from one.txt show kind:veth
+}
+
+@test "no driver is blamed for what a paste cannot tell" {
+	ip link add br0 type bridge
+	ip link set a0 master br0
+	ethtool -k br0 >br0.txt
+	run --separate-stderr gsoctl --from br0.txt explain br0
+	assert_output --partial 'does not tell why; a bridge or a bond follows its ports'
+	refute_output --partial 'the driver does not follow'
+	run --separate-stderr gsoctl -j --from br0.txt explain br0
+	assert_json '[.devices[].findings[].reason] | [index("driver"), index("unknown") != null]' '[null,true]'
+}
+
+@test "Ansible's facts are named as that" {
+	for start in '' 'gw | SUCCESS => '; do
+		run -2 gsoctl --from - show <<<"$start"'{"ansible_facts": {"ansible_a0": {"mtu": 1500}}}'
+		assert_output --partial "these are Ansible's facts, not a snapshot; give what 'gsoctl snapshot'"
+	done
+}
+
+# listing DEV LINE...
+listing() {
+	printf '%s\n' "Features for $1:" "${@:2}"
+}
+
+@test "diff compares a group's own line" {
+	for label in tcp-segmentation-offload tx-checksumming scatter-gather; do
+		listing b0 "$label: on" >on.txt
+		listing b0 "$label: off" >off.txt
+		run -1 --separate-stderr gsoctl diff on.txt off.txt
+		assert_output "b0: $label: on -> off"
+		run -0 gsoctl diff on.txt on.txt
+		run -0 gsoctl diff on.txt
+		run -1 --separate-stderr gsoctl diff off.txt
+		assert_output --regexp '^b0: [a-z-]+: off -> on$'
+	done
+	ethtool -K b0 tx-tcp-segmentation off
+	run -0 gsoctl diff <(listing b0 'tcp-segmentation-offload: on')
+	run -1 gsoctl diff <(listing b0 'tcp-segmentation-offload: off')
+	run -0 --separate-stderr gsoctl --from <(listing b0 'tx-checksumming: on' 'tx-checksum-ipv4: off') get b0 tx
+	assert_output on
+	run -2 gsoctl diff on.txt <(listing b0 'generic-receive-offload: on')
+	assert_output --partial 'no feature in common'
+}
+
+@test "diff compares two devices that are each alone, whatever their names" {
+	sed 's/for a0/for eno1/' clean.txt >same.txt
+	run -0 gsoctl diff clean.txt same.txt
+	assert_output --partial 'a0 is compared with eno1'
+	run -1 --separate-stderr gsoctl diff clean.txt <(sed '/^generic-rec/s/: on/: off/' same.txt)
+	assert_output 'a0: rx-gro: on -> off'
+	run -1 --separate-stderr gsoctl diff same.txt
+	assert_output 'eno1: device: present -> absent'
 }

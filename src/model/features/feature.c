@@ -46,11 +46,18 @@ static const struct feature_label *label_of(enum group group)
 	return label;
 }
 
-const char *feature_group_name(enum group group)
+const char *feature_group_main_name(enum group group, size_t index)
 {
 	known_set main = main_members[group];
 
-	return main ? known_name(__builtin_ctzll(main)) : label_of(group)->pattern;
+	while (index--)
+		main &= main - 1;
+	return main ? known_name(__builtin_ctzll(main)) : NULL;
+}
+
+const char *feature_group_name(enum group group)
+{
+	return feature_group_main_name(group, 0) ?: label_of(group)->pattern;
 }
 
 struct featset feature_label_members(const struct catalog *catalog,

@@ -47,3 +47,5 @@ struct featset feature_label_members(const struct catalog *catalog,
 				     const struct feature_label *label);
 /* The kernel's name for the member that stands for the group. */
 const char *feature_group_name(enum group group);
+/* The names of the members that make it count as on, in turn; NULL after the last. */
+const char *feature_group_main_name(enum group group, size_t index);
