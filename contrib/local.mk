@@ -31,6 +31,21 @@ $(systemdsystemunit_DATA) $(udevrules_DATA): %: %.in $(UNIT_FRAGMENTS) Makefile
 		-e '/^@textfiles[@]$$/ { r $(srcdir)/contrib/systemd/textfiles.conf' -e 'd; }' \
 		$< >$@.new && mv $@.new $@
 
+# Without --sysconfdir the policy is below the prefix, and a program that looks elsewhere would
+# silently stop applying it.  Automake would drop its own rules if it saw these targets' names.
+INSTALL_TARGETS = install-am install-exec install-data
+$(INSTALL_TARGETS): refuse-stranded-policy
+.PHONY: refuse-stranded-policy
+refuse-stranded-policy:
+	@old='$(DESTDIR)$(prefix)/etc/gsoctl.d' new='$(DESTDIR)$(policydir)'; \
+	for file in "$$old"/*.conf; do \
+		if test -s "$$file" && ! cmp -s "$$file" "$$new/$${file##*/}"; then \
+			echo "Nothing was installed: gsoctl would no longer read $$file. Move the policy first:"; \
+			echo "  mkdir -p '$$new' && mv -i '$$old'/*.conf '$$new'/"; \
+			exit 1; \
+		fi; \
+	done >&2
+
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(policydir)'
 

@@ -60,6 +60,11 @@ const struct cli_option opt_all_netns = {
 	.letter = 'A',
 	.help = "work in every network namespace",
 };
+const struct cli_option opt_if_policy = {
+	.name = "if-policy",
+	.help = "do not fail if no policy is installed",
+};
+
 const struct cli_option opt_from = {
 	.name = "from",
 	.value = "FILE",

@@ -95,7 +95,7 @@ const struct format *invocation_format(const struct invocation *inv);
 /* Whether they name a format, and agree with each other. */
 int invocation_check_format(const struct invocation *inv, struct error *err);
 /* Options that several commands list. */
-extern const struct cli_option opt_netns, opt_all_netns, opt_from;
+extern const struct cli_option opt_netns, opt_all_netns, opt_from, opt_if_policy;
 
 bool opt_given(const struct invocation *inv, const struct cli_option *option);
 /* The last value given, or NULL. */

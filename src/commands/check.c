@@ -6,6 +6,7 @@
 #include "output/device.h"
 #include "output/limits.h"
 #include "output/metrics.h"
+#include "session/sections.h"
 
 static command_fn run;
 
@@ -15,9 +16,9 @@ const struct command cmd_check = {
 	.usage = "[FILE...]",
 	.summary = "List where devices depart from a policy, and exit 1 if they do",
 	.details = "With no FILE, it reads " POLICY_DIRECTORY
-		   "/*.conf; '-' is stdin. See gsoctl.conf(5).",
+		   "/*.conf; '-' is stdin. With no policy it exits 2. See gsoctl.conf(5).",
 	.examples = WORDS("check", "check -q before.conf || echo drifted"),
-	.options = OPTIONS(&opt_skip_unsupported, METRICS_OPTIONS, SOURCE_OPTIONS),
+	.options = OPTIONS(&opt_skip_unsupported, &opt_if_policy, METRICS_OPTIONS, SOURCE_OPTIONS),
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_FILE,
 	.later_operands = WORD_FILE,
@@ -42,7 +43,7 @@ struct device_row {
 };
 
 struct answer {
-	bool ok;
+	bool ok, has_policy;
 	struct VEC(struct device_row) devices;
 };
 
@@ -162,7 +163,9 @@ static int publish(const struct answer *answer, const struct output *output, str
 {
 	AUTO_METRICS(metrics);
 
-	metrics_single(&metrics, "check_ok", "Whether every device meets the policy.", answer->ok);
+	if (answer->has_policy)
+		metrics_single(&metrics, "check_ok", "Whether every device meets the policy.",
+			       answer->ok);
 	metrics_single(&metrics, "check_devices", "The devices that the policy is about.",
 		       answer->devices.len);
 	metrics_family(&metrics, "check_drift", "A feature or limit that departs from the policy.");
@@ -187,9 +190,16 @@ static int run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (source_load_policy(&session, inv, 0, &policy, err))
 		return -1;
+	answer.has_policy = !sections_require(&policy, inv->operands.len, err);
+	if (!answer.has_policy && !opt_given(inv, &opt_if_policy)) {
+		/* The file may still say that all is well with a policy that has been removed. */
+		if (inv->output.file)
+			publish(&answer, &inv->output, err);
+		return -1;
+	}
 	if (resolve_policy(&session, &policy, (struct resolve_options){ 0 }, &plan, err))
 		return -1;
-	answer.ok = !drift_find(&plan);
+	answer.ok = !drift_find(&plan) && !sections_lack_device(&session);
 	vec_for_each(dev, &plan.devices) {
 		const struct record *record = plan_record(&plan, *dev);
 

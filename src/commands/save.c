@@ -11,7 +11,8 @@ const struct command cmd_save = {
 	.name = "save",
 	.usage = "[SELECTOR]",
 	.summary = "Print a policy that restores today's requests",
-	.details = "Under -A, each section names its namespace.",
+	.details =
+		"Under -A, each section names its namespace. apply follows a device that has been renamed since, and restores the others if one has gone.",
 	.examples = WORDS("save > before.conf", "save kind:physical"),
 	.options = OPTIONS(SOURCE_OPTIONS),
 	.max_operands = 1,

@@ -3,6 +3,7 @@
  * The reader is forgiving about how a file was typed or saved, and strict about what it says.
  * A file is read whole before any of it is parsed, so that one over the limits costs little.
  */
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -13,6 +14,7 @@
 
 #define LINE_MAX_BYTES (64 << 10)
 #define SECTIONS_MAX 500000
+#define DIGITS "0123456789"
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -23,6 +25,7 @@ struct reader {
 	const char *file;
 	uint32_t line;
 	bool in_section, saved;
+	bool end_is_due; /* POLICY_SAVED_END is still to come */
 };
 
 static char *skip_blanks(char *text)
@@ -46,10 +49,30 @@ static bool is_quote(char c)
 	return c == '"' || c == '\'';
 }
 
+/* Drops the quotes around the whole of @text, or around any of its terms. */
+static void unquote_selector(char *text)
+{
+	char *out = text;
+
+	for (char *at = text; *at;) {
+		char *start = skip_blanks(at);
+		char *end = is_quote(*start) ? strchr(start + 1, *start) : NULL;
+		const bool quoted = end && strchr(",", *skip_blanks(end + 1));
+
+		start = quoted ? start + 1 : at;
+		end = quoted ? end : at + strcspn(at, ",");
+		at = quoted ? skip_blanks(end + 1) : end;
+		memmove(out, start, end - start);
+		out += end - start;
+		if (*at)
+			*out++ = *at++;
+	}
+	*out = '\0';
+}
+
 static int read_heading(struct reader *reader, char *text, struct error *err)
 {
 	char *end = strchr(text, ']');
-	size_t len;
 
 	/* A glob has brackets of its own: ours is the first that nothing but a comment follows. */
 	while (end && !is_comment_or_end(end + 1))
@@ -59,11 +82,7 @@ static int read_heading(struct reader *reader, char *text, struct error *err)
 	*end = '\0';
 	text = skip_blanks(text);
 	trim_end(text);
-	len = strlen(text);
-	if (len > 1 && is_quote(text[0]) && text[len - 1] == text[0]) {
-		text[len - 1] = '\0';
-		text++;
-	}
+	unquote_selector(text);
 	if (reader->policy->sections.len == SECTIONS_MAX)
 		return fail(err, STATUS_USAGE, "more than the limit of %d sections", SECTIONS_MAX);
 	vec_push(&reader->policy->sections, (struct section){
@@ -132,6 +151,19 @@ static int read_netns_id(struct section *section, const char *value, struct erro
 	return 0;
 }
 
+static int read_device_id(struct section *section, const char *value, struct error *err)
+{
+	struct device_id *id = &section->selector.saved_from;
+	const size_t digits = strspn(value, DIGITS);
+
+	if (!digits || digits > 10 || value[digits] != '/' ||
+	    !hw_address_parse(value + digits + 1, &id->address))
+		return fail(err, STATUS_USAGE,
+			    "'%.80s' is not a device-id as 'gsoctl save' writes it", value);
+	id->ifindex = (uint32_t)strtoul(value, NULL, 10);
+	return 0;
+}
+
 static int read_setting(struct reader *reader, char *key, struct error *err)
 {
 	char *key_end = key + strcspn(key, BLANKS "=:"), *value = skip_blanks(key_end);
@@ -163,7 +195,63 @@ static int read_setting(struct reader *reader, char *key, struct error *err)
 		return read_netns(section, value, err);
 	if (word_eq(key, "netns-id"))
 		return read_netns_id(section, value, err);
+	if (word_eq(key, "device-id"))
+		return read_device_id(section, value, err);
 	return goal_add(&section->goal, reader->catalog, key, value, err);
+}
+
+static int cut_off(struct error *err)
+{
+	return fail(err, STATUS_USAGE,
+		    "the file is cut off: what 'gsoctl save' wrote ends with the line '%s'",
+		    POLICY_SAVED_END);
+}
+
+static int read_comment(struct reader *reader, const char *line, struct error *err)
+{
+	if (skip_prefix(line, POLICY_SAVED_HEADING))
+		reader->saved = true;
+	if (skip_prefix(line, POLICY_SAVED_END))
+		reader->saved = reader->end_is_due = false;
+	if (!skip_prefix(line, POLICY_SAVED_PROMISE))
+		return 0;
+	if (reader->end_is_due)
+		return cut_off(err);
+	reader->end_is_due = true;
+	return 0;
+}
+
+/* Replaces the complaint about @line if that shows the file to be of another kind. */
+static void name_foreign_file(const struct reader *reader, const char *line, struct error *err)
+{
+	static const char managers[] =
+		"put its offloads, under the same names, below a heading such as [eth0] or [driver:igb]";
+	static const char machine[] = "'gsoctl --from FILE save' makes a policy of it";
+	static const struct {
+		const char *section, *start, *what, *advice;
+	} kinds[] = {
+		{ "Match", "", "a .link or .network file of systemd's", managers },
+		{ "connection", "", "a profile of NetworkManager's", managers },
+		{ NULL, "network:", "a file of netplan's", managers },
+		{ NULL, "auto ", "an interfaces file of ifupdown's", managers },
+		{ NULL, "allow-hotplug ", "an interfaces file of ifupdown's", managers },
+		{ NULL, "iface ", "an interfaces file of ifupdown's", managers },
+		{ NULL, "source /", "an interfaces file of ifupdown's", managers },
+		{ NULL, "ethtool ", "a command of ethtool's", managers },
+		{ NULL, "Features for ", "the output of ethtool -k", machine },
+		{ NULL, "{\"schema\":1,\"version\"", "a snapshot", machine },
+		{ NULL, "{", "JSON", "gsoctl.conf(5) describes the format" },
+	};
+	const char *section =
+		reader->in_section ? vec_last(&reader->policy->sections)->selector.text : "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (streq(section, kinds[i].section ?: "") && skip_prefix(line, kinds[i].start)) {
+			error_set(err, STATUS_USAGE, "this is %s, not a policy; %s", kinds[i].what,
+				  kinds[i].advice);
+			return;
+		}
+	}
 }
 
 static int read_line(struct reader *reader, char *line, struct error *err)
@@ -175,11 +263,41 @@ static int read_line(struct reader *reader, char *line, struct error *err)
 	for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));)
 		memset(at, ' ', strlen(NO_BREAK_SPACE));
 	line = skip_blanks(line);
-	if (skip_prefix(line, POLICY_SAVED_HEADING))
-		reader->saved = true;
 	if (is_comment_or_end(line))
+		return read_comment(reader, line, err);
+	if (*line == '[')
+		return read_heading(reader, line + 1, err);
+	if (!read_setting(reader, line, err))
 		return 0;
-	return *line == '[' ? read_heading(reader, line + 1, err) : read_setting(reader, line, err);
+	name_foreign_file(reader, line, err);
+	return -1;
+}
+
+/*
+ * @line is the last, and has no line end.  A saved file without POLICY_SAVED_PROMISE shows a cut
+ * only by that, which a shell's $(...) also removes.  So it passes unless a number may have lost
+ * digits: no limit reaches ten times 65535.
+ */
+static int check_last_line(const struct reader *reader, const char *line, struct error *err)
+{
+	const char *value = strstr(line, " = ");
+
+	if (reader->end_is_due && !strstr(line, POLICY_SAVED_END))
+		return cut_off(err);
+	if (!reader->saved || !value || !isdigit((uint8_t)value[3]) ||
+	    value[3 + strspn(value + 3, DIGITS)] || strtoul(value + 3, NULL, 10) >= UINT16_MAX)
+		return 0;
+	return fail(
+		err, STATUS_USAGE,
+		"the file seems to be cut off in '%.80s'; if that number is whole, end the line",
+		line);
+}
+
+/* Whether @text ends within the first two lines of a saved file, before they can say so. */
+static bool is_stub(const struct buf *text)
+{
+	return text->len > strlen("# Req") &&
+	       skip_prefix(POLICY_SAVED_HEADING "\n" POLICY_SAVED_PROMISE, text->data);
 }
 
 /* Reads the whole file into @text, with each line ended by one '\n', whatever ended it before. */
@@ -231,9 +349,12 @@ int policy_read(struct input *input, const struct catalog *catalog, struct polic
 	vec_push(&policy->files, (char *)reader.file);
 	if (slurp(input, &text, err))
 		return -1;
+	reader.end_is_due = is_stub(&text);
 	for (char *rest = text.data; rest;) {
+		char *line = strsep(&rest, "\n");
+
 		reader.line++;
-		if (read_line(&reader, strsep(&rest, "\n"), err))
+		if ((!rest && check_last_line(&reader, line, err)) || read_line(&reader, line, err))
 			return fail_prefix(err, "%s:%u", reader.file, reader.line);
 	}
 	return 0;

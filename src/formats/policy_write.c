@@ -2,6 +2,29 @@
 #include "base/text.h"
 #include "formats/policy.h"
 
+/* Where a container or a virtual machine ends, its devices go with it. */
+static bool may_go(const struct device *dev, bool name_namespaces)
+{
+	const char *kind = dev->link.kind;
+
+	if (streq(kind, "veth") || streq(kind, "netkit") || streq(kind, "tun"))
+		return true;
+	return name_namespaces &&
+	       ((dev->netns->name && !*dev->netns->identity) || dev->link.foreign);
+}
+
+/* Calico and Xen give every guest's device the same address, which then tells nothing. */
+static void write_id(struct buf *text, const struct device *dev)
+{
+	const struct hw_address *address = &dev->link.address;
+	char spelled[3 * HW_ADDRESS_MAX];
+
+	if (address->len > 2 &&
+	    memcmp(address->bytes + 1, address->bytes + 2, address->len - 2) != 0)
+		buf_printf(text, "device-id = %u/%s\n", dev->ifindex,
+			   hw_address_format(address, spelled));
+}
+
 static void write_netns(struct buf *text, const struct device *dev)
 {
 	static const char special[] = " \"#';\\";
@@ -14,9 +37,6 @@ static void write_netns(struct buf *text, const struct device *dev)
 		buf_puts(text, "\nnetns-id = ");
 		text_escape(text, ns->identity, special);
 	}
-	/* A container may have gone by then, and taken the other end of its veth with it. */
-	if ((ns->name && !identified) || dev->link.foreign)
-		buf_puts(text, "\noptional = yes");
 	buf_puts(text, "\n");
 }
 
@@ -32,6 +52,9 @@ static void write_section(FILE *stream, const struct device *dev, bool name_name
 	buf_puts(&text, "]\n");
 	if (name_namespaces)
 		write_netns(&text, dev);
+	write_id(&text, dev);
+	if (may_go(dev, name_namespaces))
+		buf_puts(&text, "optional = yes\n");
 	featset_for_each(bit, changeable) {
 		buf_puts(&text, catalog->name[bit]);
 		buf_puts(&text, featset_has(dev->features.wanted, bit) ? " = request-on\n"
@@ -44,7 +67,8 @@ static void write_section(FILE *stream, const struct device *dev, bool name_name
 
 void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces)
 {
-	fputs(POLICY_SAVED_HEADING "\n", stream);
+	fputs(POLICY_SAVED_HEADING "\n" POLICY_SAVED_PROMISE "\n", stream);
 	vec_for_each(dev, devices)
 		write_section(stream, *dev, name_namespaces);
+	fputs("\n" POLICY_SAVED_END "\n", stream);
 }

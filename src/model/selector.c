@@ -25,7 +25,39 @@ static char *trimmed(const char *text, size_t len)
 	return xstrndup(text, len);
 }
 
-static struct term parse_term(const char *text)
+#define FORMS "the forms are kind:bond, driver:igb, mac:52:54:00:00:00:01 and route:default"
+
+/* Whether a comma has cut a pair of brackets in two.  @rest is what follows @text. */
+static bool is_cut(const char *text, const char *rest, const char brackets[2])
+{
+	const char *opening = strrchr(text, brackets[0]);
+
+	return opening && !strchr(opening, brackets[1]) && strchr(rest, brackets[1]);
+}
+
+/* Why @term could never match, or NULL.  @value is still escaped. */
+static const char *flaw_of(struct term *term, const char *value, const char *rest)
+{
+	const bool is_name = term->type == TERM_NAME || term->type == TERM_GLOB;
+	/* The few drivers with a space have a title for a name, such as "802.1Q VLAN Support". */
+	const bool is_title = term->type == TERM_DRIVER && !strpbrk(value, ":!") &&
+			      strpbrk(value, ".ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+
+	if (strpbrk(value, " \t") && !is_title)
+		return "separate the terms with commas, not spaces";
+	if (!*value || (term->type == TERM_MAC && !hw_address_parse(value, &term->mac)) ||
+	    (term->type == TERM_DEFAULT_ROUTE && !word_eq(value, "default")))
+		return FORMS;
+	if (!is_name)
+		return strpbrk(value, "*?[") ? "only a device's name can be a glob" : NULL;
+	if (value[strcspn(value, ":[")] == ':' || strchr(value, '/'))
+		return "a name has no ':' or '/', and " FORMS;
+	if (is_cut(value, rest, "[]") || is_cut(value, rest, "{}"))
+		return "a comma ends a term, even in brackets; write eth[01] or eth0,eth1";
+	return NULL;
+}
+
+static struct term parse_term(const char *text, const char *rest)
 {
 	struct term term = { .type = TERM_NAME, .excludes = *text == '!' };
 	const char *value;
@@ -44,8 +76,8 @@ static struct term parse_term(const char *text)
 			value = text + len + strspn(text + len, " \t");
 		}
 	}
-	if (!*value || (term.type == TERM_MAC && !hw_address_parse(value, &term.mac)) ||
-	    (term.type == TERM_DEFAULT_ROUTE && !word_eq(value, "default"))) {
+	term.flaw = flaw_of(&term, value, rest);
+	if (term.flaw) {
 		term.type = TERM_MALFORMED;
 		value = text;
 	}
@@ -67,7 +99,7 @@ struct selector selector_parse(const char *text, bool exact_wins_over_escapes)
 		size_t len = strcspn(text, ",");
 		AUTO_FREE char *term = trimmed(text, len);
 
-		vec_push(&selector.terms, parse_term(term));
+		vec_push(&selector.terms, parse_term(term, text + len));
 		text += len;
 	} while (*text++);
 	return selector;
@@ -105,10 +137,8 @@ int selector_check(const struct selector *selector, struct error *err)
 		if (!*term->value)
 			return fail(err, STATUS_USAGE, "the selector '%.200s' has an empty term",
 				    selector->text);
-		return fail(
-			err, STATUS_USAGE,
-			"'%.200s' is malformed; the forms are kind:bond, driver:igb, mac:52:54:00:00:00:01 and route:default",
-			term->value);
+		return fail(err, STATUS_USAGE, "'%.200s' is malformed; %s", term->value,
+			    term->flaw);
 	}
 	return 0;
 }
@@ -257,6 +287,12 @@ int selector_pick(const struct selector *selector, const struct world *world,
 			return fail(err, STATUS_NOT_FOUND, "no device is called '%.200s'",
 				    term->value);
 	}
+	if (!selection->devices.len && world->catalog.pasted &&
+	    (selector_has(selector, TERM_KIND) || selector_has(selector, TERM_MAC) ||
+	     selector_has(selector, TERM_DEFAULT_ROUTE)))
+		return fail(err, STATUS_USAGE,
+			    "the output of ethtool does not tell which device is '%.200s'; name it",
+			    selector->text);
 	if (!selection->devices.len)
 		return fail(err, STATUS_NOT_FOUND, "no device matches '%.200s'", selector->text);
 	return 0;
@@ -281,5 +317,5 @@ void selector_spell_name(struct buf *out, const char *name)
 {
 	if (*name == '-')
 		buf_printf(out, "\\x%02x", *name++);
-	text_escape(out, name, " !\"#'*,:;?[\\]");
+	text_escape(out, name, " !\"#'*,/:;?[\\]{");
 }

@@ -21,12 +21,20 @@ struct term {
 	bool excludes;
 	char *value; /* a name is unescaped */
 	struct hw_address mac;
+	const char *flaw; /* why it is malformed */
+};
+
+/* What stays the same when a device is renamed. */
+struct device_id {
+	uint32_t ifindex; /* 0 for none */
+	struct hw_address address;
 };
 
 struct selector {
 	char *text;
 	bool try_whole; /* @text may be a name as it stands, whatever it looks like */
 	struct VEC(struct term) terms;
+	struct device_id saved_from; /* if the save command wrote it, the device that it named */
 };
 
 /* The devices that a selector picked. */

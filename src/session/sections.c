@@ -4,10 +4,11 @@
 #include "formats/policy.h"
 #include "kernel/identity.h"
 
+/* In @file or, if that is NULL, in any. */
 static bool asks_anything(const struct policy *policy, const char *file)
 {
 	vec_for_each(section, &policy->sections)
-		if (section->file == file && !goal_is_empty(&section->goal))
+		if ((!file || section->file == file) && !goal_is_empty(&section->goal))
 			return true;
 	return false;
 }
@@ -24,6 +25,15 @@ int sections_load(struct session *session, const char *const *paths, size_t coun
 				     (struct warning){ WARNING_EMPTY_POLICY,
 						       .subject = policy->files.at[i] });
 	return 0;
+}
+
+int sections_require(const struct policy *policy, size_t named, struct error *err)
+{
+	if (named || asks_anything(policy, NULL))
+		return 0;
+	return fail(err, STATUS_USAGE,
+		    "there is no policy: no *.conf file in " POLICY_DIRECTORY
+		    " sets anything; put one there, or name a file");
 }
 
 /* Release 0.1.0 saved a container as its process id alone. */
@@ -82,6 +92,71 @@ void section_warn_missing(struct session *session, const struct section *section
 	else
 		warnings_add(&session->warnings,
 			     (struct warning){ WARNING_NETNS_GONE, .detail = err->message });
+}
+
+static bool is_in_scope(const struct netns *ns, const struct netns *only)
+{
+	return only ? ns == only : ns->selected;
+}
+
+/* Sets @renamed to the device that @section was saved from, if it still exists. */
+static int find_renamed(struct session *session, const struct section *section, struct netns *only,
+			struct device **renamed, struct error *err)
+{
+	const struct device_id *id = &section->selector.saved_from;
+	CLEANUP(selector_free) struct selector all = selector_parse(NULL, false);
+
+	vec_for_each(ns, &session->world.namespaces) {
+		struct device *dev;
+
+		if (!id->ifindex || !is_in_scope(*ns, only))
+			continue;
+		if (!(*ns)->complete &&
+		    session_prepare(session, &(struct scope){ &all, *ns }, 1, err))
+			return -1;
+		dev = netns_find_ifindex(*ns, id->ifindex);
+		if (dev && hw_address_equal(&dev->link.address, &id->address))
+			*renamed = dev;
+	}
+	return 0;
+}
+
+int section_pick(struct session *session, const struct section *section, struct netns *only,
+		 bool optional, bool quiet, struct selection *selection, struct error *err)
+{
+	const struct selector *selector = &section->selector;
+	const bool saved =
+		section->saved && selector->terms.len == 1 && selector_is_plain(selector);
+	struct device *renamed = NULL;
+	AUTO_BUF(name);
+
+	if (selector_pick(selector, &session->world, only, optional || saved, selection, err))
+		return -1;
+	if (!saved || selection->devices.len)
+		return 0;
+	if (find_renamed(session, section, only, &renamed, err))
+		return -1;
+	if (renamed) {
+		vec_push(&selection->devices, renamed);
+		vec_push(&selection->named, renamed);
+	}
+	if (quiet)
+		return 0;
+	buf_puts(&name, selector->terms.at[0].value);
+	if (only && only->name)
+		buf_printf(&name, " (netns %s)", only->name);
+	warnings_add(&session->warnings,
+		     (struct warning){ renamed ? WARNING_DEVICE_RENAMED : WARNING_DEVICE_MISSING,
+				       buf_str(&name), .dev = renamed, .number = !optional });
+	return 0;
+}
+
+bool sections_lack_device(const struct session *session)
+{
+	vec_for_each(warning, &session->warnings.list)
+		if (warning->code == WARNING_DEVICE_MISSING && warning->number)
+			return true;
+	return false;
 }
 
 /* A name in /run/netns is there to be given to the next container, even if it links to a process.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Loading a policy for a command, and finding the namespace of each section. */
+/* Loading a policy for a command, and finding the namespace and the devices of each section. */
 #pragma once
 
 #include "model/policy.h"
@@ -8,6 +8,17 @@
 /* policy_load(), with the warnings that go with it. */
 int sections_load(struct session *session, const char *const *paths, size_t count,
 		  struct policy *policy, struct error *err);
+/* Fails if no file was @named, and the installed policy sets nothing. */
+int sections_require(const struct policy *policy, size_t named, struct error *err);
+/*
+ * selector_pick() for @section.  One that the save command wrote follows its device to a new name,
+ * and picks nothing if that has gone, so that the others are still restored.  Unless @quiet, both
+ * get a warning.
+ */
+int section_pick(struct session *session, const struct section *section, struct netns *only,
+		 bool optional, bool quiet, struct selection *selection, struct error *err);
+/* Whether section_pick() has done without a device that is not optional. */
+bool sections_lack_device(const struct session *session);
 /* The namespace that @section names.  STATUS_NOT_FOUND also says that another has its name now. */
 struct netns *section_netns(struct session *session, const struct section *section,
 			    struct error *err);

@@ -7,7 +7,7 @@ setting() {
 }
 
 PROGRAM=$(setting ExecStart "$UNITS/gsoctl.service")
-PROGRAM=${PROGRAM% *}
+PROGRAM=${PROGRAM%% *}
 POLICIES=$(setting ConditionPathExistsGlob "$UNITS/gsoctl.service")
 POLICIES=${POLICIES%/*}
 shadows=()

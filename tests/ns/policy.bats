@@ -85,13 +85,11 @@ setup() {
 	run unshare --mount bash -ec '
 		mount -t overlay -o "lowerdir=$1,upperdir=/run/overlay/upper,workdir=/run/overlay/work" overlay "$1"
 		mkdir -p "$2" && mount -t tmpfs policy "$2"
-		gsoctl apply
 		printf "[a0]\ngro=off\nuso=off" >"$2/10-first.conf"
 		printf "[a0]\ngro=on" >"$2/20-second.conf"
 		echo junk >"$2/30-third.conf.dpkg-old"
 		gsoctl -q apply' - "$base" "$directory"
 	assert_success
-	assert_output "nothing to change"
 	assert_flag a0 rx-gro on
 	assert_flag a0 tx-udp-segmentation off
 }
@@ -104,6 +102,8 @@ setup() {
 		'\xef\xbb\xbf[a0,b0]\nRX_GRO=ON\nStack=True\nTSO=No' \
 		'; top\n  [ a0 , b0 ]  # [note]\n\n\trx-gro:\t"on" ; why\n  stack yes\n  tso = '"'off'"'# end' \
 		'[a0,b0]\ngro\xc2\xa0=\xc2\xa0on\nstack=1\ntso=0' \
+		'["a0", "b0"]\ngro-offload on\nstack yes\noffload-tso off' \
+		'[a0,b0]\nethtool-offload-gro on\nstack yes\ntso-offload off' \
 		'["a0,b0"]\ngro 1\nstack: on\ntso\toff  \n'; do
 		assert_equal "$(printf '%b' "$text" | gsoctl -j apply - --dry-run)" "$expected"
 	done
@@ -127,6 +127,32 @@ malformed() {
 	malformed '[a0\n' "1: a section heading must end with ']'"
 	malformed '[]\n' "1: the selector '' has an empty term"
 	malformed '\xff\xfe[\0a\0' "1: a NUL byte"
+}
+
+@test "a selector that could never match is refused, even if it is optional" {
+	for case in 'a* b*:commas' 'a* !b0:commas' 'kind:veth kind:bond:commas' 'driver:igb ixgbe:commas' \
+		'driver:mlx*:glob' 'kind:v*:glob' 'type:veth:forms' '52:54:00:00:00:01:forms' \
+		'/sys/class/net/a0:forms' 'a[0,1]:brackets' 'a{0,1}:brackets'; do
+		malformed "[${case%:*}]\noptional = yes\ngro = on\n" "1: "
+		assert_said "${case##*:}"
+	done
+	for selector in 'a[[:digit:]]' 'a0,driver:802.1Q VLAN Support' 'a0 , b\x3a0' '"a*", "z*"'; do
+		printf '[%s]\noptional = yes\ngro = on\n' "$selector" >good.conf
+		refused 1 -j check good.conf
+		assert_json '[.devices[].name]' '["a0"]'
+	done
+}
+
+@test "a file of another kind is named as that" {
+	malformed '[Match]\nOriginalName=a0\n[Link]\nGenericReceiveOffload=no\n' "2: this is a .link or"
+	assert_said 'below a heading such as [eth0]'
+	malformed '[connection]\nid=uplink\n' "2: this is a profile of NetworkManager's"
+	malformed '# site\nnetwork:\n  version: 2\n' "2: this is a file of netplan's"
+	malformed 'auto a0\niface a0 inet dhcp\n' "1: this is an interfaces file"
+	malformed '#!/bin/sh\nethtool -K a0 tso off\n' "2: this is a command of ethtool's"
+	malformed "$(ethtool -k a0)" "1: this is the output of ethtool -k"
+	run -2 gsoctl check <(gsoctl snapshot)
+	assert_output --partial 'this is a snapshot'
 }
 
 @test "input over the limits is refused, even if it never ends" {
@@ -205,7 +231,7 @@ lacking() {
 @test "a policy with a netns-id from another boot still opens" {
 	ethtool -K lo tx-udp-segmentation on
 	run -0 --separate-stderr gsoctl -j apply --dry-run "$TESTS/fixtures/policy-2.conf"
-	assert_json '[.warnings[].code, (.devices[] | select(.changes != []).name)]' '["netns-gone","lo"]'
+	assert_json '[.warnings[].code, (.devices[] | select(.changes != []).name)]' '["netns-gone","device-missing","lo"]'
 }
 
 @test "--device lets an exact name win over its reading as a pattern, as apply does" {

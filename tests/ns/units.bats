@@ -24,6 +24,13 @@ setup() {
 	assert_equal "$(all_flags)" "$before"
 }
 
+@test "without a policy, the timer's check is quiet and does not say that all is well" {
+	cd "$BATS_TEST_TMPDIR"
+	run -0 exec_unit gsoctl-metrics.service
+	assert_output ''
+	run -1 grep check_ok gsoctl-check.prom
+}
+
 @test "the boot unit retries a missing route, but not a refusal or a typo" {
 	final=" $(setting RestartPreventExitStatus "$UNITS/gsoctl.service") "
 	policy '[route:default]' 'rx-udp-gro-forwarding = on'
@@ -89,6 +96,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR"
 	mkdir -m 755 files
 	chown nobody files
+	policy '[a0]' 'uso = on'
 	ip netns add box
 	ip link set a1 netns box
 	while read -r command; do
