@@ -83,7 +83,7 @@ static int find_namespaces(struct session *session, const struct policy *policy,
 	return 0;
 }
 
-static int pick_all(struct session *session, struct picks *picks, struct error *err)
+static int pick_all(struct session *session, struct picks *picks, bool quiet, struct error *err)
 {
 	AUTO_FREE struct scope *scopes = xcalloc(picks->len, sizeof(*scopes));
 
@@ -93,8 +93,8 @@ static int pick_all(struct session *session, struct picks *picks, struct error *
 		return -1;
 	vec_for_each(pick, picks) {
 		session_doubt_kinds(session, &pick->section->selector);
-		if (selector_pick(&pick->section->selector, &session->world, pick->netns,
-				  pick->optional, &pick->selection, err))
+		if (section_pick(session, pick->section, pick->netns, pick->optional, quiet,
+				 &pick->selection, err))
 			return blame(pick->section, err);
 	}
 	return 0;
@@ -191,7 +191,7 @@ static int pick_devices(struct session *session, const struct policy *policy,
 		return -1;
 	if (how.device)
 		return pick_one(session, picks, how.device, err);
-	if (pick_all(session, picks, err))
+	if (pick_all(session, picks, how.all_optional, err))
 		return -1;
 	return how.within ? narrow(session, picks, how.within, err) : 0;
 }

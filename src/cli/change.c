@@ -7,6 +7,7 @@
 #include "cli/temporary.h"
 #include "output/finding.h"
 #include "output/outcome.h"
+#include "session/sections.h"
 
 const struct cli_option opt_dry_run = {
 	.name = "dry-run",
@@ -110,7 +111,7 @@ static int carry_out(struct run *run, struct error *err)
 static bool resolves_silently(const struct run *run)
 {
 	vec_for_each(section, &run->policy->sections)
-		if (section->netns || selector_has(&section->selector, TERM_KIND))
+		if (section->netns || section->saved || selector_has(&section->selector, TERM_KIND))
 			return false;
 	return !run->session->everywhere;
 }
@@ -145,5 +146,5 @@ int change_run(struct session *session, const struct invocation *inv, const stru
 	if (!resolve_policy(session, policy, how, &run.change.tx.plan, err))
 		status = dry_run ? predict(&run, err) : carry_out(&run, err);
 	guarded_free(&run.change);
-	return status;
+	return status == STATUS_OK && sections_lack_device(session) ? STATUS_NO : status;
 }

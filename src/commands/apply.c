@@ -3,6 +3,7 @@
 #include "cli/source.h"
 #include "cli/temporary.h"
 #include "formats/policy.h"
+#include "session/sections.h"
 
 static const struct cli_option opt_device = {
 	.name = "device",
@@ -19,10 +20,10 @@ const struct command cmd_apply = {
 	.usage = "[FILE...]",
 	.summary = "Apply a policy, as one transaction",
 	.details = "With no FILE, it reads " POLICY_DIRECTORY
-		   "/*.conf; '-' is stdin. See gsoctl.conf(5).",
+		   "/*.conf; '-' is stdin. With no policy it exits 2. See gsoctl.conf(5).",
 	.examples = WORDS("apply", "apply router.conf --dry-run", "apply --device eth0"),
 	.options = OPTIONS(&opt_dry_run, &opt_device, &opt_skip_unsupported, &opt_revert_after,
-			   SOURCE_OPTIONS),
+			   &opt_if_policy, SOURCE_OPTIONS),
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_FILE,
 	.later_operands = WORD_FILE,
@@ -34,6 +35,9 @@ static int run(const struct invocation *inv, struct error *err)
 	AUTO_SESSION(session);
 
 	if (change_open(&session, inv, err) || source_load_policy(&session, inv, 0, &policy, err))
+		return -1;
+	if (!opt_given(inv, &opt_device) && !opt_given(inv, &opt_if_policy) &&
+	    sections_require(&policy, inv->operands.len, err))
 		return -1;
 	return change_run(&session, inv, &policy, opt_value(inv, &opt_device), err);
 }
