@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +11,15 @@
 #include "base/alloc.h"
 #include "base/descriptors.h"
 
-static int fill(int fd, const char *text)
+/* The draft and the backup end in other letters than the file, so that its readers ignore them. */
+struct step {
+	char *path;
+	char *draft;  /* the new contents; empty for a removal */
+	char *backup; /* a second link to the old file, if there is one */
+	bool removes, done;
+};
+
+static int fill(int fd, const char *text, mode_t mode)
 {
 	for (size_t left = strlen(text); left;) {
 		const ssize_t written = write(fd, text, left);
@@ -20,23 +29,117 @@ static int fill(int fd, const char *text)
 		text += written;
 		left -= (size_t)written;
 	}
-	return fchmod(fd, 0644);
+	return fchmod(fd, mode) ?: fsync(fd);
+}
+
+static int write_draft(struct step *step, const char *text, mode_t mode, struct error *err)
+{
+	char *draft = xasprintf("%s.XXXXXX", step->path);
+	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd < 0) {
+		error_set_errno(err, errno, "cannot write %s", step->path);
+		free(draft);
+		return -1;
+	}
+	step->draft = draft;
+	if (text && fill(fd, text, mode))
+		return fail_errno(err, errno, "cannot write %s", step->path);
+	return 0;
+}
+
+static int prepare(struct step *step, const char *text, mode_t mode, bool undoable,
+		   struct error *err)
+{
+	struct stat old;
+	const bool exists = !lstat(step->path, &old);
+	char *backup;
+
+	if (exists && !S_ISREG(old.st_mode))
+		return fail(err, STATUS_USAGE, "%s is not a regular file, so it is not replaced",
+			    step->path);
+	if (write_draft(step, text, mode, err))
+		return -1;
+	if (!exists || !undoable)
+		return 0;
+	backup = xasprintf("%s~", step->draft);
+	if (link(step->path, backup)) {
+		error_set_errno(err, errno, "cannot write %s", step->path);
+		free(backup);
+		return -1;
+	}
+	step->backup = backup;
+	return 0;
+}
+
+static int commit(struct step *step, struct error *err)
+{
+	if (step->removes ? unlink(step->path) : rename(step->draft, step->path))
+		return fail_errno(err, errno, "cannot %s %s", step->removes ? "remove" : "write",
+				  step->path);
+	step->done = true;
+	return 0;
+}
+
+static void finish(struct step *step, bool undo, struct error *err)
+{
+	if (step->draft && (step->removes || !step->done))
+		unlink(step->draft);
+	if (undo && step->done) {
+		if (step->backup ? rename(step->backup, step->path) : unlink(step->path))
+			error_prefix(err, "%s could not be put back", step->path);
+	} else if (step->backup) {
+		unlink(step->backup);
+	}
+	free(step->path);
+	free(step->draft);
+	free(step->backup);
+}
+
+/* Some file systems cannot sync a directory, and say EINVAL. */
+static int sync_directory(int fd, const char *directory, struct error *err)
+{
+	if (fsync(fd) && errno != EINVAL)
+		return fail_errno(err, errno, "cannot write to %s", directory);
+	return 0;
+}
+
+/* A single rename needs no undoing, which spares most callers a file system with hard links. */
+int replace_files(const char *directory, const struct replacement *changes, size_t count,
+		  mode_t mode, struct error *err)
+{
+	AUTO_CLOSE int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const bool undoable = count > 1;
+	AUTO_FREE struct step *steps = NULL;
+	sigset_t all, before;
+	int result = 0;
+
+	if (!count)
+		return 0;
+	if (fd < 0)
+		return fail_errno(err, errno, "cannot write %s/%s", directory, changes->name);
+	steps = xcalloc(count, sizeof(*steps));
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	for (size_t i = 0; i < count && !result; i++) {
+		steps[i].path = xasprintf("%s/%s", directory, changes[i].name);
+		steps[i].removes = !changes[i].text;
+		result = prepare(&steps[i], changes[i].text, mode, undoable, err);
+	}
+	for (size_t i = 0; i < count && !result; i++)
+		result = commit(&steps[i], err);
+	result = result ?: sync_directory(fd, directory, err);
+	for (size_t i = count; i--;)
+		finish(&steps[i], result && undoable, err);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return result;
 }
 
 int replace_file(const char *path, const char *text, struct error *err)
 {
-	AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
-	AUTO_CLOSE int fd = -1;
-	struct stat old;
+	const char *slash = strrchr(path, '/');
+	const struct replacement change = { slash ? slash + 1 : path, text };
+	AUTO_FREE char *directory = slash ? xstrndup(path, (size_t)(slash - path) ?: 1) : NULL;
 
-	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
-		return fail(err, STATUS_USAGE, "%s is not a regular file, so it is not replaced",
-			    path);
-	fd = mkostemp(draft, O_CLOEXEC);
-	if (fd >= 0 && !fill(fd, text) && !rename(draft, path))
-		return 0;
-	error_set_errno(err, errno, "cannot write %s", path);
-	if (fd >= 0)
-		unlink(draft);
-	return -1;
+	return replace_files(directory ?: ".", &change, 1, 0644, err);
 }
