@@ -3,13 +3,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/replace.h"
+#include "base/signals.h"
 #include "cli/source.h"
 #include "formats/policy.h"
+#include "formats/site.h"
 
 static command_fn run;
 
@@ -23,7 +22,7 @@ static const struct cli_option opt_directory = {
 	.name = "directory",
 	.value = "DIR",
 	.kind = WORD_FILE,
-	.help = "write the files there, in place of an earlier export's",
+	.help = "write all the files there or none, in place of an earlier export's",
 };
 
 const struct command cmd_export = {
@@ -33,7 +32,7 @@ const struct command cmd_export = {
 	.summary = "Print a policy for systemd, NetworkManager or netplan",
 	.details =
 		"With no FILE, it reads " POLICY_DIRECTORY
-		"/*.conf; '-' is stdin. What the manager cannot express is listed on stderr, and the status is then 1.",
+		"/*.conf; '-' is stdin. An export changes nothing but offloads, so it is made to fit the files of udev and netplan on this machine, or in the image that DIR is part of. What the manager cannot do safely is left out and listed on stderr, and the status is then 1.",
 	.examples = WORDS("export link --directory /etc/systemd/network",
 			  "export nmcli uplink.conf | sh"),
 	.options = OPTIONS(&opt_directory),
@@ -53,22 +52,9 @@ static int choose_manager(const char *word, enum manager *manager, struct error 
 		    word);
 }
 
-/* netplan complains of a file that others can read. */
-static int store(const struct export_answer *answer, const struct manager_file *file,
-		 struct error *err)
-{
-	AUTO_FREE char *path = xasprintf("%s/%s", answer->directory, file->name);
-
-	if (replace_file(path, file->text, err))
-		return -1;
-	if (answer->export.manager == MANAGER_NETPLAN && chmod(path, 0600))
-		return fail_errno(err, errno, "cannot write %s", path);
-	return 0;
-}
-
 static bool is_stale(const struct export_answer *answer, const char *name)
 {
-	if (fnmatch(manager_files_pattern(answer->export.manager), name, 0))
+	if (!manager_files_owns(answer->export.manager, name))
 		return false;
 	vec_for_each(file, &answer->files)
 		if (streq(file->name, name))
@@ -77,61 +63,88 @@ static bool is_stale(const struct export_answer *answer, const char *name)
 }
 
 /* A file of an earlier export would keep in force what the policy no longer says. */
-static int store_all(struct export_answer *answer, struct error *err)
+static int find_stale(struct export_answer *answer, struct error *err)
 {
 	DIR *directory = opendir(answer->directory);
-	const struct dirent *entry;
-	int result = 0;
 
 	if (!directory)
 		return fail_errno(err, errno, "cannot write to %s", answer->directory);
-	vec_for_each(file, &answer->files)
-		if (!result)
-			result = store(answer, file, err);
-	while (!result && (entry = readdir(directory))) {
-		if (!is_stale(answer, entry->d_name))
-			continue;
-		if (unlinkat(dirfd(directory), entry->d_name, 0))
-			result = fail_errno(err, errno, "cannot remove %s/%s", answer->directory,
-					    entry->d_name);
-		vec_push(&answer->removed, xstrdup(entry->d_name));
-	}
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		if (is_stale(answer, entry->d_name))
+			vec_push(&answer->removed, xstrdup(entry->d_name));
 	closedir(directory);
+	return 0;
+}
+
+static int store(struct export_answer *answer, struct error *err)
+{
+	/* netplan complains of a file that others can read. */
+	const mode_t mode = answer->export.manager == MANAGER_NETPLAN ? 0600 : 0644;
+	struct VEC(struct replacement) changes = { 0 };
+	int result;
+
+	if (find_stale(answer, err))
+		return -1;
+	vec_for_each(file, &answer->files)
+		vec_push(&changes, (struct replacement){ file->name, file->text });
+	vec_for_each(name, &answer->removed)
+		vec_push(&changes, (struct replacement){ .name = *name });
+	/* From here on, the status tells what is in the directory. */
+	signals_block();
+	signals_bound_output();
+	result = replace_files(answer->directory, changes.at, changes.len, mode, err);
+	vec_free(&changes);
 	return result;
+}
+
+static int read_site(struct export_answer *answer, struct session *machine, struct error *err)
+{
+	struct site *site = &answer->site;
+	AUTO_DEVICES(devices);
+
+	answer->export.site = site;
+	if (site_read(site, answer->export.manager, answer->directory, err))
+		return -1;
+	if (!site->knows_devices || !site->files.len)
+		return 0;
+	if (session_open(machine, (struct session_options){ 0 }, err) ||
+	    session_select(machine, NULL, NEED_LINK | NEED_DRIVER, &devices, err))
+		return -1;
+	site_read_devices(site, &devices);
+	return 0;
 }
 
 static void answer_free(struct export_answer *answer)
 {
 	export_free(&answer->export);
+	site_free(&answer->site);
 	manager_files_free(&answer->files);
 	strings_free(&answer->removed);
 }
 
-/* The policy may be for another machine, so this one is not asked anything. */
+/* The files are for the next boot, so the policy is not read by the running kernel's features. */
 static int run(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(policy_free) struct policy policy = { 0 };
 	CLEANUP(answer_free)
 	struct export_answer answer = { .directory = opt_value(inv, &opt_directory) };
 	AUTO_SESSION(session);
-	int status = STATUS_OK;
+	AUTO_SESSION(machine);
 
 	if (choose_manager(inv->operands.at[0], &answer.export.manager, err))
 		return -1;
 	session.warnings.listener = source_options(inv).listener;
 	catalog_of_any_kernel(&session.world.catalog);
-	if (source_load_policy(&session, inv, 1, &policy, err))
+	if (source_load_policy(&session, inv, 1, &policy, err) ||
+	    read_site(&answer, &machine, err) ||
+	    export_policy(&answer.export, &policy, &session.world.catalog, err))
 		return -1;
-	export_policy(&answer.export, &policy, &session.world.catalog);
 	manager_files_write(&answer.export, &answer.files);
-	if (answer.directory && store_all(&answer, err))
+	if (answer.directory && !export_is_refused(&answer) && store(&answer, err))
 		return -1;
 	if (inv->output.format)
 		export_log_omissions(&answer);
 	output_write(&inv->output,
 		     &(struct result){ export_columns, &answer, export_print, &session });
-	vec_for_each(omission, &answer.export.omissions)
-		if (!export_omission_is_minor(omission))
-			status = STATUS_NO;
-	return status;
+	return export_is_complete(&answer.export) ? STATUS_OK : STATUS_NO;
 }

@@ -30,6 +30,8 @@ libgsoctl_a_SOURCES += \
 	src/formats/policy.h \
 	src/formats/policy_read.c \
 	src/formats/policy_write.c \
+	src/formats/site.c \
+	src/formats/site.h \
 	src/formats/snapshot.h \
 	src/formats/snapshot_cost.c \
 	src/formats/snapshot_cost.h \

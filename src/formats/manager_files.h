@@ -4,6 +4,10 @@
 
 #include "model/export.h"
 
+/* After nearly every other file but 99-default.link. */
+#define LINK_PREFIX "98-gsoctl-"
+#define LINK_PATTERN LINK_PREFIX "[0-9]*.link"
+
 struct manager_file {
 	char *name, *text;
 };
@@ -12,6 +16,6 @@ struct manager_files VEC(struct manager_file);
 
 /* There are none if nothing could be expressed, and only systemd can have several. */
 void manager_files_write(const struct export *export, struct manager_files *files);
-/* A glob for the names of all files that are ever written for @manager. */
-const char *manager_files_pattern(enum manager manager);
+/* Whether an export for @manager can have written a file called @name. */
+bool manager_files_owns(enum manager manager, const char *name);
 void manager_files_free(struct manager_files *files);

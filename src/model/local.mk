@@ -39,6 +39,7 @@ libgsoctl_a_SOURCES += \
 	src/model/sanity.h \
 	src/model/selector.c \
 	src/model/selector.h \
+	src/model/site.h \
 	src/model/tables.h \
 	src/model/udev_names.c \
 	src/model/udev_names.h \

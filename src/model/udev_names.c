@@ -38,18 +38,21 @@ uint32_t udev_names_of(const struct term *term)
 {
 	const bool whole = term->type == TERM_NAME;
 	const char *text = term->value;
-	uint32_t names = 0;
+	uint32_t names = BIT(UDEV_NAME_ORIGINAL);
 	size_t len;
 
 	if (!whole && (term->type != TERM_GLOB || streq(text, "*")))
-		return BIT(UDEV_NAME_ORIGINAL);
+		return names;
 	len = whole ? strlen(text) : strcspn(text, "*?[");
 	if (is_of_mac(text, len, whole))
 		return 0;
 	if (len > STEM_LENGTH ? !isdigit((unsigned char)text[STEM_LENGTH]) : whole)
-		return BIT(UDEV_NAME_ORIGINAL);
+		return names;
+	/* No scheme has such a character, so this is a vlan or the like. */
+	if (strspn(text, "abcdefghijklmnopqrstuvwxyzPX0123456789") < len)
+		return names;
 	for (enum udev_name name = UDEV_NAME_ONBOARD; name < UDEV_NAME_COUNT; name++)
 		if (may_have_stem(text, len, schemes[name]))
 			names |= BIT(name);
-	return names && len >= STEM_LENGTH ? names : names | BIT(UDEV_NAME_ORIGINAL);
+	return names;
 }

@@ -16,7 +16,8 @@ enum udev_name {
 };
 
 /*
- * BIT() of each name that @term may be about.  It is empty for a name made of a MAC address, which
- * only another .link file gives.  A term that is no name or glob has just the first.
+ * BIT() of each name that @term may be about.  The first is among them, since a virtual device can
+ * be called anything.  There are none for a name made of a MAC address, which only another .link
+ * file gives.
  */
 uint32_t udev_names_of(const struct term *term);

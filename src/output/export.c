@@ -13,8 +13,10 @@ static const char *const code_names[] = {
 	[OMISSION_VALUE] = "value",
 	[OMISSION_MINOR_MEMBERS] = "minor-members",
 	[OMISSION_TWIN] = "twin",
-	[OMISSION_RENAMED] = "renamed",
-	[OMISSION_DEVICE_TYPE] = "device-type",
+	[OMISSION_EARLIER_FILE] = "earlier-file",
+	[OMISSION_LATER_FILE] = "later-file",
+	[OMISSION_NO_DEFINITION] = "no-definition",
+	[OMISSION_OUTDATED] = "outdated",
 	[OMISSION_NAMED_BY_FILE] = "named-by-file",
 };
 
@@ -30,6 +32,19 @@ static void word_term(struct buf *out, const struct term *term)
 		buf_puts(out, term->type == TERM_ALL ? "all" : "route:default");
 	else
 		buf_printf(out, "%s%s", prefixes[term->type] ?: "", term->value);
+}
+
+/* What would be needed, after "left out: ". */
+static void word_lack(struct buf *out, const struct omission *omission, const char *otherwise)
+{
+	if (omission->newer_key)
+		buf_printf(out, "it takes %s=, which only a newer systemd has",
+			   omission->newer_key);
+	else
+		buf_puts(out, otherwise);
+	if (omission->group)
+		buf_printf(out, "; '%s = %s' can be exported, and covers it", omission->group,
+			   on_off(omission->on));
 }
 
 static void word(struct buf *out, const struct omission *omission)
@@ -49,17 +64,36 @@ static void word(struct buf *out, const struct omission *omission)
 		buf_puts(out, "left out: the manager does not work in another namespace");
 		break;
 	case OMISSION_SELECTOR:
-		buf_puts(out, "left out: the manager cannot select devices by that");
+		buf_puts(out, "left out: ");
+		word_lack(out, omission, "the manager cannot select devices by that");
 		break;
 	case OMISSION_NAMED_BY_FILE:
 		buf_puts(
 			out,
 			"left out: udev applies only the .link file that gives this name; put the settings there");
 		break;
-	case OMISSION_DEVICE_TYPE:
+	case OMISSION_EARLIER_FILE:
+		buf_printf(out, "left out where %s matches, since udev applies only that file; %s",
+			   omission->file->path,
+			   omission->file->netplan_id ? "'export netplan' can add to it"
+						      : "put the settings there");
+		break;
+	case OMISSION_LATER_FILE:
+		buf_printf(
+			out,
+			"left out: it could take a device from %s; give that file a number below 98",
+			omission->file->path);
+		break;
+	case OMISSION_NO_DEFINITION:
 		buf_puts(
 			out,
-			"left out: by its name it is no NIC, and netplan fails on a wrong type; put the settings in its definition");
+			"left out: netplan has generated no .link file for this Ethernet card alone, and to add one would change more than offloads; use 'export link'");
+		break;
+	case OMISSION_OUTDATED:
+		buf_printf(
+			out,
+			"left out: netplan's files have changed since it generated %s; run 'netplan generate' first",
+			omission->file->path);
 		break;
 	case OMISSION_EXCLUSION:
 		buf_puts(out,
@@ -74,7 +108,8 @@ static void word(struct buf *out, const struct omission *omission)
 		buf_puts(out, " does not get the settings for that, since udev applies one file");
 		break;
 	case OMISSION_SETTING:
-		buf_printf(out, "%s is left out: the manager has no such setting", setting);
+		buf_printf(out, "%s is left out: ", setting);
+		word_lack(out, omission, "the manager has no such setting");
 		break;
 	case OMISSION_VALUE:
 		buf_printf(
@@ -85,16 +120,11 @@ static void word(struct buf *out, const struct omission *omission)
 	case OMISSION_MINOR_MEMBERS:
 		buf_printf(
 			out,
-			"%s is set without its variants, such as ECN, which 'gsoctl check' may list",
+			"%s is set without the variants that the manager does not know, which 'gsoctl check' may list",
 			setting);
 		break;
 	case OMISSION_TWIN:
 		buf_printf(out, "the kernel will give %s the same value as gso_max_size", setting);
-		break;
-	case OMISSION_RENAMED:
-		buf_puts(
-			out,
-			"udev gives this name too late for netplan's offloads; its definition needs 'match: {macaddress: ...}'");
 		break;
 	}
 }
@@ -157,6 +187,8 @@ void export_print(const void *row, const struct output *output)
 			fprintf(output->stream, "%s%s", file == answer->files.at ? "" : "\n",
 				file->text);
 	}
+	if (answer->directory && export_is_refused(answer))
+		log_line("nothing is exported, so %s is as it was", answer->directory);
 	vec_for_each(name, &answer->removed)
 		log_line("removed %s/%s, which an earlier export wrote", answer->directory, *name);
 	if (!answer->directory && answer->files.len > 1)

@@ -6,11 +6,18 @@
 #include "output/format.h"
 
 struct export_answer {
+	struct site site;
 	struct export export;
 	struct manager_files files;
 	const char *directory;	/* where the files have been written, if anywhere */
 	struct strings removed; /* from there: the files of an earlier export */
 };
+
+/* Whether all that the policy asks for is left out. */
+static inline bool export_is_refused(const struct export_answer *answer)
+{
+	return !answer->files.len && !export_is_complete(&answer->export);
+}
 
 extern const struct column export_columns[];
 

@@ -1,135 +1,292 @@
-# export, judged by Debian's nmcli and netplan. The real udev is in tests/vm/fleets.bats.
-# shellcheck disable=SC2016,SC2154,SC2317  # a hostile name; bats sets $stderr; scripts call nmcli
+# export, judged by Debian's udev and netplan. Real cards are in tests/vm/fleets.bats.
+# shellcheck disable=SC2154  # bats sets $stderr
 load ../lib/common
+load ../lib/provisioning
+load ../lib/managers
 
-MANAGERS=${VM_LAB:-${XDG_CACHE_HOME:-$HOME/.cache}/gsoctl-lab}/managers
+LINKS=/etc/systemd/network
 
 setup() {
+	need_program udevadm
 	cd "$BATS_TEST_TMPDIR" || return
+	shadow $LINKS
+	shadow /usr/lib/systemd/network
+	write_lines /usr/lib/systemd/network/99-default.link '[Match]' 'OriginalName=*' '[Link]' \
+		'NamePolicy=keep path' MACAddressPolicy=persistent
 }
 
-policy() {
-	printf '%s\n' "$@" >policy.conf
+teardown() {
+	clean_up
+	unshadow
+	rm -rf /run/udev /run/systemd/network
 }
 
-need_managers() {
-	[ -d "$MANAGERS" ] || skip "./dev install test has not unpacked NetworkManager and netplan"
+# plug DEV...: udev applies its file to each, and tells which that is and what name it gives.
+plug() {
+	for dev; do udevadm test-builtin net_setup_link "/sys/class/net/$dev" 2>/dev/null; done
 }
 
-unpacked() {
-	LD_LIBRARY_PATH=$(printf %s: "$MANAGERS"{,/usr}/lib/*-linux-*)/usr/lib "$MANAGERS/$1" "${@:2}"
+# udev leaves the loopback device alone.
+state() {
+	ip -d -j link | jq -c 'map(select(.ifname != "lo") | [.ifname, .gso_max_segs]) | sort'
+	ethtool -k '*' | awk '/^Features/ { name = $3 } /^generic-/ && name != "lo:" { print name, $0 }'
 }
 
-# There is no daemon, so each device's profile is a file of its name.
-nmcli() {
-	if [ "$1" = -e ]; then
-		unpacked usr/bin/nmcli --offline connection add type ethernet con-name test >"./${*: -1}.old"
-		echo "${*: -1}"
-	else
-		unpacked usr/bin/nmcli --offline "$1" "$2" "${@:4}" <"./$3.old" >"./$3.profile"
-	fi
+# image: a tree with this machine's udev and its default file.
+image() {
+	mkdir -p root/{etc/netplan,etc/systemd/network,usr/bin,usr/lib/systemd/network}
+	cp "$(command -v udevadm)" root/usr/bin
+	cp /usr/lib/systemd/network/99-default.link root/usr/lib/systemd/network
 }
 
-run_script() {
-	eval "$output"
+# "netplan generate" runs this, and may then tell this machine's udev to reload.
+generate() {
+	unpacked usr/libexec/netplan/generate --root-dir "$PWD/root"
 }
 
-@test "nmcli takes every feature that is exported for it" {
-	need_managers
-	mapfile -t names < <(gsoctl snapshot | jq -r '.features[] | select(. != "")')
-	# With one member on, no group stands for the others.
-	policy '[eth0]' "${names[@]/%/ = off}" tx-checksum-ipv4=on tx-scatter-gather=on tx-tcp-segmentation=on
-	run -1 --separate-stderr gsoctl export nmcli policy.conf
-	assert_regex "$stderr" 'eth0: vlan-challenged is left out'
-	run_script
-	assert_equal $(($(grep -c ^feature- eth0.profile) + ${#stderr_lines[@]})) ${#names[@]}
-
-	# Its own names, read as a policy, mean the same.
-	{ echo '[eth0]' && grep ^feature- eth0.profile; } >back.conf
-	assert_equal "$(gsoctl export nmcli back.conf)" "$output"
+# site YAML: what netplan has been told, and has generated.
+site() {
+	echo "network: {version: 2, $1}" | install -m 600 /dev/stdin root/etc/netplan/01-site.yaml
+	generate
 }
 
-@test "nmcli gets groups, later sections and odd names" {
-	need_managers
-	name='a"$(>hit)'\'
-	policy '[eth0,a"$(>hit)\x27]' 'tso = off' 'gro = off' '[eth0]' 'gro = on'
-	run -0 gsoctl export nmcli policy.conf
-	run_script
-	assert_equal "$(grep ^feature- eth0.profile | xargs)" 'feature-gro=true feature-tso=false'
-	assert_equal "$(grep ^feature- "$name.profile" | xargs)" 'feature-gro=false feature-tso=false'
-	assert [ ! -e hit ]
+generated() {
+	grep -r '' root/run | sort
 }
 
-@test "netplan generates the settings that export link writes" {
-	need_managers
-	policy '[eth0,on]' rx=off tx=on tso=off gso=on gro=off lro=off '[on]' tx-tcp6-segmentation=on tso=on
-	mkdir -p root/etc/netplan links
-	run -0 gsoctl export netplan policy.conf --directory root/etc/netplan
-	run -0 gsoctl export link policy.conf --directory links
-	# "netplan generate" runs this, and may then tell this machine's udev to reload.
-	run -0 unpacked usr/libexec/netplan/generate --root-dir "$PWD/root"
-	assert_output ''
-	settings() {
-		grep -E 'Offload=|OriginalName' "$1" | sed 's/=\(true\|1\)$/=yes/; s/=\(false\|0\)$/=no/' | sort
+@test "a device is named and set up as it was without the export" {
+	policy '[a0]' gro=on
+	outcome() {
+		ip link add a0 address 02:00:00:00:00:01 type veth peer name b0
+		plug a0 | grep ID_NET_NAME= || :
+		ip -j link show a0 | jq -c '.[] | [.mtu, .txqlen, .ifalias]'
 	}
-	assert_equal "$(settings links/98-gsoctl-1.link | wc -l)" 8
-	assert_equal "$(settings root/run/systemd/network/10-netplan-eth0.link)" "$(settings links/98-gsoctl-1.link)"
-	assert_equal "$(settings root/run/systemd/network/10-netplan-on.link)" "$(settings links/98-gsoctl-2.link)"
+	compare() {
+		rm -f $LINKS/98-gsoctl-*
+		before=$(outcome | grep -vx ID_NET_NAME=a0)
+		ip link delete a0
+		gsoctl export -q link policy.conf --directory $LINKS
+		assert_equal "$(outcome | grep -vx ID_NET_NAME=a0)" "$before"
+		assert_flag a0 rx-gro on
+		ip link delete a0
+	}
+	mkdir $LINKS/99-default.link.d
+	write_lines $LINKS/99-default.link.d/site.conf $'\xef\xbb\xbf[Link]\r' "Alias=one \\" '# no' two MTUBytes=1400
+	compare
+	assert_equal "$before" '[1400,1000,"one  two"]'
+
+	write_lines $LINKS/99-default.link '[Match]' 'OriginalName=*' '[Link]' Name=lan0 TransmitQueueLength=7
+	compare
+	assert_regex "$before" 'lan0.*1400,7'
+
+	ln -sf /dev/null $LINKS/99-default.link
+	compare
+	assert_equal "$before" '[1500,1000,null]'
+	run ! grep Policy $LINKS/98-gsoctl-1.link
 }
 
-@test "an export for netplan does not break a configuration that has a bond" {
-	need_managers
-	mkdir -p root/etc/netplan
-	echo 'network: {version: 2, ethernets: {eth0: {}}, bonds: {bond0: {interfaces: [eth0]}}}' |
-		install -m 600 /dev/stdin root/etc/netplan/01-site.yaml
-	policy '[bond0,eth0]' gro=off
-	run -1 gsoctl -j export netplan policy.conf --directory root/etc/netplan
-	assert_output --partial '"device-type"'
-	run -0 unpacked usr/libexec/netplan/generate --root-dir "$PWD/root"
-	grep -Eq '^GenericReceiveOffload=(0|false)' root/run/systemd/network/10-netplan-eth0.link
-	grep -qx Bond=bond0 root/run/systemd/network/10-netplan-eth0.network
+@test "an export into an image goes by that image" {
+	image
+	policy '[eth0]' gro=off
+	gsoctl export -q link policy.conf --directory root$LINKS
+	grep -qx 'NamePolicy=keep path' root$LINKS/98-gsoctl-1.link
+	: >root$LINKS/99-default.link
+	gsoctl export -q link policy.conf --directory root$LINKS
+	run ! grep Policy root$LINKS/98-gsoctl-1.link
+
+	mkdir -p root/run/systemd/network
+	run -2 gsoctl export link policy.conf --directory root/run/systemd/network
+	assert_output --partial "root$LINKS has an export already"
 }
 
-@test "what a manager cannot express is listed, and the rest is exported" {
-	policy '[eth0]' stack=yes gro=off gro-list=on gso_max_size=192k '[route:default]' gro=on \
-		'[eth1]' netns=pod gro=on '[v*,!v1]' gro=on '[driver:igb]' lro=off
-	run -1 --separate-stderr gsoctl export link policy.conf
-	assert_line GenericReceiveOffload=no
-	assert_line Driver=igb
-	assert_regex "$stderr" 'eth0: rx-gro-list is left out.*these are 2 files'
-	run -1 --separate-stderr gsoctl -j export link policy.conf
-	assert_json '[.omissions[].code]' '["stack","selector","netns","exclusion","setting","value","overlap"]'
-	run -1 --separate-stderr gsoctl export netplan policy.conf
-	assert_regex "$stderr" 'policy.conf:13: driver:igb: left out'
-	run -2 gsoctl export wicked policy.conf
+@test "a virtual device gets its settings whatever its name looks like" {
+	veth enp3s0.100 eni1a2b3c
+	veth eno1 ens3-br
+	veth enp9s0 other
+	for selector in 'enp3s0.100,eni*,eno1,ens3-br,enp9*' driver:VETH; do
+		policy "[$selector]" "gso_max_segs=${#selector}"
+		gsoctl export -q link policy.conf --directory $LINKS
+		plug enp3s0.100 eni1a2b3c eno1 ens3-br enp9s0 other
+		gsoctl check policy.conf
+	done
 }
 
-@test "a section that gets no file overlaps no other" {
-	policy '[eth0]' gro=off '[driver:igb]' gro-list=on '[eth1]' gro=off
-	run -1 --separate-stderr gsoctl -j export link policy.conf
-	assert_json '[(.files | length), .omissions[].code]' '[2,"setting"]'
-}
-
-@test "a name that udev gives is matched by the property that holds it" {
+@test "a name that udev gives is also matched by the property that holds it" {
 	matches() {
 		policy "[$1]" gro=off
 		gsoctl -j export link policy.conf | jq -r '.files[].text' |
 			grep -oE 'OriginalName|ONBOARD|SLOT|PATH' | xargs
 	}
-	for name in eth0 wlan0 ib0 encap0 enxyz ens 'veth*' '*' all; do
+	for name in eth0 wlan0 ib0 encap0 enxyz ens enp3s0.100 'veth*' '*' all; do
 		assert_equal "$name $(matches "$name")" "$name OriginalName"
 	done
-	assert_equal "$(matches enp3s0f1)" PATH
-	assert_equal "$(matches 'wlp*')" PATH
-	assert_equal "$(matches eno1)" ONBOARD
-	assert_equal "$(matches ens192)" SLOT
+	assert_equal "$(matches enp3s0f1)" 'OriginalName PATH'
+	assert_equal "$(matches 'wlp*')" 'OriginalName PATH'
+	assert_equal "$(matches eno1)" 'OriginalName ONBOARD'
+	assert_equal "$(matches ens192)" 'OriginalName SLOT'
 	assert_equal "$(matches 'en*')" 'OriginalName ONBOARD SLOT PATH'
 
-	policy '[enx0200c0000201]' gro=off
+	policy '[enx0200c0000201,lo]' gro=off
+	run -1 --separate-stderr gsoctl -j export link policy.conf
+	assert_json '[.files, .omissions[].code]' '[[],"named-by-file","selector"]'
+}
+
+@test "udev gives random policies the effect that apply does" {
+	local devices=(xa xb ya yb xbr ym) selectors settings=(gro={on,off} gso={on,off} gso_max_segs={7,8,9})
+	selectors=(all 'x*' 'xb*' 'y*' xa ya xbr kind:{veth,bridge,vxlan} driver:{veth,bridge} mac:02:00:00:00:00:01)
+	ip link add xa address 02:00:00:00:00:01 type veth peer name ya
+	veth xb yb
+	ip link add xbr type bridge
+	ip link add ym type vxlan id 1 dstport 4789
+	write_lines /usr/lib/systemd/network/99-default.link '[Match]' 'OriginalName=*'
+	reset() {
+		gsoctl set -q 'x*,y*' gro off gso on gso_max_segs 100
+	}
+	RANDOM=${SEED:-1}
+	for ((round = 0; round < ${ROUNDS:-12}; round++)); do
+		for _ in 1 2 3 4 5; do
+			echo "[${selectors[RANDOM % ${#selectors[@]}]}]"
+			echo "${settings[RANDOM % ${#settings[@]}]}"
+		done >policy.conf
+		cat policy.conf
+		reset
+		gsoctl apply -q policy.conf
+		applied=$(state)
+		reset
+		gsoctl export -q link policy.conf --directory $LINKS
+		plug "${devices[@]}" >/dev/null
+		assert_equal "$(state)" "$applied"
+	done
+}
+
+@test "two globs that a device can both match are reported, and too many mixes are refused" {
+	policy '[e*]' gro=off '[*0]' gso=off
+	run -1 --separate-stderr gsoctl -j export link policy.conf
+	assert_json '[.omissions[].code]' '["overlap"]'
+	policy "[$(echo a{1..40} driver:d{1..40} | tr ' ' ,)]" gro=off
+	run -2 gsoctl export link policy.conf
+	assert_output --partial 'more than 1000'
+}
+
+@test "a file that udev would apply instead is named" {
+	write_lines $LINKS/10-lan.link '[Match]' MACAddress=02:00:00:00:00:01 '[Link]' Name=lan0
+	policy '[lan0,eth0]' gro=off
+	run -1 --separate-stderr gsoctl export link policy.conf
+	assert_regex "$stderr" "lan0: left out where $LINKS/10-lan.link matches"
+	assert_equal "$(grep OriginalName <<<"$output")" OriginalName=eth0
+	policy '[driver:veth]' gro=off
 	run -1 gsoctl export link policy.conf
-	assert_output --partial 'only the .link file that gives this name'
-	run -0 --separate-stderr gsoctl export netplan policy.conf
-	assert_regex "$stderr" 'note: .*macaddress'
+
+	# Where udev runs, its record tells whether a file has taken a device.
+	mv $LINKS/10-lan.link /usr/lib/systemd/network
+	mkdir -p /run/udev/data
+	veth a0 b0
+	udevadm test /sys/class/net/a0 &>/dev/null
+	run -0 gsoctl export link policy.conf
+	ip link set a0 address 02:00:00:00:00:01
+	echo Name= >>/usr/lib/systemd/network/10-lan.link
+	udevadm test /sys/class/net/a0 &>/dev/null
+	run -1 gsoctl export link policy.conf
+	assert_output --partial '10-lan.link matches'
+}
+
+@test "no device is taken from a file that udev tries later" {
+	veth a0 b0
+	write_lines $LINKS/99-custom.link '[Match]' OriginalName=a0 '[Link]' Name=lan0
+	policy '[a0,b0,kind:veth]' gro=on
+	run -1 --separate-stderr gsoctl -j export link policy.conf --directory $LINKS
+	assert_json '[.omissions[].code]' '["later-file","later-file"]'
+	run plug a0 b0
+	assert_line ID_NET_NAME=lan0
+	assert_flag b0 rx-gro on
+}
+
+@test "a key is written if the machine's udev has it" {
+	image
+	policy '[eth0]' gro-list=on gro=on
+	printf '%s\0' Link.GenericReceiveOffload >root/usr/bin/udevadm
+	run -1 gsoctl export link policy.conf --directory root$LINKS
+	assert_output --partial 'it takes GenericReceiveOffloadList=, which only a newer systemd has'
+	printf '%s\0' Link.GenericReceiveOffloadList >>root/usr/bin/udevadm
+	run -0 gsoctl export link policy.conf --directory root$LINKS
+	grep -qx GenericReceiveOffloadList=yes root$LINKS/98-gsoctl-1.link
+	policy '[kind:veth]' gro=on
+	run -1 gsoctl export link policy.conf --directory root$LINKS
+	assert_output --partial 'it takes Kind='
+
+	# The real udev knows every key that is written for it.
+	mapfile -t names < <(gsoctl snapshot | jq -r '.features[] | select(. != "")')
+	policy '[kind:veth]' "${names[@]/%/ = off}" gso_max_segs=9 gso_max_size=32k
+	run -1 gsoctl export link policy.conf --directory $LINKS
+	assert [ "$(grep -c '=no$' $LINKS/98-gsoctl-1.link)" -ge 13 ]
+	run -0 udevadm test-builtin net_setup_link /sys/class/net/lo
+	assert_output --partial 98-gsoctl-1.link
+	refute_output --partial 'Unknown key'
+}
+
+@test "a checksum that has no key points to the group that has" {
+	policy '[eth0]' 'tx-checksum-ip-generic = off'
+	run -1 gsoctl export link policy.conf
+	assert_output --partial "no such setting; 'tx = off' can be exported, and covers it"
+	veth eth0 b0
+	write_lines group.conf '[eth0]' 'tx = off'
+	gsoctl export -q link group.conf --directory $LINKS
+	plug eth0
+	gsoctl check policy.conf
+}
+
+@test "netplan generates nothing new but the offloads" {
+	need_managers
+	image
+	site 'ethernets: {uplink: {match: {macaddress: "02:00:00:00:00:01"}, set-name: eth0, dhcp4: true},
+		"on": {mtu: 9000}, eth2: {wakeonlan: true, renderer: NetworkManager}}'
+	before=$(generated)
+	policy '[eth0,on,eth2]' rx=off tx=on tso=off gso=on gro=off lro=off '[on]' tso=on
+	for _ in once again; do
+		run -0 gsoctl export netplan policy.conf --directory root/etc/netplan
+		run -0 generate
+		assert_output ''
+		assert_equal "$(generated | grep -v Offload=)" "$before"
+	done
+	assert_equal "$(generated | grep -c Offload=)" 21
+	assert_equal "$(generated | grep -E 'TCP6.*=(true|1)' | cut -d: -f1)" root/run/systemd/network/10-netplan-on.link
+
+	run -1 gsoctl export link policy.conf --directory root$LINKS
+	assert_output --partial "10-netplan-uplink.link matches, since udev applies only that file; 'export netplan'"
+}
+
+@test "netplan is given no device whose set-up that would change" {
+	need_managers
+	image
+	site 'ethernets: {lan: {match: {name: "eth*"}, dhcp4: true, mtu: 1400}, ens3: {dhcp4: true}, p0: {mtu: 1400}},
+		bonds: {uplink: {interfaces: [p0], mtu: 1400}}, vlans: {mgmt: {id: 5, link: uplink}},
+		wifis: {radio: {mtu: 1400, access-points: {home: {}}}}'
+	before=$(generated)
+	policy '[eth0,ens3,uplink,mgmt,radio,absent,p0]' gro=off
+	run -1 --separate-stderr gsoctl -j export netplan policy.conf --directory root/etc/netplan
+	assert_json '[.omissions[].code] | [length, unique]' '[6,["no-definition"]]'
+	run -0 generate
+	assert_equal "$(generated | grep -v 'p0.link:GenericReceiveOffload=')" "$before"
+
+	# The definition may be gone.
+	policy '[p0]' gro=on
+	touch -d '1 hour ago' root/run/systemd/network/*
+	run -1 gsoctl export netplan policy.conf --directory root/etc/netplan
+	assert_output --partial "run 'netplan generate' first"
+}
+
+@test "what a manager cannot express is listed, and the rest is exported" {
+	policy '[eth0]' stack=yes gro=off uso=on gso_max_size=192k '[route:default]' gro=on \
+		'[eth1]' netns=pod gro=on '[v*,!v1]' gro=on '[driver:igb]' lro=off force=yes
+	run -1 --separate-stderr gsoctl export link policy.conf
+	assert_line GenericReceiveOffload=no
+	assert_line Driver=igb
+	assert_regex "$stderr" 'eth0: tx-udp-segmentation is left out.*these are 3 files'
+	run -1 --separate-stderr gsoctl -j export link policy.conf
+	assert_json '[.omissions[].code]' '["stack","selector","netns","exclusion","setting","value"]'
+	run -1 --separate-stderr gsoctl export nmcli policy.conf
+	assert_regex "$stderr" 'policy.conf:13: driver:igb: left out'
+	run -2 gsoctl export wicked policy.conf
 }
 
 @test "--directory replaces an earlier export, and nothing else" {
@@ -139,6 +296,9 @@ run_script() {
 	run -0 gsoctl export link policy.conf --directory links
 	policy '[c0]' gro=maybe
 	run -2 gsoctl export link policy.conf --directory links
+	policy '[route:default]' gro=off
+	run -1 gsoctl export link policy.conf --directory links
+	assert_output --partial 'links is as it was'
 	assert [ -e links/98-gsoctl-3.link ]
 	policy '[c0]' gro=on
 	run -0 gsoctl -j export link policy.conf --directory links
@@ -148,6 +308,46 @@ run_script() {
 	assert_line OriginalName=c0
 	run ! gsoctl export link policy.conf --directory missing
 	assert_output --partial 'cannot write to missing'
+}
+
+@test "a full disk leaves the earlier export" {
+	policy '[a0,b0]' gro=off
+	gsoctl export -q link policy.conf --directory $LINKS
+	before=$(grep -r '' $LINKS)
+	mount -o remount,nr_blocks=4 $LINKS
+	policy '[c0,d0,e0,f0,g0]' gro=on
+	run -7 gsoctl export link policy.conf --directory $LINKS
+	assert_output --partial 'No space left on device'
+	assert_equal "$(grep -r '' $LINKS)" "$before"
+}
+
+@test "an error or a signal at any step leaves all or nothing, and the status tells which" {
+	need_program strace
+	contents() {
+		find $LINKS -type f | sort | xargs tail -v
+	}
+	traced() {
+		ASAN_OPTIONS=detect_leaks=0 strace -o calls "$@" gsoctl export -q link policy.conf --directory $LINKS
+	}
+	earlier() {
+		rm -f $LINKS/*
+		for number in 1 3; do echo old >$LINKS/98-gsoctl-$number.link; done
+	}
+	# One file is replaced, one is added and one is removed.
+	policy '[a0,b0]' gro=off
+	earlier
+	old=$(contents)
+	traced -e trace=/^fsync,/^rename
+	new=$(contents)
+	assert_equal "$(grep -oE '^(fsync|rename)' calls | xargs)" 'fsync fsync rename rename fsync'
+
+	for step in write:{1,2} fsync:{1,2,3} /^link:{1,2} /^rename:{1,2} /^unlink:1; do
+		earlier
+		run -7 traced -e "inject=${step%:*}:error=ENOSPC:when=${step#*:}"
+		assert_equal "$step $(contents)" "$step $old"
+		run -0 traced -e "inject=${step%:*}:signal=TERM:when=${step#*:}"
+		assert_equal "$step $(contents)" "$step $new"
+	done
 }
 
 @test "a policy takes the three managers' names" {

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 /*
- * As of systemd 252, NetworkManager 1.42 and netplan 0.106.  netplan's tcp-segmentation-offload is
+ * As of systemd 262, NetworkManager 1.42 and netplan 0.106.  netplan's tcp-segmentation-offload is
  * about IPv4 alone, but in a policy that name keeps the meaning that ethtool gives it.
  */
 static const struct row {
@@ -31,19 +31,20 @@ static const struct row {
 	  { "TransmitVLANSTAGHardwareAcceleration", "tx-vlan-stag-hw-insert" } },
 	{ "rx-ntuple-filter", { "NTupleFilter", "ntuple" } },
 	{ "rx-hashing", { [MANAGER_NMCLI] = "rxhash" } },
+	{ "tx-scatter-gather", { "ScatterGather", "tx-scatter-gather" } },
+	{ "tx-scatter-gather-fraglist",
+	  { "ScatterGatherFragmentList", "tx-scatter-gather-fraglist" } },
+	{ "tx-tcp-ecn-segmentation", { "TCPECNSegmentationOffload", "tx-tcp-ecn-segmentation" } },
+	{ "tx-tcp-mangleid-segmentation",
+	  { "TCPMangleIdSegmentationOffload", "tx-tcp-mangleid-segmentation" } },
+	{ "tx-gso-partial", { "PartialGenericSegmentationOffload", "tx-gso-partial" } },
+	{ "rx-gro-list", { "GenericReceiveOffloadList", "rx-gro-list" } },
+	{ "rx-udp-gro-forwarding",
+	  { "GenericReceiveOffloadUDPForwarding", "rx-udp-gro-forwarding" } },
+	{ "rx-fcs", { "ReceiveFCS", "rx-fcs" } },
+	{ "rx-all", { "ReceiveAll", "rx-all" } },
 	{ "gso_max_size", { "GenericSegmentOffloadMaxBytes" } },
 	{ "gso_max_segs", { "GenericSegmentOffloadMaxSegments" } },
-};
-
-/* Later releases of systemd have these too.  They are read, but not written. */
-static const char *const later_link_keys[][2] = {
-	{ "TCPECNSegmentationOffload", "tx-tcp-ecn-segmentation" },
-	{ "TCPMangleIdSegmentationOffload", "tx-tcp-mangleid-segmentation" },
-	{ "PartialGenericSegmentationOffload", "tx-gso-partial" },
-	{ "GenericReceiveOffloadList", "rx-gro-list" },
-	{ "GenericReceiveOffloadUDPForwarding", "rx-udp-gro-forwarding" },
-	{ "ReceiveFCS", "rx-fcs" },
-	{ "ReceiveAll", "rx-all" },
 };
 
 /* The others that NetworkManager has.  It calls them what the kernel does. */
@@ -56,10 +57,6 @@ static const char *const nmcli_others[] = {
 	"l2-fwd-offload",
 	"loopback",
 	"macsec-hw-offload",
-	"rx-all",
-	"rx-fcs",
-	"rx-gro-list",
-	"rx-udp-gro-forwarding",
 	"rx-udp_tunnel-port-offload",
 	"rx-vlan-stag-filter",
 	"rx-vlan-stag-hw-parse",
@@ -76,16 +73,11 @@ static const char *const nmcli_others[] = {
 	"tx-gre-csum-segmentation",
 	"tx-gre-segmentation",
 	"tx-gso-list",
-	"tx-gso-partial",
 	"tx-gso-robust",
 	"tx-ipxip4-segmentation",
 	"tx-ipxip6-segmentation",
 	"tx-nocache-copy",
-	"tx-scatter-gather",
-	"tx-scatter-gather-fraglist",
 	"tx-sctp-segmentation",
-	"tx-tcp-ecn-segmentation",
-	"tx-tcp-mangleid-segmentation",
 	"tx-tunnel-remcsum-segmentation",
 	"tx-udp-segmentation",
 	"tx-udp_tnl-csum-segmentation",
@@ -97,14 +89,28 @@ static const char *after(const char *word, const char *prefix)
 	return strncasecmp(word, prefix, strlen(prefix)) ? NULL : word + strlen(prefix);
 }
 
+/* ifupdown2 calls these NAME-offload. */
+static const char *from_ifupdown2(const char *word)
+{
+	static const char *const names[] = { "rx", "tx", "tso", "ufo", "gso", "gro", "lro" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (word_eq(after(word, names[i]) ?: "", "-offload"))
+			return names[i];
+	return NULL;
+}
+
 const char *managers_translate(const char *word)
 {
 	const char *rest;
 
 	/* A saved policy has hundreds of thousands of names, and most start like this. */
-	if (skip_prefix(word, "tx-") || skip_prefix(word, "rx-"))
+	if ((skip_prefix(word, "tx-") || skip_prefix(word, "rx-")) && word[3] != 'o')
 		return word;
 	rest = after(word, NMCLI_PREFIX) ?: after(word, "feature-");
+	/* ifupdown and ifupdown-ng hand what follows to ethtool. */
+	rest = rest ?: after(word, "offload-") ?: after(word, "ethtool-offload-");
+	rest = rest ?: from_ifupdown2(word);
 	if (rest)
 		return rest;
 	if (word_eq(word, "tcp-segmentation-offload"))
@@ -115,9 +121,6 @@ const char *managers_translate(const char *word)
 		if ((link && word_eq(word, link)) || (netplan && word_eq(word, netplan)))
 			return row->name;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(later_link_keys); i++)
-		if (word_eq(word, later_link_keys[i][0]))
-			return later_link_keys[i][1];
 	return word;
 }
 
