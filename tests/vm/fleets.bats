@@ -48,54 +48,49 @@ start_udev() {
 	assert_equal "$(state)" "$applied"
 }
 
-@test "a NIC gets its settings under the name that udev is about to give it" {
+# The e1000e appears anew, as at boot. udev would keep a name that the guest's init has given.
+replug() {
+	local driver=/sys/bus/pci/drivers/e1000e slot
+	slot=$(basename $driver/0000:*)
+	echo "$slot" >$driver/unbind
+	echo "$slot" >$driver/bind
+	udevadm settle
+	card=$(ls "$driver/$slot/net")
+}
+
+@test "a NIC gets its settings, and the name that it would have had" {
 	cd "$BATS_TEST_TMPDIR"
+	links=/run/systemd/network
 	name=$(udevadm test-builtin net_id /sys/class/net/eth1 2>/dev/null | sed -n 's/^ID_NET_NAME_PATH=//p')
+	mkdir -p $links
 	printf '%s\n' '[kind:physical]' gro=on gso=off "[$name,$name.5]" gro=off '[driver:e1000e]' gso=on rx=off >nic.conf
-	mkdir -p /run/systemd/network
-	gsoctl export link nic.conf --directory /run/systemd/network
-	ip link set eth1 down
-	assert_flag eth1 rx-gro on
+	gsoctl export link nic.conf --directory $links
 	start_udev
-	udevadm trigger --action=add --settle /sys/class/net/eth1
+	replug
+	assert_equal "$card" "$name"
 	ip link add "$name.5" link "$name" type vlan id 5
 	udevadm settle
 	assert_flag "$name" rx-gro off
 	assert_flag "$name" tx-generic-segmentation on
 	assert_flag "$name" rx-checksum off
 	assert_flag "$name.5" rx-gro off
-	udevadm control --exit
-	ethtool -K "$name" gro on rx on
-	ip link set "$name" name eth1
-}
 
-@test "a NIC keeps its name where the default file is masked" {
-	cd "$BATS_TEST_TMPDIR"
-	printf '%s\n' '[eth2]' gro=off >nic.conf
-	mkdir -p /run/systemd/network
-	ln -s /dev/null /run/systemd/network/99-default.link
-	gsoctl export link nic.conf --directory /run/systemd/network
-	ip link set eth2 down
-	start_udev
-	udevadm trigger --action=add --settle /sys/class/net/eth2
-	assert_flag eth2 rx-gro off
-	ethtool -K eth2 gro on
-}
+	# netplan writes such a file for a card that is defined by its name alone.
+	rm $links/*
+	printf '%s\n' '[Match]' "OriginalName=$name" '[Link]' GenericReceiveOffload=false >$links/10-netplan-card.link
+	udevadm control --reload
+	replug
+	assert_equal "$card" "$name"
+	assert_flag "$name" rx-gro off
 
-# netplan writes such a file for a card that is defined by its name alone.
-@test "udev applies a file for a card's new name once it has renamed the card" {
-	name=$(udevadm test-builtin net_id /sys/class/net/eth0 2>/dev/null | sed -n 's/^ID_NET_NAME_PATH=//p')
-	cd "$BATS_TEST_TMPDIR"
-	mkdir -p /run/systemd/network
-	printf '%s\n' '[Match]' "OriginalName=$name" '[Link]' GenericReceiveOffload=false \
-		>/run/systemd/network/10-netplan-card.link
-	ip link set eth0 down
-	start_udev
-	udevadm trigger --action=add --settle /sys/class/net/eth0
-	eventually has_flag "$name" rx-gro off
-	udevadm control --exit
-	ethtool -K "$name" gro on
-	ip link set "$name" name eth0
+	ln -s /dev/null $links/99-default.link
+	printf '%s\n' '[eth1]' gro=off >nic.conf
+	gsoctl export link nic.conf --directory $links
+	udevadm control --reload
+	replug
+	assert_equal "$card" eth1
+	assert_flag eth1 rx-gro off
+	ethtool -K eth1 gro on
 }
 
 @test "a failover is one line of diff, and a snapshot has the firmware's version" {
