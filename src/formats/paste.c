@@ -197,7 +197,8 @@ static void read_driver(struct parser *parser, const char *at)
 	const char *next = at + strcspn(at, "\n");
 	struct paste_driver driver = { 0 };
 
-	if (!take_field(at, "driver:", driver.name))
+	if (!take_field(at, "driver:", driver.name) ||
+	    parser->listing.drivers.len == PASTE_DEVICES_MAX)
 		return;
 	next += strspn(next, "\n");
 	if (!take_field(next, "version:", driver.versions.driver) && !*parser->inquired)

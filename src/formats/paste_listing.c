@@ -7,8 +7,6 @@
 #include "model/connect.h"
 #include "model/limit.h"
 
-#define DEVICES_MAX 100000
-
 static const struct feature_label *label_called(const char *name)
 {
 	for (const struct feature_label *label = feature_labels; label->label; label++)
@@ -44,8 +42,9 @@ int paste_listing_begin(struct paste_listing *listing, const char *device, size_
 		return fail(err, STATUS_USAGE,
 			    "'%.80s' is no device's name: one has from 1 to %zu bytes", device,
 			    sizeof(entry.name) - 1);
-	if (listing->devices.len == DEVICES_MAX)
-		return fail(err, STATUS_USAGE, "more than the limit of %d devices", DEVICES_MAX);
+	if (listing->devices.len == PASTE_DEVICES_MAX)
+		return fail(err, STATUS_USAGE, "more than the limit of %d devices",
+			    PASTE_DEVICES_MAX);
 	memcpy(entry.name, device, strlen(device));
 	vec_push(&listing->devices, entry);
 	return 0;

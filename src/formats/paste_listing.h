@@ -7,6 +7,7 @@
 #include "model/world.h"
 
 #define KIND_PASTED "unknown"
+#define PASTE_DEVICES_MAX 100000
 
 /* One line of ethtool's. */
 struct paste_state {

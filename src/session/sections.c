@@ -94,30 +94,20 @@ void section_warn_missing(struct session *session, const struct section *section
 			     (struct warning){ WARNING_NETNS_GONE, .detail = err->message });
 }
 
-static bool is_in_scope(const struct netns *ns, const struct netns *only)
-{
-	return only ? ns == only : ns->selected;
-}
-
-/* Sets @renamed to the device that @section was saved from, if it still exists. */
-static int find_renamed(struct session *session, const struct section *section, struct netns *only,
+/* Sets @renamed to the device with that @id, if @ns has it. */
+static int find_renamed(struct session *session, struct netns *ns, const struct device_id *id,
 			struct device **renamed, struct error *err)
 {
-	const struct device_id *id = &section->selector.saved_from;
 	CLEANUP(selector_free) struct selector all = selector_parse(NULL, false);
+	struct device *dev;
 
-	vec_for_each(ns, &session->world.namespaces) {
-		struct device *dev;
-
-		if (!id->ifindex || !is_in_scope(*ns, only))
-			continue;
-		if (!(*ns)->complete &&
-		    session_prepare(session, &(struct scope){ &all, *ns }, 1, err))
-			return -1;
-		dev = netns_find_ifindex(*ns, id->ifindex);
-		if (dev && hw_address_equal(&dev->link.address, &id->address))
-			*renamed = dev;
-	}
+	if (!id->ifindex)
+		return 0;
+	if (!ns->complete && session_prepare(session, &(struct scope){ &all, ns }, 1, err))
+		return -1;
+	dev = netns_find_ifindex(ns, id->ifindex);
+	if (dev && hw_address_equal(&dev->link.address, &id->address))
+		*renamed = dev;
 	return 0;
 }
 
@@ -128,13 +118,15 @@ int section_pick(struct session *session, const struct section *section, struct 
 	const bool saved =
 		section->saved && selector->terms.len == 1 && selector_is_plain(selector);
 	struct device *renamed = NULL;
+	struct netns *ns;
 	AUTO_BUF(name);
 
 	if (selector_pick(selector, &session->world, only, optional || saved, selection, err))
 		return -1;
 	if (!saved || selection->devices.len)
 		return 0;
-	if (find_renamed(session, section, only, &renamed, err))
+	ns = only ?: session_netns(session, NULL, err);
+	if (!ns || find_renamed(session, ns, &selector->saved_from, &renamed, err))
 		return -1;
 	if (renamed) {
 		vec_push(&selection->devices, renamed);
