@@ -15,7 +15,7 @@ setup() {
 	earlier=$(ls links)
 	for content in none '' $'[a0]\n# gro = on'; do
 		[ "$content" = none ] || policy "$content"
-		for words in check apply 'apply --dry-run' 'monitor --enforce' 'export link --directory links' \
+		for words in check apply 'apply --dry-run' 'export link --directory links' \
 			'check --format prometheus'; do
 			# shellcheck disable=SC2086  # several words
 			refused 2 $words

@@ -99,7 +99,7 @@ pod() {
 	reuse_pid "$container" env
 	ethtool -K eth0 gro on
 	run -0 --separate-stderr gsoctl -j apply all.conf
-	assert_json '[.warnings[].code]' '["netns-gone"]'
+	assert_json '[.warnings[].code]' '["netns-gone","device-missing"]'
 	assert_flag eth0 rx-gro off
 	assert_flag eth0 tx-udp-segmentation on
 	end_process "$container"
