@@ -228,12 +228,35 @@ const struct netns_places *host_places(struct host *host)
 	return &host->places;
 }
 
+bool host_add_mounted_places(struct host *host)
+{
+	const size_t listed = host_places(host)->len;
+	struct netns_places mounted = { 0 };
+
+	if (host->has_mounted_places)
+		return false;
+	host->has_mounted_places = true;
+	netns_list_mounted(&mounted, NULL);
+	vec_for_each(place, &mounted) {
+		if (netns_find_place(&host->places, place->inode))
+			netns_place_free(place);
+		else
+			vec_push(&host->places, *place);
+	}
+	vec_free(&mounted);
+	if (host->places.len == listed)
+		return false;
+	vec_for_each(side, &host->namespaces)
+		(*side)->peer_guesses = 0;
+	return true;
+}
+
 void host_forget_places(struct host *host)
 {
 	netns_places_free(&host->places);
 	netns_places_free(&host->inhabited);
 	strings_free(&host->denied);
-	host->has_places = false;
+	host->has_places = host->has_mounted_places = false;
 	vec_for_each(side, &host->namespaces)
 		(*side)->peer_guesses = 0;
 }

@@ -42,7 +42,7 @@ struct host {
 	struct VEC(struct host_netns *) namespaces; /* by netns->id; our own is first */
 	struct netns_places places;
 	struct strings denied; /* what netns_list() might not look into */
-	bool has_places;
+	bool has_places, has_mounted_places;
 	struct netns_places inhabited;	    /* a later listing, made when a place had vanished */
 	uint8_t name_listings;		    /* see host_takes_all() */
 	bool has_uppers, lacks_some_uppers; /* see uppers.h */
@@ -65,6 +65,8 @@ int host_open_place(struct host *host, const struct netns_place *listed, struct 
 struct netns *host_netns_at(struct host *host, const struct netns_place *place, struct error *err);
 /* Every namespace that we can see, as of the first call or the first since host_forget_places(). */
 const struct netns_places *host_places(struct host *host);
+/* Adds those that only a mount holds, as Docker's networks are.  False if none is new. */
+bool host_add_mounted_places(struct host *host);
 void host_forget_places(struct host *host);
 /* The namespace with @inode, or NULL if it is not open. */
 struct netns *host_find_open(const struct host *host, ino_t inode);

@@ -171,6 +171,9 @@ int peers_find(struct host *host, struct netns *ns, uint32_t nsid, struct netns 
 		return -1;
 	if (!open_peer(host, ns, nsid) && try_places(host, ns, nsid, err))
 		return -1;
+	if (!open_peer(host, ns, nsid) && host_add_mounted_places(host) &&
+	    try_places(host, ns, nsid, err))
+		return -1;
 	*peer = open_peer(host, ns, nsid);
 	if (*peer && ns->name)
 		host->last_peer = *peer;

@@ -27,6 +27,7 @@ static int open_namespaces(struct session *session, struct error *err)
 	const size_t listed = host_places(host)->len;
 
 	holders_list(&host->places);
+	host->has_mounted_places = true;
 	if (host_open_all(host, err))
 		return -1;
 	for (size_t i = listed; i < host->places.len; i++) {
