@@ -75,6 +75,9 @@ def nested(opening, middle, closing):
 
 
 TINY_DEVICE = '{"ifindex":%d,"name":"a","kind":"","hw":"0","wanted":"0","active":"0"}'
+LONG_ADDRESS = "2001:db8:1111:2222:3333:4444:5555:6666"
+LONG_ROUTE = {"prefix": LONG_ADDRESS, "prefix_len": 128, "table": 254,
+              "answer": {"ifindex": 1, "gateway": LONG_ADDRESS, "source": LONG_ADDRESS}}
 STACKS = {
     "macvlans": lambda n: stacked(n, "mv0"),
     "ipvlans": lambda n: stacked(n, "mv0", kind="ipvlan"),
@@ -88,6 +91,7 @@ FLOODS = {
     "devices": lambda n: (world([HOLE]), numbered(TINY_DEVICE, n)),
     "namespaces": lambda n: (world(others=[HOLE]), repeated('{"name":"","devices":[]}', n)),
     "routes": lambda n: (world(routes=[HOLE]), repeated('{"prefix":"::"}', n)),
+    "table": lambda n: (world(routes=[HOLE]), repeated(compact(LONG_ROUTE), n)),
     "peers": lambda n: (world(peers=[HOLE]), repeated('{"nsid":0,"namespace":0}', n)),
     "names": lambda n: (world([device("a0", "a0", 2, alt_names=[HOLE])]), repeated('""', n)),
     "objects": lambda n: (world(unknown=[HOLE]), repeated("{}", n)),

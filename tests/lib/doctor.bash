@@ -4,10 +4,10 @@
 # whole answer is left in $ANSWER. A snapshot must give the same.
 findings() {
 	local status=0 grave
-	ANSWER=$(gsoctl -j -A doctor "$@") || status=$?
+	ANSWER=$(gsoctl -j doctor "$@") || status=$?
 	grave=$(jq '[.findings[] | select(.severity != "info")] | length > 0' <<<"$ANSWER")
 	assert_equal "$status $grave" "$([ "$grave" = true ] && echo 1 || echo 0) $grave"
-	assert_equal "$(gsoctl -A snapshot | gsoctl -j -A --from /dev/stdin doctor "$@")" "$ANSWER"
+	assert_equal "$(gsoctl snapshot | gsoctl -j --from /dev/stdin doctor "$@")" "$ANSWER"
 	run -0 jq -r '.findings[] |
 		"\(.severity) \(.code) \([.netns, .name | values] | join("/")) \(.cause) \(.senders)"' \
 		<<<"$ANSWER"
@@ -21,7 +21,7 @@ cure() {
 # is_healthy: some senders are checked, and there is no warning.
 is_healthy() {
 	local said
-	said=$(gsoctl -A doctor) || fail "$said" || return
+	said=$(gsoctl doctor) || fail "$said" || return
 	assert_regex "$said" "no warnings; [1-9][0-9]* senders? checked$"
 }
 

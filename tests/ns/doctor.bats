@@ -37,6 +37,14 @@ signal.pause()' "$tap" 3>&- &
 	done
 }
 
+@test "doctor finds where single packets are lost on 40 nodes with random MTUs, and only there" {
+	need_kind vxlan
+	run -0 python3 "$TESTS/harness/hosts/checkup.py" --mtu --count 40
+	for trait in healthy discovered lost-at-{veth,ifb}; do
+		assert_output --regexp "(^| )$trait=[1-9]"
+	done
+}
+
 @test "a machine without routes has nothing to check, and says so" {
 	run -0 gsoctl doctor
 	assert_output "no warnings; 0 senders checked, since no route leads out"
@@ -50,13 +58,12 @@ signal.pause()' "$tap" 3>&- &
 	findings
 	assert_output "warning split nic0 feature-off 4"
 	run -1 gsoctl doctor
-	assert_line --partial "TCP from this namespace or forwarded from to-pod1, to-pod2 and to-pod3 is split at nic0: "
+	assert_line --partial "TCP from this namespace and 3 other namespaces is split at nic0: "
 	assert_line "         fix: gsoctl set nic0 tx-tcp-segmentation on"
 	assert_line "1 warning; 4 senders checked"
-	assert_line --partial "were not checked; that takes -A"
 	run -1 gsoctl -n pod2 doctor
 	assert_line --partial "TCP from netns pod2 is split at nic0: tx-tcp-segmentation is off"
-	refute_line --partial "that takes -A"
+	assert_line "1 warning; 1 sender checked"
 	assert_equal "$(all_flags)" "$before"
 	cure
 	is_healthy
@@ -89,8 +96,8 @@ signal.pause()' "$tap" 3>&- &
 	findings
 	assert_output "warning split nic0 size-limit 2"
 	# No virtual uplink is so limited, so the snapshot of one is made to be.
-	gsoctl -A snapshot | jq '(.. | objects | select(.name == "nic0") | .. | .tso_max_size? | numbers) = 65536' >old-nic
-	run -1 gsoctl -j -A doctor --from old-nic
+	gsoctl snapshot | jq '(.. | objects | select(.name == "nic0") | .. | .tso_max_size? | numbers) = 65536' >old-nic
+	run -1 gsoctl -j doctor --from old-nic
 	assert_json '.findings[].fix[]' "$(printf 'gsoctl -n pod%s set eth0 gso_ipv4_max_size 65536\n' 1 2)"
 	ANSWER=$output cure
 	is_healthy
@@ -106,27 +113,73 @@ signal.pause()' "$tap" 3>&- &
 	is_healthy
 }
 
-@test "a bridge port that is too narrow for a pod's segments is an error, and a router is not" {
+@test "a shaper that drops some segments is a warning, and a burst of one frame is no doubt" {
+	need_qdisc tbf
+	node 1
+	for case in "fails 10k 20k" "fails 1516 20k" "split 1516 1m"; do
+		read -r code burst limit <<<"$case"
+		tc qdisc replace dev nic0 root handle 1: tbf rate 1mbit burst "$burst" limit "$limit"
+		findings
+		assert_output "warning $code nic0 qdisc 2"
+		cure
+		is_healthy
+	done
+}
+
+@test "a veth that is too narrow for a pod's segments is an error, and a router is not" {
 	node 1
 	ip link set nic0 mtu 1400
 	is_healthy
 	ip link set to-pod1 mtu 1300
-	ip netns exec pod1 ethtool -K eth0 tso off
-	findings
-	assert_line "error fails to-pod1 mtu 1"
+	for tso in on off; do
+		ip netns exec pod1 ethtool -K eth0 tso $tso
+		findings
+		assert_line "error fails to-pod1 mtu 1"
+	done
+}
+
+# request BYTES: whether so long a message from pod1 arrives here, over a new TCP connection.
+request() {
+	python3 - "$1" <<-'EOF'
+		import socket, subprocess, sys
+		listener = socket.create_server(("10.8.0.1", 0))
+		send = f"printf %{sys.argv[1]}s '' | cat >/dev/tcp/10.8.0.1/{listener.getsockname()[1]}"
+		subprocess.run(["ip", "netns", "exec", "pod1", "bash", "-c", send], check=True)
+		connection = listener.accept()[0]
+		connection.settimeout(1)
+		try:
+		    connection.recv(1)
+		except TimeoutError:
+		    sys.exit(3)
+	EOF
+}
+
+@test "TSO hides a narrow veth from a long request, but not from one of a single segment" {
+	node 1
+	ip link set cni0 mtu 1499
+	ip link set cni0 mtu 1500
+	ip link set to-pod1 mtu 1400
+	request 2896
+	run -3 request 1448
+	run -1 gsoctl doctor
+	assert_line --partial "from netns pod1 are lost at to-pod1: dropped: a segment takes 1500 bytes, and the MTU is 1400"
+	ip -n pod1 route replace default via 10.8.0.1 mtu 1400
+	is_healthy
+	ip -n pod1 link set eth0 mtu 1400
+	request 1448
 }
 
 @test "a fault that each pod has is told three times, and JSON has every fix" {
 	node 6
 	for n in 1 2 3 4 5 6; do ip netns exec pod$n ethtool -K eth0 tso off; done
-	run -1 gsoctl -A doctor
+	run -1 gsoctl doctor
 	assert_line --index 6 "         and the same at 3 more devices, which -j lists"
 	assert_line --index 7 "6 warnings; 7 senders checked"
 	findings
 	cure
 	is_healthy
 	ethtool -K nic0 tso off
-	run -1 gsoctl doctor
+	run -1 setpriv --bounding-set=-all --inh-caps=-all gsoctl doctor
 	assert_line --partial "forwarded from to-pod1, to-pod2 and 4 more devices is split"
 }
 
@@ -162,9 +215,9 @@ signal.pause()' "$tap" 3>&- &
 	uplink nic1 1
 	ip link set nic0 gso_max_size 30000
 	ip link set nic1 gso_max_size 50000
-	gsoctl -A snapshot | jq '(.. | objects | select(.name == "nic0") | .. | .tso_max_size? | numbers) = 30000 |
+	gsoctl snapshot | jq '(.. | objects | select(.name == "nic0") | .. | .tso_max_size? | numbers) = 30000 |
 		(.. | objects | select(.name == "nic1") | .. | .tso_max_size? | numbers) = 50000' >old-nics
-	run -1 gsoctl -j -A doctor --from old-nics
+	run -1 gsoctl -j doctor --from old-nics
 	assert_json '[.findings[].fix[] | select(test("pod1"))] | unique' '["gsoctl -n pod1 set eth0 gso_ipv4_max_size 30000"]'
 }
 
@@ -192,6 +245,9 @@ signal.pause()' "$tap" 3>&- &
 	assert_output $'warning split nic0 feature-off 2\nwarning split fwln0 feature-off 1\nwarning split vm/eth0 feature-off 1'
 	cure
 	is_healthy
+	ip link set fwpr0 mtu 1400
+	findings
+	assert_output "error fails fwpr0 mtu 1"
 }
 
 @test "a guest's packets are followed from its tap, through a bridge without addresses" {
@@ -231,10 +287,10 @@ signal.pause()' "$tap" 3>&- &
 @test "without privileges the host is still checked, and --exact is refused" {
 	node 1
 	ethtool -K nic0 tso off
-	run -1 setpriv --bounding-set=-all --inh-caps=-all gsoctl -A doctor
+	run -1 setpriv --bounding-set=-all --inh-caps=-all gsoctl doctor
 	assert_line --partial "TCP from this namespace or forwarded from to-pod1 is split at nic0"
 	assert_line --regexp "^gsoctl: warning: .*pod1"
-	run -0 setpriv --bounding-set=-all --inh-caps=-all gsoctl -A doctor --format prometheus
+	run -0 setpriv --bounding-set=-all --inh-caps=-all gsoctl doctor --format prometheus
 	assert_line --regexp "^gsoctl_doctor_namespaces_left_out [1-9]"
 	[ ! -x "$BUILD/gsoctl-trace" ] ||
 		run -6 setpriv --bounding-set=-all --inh-caps=-all gsoctl doctor --exact
@@ -247,13 +303,8 @@ signal.pause()' "$tap" 3>&- &
 	assert_json '[.findings[] | select(.code == "unknown") | [.name, .senders]]' '[[null,8]]'
 }
 
-@test "a snapshot without the pods asks for another, and a device is not taken for a file" {
+@test "a device is not taken for a file" {
 	node 1
-	gsoctl snapshot >host.json
-	run -0 gsoctl -A --from host.json doctor
-	assert_line --partial "were not checked; that takes '-A snapshot'"
-	run -0 gsoctl --from <(gsoctl -A snapshot) doctor
-	assert_line --partial "were not checked; that takes -A"
 	run -2 gsoctl doctor nic0
 	assert_output --partial "'nic0' is a device"
 	printf '[nic0]\ntso = on\n' >nic0
@@ -273,7 +324,7 @@ signal.pause()' "$tap" 3>&- &
 @test "on a terminal of 80 columns, only commands are wider" {
 	node 2
 	ethtool -K nic0 tx off
-	run -1 script -qec 'stty cols 80; gsoctl -A doctor' /dev/null </dev/null
+	run -1 script -qec 'stty cols 80; gsoctl doctor' /dev/null </dev/null
 	assert_line --regexp '^ {9}[^f ]'
 	run -1 grep -E '^.{82}' <(grep -v 'fix: ' <<<"$output")
 }

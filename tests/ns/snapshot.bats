@@ -210,6 +210,15 @@ need_plain_allocator() {
 	assert_output "gsoctl: out of memory"
 }
 
+@test "a snapshot of more than 256 MiB opens, as that of a router with full tables is" {
+	need_plain_allocator
+	"$TESTS/harness/snapshots.py" table 1350000 >large.json
+	assert [ "$(stat -c %s large.json)" -gt $((256 << 20)) ]
+	run gsoctl --from large.json get lo gro
+	rm large.json
+	assert_success
+}
+
 @test "devices that form a cycle neither hang nor crash any command" {
 	gsoctl snapshot | jq '.namespaces[0].devices |= (INDEX(.name) as $by | map(
 		if .name == "br0" then .master = $by.br1.ifindex

@@ -237,6 +237,24 @@ static void a_master_follows_its_first_and_last_port(void **state)
 	}
 }
 
+static void what_would_not_be_read_back_is_not_written(void **state)
+{
+	const size_t too_many = ((size_t)640 << 20) / sizeof(struct route) + 1;
+	struct netns *ns = device(state, "a0")->netns;
+	AUTO_FREE char *text = NULL;
+	struct error err;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	vec_free(&ns->routing.routes);
+	ns->routing.routes.at = xcalloc(too_many, sizeof(struct route));
+	ns->routing.routes.len = too_many;
+	assert_int_equal(snapshot_write(stream, ns->world, &err), -1);
+	assert_int_equal(fclose(stream), 0);
+	assert_int_equal(size, 0);
+	assert_non_null(strstr(err.message, "the limit of 1280 MiB"));
+}
+
 #define CASE(test, variant)                                         \
 	{                                                           \
 #test ", " #variant, test, load, unload, &(variant) \
@@ -258,6 +276,7 @@ int main(void)
 		CASES(a_focus_changes_no_remedy),
 		CASES(a_remedy_costs_no_more_among_siblings),
 		CASES(a_master_follows_its_first_and_last_port),
+		CASE(what_would_not_be_read_back_is_not_written, v6_12),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

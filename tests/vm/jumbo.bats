@@ -39,6 +39,11 @@ drops() {
 	[ "$(grep Ip6FragFails /proc/net/snmp6)" != "$before" ]
 }
 
+# Without privileges, doctor cannot enter the pod, and sees only what arrives from it.
+unprivileged() {
+	setpriv --bounding-set=-all --inh-caps=-all "$@" 2>/dev/null
+}
+
 run_fix() {
 	jq -er '.fix[]' <<<"$output" | sh -e >/dev/null
 }
@@ -130,17 +135,17 @@ run_fix() {
 	is_healthy
 	ask -n pod path --segs max
 	assert_json '[.verdict, .notes[].code] - ["whole", "guessed-from-release"]' '[]'
-	run gsoctl -j doctor
+	run unprivileged gsoctl -j doctor
 	assert_json '[.findings[] | select(.code == "kernel-defect")]' '[]'
 }
 
 @test "jumbo: a sender that only gso_max_segs holds back is warned of, followed or not" {
-	local expected='[["warning",true]]' scope
+	local expected='[["warning",true]]' how
 	if stays_big; then expected='[]'; fi
 	gsoctl -q -n pod set eth0 gso_max_segs 45
 	run -1 drops
-	for scope in -A ""; do
-		run gsoctl -j $scope doctor
+	for how in env unprivileged; do
+		run $how gsoctl -j doctor
 		assert_json '[.findings[] | select(.code == "kernel-defect") |
 			[.severity, (tostring | test("if nothing kept"))]]' "$expected"
 	done
@@ -153,7 +158,7 @@ run_fix() {
 	ip -n pod route replace ::/0 via 2001:db8:1::1 mtu 1450
 	run -1 drops
 	is_healthy
-	run gsoctl -j doctor
+	run unprivileged gsoctl -j doctor
 	assert_json '[.findings[] | select(.code == "kernel-defect") | .severity]' "$expected"
 }
 

@@ -4,6 +4,7 @@
 #include "model/doctor/prescription.h"
 #include "model/features/limit_finding.h"
 #include "model/kinds/qdisc.h"
+#include "model/path/black_hole.h"
 #include "model/path/facts.h"
 #include "model/path/jumbo.h"
 #include "model/path/routing.h"
@@ -228,20 +229,12 @@ static void examine_walk(struct examiner *ex, const struct walk *walk)
 			report_blind_end(ex, &walk->packet, end->ending, end->netns, end->dev);
 }
 
-/* A router fragments long segments, or tells their sender.  A bridge or a veth just drops them. */
-static void examine_black_holes(struct examiner *ex, const struct sizes *fitting)
+static void examine_black_holes(struct examiner *ex, const struct sizes *sizes)
 {
-	struct path_query query = ex->sample->query;
-	struct sizes sizes;
+	const struct xmit_check drop = black_hole_find(&ex->sample->query, sizes);
 
-	if (!fitting->narrowest)
-		return;
-	query.size = fitting->own_size;
-	sizes = sizes_choose(&query);
-
-	AUTO_WALK(walk, &query, &sizes, DESCENT_AS_IS);
-	if (walk.branches.trouble.ending == END_TOO_LONG && !facts_are_wanted(ex->world))
-		report(ex, PROBLEM_FAILS, walk.branches.trouble.dev->netns, &walk.branches.trouble);
+	if (drop.dev && !facts_are_wanted(ex->world))
+		report(ex, PROBLEM_FAILS, drop.dev->netns, &drop);
 }
 
 /* A split that averts the loss is no safeguard, because a fix for any other traffic may end it. */

@@ -1,4 +1,4 @@
-"""Compares "gsoctl -A doctor" with captures of full-size traffic on random spoiled nodes."""
+"""Compares "gsoctl doctor" with captures of full-size traffic on random spoiled nodes."""
 
 import argparse
 import collections
@@ -19,6 +19,7 @@ MAGIC = b"\xa5\xc3\x96\x5a"
 MAC = "02:00:00:00:09:01"
 PACKETS = (Packet("udp", 1300, 48), Packet("tcp", 1300, 48))
 PATIENCE = 10  # seconds
+IP_MTU_DISCOVER, IP_PMTUDISC_DO, IP_MTU, UDP_HEADERS = 10, 2, 14, 28
 
 
 class Node:
@@ -48,11 +49,16 @@ class Node:
         self.ways[f"172.16.{number}.9"] = uplink
         self.routed.append(device)
 
+    def above(self, uplink):
+        """The device that has the address for it."""
+        return uplink
+
     def add_uplink(self, number):
         uplink = self.host.add(self.ns, "ifb")
-        self.route(uplink, 10 + number, uplink)
+        routed = self.above(uplink)
+        self.route(routed, 10 + number, uplink)
         if self.dice.random() < 0.5:
-            options = f"id {number + 1} dstport 4789 remote 10.{10 + number}.0.2 dev {uplink.name}"
+            options = f"id {number + 1} dstport 4789 remote 10.{10 + number}.0.2 dev {routed.name}"
             self.route(self.host.add(self.ns, "vxlan", options), 20 + number, uplink)
 
     def add_pod(self, number, bridge):
@@ -130,11 +136,77 @@ class Node:
         return next(each for each in self.routed if each.ns is ns and each.name == name)
 
     def ask(self):
-        result = self.ns.run("gsoctl", "-j", "-A", "doctor")
+        result = self.ns.run("gsoctl", "-j", "doctor")
         expect(result.returncode in (0, 1) and not result.stderr, f"failed: {result.stderr}")
         findings = json.loads(result.stdout)["findings"]
-        expect(bool(findings) == result.returncode, f"wrong exit status for {findings}")
+        expect(any(each["severity"] != "info" for each in findings) == result.returncode,
+               f"wrong exit status for {findings}")
         return findings
+
+
+class NarrowNode(Node):
+    """One whose MTUs differ, and whose uplinks may be ports of bridges."""
+
+    def above(self, uplink):
+        if self.dice.random() < 0.5:
+            return uplink
+        bridge = self.host.add(self.ns, "bridge")
+        self.host.ip(self.ns, f"link set {uplink.name} master {bridge.name}",
+                     f"link set {bridge.name} mtu {self.dice.choice([1460, 1480])}")
+        return bridge
+
+    def spoil(self):
+        """A frame may be 4 bytes over the MTU."""
+        devices = [each for each in self.host.devices if each.kind in ("veth", "ifb")]
+        for device in self.dice.sample(devices, self.dice.randint(0, 3)):
+            self.host.set_mtu(device, self.dice.choice([1300, 1400, 1480, 1495, 1496, 9000]))
+        self.host.await_carrier()
+
+    def send_single(self, ns, destination, port):
+        """One datagram that fills the path MTU: its size, and the frames that carried it."""
+        magic, last = (tag + port.to_bytes(4, "big") for tag in (MAGIC, MAGIC[::-1]))
+        with contextlib.ExitStack() as stack:
+            full, short = (stack.enter_context(ns.socket(socket.AF_INET, socket.SOCK_DGRAM))
+                           for _ in range(2))
+            full.setsockopt(socket.SOL_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO)
+            full.connect((destination, 9))
+            size = full.getsockopt(socket.SOL_IP, IP_MTU) - UDP_HEADERS
+            full.send((magic * size)[:size])
+            short.sendto(last, (destination, 9))
+        deadline, frames, uplink = time.monotonic() + PATIENCE, [], self.ways[destination]
+        while not any(device is uplink and last in frame.start for device, frame in frames):
+            expect(time.monotonic() < deadline, f"nothing from {ns.name} gets out")
+            frames += [(self.device(space, frame.ifindex), frame)
+                       for space, capture in self.captures.items() for frame in capture.drain()]
+        return size, sorted((each for each in frames if magic in each[1].start),
+                            key=lambda each: each[1].time)
+
+    def find_hole(self, ns, destination, ports):
+        """The device that drops such a datagram, once its sender learns nothing new."""
+        uplink, earlier = self.ways[destination], None
+        while True:
+            size, frames = self.send_single(ns, destination, next(ports))
+            if sum(frame.length for device, frame in frames if device is uplink) > size:
+                self.host.traits.add("discovered" if earlier else "fits")
+                return None
+            if size == earlier:
+                return frames[-1][0].peer or uplink
+            earlier = size
+
+    def observe(self, ports):
+        holes = {self.find_hole(ns, destination, ports)
+                 for ns in self.host.spaces for destination in self.ways}
+        return {(device.ns.name, device.name) for device in holes if device}
+
+
+def mtu_trial(host, dice):
+    node = NarrowNode(host, dice)
+    node.spoil()
+    findings = [each for each in node.ask() if each["code"] == "fails"]
+    said = {(each["netns"] or node.ns.name, each["name"]) for each in findings}
+    seen = node.observe(iter(range(1024, 65536)))
+    expect(said == seen, f"packets are lost at {seen}, and doctor says {findings}")
+    return {f"lost-at-{name.split('_')[0]}" for _, name in seen} or {"healthy"}
 
 
 def trial(host, dice):
@@ -161,6 +233,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first node")
     parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--mtu", action="store_true", help="spoil MTUs, and send single packets")
     args = parser.parse_args()
     require_sandbox()
 
@@ -168,7 +241,8 @@ def main():
     for seed in range(args.seed, args.seed + args.count):
         with Host() as host:
             try:
-                tally.update(trial(host, random.Random(seed)) | host.traits | {"hosts"})
+                traits = (mtu_trial if args.mtu else trial)(host, random.Random(seed))
+                tally.update(traits | host.traits | {"hosts"})
             except (AssertionError, Refused, OSError) as error:
                 tally["wrong"] += 1
                 print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
