@@ -6,13 +6,14 @@
 #include "model/features/simulation.h"
 
 struct backend;
+struct plan;
 
 struct backend_ops {
 	/* Refreshes the devices' features, and marks those that are gone.  May not allocate. */
 	int (*read)(struct backend *backend, const struct devices *devices, struct error *err);
 	/*
-	 * Fails with ENODEV unless the device still has @name or, for NULL, is recognisably the
-	 * same under any name.  May not allocate.
+	 * Reaches the device that was picked as @name, whatever it is called by now, and no other.
+	 * The errnums are those of kernel/presence.h.  May not allocate.
 	 */
 	int (*write)(struct backend *backend, struct device *dev, const char *name,
 		     struct featset value, struct featset mask, struct error *err);
@@ -32,6 +33,8 @@ struct backend_ops {
 	int (*interrupted)(struct backend *backend);
 	/* Collects the devices, unknown so far, that changed since lock(); with @all, every one. */
 	int (*discover)(struct backend *backend, bool all, struct error *err);
+	/* For each device that is gone after a write: plan_move() if it has moved, or @astray. */
+	void (*follow)(struct backend *backend, struct plan *plan);
 };
 
 struct backend {
@@ -56,8 +59,6 @@ struct kernel_backend kernel_backend_new(struct host *host);
  */
 void kernel_backend_reserve(struct kernel_backend *kernel, struct netns *ns);
 void kernel_backend_free(struct kernel_backend *kernel);
-/* Fails with ENODEV unless the device at @dev's ifindex is recognisably the one that was there. */
-int kernel_backend_check_identity(struct host *host, const struct device *dev, struct error *err);
 
 /* The model shows what was written until model_backend_free(). */
 struct model_backend {

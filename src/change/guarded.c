@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/guarded.h"
 
+#include "change/departures.h"
 #include "change/lease.h"
 #include "change/revert.h"
 
@@ -21,8 +22,8 @@ static int protect(struct guarded *change, enum lifetime lifetime, struct error 
 		return 0;
 	vec_for_each(record, &plan->records)
 		(*record)->pinned = lifetime == LIFETIME_PINNED;
-	if (lifetime != LIFETIME_LASTING &&
-	    (lease_take(host, plan, err) || revert_prepare(host, plan, err)))
+	if ((lifetime != LIFETIME_LASTING && lease_take(host, plan, err)) ||
+	    departures_listen(host, plan, err))
 		return -1;
 	return guardian_start(&change->guardian, &change->tx, host, err);
 }

@@ -76,7 +76,7 @@ static bool stand_watch(const struct post *post)
 			return true;
 		else if (order.type == ORDER_DEADLINE)
 			deadline = now_ms() + order.value;
-		else
+		else if ((size_t)order.value < post->host->world->namespaces.len)
 			revert_forget_netns(post->host,
 					    post->host->world->namespaces.at[order.value]);
 	}

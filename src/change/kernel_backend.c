@@ -6,9 +6,10 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "change/backend.h"
+#include "change/departures.h"
 #include "kernel/claim.h"
 #include "kernel/fetch.h"
-#include "kernel/link.h"
+#include "kernel/presence.h"
 #include "kernel/successor.h"
 #include "model/features/rules.h"
 
@@ -60,6 +61,22 @@ static int let_vlans_catch_up(struct host *host, const struct devices *devices, 
 	return 0;
 }
 
+/* What was read under a new name may be about a successor. */
+static int drop_replaced(struct host *host, const struct devices *devices, struct error *err)
+{
+	vec_for_each(dev, devices) {
+		struct link_report now;
+
+		if (!(*dev)->name_slipped || (*dev)->gone ||
+		    !presence_identify(host, *dev, NULL, &now, err) || err->errnum == ESTALE)
+			continue;
+		if (err->errnum != ENODEV)
+			return -1;
+		(*dev)->gone = true;
+	}
+	return 0;
+}
+
 static int kernel_read(struct backend *backend, const struct devices *devices, struct error *err)
 {
 	struct kernel_backend *kernel = kernel_of(backend);
@@ -72,52 +89,30 @@ static int kernel_read(struct backend *backend, const struct devices *devices, s
 	    let_vlans_catch_up(kernel->host, devices, err))
 		return -1;
 	kernel->wrote = false;
-	return collect_again(kernel->host, devices, err);
-}
-
-static void on_link(const struct link_report *report, void *copy)
-{
-	*(struct link_report *)copy = *report;
-}
-
-/*
- * A device keeps its ifindex when it moves between namespaces, so an ifindex can be inherited
- * just as a name can.  Without a @name, the kind and the address tell a renamed device from such
- * a stranger.
- */
-static int identify(struct nl *nl, const struct device *dev, const char *name, struct link *link,
-		    struct error *err)
-{
-	struct link_report now = { 0 };
-
-	if (link_get(nl, dev->ifindex, on_link, &now, err))
+	if (collect_again(kernel->host, devices, err))
 		return -1;
-	*link = now.link;
-	if (!streq(link->kind, dev->link.kind) ||
-	    (name ? !streq(now.name, name)
-		  : memcmp(&link->address, &dev->link.address, sizeof(link->address)) != 0))
-		return fail_errno(err, ENODEV, REPLACED);
-	return 0;
+	return drop_replaced(kernel->host, devices, err);
 }
 
-int kernel_backend_check_identity(struct host *host, const struct device *dev, struct error *err)
-{
-	struct nl *nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
-	struct link now;
-
-	return nl ? identify(nl, dev, NULL, &now, err) : -1;
-}
-
+/* Each try names both ifindex and name, so it cannot reach a device that has inherited either. */
 static int kernel_write(struct backend *backend, struct device *dev, const char *name,
 			struct featset value, struct featset mask, struct error *err)
 {
 	struct host *host = kernel_of(backend)->host;
 	struct nl *nl = host_socket(host, dev->netns, SOCKET_ETHTOOL, err);
+	struct link_report now;
+	int64_t deadline = 0;
 
-	if (!nl || (!name && kernel_backend_check_identity(host, dev, err)))
+	if (!nl)
 		return -1;
 	kernel_of(backend)->wrote = true;
-	return ethtool_set(nl, &host->ethtool, dev->ifindex, name, value, mask, err);
+	for (int tries = 0; ethtool_set(nl, &host->ethtool, dev->ifindex, tries ? now.name : name,
+					value, mask, err);
+	     tries++)
+		if (err->errnum != ENODEV || (tries && presence_await(now.name, &deadline, err)) ||
+		    presence_identify(host, dev, name, &now, err))
+			return -1;
+	return 0;
 }
 
 static int kernel_read_limits(struct backend *backend, const struct devices *devices,
@@ -142,21 +137,26 @@ static int kernel_write_limits(struct backend *backend, struct device *dev, cons
 {
 	struct host *host = kernel_of(backend)->host;
 	struct nl *nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
-	struct link now;
+	struct link_report now;
 	int result;
 
 	if (!nl)
 		return -1;
 	successor_listen(host, dev->netns);
-	if (identify(nl, dev, name, &now, err))
+	if (presence_identify(host, dev, name, &now, err))
 		return -1;
-	mask = limits_writable(&now, values, mask);
+	mask = limits_writable(&now.link, values, mask);
 	if (!mask)
 		return 0;
-	result = link_set_limits(nl, dev->ifindex, &now, values, mask, err);
-	if (successor_find(host, dev, &now))
-		return spare_successor(nl, dev->ifindex, &now, mask, err);
+	result = link_set_limits(nl, dev->ifindex, &now.link, values, mask, err);
+	if (successor_find(host, dev, &now.link))
+		return spare_successor(nl, dev->ifindex, &now.link, mask, err);
 	return result;
+}
+
+static void kernel_follow(struct backend *backend, struct plan *plan)
+{
+	departures_follow_written(kernel_of(backend)->host, plan);
 }
 
 static int kernel_interrupted(UNUSED struct backend *backend)
@@ -334,6 +334,7 @@ struct kernel_backend kernel_backend_new(struct host *host)
 		.unlock = kernel_unlock,
 		.interrupted = kernel_interrupted,
 		.discover = kernel_discover,
+		.follow = kernel_follow,
 	};
 
 	signals_block();

@@ -113,7 +113,7 @@ static const char *first_conflict(struct lease lease, const struct record *recor
 
 const char *lease_conflict(struct lease_reader *reader, const struct record *record)
 {
-	if ((!featset_any(record->asked) && !record->limits.asked) || !record_is_present(record))
+	if ((!featset_any(record->asked) && !record->limits.asked) || record->dev->gone)
 		return NULL;
 	return first_conflict(lease_read(reader, record->dev), record);
 }

@@ -2,6 +2,8 @@ libgsoctl_a_SOURCES += \
 	src/change/backend.h \
 	src/change/backoff.c \
 	src/change/backoff.h \
+	src/change/departures.c \
+	src/change/departures.h \
 	src/change/drift.c \
 	src/change/drift.h \
 	src/change/enforcer.c \
@@ -10,6 +12,8 @@ libgsoctl_a_SOURCES += \
 	src/change/guarded.h \
 	src/change/guardian.c \
 	src/change/guardian.h \
+	src/change/insist.c \
+	src/change/insist.h \
 	src/change/kernel_backend.c \
 	src/change/lease.c \
 	src/change/lease.h \

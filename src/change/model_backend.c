@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/backend.h"
+#include "model/features/limit_rules.h"
 
 static int model_read(UNUSED struct backend *backend, UNUSED const struct devices *devices,
 		      UNUSED struct error *err)
@@ -7,10 +8,34 @@ static int model_read(UNUSED struct backend *backend, UNUSED const struct device
 	return 0;
 }
 
+/* What NETDEV_FEAT_CHANGE does to limits.  A bond passes it on even if its own features stay. */
+static void pass_limits_up(struct simulation *simulation, const struct device *dev)
+{
+	vec_for_each(upper, &dev->uppers) {
+		struct limits values;
+		const limit_set inherited = limit_rules_inherit(*upper, &values);
+
+		if (!inherited)
+			continue;
+		simulation_set_limits(simulation, *upper, &values, inherited);
+		if ((*upper)->kind->ops->has_ports)
+			pass_limits_up(simulation, *upper);
+	}
+}
+
 static int model_write(struct backend *backend, struct device *dev, UNUSED const char *name,
 		       struct featset value, struct featset mask, UNUSED struct error *err)
 {
-	simulation_request(&((struct model_backend *)backend)->simulation, dev, value, mask);
+	struct simulation *simulation = &((struct model_backend *)backend)->simulation;
+	size_t next = simulation->len;
+
+	simulation_request(simulation, dev, value, mask);
+	for (const size_t end = simulation->len; next < end; next++) {
+		const struct simulation_step *step = &simulation->at[next];
+
+		if (!featset_equal(step->before.active, step->dev->features.active))
+			pass_limits_up(simulation, step->dev);
+	}
 	return 0;
 }
 

@@ -225,7 +225,8 @@ struct featset record_held(const struct record *record)
 
 	if (record->pinned)
 		return held;
-	return featset_and(held, featset_xor(record->before.wanted, record->goal.value));
+	return featset_or(featset_and(held, featset_xor(record->before.wanted, record->goal.value)),
+			  record->retried);
 }
 
 limit_set record_held_limits(const struct record *record)
@@ -276,13 +277,52 @@ static limit_set limits_to_alter(const struct record *record)
 	return altered;
 }
 
+struct featset record_missed(const struct record *record)
+{
+	const struct feature_state *state = &record->dev->features;
+	struct featset missed = { 0 };
+
+	vec_for_each(miss, &record->misses) {
+		featset_put(&missed, miss->bit, true);
+		if (miss->group != NO_GROUP)
+			missed = featset_or(
+				missed,
+				feature_group_members(device_catalog(record->dev), miss->group));
+	}
+	return featset_without(featset_and(missed, featset_and(state->hw, record->goal.mask)),
+			       featset_xor(state->wanted, record->goal.value));
+}
+
+static struct featset requests_to_retry(struct record *record)
+{
+	struct featset missed;
+
+	if (!featset_overlap(record->failed, record->goal.mask))
+		return (struct featset){ 0 };
+	record->misses.len = 0;
+	goal_judge(&record->goal, record->dev, &record->misses);
+	missed = record_missed(record);
+	record->misses.len = 0;
+	return featset_and(missed, record->failed);
+}
+
+static limit_set limits_exposed(const struct device *dev)
+{
+	struct limits inherited;
+
+	return limit_rules_inherit(dev, &inherited);
+}
+
 void record_save(struct record *record, bool with_limits)
 {
 	record->before = record->dev->features;
+	record->failed = rules_failed(record->dev);
+	record->retried = requests_to_retry(record);
 	record->saved = true;
 	if (with_limits) {
 		record->limits.before = limits_get(&record->dev->link);
 		record->limits.altered = limits_to_alter(record);
+		record->limits.exposed = limits_exposed(record->dev);
 		record->limits.saved = true;
 	}
 	record_undo(record);
@@ -332,7 +372,7 @@ bool plan_judge(struct plan *plan)
 		struct record *record = *each;
 
 		record->misses.len = 0;
-		if (record->target && record_is_present(record))
+		if (record->target && !record->dev->gone)
 			goal_judge(&record->goal, record->dev, &record->misses);
 		any |= record->misses.len;
 	}

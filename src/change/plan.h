@@ -17,15 +17,17 @@ struct record {
 	bool pinned; /* a temporary change holds all of @asked, not only what it alters */
 
 	struct feature_state before, after;
-	bool saved; /* @before was read, rather than worked out afterwards */
-	bool written;
+	struct featset failed;	/* the requests in @before that the driver has not followed */
+	struct featset retried; /* those of them that the goal needs */
+	bool saved;		/* @before was read, rather than worked out afterwards */
+	bool written, insisted;
 	struct {
 		limit_set asked;
 		limit_set altered; /* those that it sets out to change, or has had to put right */
+		limit_set exposed; /* the kernel overwrites them when features change below */
 		struct limits before, after;
 		bool saved; /* otherwise they were not read, and @after stays @before */
 	} limits;
-	bool lost;   /* it vanished or was renamed, and is left out */
 	bool astray; /* it left its namespace, changed, for a place that we cannot find */
 	struct findings unmet, skipped;
 	struct misses misses; /* what @unmet explains */
@@ -37,7 +39,8 @@ struct plan {
 	struct VEC(struct record *) by_id;
 	struct VEC(bool) touched; /* by namespace id: it has a target */
 	struct devices devices;	  /* those of the records, in the order of output */
-	bool has_limits;	  /* only then are any read */
+	bool has_limits;	  /* it asks about some */
+	bool reads_limits;	  /* it does, or the kernel may change some with the features */
 };
 
 /* Asks @goal of @dev or, with @stack, of the devices that decide for it.  Later calls win. */
@@ -65,6 +68,8 @@ bool record_holds(const struct record *record);
 struct featset record_changes(const struct record *record);
 limit_set record_limit_changes(const struct record *record);
 bool record_has_changed(const struct record *record);
+/* The changeable features that its @misses are about, and whose request is stored as asked. */
+struct featset record_missed(const struct record *record);
 /* Takes the device's present state for @before, and its limits too if they have been read. */
 void record_save(struct record *record, bool with_limits);
 /* Takes the device's present state for @after. */
@@ -85,14 +90,8 @@ bool plan_judge(struct plan *plan);
 bool plan_written(const struct plan *plan);
 bool plan_changed(const struct plan *plan);
 
-static inline bool record_is_present(const struct record *record)
-{
-	return !record->lost && !record->dev->gone;
-}
-
 /* Whether a report tells of it. */
 static inline bool record_is_listed(const struct record *record)
 {
-	return !record->dev->gone &&
-	       ((record->target && !record->lost) || record_has_changed(record));
+	return !record->dev->gone && (record->target || record_has_changed(record));
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/restore.h"
 
-#include <errno.h>
 #include <stdio.h>
 
+#include "change/insist.h"
+#include "model/features/limit_rules.h"
 #include "model/world.h"
 
 /* A failed call may well work again, and a write can disturb a device restored before it. */
@@ -29,7 +30,7 @@ static limit_set limits_to_restore(const struct record *record, bool undisturbed
 {
 	if (!record->limits.saved || record->dev->gone)
 		return 0;
-	return undisturbed && !record->lost ? LIMITS_SETTABLE : record_held_limits(record);
+	return undisturbed ? LIMITS_SETTABLE : record_held_limits(record) | record->limits.exposed;
 }
 
 /* What the limits would be by now without us: a ceiling that has dropped pulls them down. */
@@ -51,7 +52,7 @@ static int read_back(struct plan *plan, struct backend *backend, struct error *e
 {
 	if (backend->ops->read(backend, &plan->devices, err))
 		return -1;
-	return plan->has_limits ? backend->ops->read_limits(backend, &plan->devices, err) : 0;
+	return plan->reads_limits ? backend->ops->read_limits(backend, &plan->devices, err) : 0;
 }
 
 /* Once another party has changed the devices, we can answer only for our own requests. */
@@ -62,7 +63,7 @@ static struct featset differences(const struct record *record, enum restore_scop
 
 	if (record->dev->gone)
 		return (struct featset){ 0 };
-	if (undisturbed && !record->lost)
+	if (undisturbed)
 		return feature_state_diff(&record->before, now);
 	return featset_and(featset_xor(record->before.wanted, now->wanted),
 			   requests_to_restore(record, scope));
@@ -86,6 +87,18 @@ static bool is_undisturbed(struct plan *plan, struct backend *backend)
 	return true;
 }
 
+/* An exposed limit that is not what the kernel would have made it is not our doing. */
+static void keep_foreign_limits(struct record *record)
+{
+	const limit_set exposed = record->limits.exposed & ~record->limits.asked;
+	const struct limits now = limits_get(&record->dev->link);
+	struct limits inherited;
+
+	if (exposed && limit_rules_inherit(record->dev, &inherited))
+		limit_for_each(limit, exposed & limits_diff(&now, &inherited))
+			record->limits.before.of[limit] = now.of[limit];
+}
+
 static bool any_gone(const struct plan *plan)
 {
 	vec_for_each(dev, &plan->devices)
@@ -94,65 +107,87 @@ static bool any_gone(const struct plan *plan)
 	return false;
 }
 
-/* Failures are ignored: reading back is the judge. */
-static void write_to(struct backend *backend, const struct record *record, struct featset value,
-		     struct featset mask)
+/* The requests that are back, and yet have not brought back what was active. */
+static struct featset stuck_requests(const struct record *record, enum restore_scope scope)
 {
-	struct error err;
+	const struct feature_state *before = &record->before, *now = &record->dev->features;
 
-	if (backend->ops->write(backend, record->dev, record->name, value, mask, &err) &&
-	    err.errnum == ENODEV)
-		backend->ops->write(backend, record->dev, NULL, value, mask, &err);
+	if (record->dev->gone)
+		return (struct featset){ 0 };
+	return featset_without(featset_and(requests_to_restore(record, scope), rules_pending(now)),
+			       rules_pending(before));
 }
 
-static void write_limits_to(struct backend *backend, const struct record *record, bool undisturbed)
+/*
+ * Failures are ignored: reading back is the judge.  Besides a driver, the order can leave a request
+ * stuck: that for LRO, if it went back before the upper device's did.
+ */
+static void write_requests(struct backend *backend, const struct record *record,
+			   enum restore_scope scope, bool retry)
+{
+	const struct featset mask = requests_to_restore(record, scope);
+	const struct featset foreign = featset_without(
+		featset_xor(record->before.wanted, record->dev->features.wanted), mask);
+	const struct insistence how = { featset_without(mask, rules_pending(&record->before)),
+					featset_or(record->failed, foreign), .singly = true };
+	struct error err;
+
+	if (!featset_any(mask) || record->dev->gone)
+		return;
+	if (!backend->ops->write(backend, record->dev, record->name, record->before.wanted, mask,
+				 &err) &&
+	    retry)
+		insist(backend, record, how, &err);
+}
+
+static void write_limits(struct backend *backend, const struct record *record, bool undisturbed)
 {
 	const limit_set mask = limits_to_restore(record, undisturbed);
 	const struct limits values = limits_left_alone(record);
 	struct error err;
 
-	if (mask &&
-	    backend->ops->write_limits(backend, record->dev, record->name, &values, mask, &err) &&
-	    err.errnum == ENODEV)
-		backend->ops->write_limits(backend, record->dev, NULL, &values, mask, &err);
-}
-
-/*
- * If a device's request for LRO went back before its upper device's did, it is pending, and
- * ethnl_set_features() looks at it again only if it changes.
- */
-static struct featset stuck_lro(const struct record *record)
-{
-	const struct feature_state *now = &record->dev->features;
-
-	return featset_and(
-		featset_and(known_bits(device_catalog(record->dev), F(LRO)), record->before.active),
-		featset_without(now->wanted, now->active));
+	if (mask)
+		backend->ops->write_limits(backend, record->dev, record->name, &values, mask, &err);
 }
 
 void restore_record(struct backend *backend, const struct record *record)
 {
-	const struct featset mask = requests_to_restore(record, RESTORE_ASKED);
-
-	if (featset_any(mask) && !record->dev->gone)
-		write_to(backend, record, record->before.wanted, mask);
-	write_limits_to(backend, record, false);
+	write_requests(backend, record, RESTORE_ASKED, true);
+	write_limits(backend, record, false);
 }
 
-static void write_back(struct plan *plan, struct backend *backend, enum restore_scope scope,
-		       bool retry)
+/*
+ * A request that had failed, and that the driver has followed since we asked again, cannot go back
+ * without carrying out the change.  What was active matters more, so the request is dropped.
+ */
+static bool drop_revived_requests(struct record *record, enum restore_scope scope, bool undisturbed)
 {
-	vec_for_each(each, &plan->records) {
-		const struct record *record = *each;
-		const struct featset mask = requests_to_restore(record, scope);
-		const struct featset stuck = featset_and(stuck_lro(record), mask);
+	struct feature_state *before = &record->before;
+	const struct feature_state *now = &record->dev->features;
+	const struct featset suspects = undisturbed ? record->failed : record->retried;
+	const struct featset revived =
+		featset_and(featset_and(suspects, requests_to_restore(record, scope)),
+			    featset_without(rules_pending(before), rules_pending(now)));
 
-		if (!featset_any(mask) || record->dev->gone)
-			continue;
-		if (retry && featset_any(stuck))
-			write_to(backend, record, (struct featset){ 0 }, stuck);
-		write_to(backend, record, record->before.wanted, mask);
+	before->wanted = featset_xor(before->wanted, revived);
+	return featset_any(revived);
+}
+
+/* Whether another pass may bring back more, even if every request is as it was. */
+static bool is_worth_a_retry(struct plan *plan, enum restore_scope scope, bool undisturbed)
+{
+	bool any = false;
+
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+		const struct featset unrestored =
+			featset_xor(record->before.wanted, record->dev->features.wanted);
+
+		if (!featset_overlap(unrestored, requests_to_restore(record, scope)))
+			any |= featset_any(stuck_requests(record, scope)) ||
+			       drop_revived_requests(record, scope, undisturbed);
 	}
+	return any;
 }
 
 /* A list that is cut short says so.  The records have all of it. */
@@ -210,17 +245,39 @@ int restore_all(struct plan *plan, struct backend *backend, enum restore_scope s
 	const bool undisturbed = scope == RESTORE_EVERYTHING || is_undisturbed(plan, backend);
 	bool restored = false;
 
-	for (int pass = 0; pass < PASSES && !restored; pass++) {
-		write_back(plan, backend, scope, pass > 0);
+	if (!undisturbed)
 		vec_for_each(record, &plan->records)
-			write_limits_to(backend, *record, undisturbed);
+			keep_foreign_limits(*record);
+	for (int pass = 0; pass < PASSES && !restored; pass++) {
+		vec_for_each(record, &plan->records)
+			write_requests(backend, *record, scope, pass > 0);
+		vec_for_each(record, &plan->records)
+			write_limits(backend, *record, undisturbed);
 		if (read_back(plan, backend, err))
 			list_unconfirmed(plan, scope, err);
-		else
+		else if (pass == PASSES - 1 || !is_worth_a_retry(plan, scope, undisturbed))
 			restored =
 				!list_differences(plan, scope, undisturbed && !any_gone(plan), err);
 	}
 	vec_for_each(record, &plan->records)
 		(restored ? record_undo : record_conclude)(*record);
 	return restored ? 0 : -1;
+}
+
+int restore_check_astray(const struct plan *plan, struct error *err)
+{
+	bool any = false;
+
+	vec_for_each(record, &plan->records) {
+		if (!(*record)->astray)
+			continue;
+		if (!any)
+			error_set(err, STATUS_NOT_RESTORED, "could not restore");
+		append(err, any ? ", " : " ", (*record)->name);
+		any = true;
+	}
+	if (any)
+		append(err, ": ",
+		       "moved to a network namespace that we cannot find or enter, or on from there, or deleted");
+	return any ? -1 : 0;
 }

@@ -13,5 +13,7 @@ enum restore_scope {
 /* Fails with STATUS_NOT_RESTORED, and a list of what differs. */
 int restore_all(struct plan *plan, struct backend *backend, enum restore_scope scope,
 		struct error *err);
-/* RESTORE_ASKED for one device, without reading back. */
+/* Fails with STATUS_NOT_RESTORED if any device is astray. */
+int restore_check_astray(const struct plan *plan, struct error *err);
+/* RESTORE_ASKED for one device, without judging the result. */
 void restore_record(struct backend *backend, const struct record *record);

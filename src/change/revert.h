@@ -4,8 +4,6 @@
 
 #include "change/transaction.h"
 
-/* Before the commit: starts to listen for the devices that leave their namespace. */
-int revert_prepare(struct host *host, const struct plan *plan, struct error *err);
 /* transaction_revert(), wherever the devices are now.  One that is lost is STATUS_NOT_RESTORED. */
 int revert_all(struct host *host, struct transaction *tx, struct error *err);
 /*

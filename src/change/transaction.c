@@ -5,16 +5,19 @@
 
 #include "base/log.h"
 #include "base/signals.h"
+#include "change/insist.h"
 #include "change/restore.h"
 #include "change/side_effects.h"
+#include "kernel/presence.h"
 #include "model/features/limit_finding.h"
 #include "model/world.h"
 
 static int check_named(const struct plan *plan, enum status code, struct error *err)
 {
 	vec_for_each(record, &plan->records)
-		if ((*record)->named && !record_is_present(*record))
-			return fail(err, code, "%s has vanished or been renamed", (*record)->name);
+		if ((*record)->named && (*record)->dev->gone)
+			return fail(err, code, "%s was deleted or has left the namespace",
+				    (*record)->name);
 	return 0;
 }
 
@@ -26,7 +29,37 @@ void transaction_end(struct transaction *tx)
 
 static int read_limits(struct plan *plan, struct backend *backend, struct error *err)
 {
-	return plan->has_limits ? backend->ops->read_limits(backend, &plan->devices, err) : 0;
+	return plan->reads_limits ? backend->ops->read_limits(backend, &plan->devices, err) : 0;
+}
+
+static bool may_overwrite_limits(const struct plan *plan)
+{
+	vec_for_each(each, &plan->records) {
+		const struct record *record = *each;
+		const struct device *dev = record->dev;
+		const struct featset unmet =
+			featset_or(featset_xor(record->goal.value, dev->features.wanted),
+				   featset_xor(record->goal.value, dev->features.active));
+
+		if (limits_follow_features(&dev->link) &&
+		    featset_overlap(unmet, featset_and(record->goal.mask, dev->features.hw)))
+			return true;
+	}
+	return false;
+}
+
+/* Old kernels overwrite the limits of upper devices unannounced, so we must know those first. */
+static int find_limits_at_stake(struct plan *plan, struct backend *backend, struct error *err)
+{
+	plan->reads_limits = plan->has_limits;
+	if (!may_overwrite_limits(plan))
+		return 0;
+	if (backend->ops->discover && backend->ops->discover(backend, true, err))
+		return -1;
+	plan_close(plan);
+	vec_for_each(dev, &plan->devices)
+		plan->reads_limits |= (*dev)->uppers.len > 0;
+	return 0;
 }
 
 int transaction_begin(struct transaction *tx, struct backend *backend, struct error *err)
@@ -34,12 +67,14 @@ int transaction_begin(struct transaction *tx, struct backend *backend, struct er
 	struct plan *plan = &tx->plan;
 
 	tx->backend = backend;
+	tx->rehearsed = false;
 	plan_close(plan);
 	log_debug(DEBUG_CHANGE, "begin, on the %s, with %zu devices",
 		  backend->predicts ? "model" : "kernel", plan->records.len);
 	/* What was collected before the lock may already be another transaction's past. */
 	if ((backend->ops->lock && backend->ops->lock(backend, &plan->devices, true, err)) ||
-	    backend->ops->read(backend, &plan->devices, err) || read_limits(plan, backend, err) ||
+	    backend->ops->read(backend, &plan->devices, err) ||
+	    find_limits_at_stake(plan, backend, err) || read_limits(plan, backend, err) ||
 	    check_named(plan, STATUS_NOT_FOUND, err)) {
 		transaction_end(tx);
 		return -1;
@@ -49,7 +84,7 @@ int transaction_begin(struct transaction *tx, struct backend *backend, struct er
 
 		if (!backend->predicts && !feature_state_equal(&(*record)->before, &dev->features))
 			rules_observe(dev);
-		record_save(*record, plan->has_limits);
+		record_save(*record, plan->reads_limits);
 	}
 	return 0;
 }
@@ -68,14 +103,44 @@ struct request {
 	limit_set limits;
 };
 
-static int write_failed(struct record *record, const struct request *request, struct error *err)
+static struct finding explain(struct device *dev, const struct miss *miss)
 {
-	const char *what = request->limits ? "limits" : "features";
+	return miss->limit ? limit_finding_of_miss(dev, miss) : finding_of_miss(dev, miss);
+}
 
+/* It is a refusal of all that the card does not meet yet, and none of that may be skipped. */
+static int refuse_detached(struct record *record, struct error *err)
+{
+	record->misses.len = 0;
+	goal_judge(&record->goal, record->dev, &record->misses);
+	vec_for_each(miss, &record->misses)
+		vec_push(
+			&record->unmet,
+			(struct finding){
+				record->dev,
+				miss->limit ? limit_name(miss->limit)
+					    : miss_feature(device_catalog(record->dev), miss),
+				miss->limit || featset_has(record->dev->features.active, miss->bit),
+				REASON_DRIVER,
+				DETAIL_DETACHED,
+				.limit = miss->limit,
+				.value = miss->limit ? limit_get(&record->dev->link, miss->limit)
+						     : 0,
+			});
+	err->code = STATUS_REFUSED;
+	return -1;
+}
+
+/* A device that is gone is left out, unless it was named. */
+static int write_failed(struct plan *plan, struct record *record, const char *what,
+			struct error *err)
+{
 	if (err->errnum == ENODEV) {
-		record->lost = true;
-		return 0;
+		record->dev->gone = true;
+		return record->named ? check_named(plan, STATUS_REFUSED, err) : 0;
 	}
+	if (err->errnum == PRESENCE_DETACHED)
+		return refuse_detached(record, err);
 	if (err->code == STATUS_DENIED)
 		return fail(err, STATUS_DENIED,
 			    "%s: not permitted: changing %s needs CAP_NET_ADMIN", record->name,
@@ -83,25 +148,20 @@ static int write_failed(struct record *record, const struct request *request, st
 	return fail_prefix(err, "%s: cannot change %s", record->name, what);
 }
 
-static int send_request(struct backend *backend, struct device *dev, const char *name,
+static int send_request(struct backend *backend, const struct record *record,
 			const struct request *request, struct error *err)
 {
 	if (request->limits)
-		return backend->ops->write_limits(backend, dev, name, &request->values,
-						  request->limits, err);
-	return backend->ops->write(backend, dev, name, request->value, request->mask, err);
+		return backend->ops->write_limits(backend, record->dev, record->name,
+						  &request->values, request->limits, err);
+	return backend->ops->write(backend, record->dev, record->name, request->value,
+				   request->mask, err);
 }
 
-/*
- * A device that has lost the name it was picked by is left out.  But one that was not named,
- * and has others above it, may decide for those, whatever it is called by now.
- */
 static int write_record(struct plan *plan, struct backend *backend, struct record *record,
 			const struct request *request, struct error *err)
 {
 	const bool written = record->written;
-	struct device *dev = record->dev;
-	int result;
 
 	if (check_interrupted(backend, err))
 		return -1;
@@ -109,16 +169,11 @@ static int write_record(struct plan *plan, struct backend *backend, struct recor
 		  record->name);
 	/* A write may take effect although its reply is lost. */
 	record->written |= !backend->predicts;
-	result = send_request(backend, dev, record->name, request, err);
-	if (result && err->errnum == ENODEV && !record->named && dev->uppers.len)
-		result = send_request(backend, dev, NULL, request, err);
-	if (!result)
+	if (!send_request(backend, record, request, err))
 		return 0;
-	if (err->errnum == ENODEV)
+	if (err->errnum == ENODEV || err->errnum == ESTALE || err->errnum == PRESENCE_DETACHED)
 		record->written = written;
-	if (write_failed(record, request, err))
-		return -1;
-	return record->named ? check_named(plan, STATUS_REFUSED, err) : 0;
+	return write_failed(plan, record, request->limits ? "limits" : "features", err);
 }
 
 static int write_requests(struct plan *plan, struct backend *backend, struct error *err)
@@ -136,7 +191,7 @@ static int write_requests(struct plan *plan, struct backend *backend, struct err
 		const bool stale = any && featset_has(featset_and(mask, value),
 						      device_catalog(dev)->bit[K_LRO]);
 
-		if (!record_is_present(record) ||
+		if (record->dev->gone ||
 		    (!stale && !featset_overlap(featset_xor(value, dev->features.wanted), mask)))
 			continue;
 		any = true;
@@ -172,7 +227,7 @@ static int write_limits(struct plan *plan, struct backend *backend, struct error
 		struct record *record = *each;
 		struct request request;
 
-		if (!record->limits.saved || !record_is_present(record))
+		if (!record->limits.saved || record->dev->gone)
 			continue;
 		request = limits_to_write(record);
 		if (!request.limits)
@@ -193,7 +248,7 @@ static int write_and_read(struct plan *plan, struct backend *backend, struct err
 		return -1;
 	if (plan_written(plan) && read_limits(plan, backend, err))
 		return -1;
-	return write_limits(plan, backend, err);
+	return plan->has_limits ? write_limits(plan, backend, err) : 0;
 }
 
 bool transaction_is_atomic(struct transaction *tx)
@@ -206,7 +261,7 @@ bool transaction_is_atomic(struct transaction *tx)
 		const struct record *record = *each;
 		const bool features = featset_any(record_held(record));
 
-		if (!record_is_present(record))
+		if (record->dev->gone)
 			continue;
 		/* Limits may have to be put right after features, even if they are as asked now. */
 		writes += features +
@@ -215,32 +270,16 @@ bool transaction_is_atomic(struct transaction *tx)
 	if (writes != 1)
 		return !writes;
 	/* After a miss, it takes a second write to withdraw the first. */
-	return !write_and_read(&tx->plan, &model.backend, &ignored) && !plan_judge(&tx->plan);
+	tx->rehearsed =
+		!write_and_read(&tx->plan, &model.backend, &ignored) && !plan_judge(&tx->plan);
+	return tx->rehearsed;
 }
 
-/* Which misses to act on. */
-enum certainty {
-	EVERY_MISS,
-	FIXED_MISSES,
-	EXPLAINED_MISSES, /* by a rule of the kernel's, rather than by a guess at a driver's */
-};
-
-static bool counts(const struct record *record, const struct miss *miss, enum certainty certainty)
+/* Whether we cannot tell which of its missed features the driver objects to. */
+static bool was_refused_together(const struct record *record)
 {
-	struct cause cause;
-
-	if (certainty == EVERY_MISS || miss->limit ||
-	    !featset_has(record->dev->features.hw, miss->bit))
-		return true;
-	if (certainty == FIXED_MISSES)
-		return false;
-	cause = rules_why(record->dev, miss->bit);
-	return !cause.inferred && cause.reason != REASON_DRIVER && cause.reason != REASON_OWNER;
-}
-
-static struct finding explain(struct device *dev, const struct miss *miss)
-{
-	return miss->limit ? limit_finding_of_miss(dev, miss) : finding_of_miss(dev, miss);
+	return record->written && record->misses.len > 1 &&
+	       featset_equal(record->before.active, record->dev->features.active);
 }
 
 static int refuse(struct plan *plan, struct error *err)
@@ -249,12 +288,15 @@ static int refuse(struct plan *plan, struct error *err)
 
 	vec_for_each(dev, &plan->devices) {
 		struct record *record = plan_record(plan, *dev);
+		const bool together = was_refused_together(record);
 		size_t kept = 0;
 
 		vec_for_each(miss, &record->misses) {
 			if (miss->skippable)
 				continue;
 			vec_push(&record->unmet, explain(*dev, miss));
+			if (together && vec_last(&record->unmet)->detail == DETAIL_DRIVER)
+				vec_last(&record->unmet)->detail = DETAIL_REFUSED_TOGETHER;
 			record->misses.at[kept++] = *miss;
 			if (first)
 				error_set(err, STATUS_REFUSED, "%s: %s is not as asked",
@@ -266,19 +308,17 @@ static int refuse(struct plan *plan, struct error *err)
 	return -1;
 }
 
-/* Refuses, or gives up what may be skipped.  Misses that do not count are let be. */
-static int settle_misses(struct plan *plan, enum certainty certainty, struct error *err)
+/* Refuses, or gives up what may be skipped. */
+static int settle_misses(struct plan *plan, struct error *err)
 {
 	vec_for_each(record, &plan->records)
 		vec_for_each(miss, &(*record)->misses)
-			if (!miss->skippable && counts(*record, miss, certainty))
+			if (!miss->skippable)
 				return refuse(plan, err);
 	vec_for_each(each, &plan->records) {
 		struct record *record = *each;
 
 		vec_for_each(miss, &record->misses) {
-			if (!counts(record, miss, certainty))
-				continue;
 			vec_push(&record->skipped, explain(record->dev, miss));
 			goal_give_up(&record->goal, device_catalog(record->dev), miss);
 		}
@@ -287,33 +327,79 @@ static int settle_misses(struct plan *plan, enum certainty certainty, struct err
 	return 0;
 }
 
-/*
- * A write can reset a NIC, so we do not try what is sure to fail.  Only a limit out of reach
- * and a fixed feature are sure, and even that takes the model: a macvlan's fixed bits follow its
- * lower device's. Otherwise the kernel is the judge, except where it might not let us take the
- * attempt back.
- */
-static int rule_out(struct plan *plan, struct error *err)
+/* Whether a rule of the kernel's accounts for @miss, rather than a guess at a driver's. */
+static bool is_by_rule(const struct device *dev, const struct miss *miss)
+{
+	struct cause cause;
+
+	if (miss->limit || !featset_has(dev->features.hw, miss->bit))
+		return true;
+	cause = rules_why(dev, miss->bit);
+	if (cause.reason == REASON_LOWER)
+		return cause.device;
+	return !cause.inferred && cause.reason != REASON_DRIVER && cause.reason != REASON_OWNER;
+}
+
+struct outlook {
+	struct featset withheld, active;
+};
+
+/* What each record's device would have active if every driver gave what it has withheld so far. */
+static struct outlook *suppose_drivers_oblige(const struct plan *plan)
+{
+	CLEANUP(simulation_undo) struct simulation simulation = { 0 };
+	struct outlook *outlooks = xcalloc(plan->devices.len, sizeof(*outlooks));
+	struct device **devices = plan->devices.at;
+
+	for (size_t i = 0; i < plan->devices.len; i++) {
+		outlooks[i].withheld = devices[i]->withheld;
+		devices[i]->withheld = (struct featset){ 0 };
+	}
+	for (size_t i = 0; i < plan->devices.len; i++)
+		if (featset_any(outlooks[i].withheld))
+			simulation_update(&simulation, devices[i]);
+	for (size_t i = 0; i < plan->devices.len; i++) {
+		devices[i]->withheld = outlooks[i].withheld;
+		outlooks[i].active = devices[i]->features.active;
+	}
+	return outlooks;
+}
+
+/* Drops the misses that a driver might spare us, and returns whether any is left. */
+static bool keep_sure_misses(struct plan *plan)
+{
+	AUTO_FREE struct outlook *outlooks = suppose_drivers_oblige(plan);
+	bool any = false;
+
+	for (size_t i = 0; i < plan->devices.len; i++) {
+		const struct device *dev = plan->devices.at[i];
+		const struct featset hopes = featset_xor(outlooks[i].active, dev->features.active);
+		struct misses *misses = &plan_record(plan, dev)->misses;
+		size_t kept = 0;
+
+		vec_for_each(miss, misses)
+			if (is_by_rule(dev, miss) &&
+			    (miss->wish_only || !featset_has(hopes, miss->bit)))
+				misses->at[kept++] = *miss;
+		misses->len = kept;
+		any |= kept;
+	}
+	return any;
+}
+
+/* A write can reset a card, so we do not try what the kernel's own rules refuse. */
+static int rule_out(struct transaction *tx, struct error *err)
 {
 	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
-	enum certainty certainty = FIXED_MISSES;
-	bool suspect = false;
 
-	plan_judge(plan);
-	vec_for_each(each, &plan->records) {
-		const struct record *record = *each;
-
-		if (rules_may_be_final(record->dev,
-				       featset_and(record->goal.value, record->goal.mask)))
-			certainty = EXPLAINED_MISSES;
-		vec_for_each(miss, &record->misses)
-			suspect |= counts(record, miss, FIXED_MISSES);
+	while (!tx->rehearsed) {
+		if (write_and_read(&tx->plan, &model.backend, err))
+			return -1;
+		tx->rehearsed = !plan_judge(&tx->plan) || !keep_sure_misses(&tx->plan);
+		if (!tx->rehearsed && settle_misses(&tx->plan, err))
+			return -1;
 	}
-	if (!suspect && certainty == FIXED_MISSES)
-		return 0;
-	if (write_and_read(plan, &model.backend, err))
-		return -1;
-	return plan_judge(plan) ? settle_misses(plan, certainty, err) : 0;
+	return 0;
 }
 
 /* Lets the explanations use what the kernel has just shown, and who else is involved. */
@@ -337,43 +423,136 @@ static int learn_from_misses(struct transaction *tx, struct error *err)
 	return 0;
 }
 
-/* The goals no longer speak of what was skipped, so they cannot tell if its request remains. */
-static int check_skipped(const struct plan *plan, struct error *err)
+/* What is worth trying about the misses of @record; nothing is needed unless its driver balks. */
+static struct insistence plan_insistence(const struct record *record)
+{
+	const struct featset missed = record_missed(record);
+	const struct featset others = featset_without(
+		featset_and(featset_or(record->failed, record->asked), rules_failed(record->dev)),
+		missed);
+	struct insistence how = { .aside = others };
+
+	if (!featset_overlap(missed, rules_failed(record->dev)))
+		return how;
+	vec_for_each(miss, &record->misses)
+		how.singly |= miss->skippable && record->misses.len > 1;
+	if (how.singly || featset_any(others) || featset_overlap(missed, record->retried))
+		how.needed = missed;
+	return how;
+}
+
+/* Once for each device.  Sets @again if it has written anything. */
+static int insist_on_misses(struct transaction *tx, bool *again, struct error *err)
+{
+	vec_for_each(each, &tx->plan.records) {
+		struct record *record = *each;
+		struct insistence how;
+
+		if (tx->backend->predicts || record->insisted || !record->misses.len)
+			continue;
+		how = plan_insistence(record);
+		if (!featset_any(how.needed))
+			continue;
+		if (check_interrupted(tx->backend, err))
+			return -1;
+		*again = record->written = record->insisted = true;
+		if (insist(tx->backend, record, how, err) &&
+		    write_failed(&tx->plan, record, "features", err))
+			return -1;
+		/* The features that were only held up must not count against the driver. */
+		rules_observe(record->dev);
+	}
+	return 0;
+}
+
+/* The goals do not speak of what was skipped or set aside, so they cannot tell if it is back. */
+static int check_unasked(const struct plan *plan, struct error *err)
 {
 	vec_for_each(each, &plan->records) {
 		const struct record *record = *each;
 		const struct catalog *catalog = device_catalog(record->dev);
 		const struct featset wanted = record->dev->features.wanted;
-		struct featset left = featset_and(featset_without(record->asked, record->goal.mask),
+		const struct featset touched = record->insisted
+						       ? featset_or(record->asked, record->failed)
+						       : record->asked;
+		struct featset left = featset_and(featset_without(touched, record->goal.mask),
 						  featset_xor(record->before.wanted, wanted));
 
 		/* An upper device may have taken this request away. */
 		if (!featset_has(wanted, catalog->bit[K_LRO]))
 			featset_put(&left, catalog->bit[K_LRO], false);
-		if (record->written && record_is_present(record) && featset_any(left))
-			return fail(err, STATUS_REFUSED,
-				    "%s: the request for %s, which is skipped, was not withdrawn",
+		if (record->written && !record->dev->gone && featset_any(left))
+			return fail(err, STATUS_REFUSED, "%s: the request for %s was not put back",
 				    record->name, catalog->name[featset_next(left, 0)]);
 	}
 	return 0;
 }
 
-/* Each round gives up something, so this ends. */
+/* Each round insists with a new device or gives up something, so this ends. */
 static int converge(struct transaction *tx, struct error *err)
 {
 	struct plan *plan = &tx->plan;
 
 	for (;;) {
+		bool again = false;
+
 		if (write_and_read(plan, tx->backend, err))
 			return -1;
 		if (check_named(plan, STATUS_REFUSED, err))
 			return -1;
 		if (!plan_judge(plan))
-			return check_skipped(plan, err);
+			return check_unasked(plan, err);
 		log_debug(DEBUG_CHANGE, "what was read back misses a goal");
-		if (learn_from_misses(tx, err) || settle_misses(plan, EVERY_MISS, err))
+		if (learn_from_misses(tx, err) || insist_on_misses(tx, &again, err))
+			return -1;
+		if (!again && settle_misses(plan, err))
 			return -1;
 	}
+}
+
+/* Finds the devices that have left their namespace after a write, and puts them back there. */
+static int restore_departed(struct transaction *tx, struct error *err)
+{
+	struct plan moved = { .reads_limits = tx->plan.reads_limits };
+	size_t count = 0;
+	int result = 0;
+
+	vec_for_each(record, &tx->plan.records)
+		if ((*record)->written && (*record)->dev->gone)
+			vec_push(&moved.records, *record);
+	if (moved.records.len && tx->backend->ops->follow)
+		tx->backend->ops->follow(tx->backend, &tx->plan);
+	vec_for_each(record, &moved.records) {
+		if ((*record)->dev->gone)
+			continue;
+		vec_push(&moved.devices, (*record)->dev);
+		moved.records.at[count++] = *record;
+	}
+	moved.records.len = count;
+	moved.by_id = tx->plan.by_id;
+	if (count)
+		result = restore_all(&moved, tx->backend, RESTORE_EVERYTHING, err);
+	/* From now on they are somebody else's. */
+	for (size_t i = 0; !result && i < count; i++) {
+		moved.records.at[i]->dev->gone = true;
+		moved.records.at[i]->written = false;
+	}
+	vec_free(&moved.records);
+	devices_free(&moved.devices);
+	return result;
+}
+
+/* One that we cannot get back is in order only if a single write has given it the whole change. */
+static int leave_out_departed(struct transaction *tx, struct error *err)
+{
+	if (restore_departed(tx, err))
+		return fail(err, STATUS_REFUSED, "a device has left the namespace");
+	vec_for_each(record, &tx->plan.records)
+		if ((*record)->astray && featset_any(record_held(*record)) &&
+		    record_held_limits(*record))
+			return fail(err, STATUS_REFUSED, "%s has left the namespace",
+				    (*record)->name);
+	return 0;
 }
 
 static int restore_or_list(struct transaction *tx, bool may_allocate, struct error *err)
@@ -389,6 +568,21 @@ static int restore_or_list(struct transaction *tx, bool may_allocate, struct err
 	return restore_all(&tx->plan, tx->backend, RESTORE_EVERYTHING, err);
 }
 
+static int restore_everywhere(struct transaction *tx, bool may_allocate, struct error *err)
+{
+	const int result = restore_or_list(tx, may_allocate, err);
+	struct error abroad;
+
+	if (!may_allocate) {
+		vec_for_each(record, &tx->plan.records)
+			(*record)->astray |= (*record)->written && (*record)->dev->gone;
+	} else if (restore_departed(tx, &abroad) && !result) {
+		*err = abroad;
+		return -1;
+	}
+	return result ? -1 : restore_check_astray(&tx->plan, err);
+}
+
 static int roll_back(struct transaction *tx, bool may_allocate, struct error *err)
 {
 	struct error failure;
@@ -396,7 +590,7 @@ static int roll_back(struct transaction *tx, bool may_allocate, struct error *er
 	log_debug(DEBUG_CHANGE, "roll back: %s", err->message);
 	vec_for_each(record, &tx->plan.records)
 		record_undo(*record);
-	if (plan_written(&tx->plan) && restore_or_list(tx, may_allocate, &failure)) {
+	if (plan_written(&tx->plan) && restore_everywhere(tx, may_allocate, &failure)) {
 		error_prefix(&failure, "%.200s; and then", err->message);
 		*err = failure;
 	}
@@ -423,8 +617,8 @@ int transaction_commit(struct transaction *tx, struct error *err)
 	int result = 0;
 
 	context.outer = fatal_set_handler((struct fatal_handler){ rescue, &context });
-	if (rule_out(&tx->plan, err) || converge(tx, err) ||
-	    side_effects_add(&tx->plan, tx->backend, false, err) ||
+	if (rule_out(tx, err) || converge(tx, err) ||
+	    side_effects_add(&tx->plan, tx->backend, false, err) || leave_out_departed(tx, err) ||
 	    check_interrupted(tx->backend, err))
 		result = roll_back(tx, true, err);
 	fatal_set_handler(context.outer);

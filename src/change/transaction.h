@@ -9,19 +9,26 @@
  *  1. Begin.  We take our turn in each namespace of the plan, and then read its devices again:
  *     what was collected before may already be another run's past.  That is each record's @before.
  *     (A run that could take its turn before it collected anything has no need to.)
- *  2. Rule out.  A write can reset a NIC, so what is sure to be refused is refused on the model.
- *     So is whatever the rules refuse, where the kernel might not let us take an attempt back.
+ *     Where features overwrite the limits of upper devices, we find those and read theirs too.
+ *  2. Rule out.  A write can reset a card, and some cannot be taken back.  So the change is made on
+ *     the model first, and what the kernel's own rules refuse is refused or skipped there.  What
+ *     only a driver might refuse is tried.
  *  3. Write, uppers before lowers, since LRO comes only to a device whose uppers request it.  Each
  *     write names both ifindex and name, so that it cannot reach a device that inherited either.
+ *     A renamed device is followed, and a detached one is waited for; see kernel/presence.h.
  *     Limits come after all features, since on old kernels a change of those overwrites them.  A
  *     plan that asks about any limit keeps every other limit of its devices as it was.
- *  4. Read back, and judge each goal.  A miss that may be skipped is given up, its request is
- *     withdrawn, and we go back to 3; each round gives up something, so that ends.  Any other miss
- *     is a refusal.
- *  5. Find the side effects on devices that the plan did not know of.
- *  6. After a refusal, an error or a stop signal, put back each *request*, and read back again.
- *     Restoring what was active would erase pending wishes.  This step does not allocate, so it
- *     also runs when memory is exhausted.  If it fails, the status is STATUS_NOT_RESTORED.
+ *  4. Read back, and judge each goal.  Where a driver may have been held up by another request, or
+ *     was never asked, we insist, once; see insist.h.  A miss that remains and may be skipped is
+ *     given up, and its request withdrawn.  After either we go back to 3.  Any other miss is a
+ *     refusal.
+ *  5. Find the side effects on devices that the plan did not know of.  A device that was deleted
+ *     is left out, and one that has left its namespace is put back as it was, over there.  If it
+ *     was named, either is a refusal.
+ *  6. After a refusal, an error or a stop signal, put back each *request* and each limit, and read
+ *     back again.  Restoring what was active would erase pending wishes.  Except to follow a device
+ *     to another namespace, this step does not allocate, so it also runs when memory is exhausted.
+ *     If it fails, the status is STATUS_NOT_RESTORED.
  *  7. End: give up the turn.
  *
  * Whatever the outcome, each record's @after is the device's final state.  Devices are reached
@@ -36,12 +43,13 @@
 struct transaction {
 	struct plan plan;
 	struct backend *backend;
+	bool rehearsed; /* on the model, which refuses nothing that is still asked */
 };
 
 /* Locks, and saves the devices' state.  Nothing is touched yet.  After a success, end must follow.
  */
 int transaction_begin(struct transaction *tx, struct backend *backend, struct error *err);
-/* Whether, by the known rules, the commit takes one write at most, so that nothing can cut it. */
+/* Whether, by the known rules, the commit takes one write at most, so that no cut leaves half. */
 bool transaction_is_atomic(struct transaction *tx);
 /*
  * Writes and verifies.  After a failure the devices are as they were, unless err->code is

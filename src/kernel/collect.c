@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "kernel/link.h"
+#include "kernel/presence.h"
 #include "kernel/route.h"
 #include "model/kinds/registry.h"
 
@@ -272,13 +272,32 @@ int collect_vlans(struct host *host, struct netns *ns, struct devices *vlans, st
 	return complete_dumped(host, vlans, err);
 }
 
-int collect_driver(struct host *host, struct device *dev, struct error *err)
+static int read_driver(struct host *host, struct device *dev, bool wait, struct error *err)
 {
 	struct nl *nl = host_socket(host, dev->netns, SOCKET_ETHTOOL, err);
+	int64_t deadline = 0;
 
 	if (!nl)
 		return -1;
-	return ethtool_driver(mnl_socket_get_fd(nl->socket), dev, err);
+	while (ethtool_driver(mnl_socket_get_fd(nl->socket), dev, err)) {
+		if (err->errnum != ENODEV)
+			return -1;
+		if (!wait)
+			break;
+		if (presence_await(dev->name, &deadline, err))
+			return fail_prefix(err, "cannot tell which devices have that driver");
+	}
+	return 0;
+}
+
+int collect_driver(struct host *host, struct device *dev, struct error *err)
+{
+	return read_driver(host, dev, !host->spares_detached, err);
+}
+
+int collect_driver_if_attached(struct host *host, struct device *dev, struct error *err)
+{
+	return read_driver(host, dev, false, err);
 }
 
 int collect_default_routes(struct host *host, struct netns *ns, struct error *err)

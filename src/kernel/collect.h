@@ -25,7 +25,9 @@ int collect_stacked(struct host *host, struct netns *ns, struct devices *stacked
 		    struct error *err);
 
 int collect_link(struct host *host, struct device *dev, struct error *err);
+/* For a selector, which must not overlook a card that is detached: it waits, and then fails. */
 int collect_driver(struct host *host, struct device *dev, struct error *err);
+int collect_driver_if_attached(struct host *host, struct device *dev, struct error *err);
 int collect_default_routes(struct host *host, struct netns *ns, struct error *err);
 
 /* Reads the features of @devices again; those of a namespace should be adjacent.  It does not

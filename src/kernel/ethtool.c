@@ -164,6 +164,32 @@ static int dump_again(struct nl *nl, struct nlmsghdr *message, struct reader *re
 	return 0;
 }
 
+struct sieve {
+	uint32_t ifindex;
+	const char *name;
+	struct reader reader;
+	bool found;
+};
+
+static void on_sought_features(const struct features_report *report, void *context)
+{
+	struct sieve *sieve = context;
+
+	if (sieve->ifindex ? report->ifindex != sieve->ifindex : !streq(report->name, sieve->name))
+		return;
+	sieve->found = true;
+	sieve->reader.handler(report, sieve->reader.context);
+}
+
+/* Before Linux 5.15, only a dump tells the features of a card that is detached. */
+static int get_detached(struct nl *nl, const struct ethtool_family *family, struct sieve sieve,
+			struct error *err)
+{
+	if (ethtool_get(nl, family, 0, NULL, on_sought_features, &sieve, err))
+		return -1;
+	return sieve.found ? 0 : fail_errno(err, ENODEV, "cannot read features");
+}
+
 int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifindex,
 		const char *name, features_handler *handler, void *context, struct error *err)
 {
@@ -179,6 +205,9 @@ int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 		return 0;
 	if (!ifindex && !name && err->errnum == ENODEV)
 		return dump_again(nl, message, &reader, err);
+	if (err->errnum == ENODEV && streq(err->reason, "device not present"))
+		return get_detached(nl, family, (struct sieve){ ifindex, name, reader, false },
+				    err);
 	/* Linux 5.6 has the family, but not yet these messages. */
 	return err->errnum == EOPNOTSUPP ? too_old(err) : fail_prefix(err, "cannot read features");
 }
@@ -206,14 +235,32 @@ static void copy_info(char to[DRIVER_NAME_SIZE], const char *from)
 	snprintf(to, DRIVER_NAME_SIZE, "%.*s", DRIVER_NAME_SIZE - 1, from);
 }
 
+static int ask_driver(int fd, const char *name, struct ethtool_drvinfo *info)
+{
+	struct ifreq request = { .ifr_data = (char *)info };
+
+	*info = (struct ethtool_drvinfo){ .cmd = ETHTOOL_GDRVINFO };
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", name);
+	return ioctl(fd, SIOCETHTOOL, &request) && errno != EOPNOTSUPP ? errno : 0;
+}
+
+/* The ioctl goes by name, so its answer counts only if the device has that name afterwards too. */
 int ethtool_driver(int fd, struct device *dev, struct error *err)
 {
-	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
-	struct ifreq request = { .ifr_data = (char *)&info };
+	struct ifreq now = { .ifr_ifindex = (int)dev->ifindex };
+	char name[DEVICE_NAME_SIZE];
+	struct ethtool_drvinfo info;
+	int errnum;
 
-	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", dev->name);
-	if (ioctl(fd, SIOCETHTOOL, &request) && errno != EOPNOTSUPP && errno != ENODEV)
-		return fail_errno(err, errno, "cannot ask for the driver of %s", dev->name);
+	snprintf(now.ifr_name, sizeof(now.ifr_name), "%s", dev->name);
+	do {
+		memcpy(name, now.ifr_name, sizeof(name));
+		errnum = ask_driver(fd, name, &info);
+		if (ioctl(fd, SIOCGIFNAME, &now))
+			return errno == ENODEV ? 0 : fail_errno(err, errno, "cannot find %s", name);
+	} while (!streq(name, now.ifr_name));
+	if (errnum)
+		return fail_errno(err, errnum, "cannot ask for the driver of %s", name);
 	copy_info(dev->driver, info.driver);
 	copy_info(dev->versions.driver, info.version);
 	copy_info(dev->versions.firmware, info.fw_version);

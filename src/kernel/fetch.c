@@ -170,7 +170,8 @@ static int visit(struct fetch *fetch, struct device *dev, needs needed, struct e
 		return -1;
 	if (dev->gone)
 		return 0;
-	if ((needed & NEED_DRIVER) && collect_driver(host, dev, err))
+	if ((needed & NEED_DRIVER) &&
+	    (needed & NEED_ATTACHED ? collect_driver : collect_driver_if_attached)(host, dev, err))
 		return -1;
 	if ((needed & NEED_TABLES) && fetch_tables(host, dev, err))
 		return -1;
@@ -212,6 +213,6 @@ int fetch_related(struct host *host, const struct devices *devices, needs needed
 
 needs fetch_needs_of(const struct selector *selector)
 {
-	return NEED_LINK | (selector_has(selector, TERM_DRIVER) ? NEED_DRIVER : 0) |
+	return NEED_LINK | (selector_has(selector, TERM_DRIVER) ? NEED_DRIVER | NEED_ATTACHED : 0) |
 	       (selector_has(selector, TERM_DEFAULT_ROUTE) ? NEED_DEFAULT_ROUTES : 0);
 }

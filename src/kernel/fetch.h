@@ -20,6 +20,7 @@ enum need {
 	NEED_DETAILS = BIT(11),	  /* see TOPIC_DEVICE */
 	NEED_RECEIVING = BIT(12), /* what else decides about its GRO */
 	NEED_NO_QDISCS = BIT(13), /* takes those out of NEED_UNDERLAY */
+	NEED_ATTACHED = BIT(14),  /* with NEED_DRIVER: wait for a card that is detached */
 	/* For commands that judge no packet. */
 	NEED_STACK = NEED_UNDERLAY | NEED_NO_QDISCS,
 };

@@ -51,6 +51,8 @@ libgsoctl_a_SOURCES += \
 	src/kernel/nexthop.h \
 	src/kernel/peers.c \
 	src/kernel/peers.h \
+	src/kernel/presence.c \
+	src/kernel/presence.h \
 	src/kernel/qdisc.c \
 	src/kernel/qdisc.h \
 	src/kernel/route.c \

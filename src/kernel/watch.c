@@ -127,7 +127,7 @@ static int announce(struct watch *watch, struct tracked *entry, struct error *er
 
 	if (!dev->has_features && read_features(watch, dev->ifindex, err))
 		return -1;
-	if ((watch->needed & NEED_DRIVER) && collect_driver(&watch->host, dev, err))
+	if ((watch->needed & NEED_DRIVER) && collect_driver_if_attached(&watch->host, dev, err))
 		return -1;
 	entry->announced = true;
 	emit(watch, EVENT_ADDED, dev, NULL);

@@ -79,6 +79,12 @@ struct finding_state finding_state(const struct finding *finding)
 	return state;
 }
 
+/* What no rule accounts for is the driver's doing only if the device's kind and stack are known. */
+static bool is_untold(const struct finding *finding)
+{
+	return finding->detail == DETAIL_DRIVER && device_catalog(finding->dev)->pasted;
+}
+
 void finding_word(struct buf *out, const struct finding *finding)
 {
 	static const char *const plain[DETAIL_COUNT] = {
@@ -93,6 +99,9 @@ void finding_word(struct buf *out, const struct finding *finding)
 		[DETAIL_STORES_NO_REQUEST] = "it is fixed, and a fixed feature stores no request",
 		[DETAIL_REQUEST_NOT_KEPT] =
 			"the kernel acknowledged the request but did not keep it",
+		[DETAIL_REFUSED_TOGETHER] =
+			"the driver took no part of the change, and may object to another feature only",
+		[DETAIL_DETACHED] = "the card stays detached, as it is while it resets or sleeps",
 		[DETAIL_GRO_OFF] = "it does nothing while rx-gro is off",
 		[DETAIL_LIST_TAKES_ALL] =
 			"rx-gro-list is on, and takes every packet that it would merge",
@@ -180,7 +189,11 @@ void finding_word(struct buf *out, const struct finding *finding)
 			   finding->bound);
 		break;
 	default:
-		buf_puts(out, plain[finding->detail]);
+		buf_puts(
+			out,
+			is_untold(finding)
+				? "the output of ethtool -k does not tell why; a bridge or a bond follows its ports, a vlan its lower device, and a card its driver"
+				: plain[finding->detail]);
 		break;
 	}
 }
@@ -227,7 +240,7 @@ void finding_word_error(struct error *err, const struct plan *plan)
 
 static GETTER(get_reason)
 {
-	cell->text = reason_name(ROW(finding)->reason);
+	cell->text = is_untold(row) ? "unknown" : reason_name(ROW(finding)->reason);
 }
 
 static GETTER(get_value)

@@ -68,7 +68,7 @@ heir_is_spared() {
 	case $status/$(gro_of old b) in
 	'0/off on') [ "$n" -le "$LOOKUP" ] ;;
 	'0/on off' | '4/off off') ;;
-	'0/off off') [ -n "${PATTERN:-}" ] ;;
+	'0/off off') [ -n "${PATTERN:-}" ] && [ "$n" -le "$LOOKUP" ] ;;
 	*) fail "the renamed device and the heir: $(gro_of old b)" ;;
 	esac
 }
@@ -92,7 +92,7 @@ rolled_back_by_identity() {
 }
 
 @test "a rollback follows a renamed device, and spares the heir of its name" {
-	ALSO=deaf:2 at_each_request with_gro_on_c 'link set dev b name old\nlink set dev c name b' \
+	ALSO=deaf:1 at_each_request with_gro_on_c 'link set dev b name old\nlink set dev c name b' \
 		rolled_back_by_identity set b,lo gro on gro-list on
 	assert_regex "$seen" 4
 }
@@ -110,6 +110,77 @@ rolled_back_by_identity() {
 	run gsoctl set b gro on -- sh -c "ip link delete dev b && ip -n away link set stranger netns $$"
 	assert_flag stranger rx-gro on
 	assert_failure 5
+}
+
+with_policy() {
+	fresh_devices
+	ip -n away link set dev b name "x${round}b" 2>/dev/null || :
+	printf '[%s]\ngro = on\ngso_max_segs = 9\n' "$SELECTOR" >"$BATS_TEST_TMPDIR/policy"
+}
+
+# state_of DEV [NETNS]
+state_of() {
+	local in=(${2:+ip netns exec "$2"})
+	echo "$("${in[@]}" ethtool -k "$1" | sed -n 's/^generic-receive-offload: //p')" \
+		"$("${in[@]}" ip -d link show dev "$1" | grep -o 'gso_max_segs [0-9]*' | cut -d' ' -f2)"
+}
+
+CHANGED='on 9' UNCHANGED='off 65535'
+
+all_three_or_none() {
+	local expected=$UNCHANGED
+	[ "$status" -ne 0 ] || expected=$CHANGED
+	assert_regex "$status" '[034]'
+	assert_equal "$(state_of a), $(state_of old), $(state_of c)" "$expected, $expected, $expected"
+}
+
+@test "a device that is renamed and readdressed at any moment gets the whole change, or none does" {
+	local rename='link set dev b name old address 02:00:00:00:00:77'
+	SELECTOR='a,b*,c,old*' at_each_request with_policy "$rename" \
+		all_three_or_none apply "$BATS_TEST_TMPDIR/policy"
+	assert_regex "$seen" '^0+$'
+	SELECTOR=a,b,c at_each_request with_policy "$rename" all_three_or_none \
+		apply "$BATS_TEST_TMPDIR/policy"
+	assert_regex "$seen" '^3+4+0{9,}$'
+}
+
+@test "a driver: selector finds a device that is renamed before its driver is asked" {
+	ip link add name b type bridge
+	FAULT_COMMAND='ip link set dev b name old' with_faults ask:1 gsoctl set driver:bridge gro off
+	assert_flag old rx-gro off
+}
+
+moved_one_is_whole() {
+	local expected=$UNCHANGED
+	[ "$status" -ne 0 ] || expected=$CHANGED
+	assert_regex "$status" '[034]'
+	assert_equal "$(state_of a), $(state_of c)" "$expected, $expected"
+	assert_regex "$(state_of b away)" "^($expected|$UNCHANGED)$"
+}
+
+@test "a device that is moved at any moment takes no part of a change along" {
+	SELECTOR=a,b,c at_each_request with_policy 'link set dev b netns away' moved_one_is_whole \
+		apply "$BATS_TEST_TMPDIR/policy"
+	assert_regex "$seen" '^3+4+0*$'
+	SELECTOR='[abc]' at_each_request with_policy 'link set dev b netns away' moved_one_is_whole \
+		apply "$BATS_TEST_TMPDIR/policy"
+	assert_regex "$seen" '^0+$'
+}
+
+@test "a rollback follows a device that is moved at any moment" {
+	SELECTOR='[abc]' ALSO=deaf:1 at_each_request with_policy 'link set dev b netns away' \
+		moved_one_is_whole apply "$BATS_TEST_TMPDIR/policy"
+	assert_regex "$seen" '^4+$'
+}
+
+not_said_to_be_as_it_was() {
+	[ "$(state_of b away)" = "$UNCHANGED" ] || assert_regex "$status" '[05]'
+}
+
+@test "nor does a change of one write deny what a device has taken along" {
+	SELECTOR=b at_each_request with_policy 'link set dev b netns away' not_said_to_be_as_it_was \
+		set b gro on
+	assert_regex "$seen" '^3+4+5$'
 }
 
 with_macvlan() {

@@ -86,10 +86,60 @@ need_own_allocator() {
 
 @test "a wish that --skip-unsupported cannot take back is no success" {
 	local before
+	need_tap
+	ip tuntap add tap0 mode tap
+	ethtool -K tap0 tx-tcp6-segmentation off
 	before=$(all_flags)
-	run -4 with_faults deaf:2 gsoctl set follower0 gro-list on --skip-unsupported
-	assert_output --partial 'follower0: the request for rx-gro-list'
+	run -4 with_faults deaf:2 gsoctl set tap0 tx-tcp6-segmentation on --skip-unsupported
+	assert_output --partial 'tap0: the request for tx-tcp6-segmentation'
 	assert_equal "$(all_flags)" "$before"
+}
+
+@test "what the kernel's rules refuse is never written" {
+	local words
+	export FAULT_LOG=$BATS_TEST_TMPDIR/log
+	for words in 'v0 rx off sg off tso on' 'v0,follower0 rx off gro-list on' 'v0,v1 rx off gso on'; do
+		# shellcheck disable=SC2086  # several words
+		run -4 with_faults '' gsoctl set $words
+		assert_output --partial 'nothing changed'
+		assert [ ! -e "$FAULT_LOG" ]
+	done
+	with_faults '' gsoctl set v0 sg off tso on --skip-unsupported
+	assert_equal "$(cat "$FAULT_LOG")" write
+}
+
+@test "a card that is detached for a while is waited for" {
+	with_faults detach:1-5 gsoctl set 'v*' gro on
+	assert_flag v0 rx-gro on
+	assert_flag v1 rx-gro on
+	printf '[driver:veth]\ngro = on\n' >"$POLICY"
+	run -1 with_faults detach:2-9 gsoctl -j check "$POLICY"
+	assert_json '.devices | length' 6
+	# The restore waits too.
+	with_faults detach:2-6 gsoctl set w0 gro on -- true
+	assert_flag w0 rx-gro off
+}
+
+@test "a card that stays detached is not taken for gone" {
+	local before pids=() status
+	before=$(all_flags)
+	cd "$BATS_TEST_TMPDIR"
+	printf '[driver:veth]\ngro = off\n' >"$POLICY"
+	# Each waits for some seconds.
+	with_faults detach:1- gsoctl check "$POLICY" 2>check 3>&- &
+	pids+=($!)
+	with_faults detach:1- gsoctl get driver:veth gro 2>get 3>&- &
+	pids+=($!)
+	run -4 with_faults detach:1- gsoctl set 'v*' gro on --skip-unsupported
+	assert_output --partial 'rx-gro cannot turn on: the card stays detached'
+	assert_equal "$(all_flags)" "$before"
+	for pid in "${pids[@]}"; do
+		wait "$pid" && status=0 || status=$?
+		assert_equal $status 7
+	done
+	grep 'lo has been detached for 5 s' check
+	# Where the driver is only shown, it does not hold up the rest.
+	with_faults detach:1- gsoctl snapshot >/dev/null
 }
 
 @test "a dump that the kernel cuts short loses no device" {

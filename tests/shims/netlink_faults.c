@@ -8,9 +8,11 @@
  * term    SIGTERM arrives before it
  * run     the shell command FAULT_COMMAND runs before it
  * pause   the same, before a FEATURES_SET
+ * ask     the same, before an ethtool ioctl
  * enter   the same, before a step into a namespace or out of it
  * refuse  a FEATURES_SET is not sent
  * deaf    a FEATURES_SET is acknowledged, and does nothing
+ * detach  a FEATURES_SET or an ethtool ioctl gets ENODEV, as from a card that is resetting
  * cut     a dump of features ends at once with ENODEV, as when it meets a dying device
  * alloc   an allocation fails
  * absent  the kernel does not know the ethtool family
@@ -24,9 +26,12 @@
 #include <fcntl.h>
 #include <linux/ethtool_netlink.h>
 #include <linux/genetlink.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -108,8 +113,13 @@ static void run_command(void)
 		abort();
 }
 
-/* Returns whether the request is still to be sent. */
-static bool tamper(struct nlmsghdr *message)
+static bool is_detached(void)
+{
+	return STRIKES("detach");
+}
+
+/* Returns the error with which the request is not sent, or 0. */
+static int tamper(struct nlmsghdr *message)
 {
 	struct genlmsghdr *header = NLMSG_DATA(message);
 	char *end = (char *)message + message->nlmsg_len;
@@ -136,16 +146,19 @@ static bool tamper(struct nlmsghdr *message)
 				memset(attr + 1, 0, attr->nla_len - sizeof(*attr));
 		if (STRIKES("pause"))
 			run_command();
+		if (is_detached())
+			return ENODEV;
 		record("write");
-		return !STRIKES("refuse");
+		return STRIKES("refuse") ? ENOBUFS : 0;
 	}
-	return true;
+	return 0;
 }
 
 ssize_t sendto(int fd, const void *buf, size_t n, int flags, const struct sockaddr *addr,
 	       socklen_t addr_len)
 {
 	static struct nlmsghdr copy[256];
+	int errnum;
 
 	if (socket_option(fd, SO_DOMAIN) != AF_NETLINK || n > sizeof(copy))
 		return NEXT(sendto)(fd, buf, n, flags, addr, addr_len);
@@ -155,9 +168,25 @@ ssize_t sendto(int fd, const void *buf, size_t n, int flags, const struct sockad
 		run_command();
 	memcpy(copy, buf, n);
 	lose_reply = STRIKES("reply");
-	if (STRIKES("send") || (socket_option(fd, SO_PROTOCOL) == NETLINK_GENERIC && !tamper(copy)))
+	if (STRIKES("send"))
 		return failure(ENOBUFS);
-	return NEXT(sendto)(fd, copy, n, flags, addr, addr_len);
+	errnum = socket_option(fd, SO_PROTOCOL) == NETLINK_GENERIC ? tamper(copy) : 0;
+	return errnum ? failure(errnum) : NEXT(sendto)(fd, copy, n, flags, addr, addr_len);
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	va_list args;
+	void *argument;
+
+	va_start(args, request);
+	argument = va_arg(args, void *);
+	va_end(args);
+	if (request == SIOCETHTOOL && STRIKES("ask"))
+		run_command();
+	if (request == SIOCETHTOOL && is_detached())
+		return (int)failure(ENODEV);
+	return NEXT(ioctl)(fd, request, argument);
 }
 
 ssize_t recvfrom(int fd, void *buf, size_t n, int flags, struct sockaddr *addr, socklen_t *addr_len)

@@ -19,6 +19,9 @@
 
 #define DEVICES_MAX 32
 #define FOR_EVER INT_MAX
+/* While it is busy, the driver of PICKY takes no change at all that would move GUILTY. */
+#define PICKY "eth1"
+#define GUILTY "rx-vlan-stag-hw-parse"
 
 enum fault_type {
 	CALL_FAILS,
@@ -43,8 +46,9 @@ static const char *const policies[] = {
 	"[bond0]\nlro off\n[eth0]\ntso off\n[vx0]\nstack yes\nuso off",
 	"[eth0,mv0]\nskip-unsupported yes\ngro-list on",
 	"[eth0,eth1,eth3]\ngro on\n[mv0]\ngro-list on",
-	/* With no LRO at stake, this one is written before it is refused. */
-	"[eth0,eth1]\ngro on\n[mv0]\ngro-list on",
+	/* Only the driver refuses these, so they are written first. */
+	"[eth0,eth1]\ngro on\n[eth1]\n" GUILTY " off",
+	"[eth1]\nskip-unsupported yes\ntso off\n" GUILTY " off",
 	"[eth0,eth1]\ngso_max_segs 7\ngro on",
 	"[bond0]\nstack yes\ngso_max_size 32k\n[mv0]\ngro-list on",
 	"[eth0]\nskip-unsupported yes\ngso_max_size 1000k\ngso_max_segs 7",
@@ -56,6 +60,9 @@ static struct {
 	struct transaction tx;
 	struct fault faults[2];
 	bool armed, signalled, locked;
+	struct device *picky;
+	int guilty, writes;
+	bool busy;
 	struct feature_state before[DEVICES_MAX], full[DEVICES_MAX];
 	struct limits limits_before[DEVICES_MAX];
 } rig;
@@ -125,6 +132,7 @@ static int fake_read(UNUSED struct backend *backend, const struct devices *devic
 static int fake_write(UNUSED struct backend *backend, struct device *dev, UNUSED const char *name,
 		      struct featset value, struct featset mask, struct error *err)
 {
+	const struct featset active = real(dev)->features.active;
 	struct simulation steps = { 0 };
 
 	if (begin_call(dev, err))
@@ -134,7 +142,13 @@ static int fake_write(UNUSED struct backend *backend, struct device *dev, UNUSED
 	if (strikes(DRIVER_IS_DEAF))
 		return 0;
 	rig.armed = false;
+	rig.writes++;
 	simulation_request(&steps, real(dev), value, mask);
+	if (real(dev) == rig.picky && rig.busy &&
+	    featset_has(featset_xor(active, rig.picky->features.active), rig.guilty)) {
+		simulation_rewind(&steps, 0);
+		rig.picky->features.wanted = featset_blend(rig.picky->features.wanted, value, mask);
+	}
 	rig.armed = true;
 	vec_free(&steps);
 	return strikes(REPLY_IS_LOST) ? broken(err) : 0;
@@ -459,6 +473,111 @@ static void memory_runs_out_at_each_allocation(UNUSED void **state)
 			 BIT(STATUS_SYSTEM) | BIT(STATUS_NOT_RESTORED));
 }
 
+static bool is_active(const char *feature)
+{
+	return featset_has(rig.picky->features.active, catalog_find(&rig.kernel.catalog, feature));
+}
+
+static bool guilty_is_requested(void)
+{
+	return featset_has(rig.picky->features.wanted, rig.guilty);
+}
+
+static int run_plainly(const char *policy)
+{
+	static struct backend backend = { .ops = &fake_ops };
+	struct error err;
+
+	prepare(policy);
+	memset(rig.faults, 0, sizeof(rig.faults));
+	rig.writes = 0;
+	return transaction_run(&rig.tx, &backend, &err) ? (int)err.code : STATUS_OK;
+}
+
+static void what_the_rules_refuse_is_not_written(UNUSED void **state)
+{
+	assert_int_equal(run_plainly("[eth1]\nrx off\nsg off\ntso on"), STATUS_REFUSED);
+	assert_int_equal(rig.writes, 0);
+	assert_int_equal(run_plainly("[eth1]\ngro on\n[mv0]\ngro-list on"), STATUS_REFUSED);
+	assert_int_equal(rig.writes, 0);
+	assert_int_equal(run_plainly("[eth1]\nskip-unsupported yes\nsg off\ntso on"), STATUS_OK);
+	assert_int_equal(rig.writes, 1);
+}
+
+static void only_the_guilty_feature_is_skipped(UNUSED void **state)
+{
+	const struct findings *skipped;
+
+	assert_int_equal(run_plainly("[eth1]\nskip-unsupported yes\ntso off\n" GUILTY " off"),
+			 STATUS_OK);
+	skipped = &plan_record(&rig.tx.plan, rig.session.world.devices.at[rig.picky->id])->skipped;
+	assert_int_equal(skipped->len, 1);
+	assert_string_equal(skipped->at[0].feature, GUILTY);
+	assert_false(is_active("tx-tcp-segmentation"));
+	assert_true(guilty_is_requested());
+
+	assert_int_equal(
+		run_plainly("[eth1]\ntso off\n[eth1]\nskip-unsupported yes\n" GUILTY " off"),
+		STATUS_OK);
+	assert_false(is_active("tx-tcp-segmentation"));
+}
+
+static void a_failed_request_holds_up_no_other(UNUSED void **state)
+{
+	struct error err;
+
+	assert_int_equal(run_plainly("[eth1]\ntso off"), STATUS_OK);
+	assert_false(is_active("tx-tcp-segmentation"));
+	assert_false(guilty_is_requested());
+	assert_false(transaction_revert(&rig.tx, &err));
+	assert_true(kernel_is_in(rig.before));
+
+	/* As in a saved policy. */
+	assert_int_equal(run_plainly("[eth1]\ntso off\n" GUILTY " request-off"), STATUS_OK);
+	assert_false(is_active("tx-tcp-segmentation"));
+}
+
+static void a_failed_request_is_tried_again(UNUSED void **state)
+{
+	struct error err;
+
+	assert_int_equal(run_plainly("[eth1]\n" GUILTY " off"), STATUS_REFUSED);
+	assert_true(kernel_is_in(rig.before));
+	rig.busy = false;
+	assert_int_equal(run_plainly("[eth1]\n" GUILTY " off"), STATUS_OK);
+	assert_false(is_active(GUILTY));
+	assert_false(transaction_revert(&rig.tx, &err));
+	assert_true(is_active(GUILTY));
+}
+
+static void a_revert_brings_back_what_the_driver_allows(UNUSED void **state)
+{
+	struct error err;
+
+	rig.busy = false;
+	assert_int_equal(run_plainly("[eth1]\ntso off\n" GUILTY " off"), STATUS_OK);
+	rig.busy = true;
+	assert_true(transaction_revert(&rig.tx, &err));
+	assert_string_equal(err.message, "could not restore " PICKY ": " GUILTY);
+	assert_true(is_active("tx-tcp-segmentation"));
+}
+
+static int store_failed_request(UNUSED void **state)
+{
+	featset_put(&rig.before[rig.picky->id].wanted, rig.guilty, false);
+	return 0;
+}
+
+static int withdraw_failed_request(UNUSED void **state)
+{
+	featset_put(&rig.before[rig.picky->id].wanted, rig.guilty, true);
+	rig.busy = true;
+	return 0;
+}
+
+#define WITH_FAILED_REQUEST(test) \
+	cmocka_unit_test_setup_teardown(test, store_failed_request, withdraw_failed_request)
+
 static int load_worlds(UNUSED void **state)
 {
 	const char *path = FIXTURES "/../fuzz/seeds/snapshot/stacks.json";
@@ -468,7 +587,11 @@ static int load_worlds(UNUSED void **state)
 	    snapshot_load(path, &rig.session.world, &err))
 		return -1;
 	rig.session.world.namespaces.at[1]->selected = false;
+	rig.guilty = catalog_find(&rig.kernel.catalog, GUILTY);
+	rig.busy = true;
 	vec_for_each(dev, &rig.kernel.devices) {
+		if (streq((*dev)->name, PICKY))
+			rig.picky = *dev;
 		rig.before[(*dev)->id] = (*dev)->features;
 		rig.limits_before[(*dev)->id] = limits_get(&(*dev)->link);
 	}
@@ -483,6 +606,13 @@ int main(void)
 		cmocka_unit_test(lasting_faults_end_in_an_exact_list),
 		cmocka_unit_test(every_pair_of_faults),
 		cmocka_unit_test(memory_runs_out_at_each_allocation),
+		cmocka_unit_test(what_the_rules_refuse_is_not_written),
+		cmocka_unit_test(only_the_guilty_feature_is_skipped),
+		cmocka_unit_test(a_revert_brings_back_what_the_driver_allows),
+		WITH_FAILED_REQUEST(a_failed_request_holds_up_no_other),
+		WITH_FAILED_REQUEST(a_failed_request_is_tried_again),
+		WITH_FAILED_REQUEST(one_fault_never_defeats_the_rollback),
+		WITH_FAILED_REQUEST(lasting_faults_end_in_an_exact_list),
 	};
 
 	return cmocka_run_group_tests(tests, load_worlds, NULL);

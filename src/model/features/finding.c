@@ -274,8 +274,11 @@ struct featset finding_surprises(struct device *dev)
 	struct featset surprises =
 		featset_without(featset_and(state->wanted, state->hw), state->active);
 
+	featset_for_each(bit, featset_and(rules_pending(state), state->active))
+		featset_put(&surprises, bit, rules_why(dev, bit).reason == REASON_DRIVER);
 	featset_for_each(bit, featset_and(suspects, state->active))
-		featset_put(&surprises, bit, why_ineffective(dev, bit));
+		if (why_ineffective(dev, bit))
+			featset_put(&surprises, bit, true);
 	return featset_and(surprises, catalog->named);
 }
 

@@ -26,6 +26,8 @@ enum finding_detail {
 	DETAIL_NOT_IN_KERNEL,
 	DETAIL_STORES_NO_REQUEST,
 	DETAIL_REQUEST_NOT_KEPT,
+	DETAIL_REFUSED_TOGETHER,
+	DETAIL_DETACHED,
 	/* It has no effect. */
 	DETAIL_GRO_IS_BELOW, /* @gro */
 	DETAIL_ON_BELOW,     /* @gro */
@@ -85,7 +87,7 @@ struct finding finding_of_feature(struct device *dev, int bit);
 struct finding finding_of_miss(struct device *dev, const struct miss *miss);
 /* Adds one for each feature that is as @goal asks, to no effect. */
 void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal);
-/* The features that are requested but inactive, or active but ineffective. */
+/* Those that are requested but inactive, kept on by the driver, or active but ineffective. */
 struct featset finding_surprises(struct device *dev);
 /* If a feature is fixed off on a port of @master, sets @able to another port that offers it. */
 void finding_seek_able_port(struct finding *finding, const struct device *master);

@@ -58,3 +58,20 @@ const struct device *limit_rules_ceiling_source(const struct device *dev, enum l
 	}
 	return dev;
 }
+
+/* A vlan, macvlan or ipvlan copies them, and a bond takes the least; a team or bridge does not. */
+limit_set limit_rules_inherit(const struct device *dev, struct limits *values)
+{
+	const struct kind_ops *ops = dev->kind->ops;
+	const limit_set present = limits_present(&dev->link) & LIMITS_SETTABLE;
+
+	if (!limits_follow_features(&dev->link) || !dev->lowers.len ||
+	    !((ops->has_lower && ops->settle) || streq(dev->link.kind, "bond")))
+		return 0;
+	*values = limits_get(&dev->lowers.at[0]->link);
+	vec_for_each(lower, &dev->lowers)
+		limit_for_each(limit, present)
+			values->of[limit] =
+				MIN(values->of[limit], limit_get(&(*lower)->link, limit));
+	return present & ~LIMITS_GRO;
+}

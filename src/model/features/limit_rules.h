@@ -18,3 +18,8 @@ enum limit_obstacle limit_rules_judge(const struct device *dev, enum limit limit
 uint32_t limit_rules_most(const struct device *dev, enum limit limit);
 /* The device, @dev or one below it, from which @dev has its ceiling on @limit. */
 const struct device *limit_rules_ceiling_source(const struct device *dev, enum limit limit);
+/*
+ * The limits of @dev that the kernel overwrites when the features of a lower device change, and in
+ * @values what with.  Only kernels without ceilings do that.
+ */
+limit_set limit_rules_inherit(const struct device *dev, struct limits *values);

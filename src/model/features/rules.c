@@ -50,16 +50,6 @@ bool rules_lro_reaches(const struct device *upper)
 	return !upper->kind->ops->has_underlay;
 }
 
-/* LRO goes if an upper device has come since, and a macvlan above keeps what it is once given. */
-bool rules_may_be_final(const struct device *dev, struct featset turned_on)
-{
-	const struct catalog *catalog = device_catalog(dev);
-	const struct featset gained = featset_without(turned_on, dev->features.active);
-
-	return featset_has(dev->features.active, catalog->bit[K_LRO]) ||
-	       featset_overlap(gained, known_bits(catalog, F(SG_LIST) | F(HIGHDMA)));
-}
-
 static void apply_dependencies(struct settling *s)
 {
 	const known_set exempt = device_has_quirk(s->dev, QUIRK_USO_NEEDS_CHECKSUM) ? 0 : F(USO);
@@ -205,6 +195,17 @@ struct cause rules_why(const struct device *dev, int bit)
 	if (s.cause.reason != REASON_AS_REQUESTED && active == !!(s.features & s.watched))
 		return s.cause;
 	return (struct cause){ .reason = REASON_DRIVER };
+}
+
+struct featset rules_failed(const struct device *dev)
+{
+	const struct featset pending = rules_pending(&dev->features);
+
+	if (!featset_any(pending))
+		return pending;
+	return featset_without(
+		featset_and(pending, featset_or(dev->withheld, dev->features.active)),
+		known_bits(device_catalog(dev), dev->kind->owner_grants));
 }
 
 struct featset rules_delegated(const struct device *dev)

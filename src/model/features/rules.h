@@ -19,7 +19,13 @@ struct cause rules_why(const struct device *dev, int bit);
 void rules_observe(struct device *dev);
 /* The features on which requests to @dev have no bearing, because it only passes packets on. */
 struct featset rules_delegated(const struct device *dev);
-/* Whether recomputing @dev, with @turned_on requested, might change something for good. */
-bool rules_may_be_final(const struct device *dev, struct featset turned_on);
+/* The pending requests of @dev for which the driver is the only one to blame. */
+struct featset rules_failed(const struct device *dev);
 /* Whether LRO that @upper does not have is taken from its lower devices too. */
 bool rules_lro_reaches(const struct device *upper);
+
+/* The features that are not as they are requested. */
+static inline struct featset rules_pending(const struct feature_state *state)
+{
+	return featset_and(state->hw, featset_xor(state->wanted, state->active));
+}
