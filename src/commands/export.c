@@ -3,12 +3,14 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/replace.h"
 #include "base/signals.h"
 #include "cli/source.h"
 #include "formats/policy.h"
 #include "formats/site.h"
+#include "session/sections.h"
 
 static command_fn run;
 
@@ -32,7 +34,7 @@ const struct command cmd_export = {
 	.summary = "Print a policy for systemd, NetworkManager or netplan",
 	.details =
 		"With no FILE, it reads " POLICY_DIRECTORY
-		"/*.conf; '-' is stdin. An export changes nothing but offloads, so it is made to fit the files of udev and netplan on this machine, or in the image that DIR is part of. What the manager cannot do safely is left out and listed on stderr, and the status is then 1.",
+		"/*.conf; '-' is stdin. With no policy it exits 2. An export changes nothing but offloads, so it is made to fit the files of udev and netplan on this machine, or in the image that DIR is part of. What the manager cannot do safely is left out and listed on stderr, and the status is then 1.",
 	.examples = WORDS("export link --directory /etc/systemd/network",
 			  "export nmcli uplink.conf | sh"),
 	.options = OPTIONS(&opt_directory),
@@ -97,6 +99,24 @@ static int store(struct export_answer *answer, struct error *err)
 	return result;
 }
 
+/*
+ * Joined into one file, several would give their settings to the wrong devices.  The two of one
+ * predictable name are harmless: together they match the card once it has been renamed.
+ */
+static int refuse_joining(const struct export_answer *answer, const struct output *output,
+			  struct error *err)
+{
+	const size_t harmless = answer->export.units.len == 1 ? 2 : 1;
+	struct stat status;
+
+	if (answer->files.len <= harmless || output->format != &format_text ||
+	    fstat(fileno(output->stream), &status) || !S_ISREG(status.st_mode))
+		return 0;
+	return fail(err, STATUS_USAGE,
+		    "these are %zu files, which do not work as one; --directory writes each",
+		    answer->files.len);
+}
+
 static int read_site(struct export_answer *answer, struct session *machine, struct error *err)
 {
 	struct site *site = &answer->site;
@@ -136,10 +156,13 @@ static int run(const struct invocation *inv, struct error *err)
 	session.warnings.listener = source_options(inv).listener;
 	catalog_of_any_kernel(&session.world.catalog);
 	if (source_load_policy(&session, inv, 1, &policy, err) ||
+	    sections_require(&policy, inv->operands.len - 1, err) ||
 	    read_site(&answer, &machine, err) ||
 	    export_policy(&answer.export, &policy, &session.world.catalog, err))
 		return -1;
 	manager_files_write(&answer.export, &answer.files);
+	if (!answer.directory && refuse_joining(&answer, &inv->output, err))
+		return -1;
 	if (answer.directory && !export_is_refused(&answer) && store(&answer, err))
 		return -1;
 	if (inv->output.format)

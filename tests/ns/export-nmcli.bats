@@ -22,10 +22,10 @@ teardown() {
 # It gets a host name, /var/lib and /etc/NetworkManager of its own. With a read-only /sys, it does
 # not wait for udev.
 start_daemon() {
-	need_program dbus-daemon
 	write_lines bus.conf "<busconfig><listen>$DBUS_SYSTEM_BUS_ADDRESS</listen><policy context='default'>" \
 		"<allow own='*'/><allow send_destination='*'/><allow receive_sender='*'/></policy></busconfig>"
-	dbus-daemon --nofork --config-file=bus.conf &>bus.log 3>&- &
+	PATH=$PATH:$MANAGERS/usr/bin LD_LIBRARY_PATH=$MANAGER_LIBRARIES \
+		dbus-daemon --nofork --config-file=bus.conf &>bus.log 3>&- &
 	eventually test -S /run/bus
 	write_lines nm.conf '[main]' plugins=keyfile dns=none rc-manager=unmanaged systemd-resolved=false \
 		hostname-mode=none auth-polkit=false 'no-auto-default=*' '[keyfile]' "path=$PWD/profiles" \

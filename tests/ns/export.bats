@@ -289,6 +289,16 @@ generated() {
 	run -2 gsoctl export wicked policy.conf
 }
 
+@test "several files are not written into one" {
+	policy '[a0]' gro=off '[b0]' gso=off
+	run -2 sh -c 'gsoctl export link policy.conf >joined.link'
+	assert_output --partial 'do not work as one'
+	assert [ ! -s joined.link ]
+	gsoctl -j export link policy.conf >files.json
+	policy '[enp3s0]' gro=off
+	gsoctl export link policy.conf >joined.link
+}
+
 @test "--directory replaces an earlier export, and nothing else" {
 	mkdir links
 	touch links/10-mine.link links/98-gsoctl-mine.link
