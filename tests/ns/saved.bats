@@ -92,3 +92,9 @@ setup() {
 	printf '[a0]\ngso_max_segs = 655' | gsoctl -q apply -
 	assert_equal "$(ip -d -j link show a0 | jq '.[0].gso_max_segs')" 655
 }
+
+@test "a file of this format still opens, and finds its device in a snapshot too" {
+	run -0 --separate-stderr gsoctl -j --from "$TESTS/fixtures/linux-6.12.json" apply --dry-run \
+		"$TESTS/fixtures/policy-3.conf"
+	assert_json '[.warnings[].code, .devices[0].name]' '["device-renamed","device-missing","eth0"]'
+}
