@@ -71,3 +71,23 @@ teardown() {
 	cure
 	is_healthy
 }
+
+@test "doctor covers a namespace whose only device is a vlan, an ipvlan or a tunnel from here" {
+	uplink nic0 0
+	ip link add vlan link nic0 type vlan id 7
+	ip link add ipvlan link nic0 type ipvlan
+	ip link add ipip type ipip remote 10.9.0.2
+	ip link add wireguard type wireguard
+	for kind in vlan ipvlan ipip wireguard; do
+		ip netns add "of-$kind"
+		ip link set $kind netns "of-$kind"
+		ip -n "of-$kind" link set $kind up
+		ip -n "of-$kind" address add 10.7.0.2/24 dev $kind
+	done
+	ip netns add apart
+	ip -n apart -batch - <<<$'link add nic1 up type ifb\naddress add 10.9.1.1/24 dev nic1'
+	findings
+	output=$ANSWER assert_json .senders 5
+	run -0 gsoctl snapshot
+	assert_json '[.namespaces[1:][].name]' '["of-ipip","of-ipvlan","of-vlan","of-wireguard"]'
+}
