@@ -69,7 +69,10 @@ static void on_broken_pipe(UNUSED int signo)
 /* Unlike SIG_IGN, a handler is not inherited by the commands that we run. */
 void signals_catch_broken_pipes(void)
 {
-	signal(SIGPIPE, on_broken_pipe);
+	static const struct sigaction action = { .sa_handler = on_broken_pipe,
+						 .sa_flags = SA_RESTART };
+
+	sigaction(SIGPIPE, &action, NULL);
 }
 
 void signals_on_stop(void (*handler)(int signo))
