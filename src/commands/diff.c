@@ -20,7 +20,17 @@ const struct command cmd_diff = {
 	.later_operands = WORD_FILE,
 };
 
-/* Under -n, a file that was not taken with -A may call its namespace anything. */
+/* One that was taken with -n, or that holds no other, is compared whatever it is called. */
+static bool is_of_one_netns(const struct world *world)
+{
+	const struct netns *own = diff_sole_netns(world);
+	size_t count = 0;
+
+	vec_for_each(ns, &world->namespaces)
+		count += (*ns)->complete;
+	return own && !world->has_every_netns && (own->name || count == 1);
+}
+
 static int open_file(struct session *session, struct session_options options, const char *path,
 		     struct error *err)
 {
@@ -35,7 +45,7 @@ static int open_file(struct session *session, struct session_options options, co
 		return 0;
 	chosen = session_netns(session, netns, err);
 	if (!chosen)
-		return session->world.has_every_netns ? -1 : 0;
+		return is_of_one_netns(&session->world) ? 0 : -1;
 	vec_for_each(ns, &session->world.namespaces)
 		(*ns)->selected = *ns == chosen;
 	return 0;
@@ -50,8 +60,7 @@ static int open_machine(struct session *session, struct session_options options,
 	return session_open(session, options, err) ? -1 : session_collect_all(session, err);
 }
 
-/* Between snapshots, the other name is a difference.  A paste has only the features to differ in.
- */
+/* Between two snapshots, the names are listed as a difference instead. */
 static void warn_if_paired(struct warnings *warnings, const struct world *a, const struct world *b)
 {
 	const struct netns *sole_a = diff_sole_netns(a), *sole_b = diff_sole_netns(b);

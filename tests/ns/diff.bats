@@ -134,6 +134,17 @@ b0: tx-tcp6-segmentation: on -> off"
 	done
 }
 
+@test "-n chooses among the namespaces of a plain snapshot, and a typo is not the host" {
+	ip netns add pod
+	ip link set b0 netns pod up
+	gsoctl snapshot >host.json
+	ip netns exec pod ethtool -K b0 tx-tcp6-segmentation off
+	gsoctl snapshot >later.json
+	run -1 gsoctl -n pod diff host.json later.json
+	assert_line 'b0 (netns pod): tx-tcp6-segmentation: on -> off'
+	run -3 gsoctl -n pdo diff host.json later.json
+}
+
 @test "two machines with one device each have those compared" {
 	ip link delete a0
 	ip link add old type bridge
