@@ -1,4 +1,4 @@
-"""Compares "gsoctl probe --follow" with a capture of the very packet that it sends, on random
+"""Compares "gsoctl probe --to ADDR" with a capture of the very packet that it sends, on random
 hosts, within tests/sandbox."""
 
 import argparse
@@ -12,7 +12,7 @@ import sys
 import wireguard
 from abilities import abilities
 from dice import Dice
-from disturb import MOST, Disturber
+from disturb import Disturber
 from host import Host
 from observe import ICMP, Fate, Observer, protocol_and_port, read_all
 from outcome import Outcome
@@ -20,12 +20,12 @@ from plan import Plan
 from referee import Referee
 from shared import WINDOW, Refused, expect, require_sandbox
 
+DISCARD_PORT = 9
+
 
 class UdpDisturber(Disturber):
     def choose_packet(self):
-        packet = super().choose_packet()
-        return packet._replace(protocol="udp",
-                               segs=45 if packet.segs == MOST else max(packet.segs, 2))
+        return super().choose_packet()._replace(protocol="udp")
 
 
 def captured(observer, packet):
@@ -43,27 +43,26 @@ def captured(observer, packet):
 
 def run_probe(referee):
     """Its answer, the frames, and the fate of its packet."""
-    plan, packet, observer = referee.plan, referee.packet, referee.observer
-    flow, first = next(observer.flows()), referee.host.spaces[0]
+    plan, observer, first = referee.plan, referee.observer, referee.host.spaces[0]
     words = ["gsoctl", "-j"] + ([] if referee.caller is first else ["-n", first.name])
-    words += ["probe", "--follow", "--to", plan.destination, "--size", packet.size, "--segs",
-              packet.segs, "--sport", flow.sport, "--dport", flow.dport, "--mark", flow.mark]
-    words += ["--source", flow.source] * bool(flow.source)
-    words += ["--seconds", 0.2] * bool(referee.disturber.trap)
-    referee.note(" ".join(map(str, words)))
+    words += ["probe", "--to", plan.destination]
+    referee.note(" ".join(words))
     with contextlib.ExitStack() as stack:
         sink = None
         if plan.sink:
             sink = stack.enter_context(plan.sink.ns.socket(
                 socket.AF_INET6 if plan.family == 6 else socket.AF_INET, socket.SOCK_DGRAM))
             sink.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, WINDOW)
-            sink.bind((plan.destination, flow.dport))
+            sink.bind((plan.destination, DISCARD_PORT))
             sink.setblocking(False)
-        result = referee.run(*map(str, words))
+        result = referee.run(*words)
         received = sum(map(len, read_all(sink.recv))) if sink else 0
     expect(result.returncode in (0, 1) and not result.stderr,
            f"exit {result.returncode}: {result.stderr}")
-    answer, frames = json.loads(result.stdout), captured(observer, packet)
+    answer = json.loads(result.stdout)
+    packet = referee.packet = referee.packet._replace(size=answer["prediction"]["size"],
+                                                      segs=answer["prediction"]["segs"])
+    frames = captured(observer, packet)
     expect((result.returncode == 0) == (answer["verdict"] == "whole"), "wrong exit status")
     states = {device: Observer.state(device, frames[device], packet) for device in frames}
     taps = frozenset(tap for tap in observer.taps
@@ -107,7 +106,10 @@ def compare(referee):
     if real.verdict == "split":
         referee.check(referee.find(answer["split_netns"], answer["split_at"]) in real.splits,
                       "wrong split_at")
-    referee.check(real.splits or not answer["fix"], "a fix without a split")
+    referee.check(real.splits or real.lost or not answer["fix"], "a needless fix")
+    if not referee.plan.forked:
+        referee.compare_size(real)
+    referee.compare_segs(real)
     referee.host.traits |= {real.verdict, end["kind"]}
     return answer
 
@@ -141,7 +143,7 @@ def main():
         dice.abilities = able
         with Host() as host:
             try:
-                plan = Plan(host, dice)
+                plan = Plan(host, dice, options=False)
                 plan.build()
                 # probe sends from a socket, and never from a guest.
                 if not plan.guest:

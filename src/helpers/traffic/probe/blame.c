@@ -155,10 +155,11 @@ static bool follows_encryption(const struct trail_hop *hop)
 	return false;
 }
 
+/* The search for a fix takes a tunnel's packet that is delivered to have arrived. */
 static bool ends_blind(const struct path *path)
 {
 	vec_for_each(end, &path->ends)
-		if (ending_is_blind(end->ending))
+		if (ending_is_blind(end->ending) && end->ending != END_TUNNEL_ENDS)
 			return true;
 	return false;
 }

@@ -132,13 +132,14 @@ static enum verdict verdict_of(const struct branch *branch)
 	return branch->sealer ? VERDICT_UNKNOWN : VERDICT_WHOLE;
 }
 
-static void add_end(struct probe_outcome *outcome, struct end end, bool in_front)
+/* An arrival goes before any other end, and that of the first split before other arrivals. */
+static void add_end(struct probe_outcome *outcome, struct end end, bool is_first_split)
 {
 	vec_for_each(known, &outcome->ends)
 		if (known->ending == end.ending && known->dev == end.dev)
 			return;
 	vec_push(&outcome->ends, end);
-	if (in_front) {
+	if (end.ending <= END_LOCAL && (is_first_split || outcome->ends.at[0].ending > END_LOCAL)) {
 		*vec_last(&outcome->ends) = outcome->ends.at[0];
 		outcome->ends.at[0] = end;
 	}
@@ -157,8 +158,7 @@ static void add_branch(struct probe_outcome *outcome, struct tally *tally,
 	if (last->seen.whole && last->seen.pieces)
 		tally->verdicts |= BIT(VERDICT_WHOLE);
 	if (!branch.is_stray)
-		add_end(outcome, branch.end,
-			arrived && (!tally->arrived || (branch.split_at && !tally->split_at)));
+		add_end(outcome, branch.end, branch.split_at && !tally->split_at);
 	if (branch.sealer || (!arrived && !tally->doubt.remark))
 		tally->doubt = doubt_about(&branch, last);
 	tally->split_at = tally->split_at ?: branch.split_at;

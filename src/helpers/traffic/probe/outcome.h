@@ -45,10 +45,9 @@ struct probe_outcome {
 	struct trail trail;
 	struct departure departure;
 	struct comparison comparison;
-	/* At least one; the first is that of the split, if it has one. */
-	struct VEC(struct end) ends;
-	bool is_complete;    /* waiting would show no more */
-	struct path_fix fix; /* see blame.h */
+	struct VEC(struct end) ends; /* at least one */
+	bool is_complete;	     /* waiting would show no more */
+	struct path_fix fix;	     /* see blame.h */
 };
 
 /* Replaces @outcome.  For what it takes, see trail_build(). */
