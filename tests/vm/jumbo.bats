@@ -39,9 +39,10 @@ drops() {
 	[ "$(grep Ip6FragFails /proc/net/snmp6)" != "$before" ]
 }
 
-# Without privileges, doctor cannot enter the pod, and sees only what arrives from it.
-unprivileged() {
-	setpriv --bounding-set=-all --inh-caps=-all "$@" 2>/dev/null
+# doctor's JSON from a snapshot that has only the pod's end of the veth, as those of 0.2.0 do.
+doctor_without_pod() {
+	gsoctl snapshot | jq 'del(.has_connected_netns, .namespaces[1:][].complete)' |
+		gsoctl -j --from - doctor 2>/dev/null
 }
 
 run_fix() {
@@ -56,10 +57,10 @@ run_fix() {
 		is_healthy
 		return
 	fi
-	ask -n pod path
+	ask -n pod path --segs 2
 	assert_json '[.verdict, (.notes[] | select(.code == "kernel-defect") | .text | test("^wan0.*1492"))]' \
 		'["whole",true]'
-	ask -n pod path --segs max
+	ask -n pod path
 	assert_json '[.verdict, .cause, .end.kind, .end.name]' '["fails","mtu","dropped","wan0"]'
 	run_fix
 	run -1 drops
@@ -89,7 +90,7 @@ run_fix() {
 	nsenter --net=/run/netns/pod ethtool -K eth0 tx-tcp6-segmentation off
 	ask -n pod path --segs max
 	assert_json '[.verdict, .fix != []]' "[\"split\",$passes]"
-	ask -n pod path
+	ask -n pod path --segs 2
 	run_fix
 	run -1 drops
 	run -0 gsoctl -n pod get eth0 gso_max_size
@@ -135,7 +136,7 @@ run_fix() {
 	is_healthy
 	ask -n pod path --segs max
 	assert_json '[.verdict, .notes[].code] - ["whole", "guessed-from-release"]' '[]'
-	run unprivileged gsoctl -j doctor
+	run doctor_without_pod
 	assert_json '[.findings[] | select(.code == "kernel-defect")]' '[]'
 }
 
@@ -144,8 +145,8 @@ run_fix() {
 	if stays_big; then expected='[]'; fi
 	gsoctl -q -n pod set eth0 gso_max_segs 45
 	run -1 drops
-	for how in env unprivileged; do
-		run $how gsoctl -j doctor
+	for how in "gsoctl -j doctor" doctor_without_pod; do
+		run $how
 		assert_json '[.findings[] | select(.code == "kernel-defect") |
 			[.severity, (tostring | test("if nothing kept"))]]' "$expected"
 	done
@@ -158,7 +159,7 @@ run_fix() {
 	ip -n pod route replace ::/0 via 2001:db8:1::1 mtu 1450
 	run -1 drops
 	is_healthy
-	run unprivileged gsoctl -j doctor
+	run doctor_without_pod
 	assert_json '[.findings[] | select(.code == "kernel-defect") | .severity]' "$expected"
 }
 
