@@ -76,6 +76,13 @@ static bool has_only_moved_tunnels(const struct netns *ns)
 	return has_tunnel;
 }
 
+static void add_moved_tunnels(struct graph *graph)
+{
+	vec_for_each(ns, &graph->world->namespaces)
+		if (has_only_moved_tunnels(*ns))
+			graph_add(graph, graph->world->namespaces.at[0], *ns);
+}
+
 void coverage_mark_unrelated(struct world *world)
 {
 	CLEANUP(graph_free) struct graph graph = graph_new(world);
@@ -89,9 +96,7 @@ void coverage_mark_unrelated(struct world *world)
 			graph_add(&graph, (*dev)->netns, other);
 		}
 	}
-	vec_for_each(ns, &world->namespaces)
-		if (has_only_moved_tunnels(*ns))
-			graph_add(&graph, world->namespaces.at[0], *ns);
+	add_moved_tunnels(&graph);
 	reached = graph_reach(&graph);
 	vec_for_each(ns, &world->namespaces)
 		(*ns)->unrelated = !reached[(*ns)->id];
@@ -170,9 +175,7 @@ void coverage_mark(struct world *world, bool everywhere)
 		else if (other && has_tenant(*dev, is_exit))
 			graph_add(&graph, (*dev)->netns, other);
 	}
-	vec_for_each(ns, &world->namespaces)
-		if (has_only_moved_tunnels(*ns))
-			graph_add(&graph, world->namespaces.at[0], *ns);
+	add_moved_tunnels(&graph);
 	reached = graph_reach(&graph);
 	vec_for_each(ns, &world->namespaces)
 		(*ns)->covered = reached[(*ns)->id] || (everywhere && (*ns)->complete);
