@@ -15,19 +15,39 @@ void branches_narrow(struct extent *extent, const struct extent *other)
 	extent->own_limits.size = MIN(extent->own_limits.size, other->own_limits.size);
 }
 
+static bool is_doubt(const struct xmit_check *check)
+{
+	return xmit_check_verdict(check) == VERDICT_UNKNOWN;
+}
+
+/* The trouble must account for the verdict, which each further branch may make or unmake unknown.
+ */
+static void add_trouble(struct branches *branches, const struct xmit_check *check)
+{
+	const struct xmit_check first = branches->trouble;
+
+	if (!first.obstacles)
+		branches->trouble = *check;
+	else if (!branches->outweighed.obstacles && check->obstacles &&
+		 is_doubt(check) != is_doubt(&first))
+		branches->outweighed = *check;
+	if (branches->outweighed.obstacles &&
+	    is_doubt(&first) != (branches_verdict(branches) == VERDICT_UNKNOWN)) {
+		branches->trouble = branches->outweighed;
+		branches->outweighed = first;
+	}
+}
+
 void branches_merge(struct branches *branches, const struct branches *other)
 {
-	const bool doubt = other->verdicts & ~branches->verdicts & BIT(VERDICT_UNKNOWN);
-
 	if (!branches->verdicts) {
 		*branches = *other;
 		return;
 	}
 	branches->verdicts |= other->verdicts;
-	/* The trouble must account for the verdict, and a doubt can outweigh earlier branches. */
-	if (!branches->trouble.obstacles ||
-	    (doubt && branches_verdict(branches) == VERDICT_UNKNOWN))
-		branches->trouble = other->trouble;
+	add_trouble(branches, &other->trouble);
+	if (other->outweighed.obstacles)
+		add_trouble(branches, &other->outweighed);
 	branches->dropped |= other->dropped;
 	branches->endless |= other->endless;
 	branches->advertised |= other->advertised;

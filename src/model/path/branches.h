@@ -18,12 +18,13 @@ struct extent {
 			  .own_limits = { UINT32_MAX, UINT32_MAX, false } })
 
 struct branches {
-	uint32_t verdicts;	   /* BIT() of the verdict of each */
-	struct xmit_check trouble; /* the first; no obstacles if there is none */
-	bool dropped;		   /* one of them is, whatever happened to it before */
-	bool endless;		   /* there is a loop below, or no end to the devices */
-	bool advertised;	   /* a card's hidden mask applies on one, and was not read */
-	bool answered;		   /* the frame has found its owner */
+	uint32_t verdicts;	      /* BIT() of the verdict of each */
+	struct xmit_check trouble;    /* the first; no obstacles if there is none */
+	struct xmit_check outweighed; /* the first doubt if that is certain, and vice versa */
+	bool dropped;		      /* one of them is, whatever happened to it before */
+	bool endless;		      /* there is a loop below, or no end to the devices */
+	bool advertised;	      /* a card's hidden mask applies on one, and was not read */
+	bool answered;		      /* the frame has found its owner */
 	/* If nobody wants the frame on any of them, where the first came to its end. */
 	struct device *stray;
 	enum ending stray_ending;

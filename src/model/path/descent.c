@@ -441,6 +441,7 @@ static struct branches in_sequence(const struct xmit_check *check, const struct 
 	    (verdict != VERDICT_FAILS && all_dropped))
 		return branches;
 	branches.trouble = *check;
+	branches.outweighed.obstacles = 0;
 	if (verdict == VERDICT_MIXED) {
 		branches.verdicts |= BIT(VERDICT_SPLIT);
 	} else if (verdict != VERDICT_FAILS && beyond->dropped) {

@@ -29,7 +29,8 @@ def longest_udp(room):
 
 
 def ask(pair, family, packet):
-    result = pair.near.run("gsoctl", "-j", "path", "--to", address(pair.net, family, 2),
+    result = pair.near.run("gsoctl", "-j", "path", "--no-follow",
+                           "--to", address(pair.net, family, 2),
                            "--size", str(packet.size), "--segs", str(packet.segs),
                            "--type", "UDP_L4" if packet.protocol == "udp" else f"TCPV{family}")
     expect(result.returncode in (0, 1), result.stderr)
