@@ -526,3 +526,10 @@ rule() {
 			'["whole","whole","split"]'
 	done
 }
+
+@test "a way out that takes no chain of buffers still gets the fix for GRO's shorter packets" {
+	local stored=(gsoctl -j --from "$TESTS/fixtures/machines/router.json" path eth0 --ingress eth1)
+	run -1 "${stored[@]}"
+	assert_json '[.verdict, .fix, any(.caveats[]; test("up to 17 segments"))]' \
+		'["unmerged",["gsoctl set eth1 rx-udp-gro-forwarding on"],true]'
+}

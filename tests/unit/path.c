@@ -195,7 +195,8 @@ static void a_raised_tunnel_below_a_bridge_is_lowered(UNUSED void **state)
 	allow_big_tcp(add("vxlan", veth, bridge), 200000);
 	set_release("6.18.15");
 	FOLLOW(big, .dev = bridge, BIG_TCP(GSO_TCPV6));
-	FOLLOW(small, .dev = bridge, .types = BIT(GSO_TCPV6));
+	FOLLOW(small, .dev = bridge, .types = BIT(GSO_TCPV6), .segs = 2);
+	FOLLOW(usual, .dev = bridge, .types = BIT(GSO_TCPV6));
 	bridge->link.gso_max_segs = 10;
 	FOLLOW(pieces, .dev = bridge, BIG_TCP(GSO_TCPV6));
 
@@ -204,6 +205,7 @@ static void a_raised_tunnel_below_a_bridge_is_lowered(UNUSED void **state)
 	assert_string_equal(big.fix.at[0],
 			    "gsoctl set d3 gso_max_size 65486 gso_ipv4_max_size 65486");
 	assert_false(has_note(&big, "guess"));
+	assert_int_equal(usual.verdict, VERDICT_FAILS);
 	assert_int_equal(small.verdict, VERDICT_WHOLE);
 	assert_true(has_note(&small, "can lose"));
 	assert_int_equal(pieces.verdict, VERDICT_SPLIT);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# "path --follow" through the kinds and qdiscs that only the guests have. Captures are the judge.
+# "path" through the kinds and qdiscs that only the guests have. Captures are the judge.
 # guests: 6.1 7.3
 load ../lib/common
 load ../lib/follow
@@ -69,7 +69,7 @@ add_state() {
 
 @test "follow: --vlan chooses the ports, and a tag that stays brings the hidden mask in" {
 	local frame=(192.0.2.2 source=192.0.2.1 mac=02:00:00:00:09:01)
-	local question=(path --follow --ingress vnet0 --type TCPV4 --to 192.0.2.2 --size 1000 --segs 4
+	local question=(path --ingress vnet0 --type TCPV4 --to 192.0.2.2 --size 1000 --segs 4
 		--to-mac 02:00:00:00:09:01)
 	own vnet0
 	ip -batch - <<-EOF
@@ -98,7 +98,7 @@ add_state() {
 }
 
 @test "follow: a vrf's table routes the packet, and its flags count only with a qdisc" {
-	local question=(path red --follow --to 10.0.2.2 --size 1000 --segs 4)
+	local question=(path red --to 10.0.2.2 --size 1000 --segs 4)
 	nic decoy 2
 	attach pod 1 2 "link add red up type vrf table 10" "link set to-pod master red" \
 		"address add 10.0.1.1/24 dev to-pod" "link add nic0 up master red type dummy" \
@@ -134,7 +134,7 @@ add_state() {
 	expect hops=seen verdict=split split_at=nic0 cause=encryption "end=nic nic0" fix=
 	refute_key_in_snapshot
 	sees EIO udp . 10.9.0.5
-	ask_once path --follow --to 10.9.0.5
+	ask_once path --to 10.9.0.5
 	expect verdict=fails reason~EIO
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Machines as they are really set up, each with one thing broken. Captures judge "path --follow".
+# Machines as they are really set up, each with one thing broken. Captures judge "path".
 # While nothing is broken, doctor has no warning.
 # guests: 6.1 7.3
 load ../lib/common
@@ -140,7 +140,7 @@ borrow_eth2() {
 
 	# Segments that fill the pod's MTU are fragmented, and so fit the veth once they are encrypted.
 	sees "pod/eth0 wg0:split to-far:split => far" udp pod 10.244.1.5 size=1472
-	ask_once -n pod path --follow --to 10.244.1.5 --size 1472 --segs 4
+	ask_once -n pod path --to 10.244.1.5 --size 1472 --segs 4
 	expect verdict=split split_at=wg0 "end~^local far/"
 }
 
@@ -172,7 +172,7 @@ borrow_eth2() {
 	turn off eth2 tx-tcp-segmentation
 
 	sees "bond0 eth2:split" write vnet0 192.0.2.2 source=192.0.2.1 mac=02:00:00:00:09:01
-	ask path --follow --ingress vnet0 --type TCPV4 --to 192.0.2.2 --to-mac 02:00:00:00:09:01 \
+	ask path --ingress vnet0 --type TCPV4 --to 192.0.2.2 --to-mac 02:00:00:00:09:01 \
 		--size 1000 --segs 4
 	expect hops=seen verdict=split split_at=eth2 split_netns=null cause=feature-off "end=nic eth2"
 	fix_gives "bond0 eth2"
@@ -202,7 +202,7 @@ borrow_eth2() {
 	sees "lan/eth0 eth2:split" tcp lan 198.51.100.7
 	follow lan 198.51.100.7 --proto tcp
 	expect hops=seen verdict=split split_at=eth2 split_netns=null cause=qdisc "end=nic eth2" \
-		"notes~^netfilter: .*probe --follow" "fix~no-split-gso"
+		"notes~^netfilter: .*gsoctl probe" "fix~no-split-gso"
 	fix_gives "lan/eth0 eth2"
 	is_healthy
 	run -0 tc qdisc show dev eth2

@@ -106,7 +106,7 @@ static void note_arrival(struct notes *notes, const struct path_query *query,
 	for (size_t i = 0; i < walk->first_steps; i++) {
 		const struct step *step = &walk->way.steps.at[i];
 
-		if (step->in_pieces || step->check.obstacles ||
+		if (step->in_pieces || (step->check.obstacles && step->check.off != F(SG_LIST)) ||
 		    (device_active(step->check.dev) & F(SG_LIST)))
 			continue;
 		note(notes, NOTE_SPLITS_CHAINS, step->check.dev);

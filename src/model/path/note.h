@@ -70,6 +70,7 @@ enum note_kind {
 	NOTE_GUESS, /* @quirk */
 	/* The fix; these have no @dev. */
 	NOTE_FIX_IS_RESCUE,
+	NOTE_FIX_LEAVES_CHAINS,
 	NOTE_FIX_FORGOES_JUMBO,
 	NOTE_FIX_ENDANGERS_TUNNELS,
 	NOTE_KIND_COUNT

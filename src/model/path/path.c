@@ -63,6 +63,27 @@ static void list_ends(struct path *path, struct itinerary *way)
 			vec_push(&path->ends, *end);
 }
 
+static bool is_empty(const struct path_fix *fix)
+{
+	return !fix->steps.len && !fix->qdiscs.len;
+}
+
+/*
+ * GRO's largest packets are chains of buffers, which few cards take.  The fix that gets its other
+ * packets through is still worth having.
+ */
+static struct path_fix find_fix_without_chains(const struct path_query *query)
+{
+	struct path_query shorter = *query;
+	struct sizes sizes;
+
+	shorter.segs = GRO_FRAGMENTS_MAX;
+	sizes = sizes_choose(&shorter);
+
+	AUTO_WALK(walk, &shorter, &sizes, DESCENT_AS_IS);
+	return path_fix_find(&shorter, &sizes, &walk);
+}
+
 static struct path tell(const struct path_query *query, const struct sizes *sizes,
 			struct walk *walk)
 {
@@ -92,6 +113,12 @@ static struct path tell(const struct path_query *query, const struct sizes *size
 	guess_note_all(&path.notes, query, sizes, walk);
 	if (path.verdict != VERDICT_WHOLE)
 		path.fix = path_fix_find(query, sizes, walk);
+	if (path.verdict != VERDICT_WHOLE && is_empty(&path.fix) && walk->points.len &&
+	    query->segs == SEGS_MOST) {
+		path.fix = find_fix_without_chains(query);
+		if (!is_empty(&path.fix))
+			vec_push(&path.notes, (struct note){ .kind = NOTE_FIX_LEAVES_CHAINS });
+	}
 	annotate_fix(&path.notes, &path.fix);
 	return path;
 }

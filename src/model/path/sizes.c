@@ -6,6 +6,7 @@
 #include "model/path/gro.h"
 
 #define SMALLEST_PAGE 4096
+#define USUAL_MTU 1500
 
 struct packet sizes_probe(const struct path_query *query)
 {
@@ -62,6 +63,9 @@ struct sizes sizes_fit(const struct path_query *query, struct extent extent, uin
 	const bool merged = query->ingress && !query->arrives_large, tcp = packet_is_tcp(packet);
 	int64_t reserve = MAX(extent.headers + more, packet->headers), fitting, own;
 
+	/* The packet meets no device at all. */
+	if (extent.room == INT32_MAX)
+		extent.room = USUAL_MTU - (int32_t)headers;
 	if (query->segs != SEGS_MOST)
 		packet->segs = merged && !tcp ? MIN(query->segs, GRO_SEGMENTS_MAX) : query->segs;
 	if (tcp)

@@ -103,6 +103,7 @@ static const struct {
 			     "the packet is not followed beyond it, and may be split there" },
 	[NOTE_GUESS] = { .code = "guessed-from-release" },
 	[NOTE_FIX_IS_RESCUE] = { "fix", "the fix stops the loss by having the packet split" },
+	[NOTE_FIX_LEAVES_CHAINS] = { .code = "fix" },
 	[NOTE_FIX_FORGOES_JUMBO] = { "fix",
 				     "the fix keeps IPv6 packets within 64 KiB, because longer ones are dropped on this way for their jumbo header" },
 	[NOTE_FIX_ENDANGERS_TUNNELS] = { "kernel-defect",
@@ -178,6 +179,12 @@ static void word_facts(struct buf *out, const struct note *note)
 			out,
 			"without %s, it splits packets merged from more than %d %s, or from buffers that are not pages",
 			known_name(K_SG_LIST), GRO_FRAGMENTS_MAX, reason_name_singles(note->types));
+		break;
+	case NOTE_FIX_LEAVES_CHAINS:
+		buf_printf(
+			out,
+			"after the fix, packets of up to %d segments stay whole, and longer ones are still split",
+			GRO_FRAGMENTS_MAX);
 		break;
 	case NOTE_MERGES_FEWER:
 		buf_printf(out, "GRO merges at most %u such %s into one packet, not %u",
