@@ -135,13 +135,13 @@ borrow_eth2() {
 	sees "pod/eth0 wg0 to-far:split => far" udp pod 10.244.1.5
 	follow pod 10.244.1.5
 	expect "hops=pod/eth0 wg0:split to-far:split" verdict=split split_at=wg0 split_netns=null \
-		cause=encryption "end~^local far/" fix=
+		cause=encryption "end=unknown far/eth0" fix=
 	refute_key_in_snapshot
 
 	# Segments that fill the pod's MTU are fragmented, and so fit the veth once they are encrypted.
 	sees "pod/eth0 wg0:split to-far:split => far" udp pod 10.244.1.5 size=1472
 	ask_once -n pod path --to 10.244.1.5 --size 1472 --segs 4
-	expect verdict=split split_at=wg0 "end~^local far/"
+	expect verdict=split split_at=wg0 "end=unknown far/eth0"
 }
 
 @test "a guest on a bridge that filters vlans, over a bond" {
@@ -189,6 +189,8 @@ borrow_eth2() {
 		neighbour replace 192.0.2.1 lladdr 02:00:00:00:09:01 dev eth2
 		route add default via 192.0.2.1
 	EOF
+	# Its driver leaves that off, of which doctor would warn.
+	gsoctl -q set eth2 tx-udp-segmentation on --skip-unsupported
 	tc qdisc add dev eth2 root cake interplanetary bandwidth 100mbit nat
 	nft -f - <<-EOF
 		table ip nat {

@@ -51,7 +51,8 @@ tcp_row='.devices[0].types[] | select(.type == "TCPV6") | [.here, .verdict]'
 	assert_json '[.split_at, .fix]' '["eth0",["gsoctl set eth0 tx-gso-partial on"]]'
 	gsoctl set eth0 tx-gso-partial on
 	run -0 gsoctl path vx0 --type TCPV4
-	assert_line --partial "does not tell which offloads it keeps for encapsulated packets"
+	# As root, gsoctl reads the mask for encapsulated packets instead of trusting the flags.
+	refute_line --partial "does not tell which offloads it keeps"
 }
 
 @test "path: a kind that gsoctl does not know is unknown" {
