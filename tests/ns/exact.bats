@@ -51,6 +51,28 @@ s.sendto(bytes(10000), ("10.0.0.2", 9))' 2>/dev/null || sent=fails
 	run -2 gsoctl --from <(gsoctl snapshot) path v0 --exact
 }
 
+@test "a card's partial types need only tx-gso-partial in its mask, as on mlx5" {
+	# with VLAN PARTIAL: the verdict for tagged UDP on an igb whose masks have those bits flipped.
+	with() {
+		python3 -c 'import json, sys
+host = json.load(sys.stdin)
+devices = {device["name"]: device for device in host["namespaces"][0]["devices"]}
+card = devices["eth0"]
+devices["vl0"]["lower"] = card["ifindex"]
+del card["qdiscs"], card["qdisc"]
+for mask, names in zip(("vlan", "gso_partial"), sys.argv[1:]):
+    flips = sum(1 << host["features"].index(name) for name in names.split())
+    card["masks"][mask] = format(int(card["masks"][mask], 16) ^ flips, "x")
+json.dump(host, sys.stdout)' "$@" <"$TESTS/compat/0.2.0/host.json" |
+			gsoctl -j --from - path vl0 | jq -r '"\(.verdict) \(.cause)"'
+	}
+	local uso=tx-udp-segmentation
+	assert_equal "$(with '' '')" "whole null"
+	assert_equal "$(with $uso '')" "split hidden-mask"
+	assert_equal "$(with $uso $uso)" "whole null"
+	assert_equal "$(with "$uso tx-gso-partial" $uso)" "split hidden-mask"
+}
+
 @test "--exact is exit 6 without privilege, and leaves no namespace behind" {
 	run -6 unprivileged gsoctl path v0 --exact
 	run -0 unprivileged gsoctl path v0

@@ -73,14 +73,14 @@ pod_over_tunnel() {
 @test "probe, doctor and check fit" {
 	pod_over_tunnel
 	echo -e '[all]\ntx-udp_tnl-csum-segmentation = off' >"$BATS_TEST_TMPDIR/policy"
-	fits 80 "gsoctl probe --to 10.9.0.2; gsoctl -n $pod probe --follow --to 10.9.0.2
+	fits 80 "gsoctl probe --to 10.9.0.2; gsoctl -n $pod probe --to 10.9.0.2
 		gsoctl -A doctor; gsoctl -A check $BATS_TEST_TMPDIR/policy"
 }
 
 @test "trace fits, and its counts stand beside their device" {
 	need_trace
 	pod_over_tunnel
-	run -0 on_screen 80 gsoctl -A trace -- gsoctl -q -n $pod probe --to 10.9.0.2
+	run -0 on_screen 80 gsoctl -A trace -- gsoctl -q -n $pod probe --no-follow --segs 2 --to 10.9.0.2
 	assert_equal "$(too_wide 80 <<<"$output")" ''
 	assert_line --regexp '^- +uplink.* tx +UDP_L4.* 1 +2 +[0-9]+ +1$'
 	assert_line --regexp "^\[[0-9]\] $pod$"

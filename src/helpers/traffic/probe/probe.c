@@ -12,6 +12,7 @@
 #include "helpers/traffic/probe/blame.h"
 #include "helpers/traffic/probe/capture.h"
 #include "helpers/traffic/probe/send.h"
+#include "helpers/traffic/udp.h"
 #include "output/device.h"
 #include "session/destination.h"
 
@@ -62,6 +63,7 @@ static int fit_to_route(void *context, UNUSED struct error *err)
 
 static int predict(struct probe *probe, const struct invocation *inv, struct error *err)
 {
+	const uint32_t room = IP_PACKET_MAX - (uint32_t)udp_overhead(AF_INET6);
 	struct path_query *query = &probe->query;
 	struct destination to;
 
@@ -74,12 +76,14 @@ static int predict(struct probe *probe, const struct invocation *inv, struct err
 		return -1;
 	if (destination_follow(&probe->session, query, &probe->path, err))
 		return -1;
-	if (query->size || (probe->path.hops.len && probe->path.size >= MARKED_SIZE_MIN))
+	if (probe->path.hops.len && probe->path.size >= MARKED_SIZE_MIN)
 		return 0;
-	/* The model knows of no MTU, or so many segments would each be too small to mark. */
-	if (at_sender(probe, fit_to_route, err))
+	/* The model knows of no device, or so many segments would each be too small to mark. */
+	if (!query->size && at_sender(probe, fit_to_route, err))
 		return -1;
 	query->size = MAX(query->size, MARKED_SIZE_MIN);
+	if (query->segs == SEGS_MOST)
+		query->segs = MIN(MAX(room / query->size, SEGS_USUAL), UDP_SEGMENTS_OLD_MAX);
 	return destination_follow(&probe->session, query, &probe->path, err);
 }
 
