@@ -4,10 +4,22 @@
 #include "change/departures.h"
 #include "change/lease.h"
 #include "change/revert.h"
+#include "kernel/answer.h"
+#include "model/path/facts.h"
 
 void guarded_init(struct guarded *change, struct host *host)
 {
 	change->kernel = kernel_backend_new(host);
+}
+
+/* Features come back with the lower device's, but the limits of a container's macvlan do not. */
+static int cover_limits_elsewhere(struct guarded *change, struct error *err)
+{
+	if (!plan_may_overwrite_limits(&change->tx.plan))
+		return 0;
+	/* Asking for the uppers of one device finds those of all. */
+	facts_uppers(change->tx.plan.devices.at[0], NULL);
+	return answer_wanted(change->kernel.host, err) ? -1 : transaction_widen(&change->tx, err);
 }
 
 /* A fork would add a quarter to the time of the commonest set, which has no use for one. */
@@ -20,6 +32,8 @@ static int protect(struct guarded *change, enum lifetime lifetime, struct error 
 		return -1;
 	if (lifetime == LIFETIME_LASTING && transaction_is_atomic(&change->tx))
 		return 0;
+	if (cover_limits_elsewhere(change, err))
+		return -1;
 	vec_for_each(record, &plan->records)
 		(*record)->pinned = lifetime == LIFETIME_PINNED;
 	if ((lifetime != LIFETIME_LASTING && lease_take(host, plan, err)) ||

@@ -44,7 +44,8 @@ static struct record *add_target(struct plan *plan, struct device *dev)
 /* What we happen to know of other namespaces must not change the report. */
 static bool is_in_scope(const struct plan *plan, const struct device *dev)
 {
-	return dev->netns->id < plan->touched.len && plan->touched.at[dev->netns->id];
+	return plan->everywhere ||
+	       (dev->netns->id < plan->touched.len && plan->touched.at[dev->netns->id]);
 }
 
 static struct record *ask(struct plan *plan, struct device *dev, const struct goal *goal,
@@ -377,6 +378,22 @@ bool plan_judge(struct plan *plan)
 		any |= record->misses.len;
 	}
 	return any;
+}
+
+bool plan_may_overwrite_limits(const struct plan *plan)
+{
+	vec_for_each(each, &plan->records) {
+		const struct record *record = *each;
+		const struct device *dev = record->dev;
+		const struct featset unmet =
+			featset_or(featset_xor(record->goal.value, dev->features.wanted),
+				   featset_xor(record->goal.value, dev->features.active));
+
+		if (limits_follow_features(&dev->link) &&
+		    featset_overlap(unmet, featset_and(record->goal.mask, dev->features.hw)))
+			return true;
+	}
+	return false;
 }
 
 bool plan_written(const struct plan *plan)

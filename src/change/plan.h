@@ -39,6 +39,7 @@ struct plan {
 	struct VEC(struct record *) by_id;
 	struct VEC(bool) touched; /* by namespace id: it has a target */
 	struct devices devices;	  /* those of the records, in the order of output */
+	bool everywhere;	  /* it includes upper devices in namespaces without a target */
 	bool has_limits;	  /* it asks about some */
 	bool reads_limits;	  /* it does, or the kernel may change some with the features */
 };
@@ -87,6 +88,8 @@ enum record_caveat {
 enum record_caveat record_caveat(const struct record *record, bool predicted);
 /* Fills each record's @misses from its device's present state; returns whether there are any. */
 bool plan_judge(struct plan *plan);
+/* Whether it changes features on a kernel that then overwrites the limits of upper devices. */
+bool plan_may_overwrite_limits(const struct plan *plan);
 bool plan_written(const struct plan *plan);
 bool plan_changed(const struct plan *plan);
 

@@ -32,27 +32,11 @@ static int read_limits(struct plan *plan, struct backend *backend, struct error 
 	return plan->reads_limits ? backend->ops->read_limits(backend, &plan->devices, err) : 0;
 }
 
-static bool may_overwrite_limits(const struct plan *plan)
-{
-	vec_for_each(each, &plan->records) {
-		const struct record *record = *each;
-		const struct device *dev = record->dev;
-		const struct featset unmet =
-			featset_or(featset_xor(record->goal.value, dev->features.wanted),
-				   featset_xor(record->goal.value, dev->features.active));
-
-		if (limits_follow_features(&dev->link) &&
-		    featset_overlap(unmet, featset_and(record->goal.mask, dev->features.hw)))
-			return true;
-	}
-	return false;
-}
-
 /* Old kernels overwrite the limits of upper devices unannounced, so we must know those first. */
 static int find_limits_at_stake(struct plan *plan, struct backend *backend, struct error *err)
 {
 	plan->reads_limits = plan->has_limits;
-	if (!may_overwrite_limits(plan))
+	if (!plan_may_overwrite_limits(plan))
 		return 0;
 	if (backend->ops->discover && backend->ops->discover(backend, true, err))
 		return -1;
@@ -86,6 +70,23 @@ int transaction_begin(struct transaction *tx, struct backend *backend, struct er
 			rules_observe(dev);
 		record_save(*record, plan->reads_limits);
 	}
+	return 0;
+}
+
+int transaction_widen(struct transaction *tx, struct error *err)
+{
+	struct plan *plan = &tx->plan;
+	const size_t known = plan->records.len;
+
+	plan->everywhere = true;
+	plan_close(plan);
+	if (plan->records.len == known)
+		return 0;
+	plan->reads_limits = true;
+	if (read_limits(plan, tx->backend, err))
+		return -1;
+	vec_for_each(record, &plan->records)
+		record_save(*record, true);
 	return 0;
 }
 

@@ -49,6 +49,8 @@ struct transaction {
 /* Locks, and saves the devices' state.  Nothing is touched yet.  After a success, end must follow.
  */
 int transaction_begin(struct transaction *tx, struct backend *backend, struct error *err);
+/* Before the commit: has it answer for the known upper devices in other namespaces too. */
+int transaction_widen(struct transaction *tx, struct error *err);
 /* Whether, by the known rules, the commit takes one write at most, so that no cut leaves half. */
 bool transaction_is_atomic(struct transaction *tx);
 /*

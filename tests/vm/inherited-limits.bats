@@ -43,6 +43,13 @@ sizes() {
 	assert_equal "$(sizes)" "${before/4000/5000}"
 }
 
+@test "limits above: those of a container's device come back too" {
+	ip netns add pod
+	ip link set mv0 netns pod
+	gsoctl -q set p1 tso off -- true
+	assert_equal "$(ip -n pod -d -j link show mv0 | jq '.[0].gso_max_size')" 4000
+}
+
 @test "limits above: a lasting change reports them, as its dry run does" {
 	local filter='[.devices[] | .name as $name | .limit_changes[]? | [$name, .limit, .from, .to]]'
 	local expected='[]'
