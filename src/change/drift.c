@@ -10,6 +10,14 @@ static void give_up_skipped(struct plan *plan)
 	struct transaction tx = { .plan = *plan };
 	struct error ignored;
 
+	/* The real one would ask again for what a driver has failed to turn off, and may get it. */
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+
+		record->goal.skippable = featset_without(
+			record->goal.skippable,
+			featset_and(rules_failed(record->dev), record->dev->forced));
+	}
 	transaction_run(&tx, &model.backend, &ignored);
 	*plan = tx.plan;
 }

@@ -114,20 +114,14 @@ static int refuse_detached(struct record *record, struct error *err)
 {
 	record->misses.len = 0;
 	goal_judge(&record->goal, record->dev, &record->misses);
-	vec_for_each(miss, &record->misses)
-		vec_push(
-			&record->unmet,
-			(struct finding){
-				record->dev,
-				miss->limit ? limit_name(miss->limit)
-					    : miss_feature(device_catalog(record->dev), miss),
-				miss->limit || featset_has(record->dev->features.active, miss->bit),
-				REASON_DRIVER,
-				DETAIL_DETACHED,
-				.limit = miss->limit,
-				.value = miss->limit ? limit_get(&record->dev->link, miss->limit)
-						     : 0,
-			});
+	vec_for_each(miss, &record->misses) {
+		struct finding finding = explain(record->dev, miss);
+
+		finding.reason = REASON_DRIVER;
+		finding.detail = DETAIL_DETACHED;
+		vec_free(&finding.fix);
+		vec_push(&record->unmet, finding);
+	}
 	err->code = STATUS_REFUSED;
 	return -1;
 }

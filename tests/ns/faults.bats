@@ -126,9 +126,9 @@ need_own_allocator() {
 	cd "$BATS_TEST_TMPDIR"
 	printf '[driver:veth]\ngro = off\n' >"$POLICY"
 	# Each waits for some seconds.
-	with_faults detach:1- gsoctl check "$POLICY" 2>check 3>&- &
+	with_faults detach:1- gsoctl check "$POLICY" 2>said 3>&- &
 	pids+=($!)
-	with_faults detach:1- gsoctl get driver:veth gro 2>get 3>&- &
+	with_faults detach:1- gsoctl get driver:veth gro 2>/dev/null 3>&- &
 	pids+=($!)
 	run -4 with_faults detach:1- gsoctl set 'v*' gro on --skip-unsupported
 	assert_output --partial 'rx-gro cannot turn on: the card stays detached'
@@ -137,7 +137,7 @@ need_own_allocator() {
 		wait "$pid" && status=0 || status=$?
 		assert_equal $status 7
 	done
-	grep 'lo has been detached for 5 s' check
+	grep 'lo has been detached for 5 s' said
 	# Where the driver is only shown, it does not hold up the rest.
 	with_faults detach:1- gsoctl snapshot >/dev/null
 }

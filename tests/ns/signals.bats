@@ -49,9 +49,10 @@ is() {
 }
 
 @test "a write that has to be withdrawn counts as two" {
-	veth a0 b0
-	ethtool -K a0 tx off
-	never_half_done KILL set a0 gro on tso on
+	need_tap
+	ip tuntap add tap0 mode tap
+	ethtool -K tap0 tso off
+	never_half_done KILL set tap0 gro off tso on
 	assert_failure 4
 }
 

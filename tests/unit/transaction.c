@@ -47,8 +47,8 @@ static const char *const policies[] = {
 	"[eth0,mv0]\nskip-unsupported yes\ngro-list on",
 	"[eth0,eth1,eth3]\ngro on\n[mv0]\ngro-list on",
 	/* Only the driver refuses these, so they are written first. */
-	"[eth0,eth1]\ngro on\n[eth1]\n" GUILTY " off",
-	"[eth1]\nskip-unsupported yes\ntso off\n" GUILTY " off",
+	"[eth0,eth1]\ngro on\n[eth1]\nrx-vlan-stag-hw-parse off",
+	"[eth1]\nskip-unsupported yes\ntso off\nrx-vlan-stag-hw-parse off",
 	"[eth0,eth1]\ngso_max_segs 7\ngro on",
 	"[bond0]\nstack yes\ngso_max_size 32k\n[mv0]\ngro-list on",
 	"[eth0]\nskip-unsupported yes\ngso_max_size 1000k\ngso_max_segs 7",

@@ -67,6 +67,17 @@ has_carrier() {
 	assert_flag eth2 $HW off
 }
 
+@test "a feature that was only held up is drift, although it may be skipped" {
+	local policy=$BATS_TEST_TMPDIR/policy
+	printf '[eth2]\nskip-unsupported = yes\ntso = off\n' >"$policy"
+	attach_xdp
+	ethtool -K eth2 tso off $HW off || :
+	run -1 gsoctl check "$policy"
+	gsoctl -q apply "$policy"
+	assert_flag eth2 $TSO off
+	gsoctl check "$policy"
+}
+
 @test "the guardian gets past a request that has failed" {
 	attach_xdp
 	ethtool -K eth2 $HW off || :

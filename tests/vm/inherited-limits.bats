@@ -51,6 +51,7 @@ sizes() {
 }
 
 @test "limits above: a lasting change reports them, as its dry run does" {
+	# shellcheck disable=SC2016  # for jq
 	local filter='[.devices[] | .name as $name | .limit_changes[]? | [$name, .limit, .from, .to]]'
 	local expected='[]'
 	kernel_is_before 5.19 &&
