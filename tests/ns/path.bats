@@ -533,3 +533,12 @@ rule() {
 	assert_json '[.verdict, .fix, any(.caveats[]; test("up to 17 segments"))]' \
 		'["unmerged",["gsoctl set eth1 rx-udp-gro-forwarding on"],true]'
 }
+
+@test "the hops behind a qdisc that splits only some packets are mixed too" {
+	need_qdisc tbf
+	ip link add mv0 up numtxqueues 2 link v0 type macvlan
+	tc qdisc add dev mv0 root handle 1: mq
+	tc qdisc add dev mv0 parent 1:1 tbf rate 1mbit burst 2000 latency 1s
+	ask 1 mv0
+	assert_json '[.verdict, .hops[].verdict]' '["mixed","mixed","mixed"]'
+}

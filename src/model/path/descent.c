@@ -369,6 +369,7 @@ static struct position past(const struct descent *descent, const struct position
 		next.may_be_merged &= !splits_any_part(check);
 		next.may_be_big &= next.may_be_merged;
 	}
+	next.may_be_split |= xmit_check_verdict(check) == VERDICT_MIXED;
 	if (packet->local)
 		packet->may_fragment = packet_lacks_df(packet, mtu);
 	if (packet->transform != TRANSFORM_NONE)
@@ -423,8 +424,9 @@ static void record_step(struct descent *descent, const struct position *at,
 		  at->dev->name, at->packet.segs, at->packet.size,
 		  verdict_name(xmit_check_verdict(check)),
 		  verdict_cause_name(xmit_check_cause(check)) ?: "none");
-	vec_push(&descent->record->steps, (struct step){ *check, depth, at->in_pieces, at->reach,
-							 at->tunnel, at->nesting, notes_before });
+	vec_push(&descent->record->steps,
+		 (struct step){ *check, depth, at->in_pieces, at->reach, at->tunnel, at->nesting,
+				at->may_be_split, notes_before });
 }
 
 /* What a device makes of the packet, and then what lies beyond it. */

@@ -13,6 +13,7 @@ struct step {
 	struct reach reach;
 	struct device *tunnel; /* as in struct position */
 	uint8_t nesting;
+	bool may_be_split;   /* as in struct position */
 	size_t notes_before; /* the notes on where it leads follow these */
 };
 

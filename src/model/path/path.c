@@ -5,14 +5,21 @@
 #include "model/path/facts.h"
 #include "model/path/guess.h"
 
-static struct hop make_hop(const struct step *step)
+static enum verdict verdict_of(const struct step *step)
 {
 	const enum verdict own = xmit_check_verdict(&step->check);
 
+	if (step->in_pieces && own != VERDICT_FAILS)
+		return VERDICT_SPLIT;
+	return step->may_be_split && own == VERDICT_WHOLE ? VERDICT_MIXED : own;
+}
+
+static struct hop make_hop(const struct step *step)
+{
 	return (struct hop){
 		.check = step->check,
 		.depth = step->depth,
-		.verdict = step->in_pieces && own != VERDICT_FAILS ? VERDICT_SPLIT : own,
+		.verdict = verdict_of(step),
 		.in_pieces = step->in_pieces,
 		.reach = step->reach,
 	};

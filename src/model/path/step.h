@@ -64,6 +64,7 @@ struct position {
 
 	struct packet packet;
 	bool in_pieces;
+	bool may_be_split;  /* a qdisc has split some packets like it */
 	bool may_be_merged; /* with @in_pieces: GRO may have left none of them single */
 	bool may_be_big;    /* with @may_be_merged: and some of them over 64 KiB */
 	bool is_too_long;   /* for the bridge's port @dev, which therefore never gets it */

@@ -236,6 +236,8 @@ void reason_of_hop(struct buf *out, const struct hop *hop)
 		buf_puts(out, "; here too, ");
 	if (hop->in_pieces && own == VERDICT_UNKNOWN)
 		buf_puts(out, "; besides, ");
+	if (hop->verdict == VERDICT_MIXED && own == VERDICT_WHOLE)
+		buf_puts(out, "some packets are already in pieces");
 	if (hop->verdict == VERDICT_WHOLE && hop->check.dev->kind->is_nic)
 		buf_puts(out, "as advertised");
 	reason_of_check(out, &hop->check, true);

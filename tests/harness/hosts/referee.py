@@ -110,7 +110,8 @@ class Referee:
             self.packet = self.packet._replace(segs=answer["segs"])
         if not self.plan.options:
             self.packet = self.packet._replace(size=answer["size"])
-        self.observer.promised = answer["verdict"] != "fails" and answer["end"]["kind"] != "dropped"
+        self.observer.promised = answer["verdict"] != "fails" and all(
+            end["kind"] != "dropped" for end in answer["ends"])
         real = self.observe()
         self.observer.promised = False
         self.both = f"\nkernel: {real}\ngsoctl: {describe(answer)}"
