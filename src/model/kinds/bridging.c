@@ -318,15 +318,7 @@ static void resolve(struct passage *p)
 
 static bool could_be_gateway(const struct device *dev, uint8_t family)
 {
-	if (netns_lacks_tables(dev->netns))
-		return true;
-	if (!facts_of_addresses(dev->netns, family) || !routing_forwards(dev, family))
-		return false;
-	vec_for_each(own, &dev->netns->routing.addresses)
-		if (own->ifindex == dev->ifindex && own->address.family == family &&
-		    !address_needs_zone(&own->address))
-			return true;
-	return false;
+	return routing_forwards(dev, family) && routing_is_addressed(dev, family);
 }
 
 /*

@@ -3,24 +3,13 @@
 #include "model/path/facts.h"
 #include "model/path/gro.h"
 #include "model/path/receive.h"
+#include "model/path/routing.h"
 
 static enum gro_site veth_gro_site(const struct device *dev)
 {
 	if (device_has_quirk(dev, QUIRK_VETH_DOES_GRO) || dev->link.native_xdp)
 		return GRO_SITE_HERE;
 	return GRO_SITE_HERE_UNDER_XDP;
-}
-
-/* Every device has a link-local address, so that one shows no purpose. */
-static bool has_address(const struct device *dev, uint8_t family)
-{
-	if (!facts_of_addresses(dev->netns, family))
-		return false;
-	vec_for_each(own, &dev->netns->routing.addresses)
-		if (own->ifindex == dev->ifindex && own->address.family == family &&
-		    !address_needs_zone(&own->address))
-			return true;
-	return false;
 }
 
 static bool routes_through(const struct device *dev, const struct address *to)
@@ -41,7 +30,7 @@ static bool is_in_use(const struct device *peer, const struct position *at)
 
 	if (peer->link.master || !at->flow.to.family)
 		return peer->link.master;
-	if (has_address(peer, AF_INET) || has_address(peer, AF_INET6))
+	if (routing_is_addressed(peer, AF_INET) || routing_is_addressed(peer, AF_INET6))
 		return true;
 	if (next_hop->family && !address_is_group(next_hop) &&
 	    receive_answers_for(peer, next_hop) == REPLY_YES)

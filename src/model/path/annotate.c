@@ -141,8 +141,8 @@ static void note_black_hole(struct notes *notes, const struct path_query *query,
 	const struct xmit_check drop = black_hole_find(query, sizes);
 
 	if (drop.dev)
-		NOTE(notes, NOTE_BLACK_HOLE, .dev = drop.dev,
-		     .number = (uint32_t)packet_segment_length(&drop.packet));
+		NOTE(notes, NOTE_BLACK_HOLE, .dev = drop.dev, .number = drop.dev->link.mtu,
+		     .asked = (uint32_t)packet_segment_length(&drop.packet));
 }
 
 static void copy_notes(struct notes *notes, const struct walk *walk, size_t from, size_t until)

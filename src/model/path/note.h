@@ -53,7 +53,7 @@ enum note_kind {
 	NOTE_UNTESTED_QDISC,
 	/* The packet at a device. */
 	NOTE_OVER_MTU,	      /* which is @number */
-	NOTE_BLACK_HOLE,      /* for a single packet of @number bytes */
+	NOTE_BLACK_HOLE,      /* the MTU is @number, and a single packet takes @asked */
 	NOTE_OWNER_MAY_GRANT, /* @features */
 	NOTE_LIMIT_TOO_HIGH,  /* @limit is @number */
 	NOTE_JUMBO_DROPPED,   /* unless the sender's MTU is @number */

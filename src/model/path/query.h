@@ -4,6 +4,7 @@
 
 #include "model/path/packet.h"
 
+/* The fewest segments of a super-packet. */
 #define SEGS_USUAL 2
 /* As many segments as the sender would put into one packet. */
 #define SEGS_MOST 0

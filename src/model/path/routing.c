@@ -187,6 +187,17 @@ bool routing_forwards(const struct device *dev, uint8_t family)
 	return dev->netns->routing.all.forwards_ipv6 || dev->link.ip.forwards_ipv6;
 }
 
+bool routing_is_addressed(const struct device *dev, uint8_t family)
+{
+	if (!facts_of_addresses(dev->netns, family))
+		return false;
+	vec_for_each(own, &dev->netns->routing.addresses)
+		if (own->ifindex == dev->ifindex && own->address.family == family &&
+		    !address_needs_zone(&own->address))
+			return true;
+	return false;
+}
+
 static void deliver(struct stepper *s, const struct position *at)
 {
 	if (!passes_inbound_ipsec(s, at, IPSEC_IN))

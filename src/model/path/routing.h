@@ -18,3 +18,5 @@ bool routing_forwards(const struct device *dev, uint8_t family);
 /* Fills in the frame that @dev would build for @next_hop.  False if a fact is lacking. */
 bool routing_address_frame(const struct device *dev, const struct address *next_hop,
 			   struct frame *frame);
+/* Whether @dev is known to have an address of @family that is not link-local. */
+bool routing_is_addressed(const struct device *dev, uint8_t family);

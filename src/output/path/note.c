@@ -242,7 +242,7 @@ static void word_facts(struct buf *out, const struct note *note)
 		buf_printf(
 			out,
 			"its MTU is %u, so it drops a single packet of %u bytes, and tells no sender; only super-packets get past it",
-			note->dev->link.mtu, note->number);
+			note->number, note->asked);
 		break;
 	case NOTE_OWNER_MAY_GRANT:
 		word_owner(out, note);
