@@ -13,6 +13,8 @@ tests:
         values: 0+60000x40
       - series: gsoctl_trace_split_packets_total{device="eth2",cause="qdisc"}
         values: 900000+60x40
+      - series: gsoctl_trace_split_packets_total{device="eth3",cause="feature-off",intended="true"}
+        values: 0+60000x40
       - series: gsoctl_doctor_timestamp_seconds{instance="stuck"}
         values: 0x40
       - series: gsoctl_check_timestamp_seconds{instance="stuck"}
@@ -29,12 +31,12 @@ tests:
         alertname: GsoctlPacketsLost
         exp_alerts:
           - exp_labels: {code: fails, severity: critical, device: eth0}
-            exp_annotations: {summary: "eth0 refuses or loses large packets; run gsoctl -A doctor"}
+            exp_annotations: {summary: "eth0 refuses or loses large packets; run gsoctl doctor"}
       - eval_time: 16m
         alertname: GsoctlOffloadProblem
         exp_alerts:
           - exp_labels: {code: ineffective, severity: warning, device: eth1}
-            exp_annotations: {summary: "ineffective at eth1; run gsoctl -A doctor"}
+            exp_annotations: {summary: "ineffective at eth1; run gsoctl doctor"}
       - {eval_time: 23m, alertname: GsoctlOffloadProblem}
       - eval_time: 16m
         alertname: GsoctlPolicyDrift

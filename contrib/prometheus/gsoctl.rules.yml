@@ -8,14 +8,14 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.device }} refuses or loses large packets; run gsoctl -A doctor"
+          summary: "{{ $labels.device }} refuses or loses large packets; run gsoctl doctor"
       - alert: GsoctlOffloadProblem
         expr: gsoctl_doctor_finding_senders{severity="warning"}
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.code }} at {{ $labels.device }}; run gsoctl -A doctor"
+          summary: "{{ $labels.code }} at {{ $labels.device }}; run gsoctl doctor"
       - alert: GsoctlPolicyDrift
         expr: gsoctl_check_drift
         for: 15m
@@ -24,7 +24,7 @@ groups:
         annotations:
           summary: "{{ $labels.setting }} of {{ $labels.device }} departs from the policy"
       - alert: GsoctlSplitting
-        expr: rate(gsoctl_trace_split_packets_total[5m]) > 100
+        expr: rate(gsoctl_trace_split_packets_total{intended!="true"}[5m]) > 100
         for: 15m
         labels:
           severity: warning

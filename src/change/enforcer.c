@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "change/guarded.h"
 #include "change/lease.h"
+#include "change/safety.h"
 
 /* Long enough to take the steps of "ip link add" and its set-up together. */
 #define SETTLE_MS 20
@@ -43,6 +44,26 @@ static struct backoff_key key_of(struct pass *pass, const struct device *dev)
 	host_netns_fd(&pass->session.host, dev->netns, &ignored);
 	return (struct backoff_key){ host_side(&pass->session.host, dev->netns)->inode,
 				     dev->ifindex };
+}
+
+/* Each pass finds them again, so it tells only of the devices that the last one did not. */
+static void tell_of_unsafe(struct pass *pass)
+{
+	struct enforcer *enforcer = pass->enforcer;
+	struct backoff found = { 0 };
+
+	vec_for_each(each, &pass->whole.records) {
+		const struct record record = { .dev = (*each)->dev, .unmet = (*each)->skipped };
+
+		if (!record.unmet.len)
+			continue;
+		backoff_strike(&found, key_of(pass, record.dev), true, 0);
+		if (!backoff_until(&enforcer->unsafe, key_of(pass, record.dev)))
+			enforcer->listener(&record, RECHECK_MS, enforcer->context);
+	}
+	backoff_review(&found, 0);
+	backoff_free(&enforcer->unsafe);
+	enforcer->unsafe = found;
 }
 
 /* Leaves out the devices that must wait. */
@@ -123,9 +144,15 @@ static int run_pass(struct pass *pass, struct error *err)
 	bool refused = false;
 	int result;
 
-	if (session_open(&pass->session, enforcer->where, err) ||
-	    resolve_policy(&pass->session, enforcer->policy, how, &pass->whole, err))
+	if (session_open(&pass->session, enforcer->where, err))
 		return -1;
+	pass->session.host.spares_detached = true;
+	if (resolve_policy(&pass->session, enforcer->policy, how, &pass->whole, err))
+		return -1;
+	if (safety_check(&pass->session, enforcer->policy, how, &pass->whole, UNSAFE_LEAVE_OUT,
+			 err))
+		return -1;
+	tell_of_unsafe(pass);
 	if (!plan_judge(&pass->whole))
 		return 0;
 	excuse_waiting(pass);

@@ -16,8 +16,9 @@ struct enforcer {
 	void *context;
 
 	struct backoff backoff;
-	int64_t due;	/* by now_ms() */
-	int64_t rested; /* no pass starts before this, however much happens */
+	struct backoff unsafe; /* the devices with a setting that is left out as unsafe */
+	int64_t due;	       /* by now_ms() */
+	int64_t rested;	       /* no pass starts before this, however much happens */
 };
 
 /* Something happened that may call for a pass. */

@@ -26,6 +26,10 @@ libgsoctl_a_SOURCES += \
 	src/change/restore.h \
 	src/change/revert.c \
 	src/change/revert.h \
+	src/change/review.c \
+	src/change/review.h \
+	src/change/safety.c \
+	src/change/safety.h \
 	src/change/side_effects.c \
 	src/change/side_effects.h \
 	src/change/transaction.c \

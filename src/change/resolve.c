@@ -283,3 +283,16 @@ int resolve_policy(struct session *session, const struct policy *policy, struct 
 			return -1;
 	return 0;
 }
+
+int resolve_quietly(struct session *session, const struct policy *policy,
+		    struct resolve_options how, struct plan *plan, struct error *err)
+{
+	const struct warnings told = session->warnings;
+	int result;
+
+	session->warnings = (struct warnings){ 0 };
+	result = resolve_policy(session, policy, how, plan, err);
+	warnings_free(&session->warnings);
+	session->warnings = told;
+	return result;
+}

@@ -15,3 +15,6 @@ struct resolve_options {
 
 int resolve_policy(struct session *session, const struct policy *policy, struct resolve_options how,
 		   struct plan *plan, struct error *err);
+/* The same without any warning, for a policy that the command only consults. */
+int resolve_quietly(struct session *session, const struct policy *policy,
+		    struct resolve_options how, struct plan *plan, struct error *err);

@@ -2,6 +2,8 @@
 #include "cli/change.h"
 
 #include "base/signals.h"
+#include "change/review.h"
+#include "change/safety.h"
 #include "cli/retry_hint.h"
 #include "cli/source.h"
 #include "cli/temporary.h"
@@ -14,12 +16,19 @@ const struct cli_option opt_dry_run = {
 	.help = "predict the outcome from the known rules, and write nothing",
 };
 
+const struct cli_option opt_force = {
+	.name = "force",
+	.help = "make the change even if it is known to lose packets or to crash the kernel",
+};
+
 struct run {
 	struct session *session;
 	const struct invocation *inv;
 	const struct policy *policy;
 	struct guarded change;
-	int64_t revert_ms; /* 0 without --revert-after */
+	struct review review;
+	struct fix_step departure; /* from the installed policy, if it has a @dev */
+	int64_t revert_ms;	   /* 0 without --revert-after */
 };
 
 int change_open(struct session *session, const struct invocation *inv, struct error *err)
@@ -33,7 +42,7 @@ int change_open(struct session *session, const struct invocation *inv, struct er
 }
 
 /* Whoever has asked us to stop is not waiting for advice. */
-static char *advise(const struct run *run)
+static char *advise(struct run *run)
 {
 	const struct section *section = run->policy->sections.at;
 	const struct plan *plan = &run->change.tx.plan;
@@ -41,21 +50,27 @@ static char *advise(const struct run *run)
 	if (section && !section->file && !signals_pending())
 		vec_for_each(record, &plan->records)
 			if ((*record)->unmet.len)
-				return retry_hint_find(run->session, run->inv, section, plan);
+				return retry_hint_find(&run->review, run->inv, section, plan);
 	return NULL;
 }
 
 /* Returns the exit status. */
-static int report(const struct run *run, struct error *failure)
+static int report(struct run *run, struct error *failure)
 {
 	AUTO_FREE char *advice = failure && failure->code == STATUS_REFUSED ? advise(run) : NULL;
-	const struct outcome outcome = { run->session, &run->change.tx.plan, failure, advice,
-					 .dry_run = run->change.tx.backend->predicts };
+	const struct outcome outcome = { run->session, &run->change.tx.plan,
+					 failure,      advice,
+					 &run->review, opt_given(run->inv, &opt_dry_run) };
 
 	if (failure)
 		finding_word_error(failure, outcome.plan);
+	else if (run->departure.dev)
+		warnings_add(&run->session->warnings,
+			     (struct warning){ WARNING_AGAINST_POLICY, .step = run->departure });
 	outcome_write(&outcome, &run->inv->output);
-	return failure ? (int)failure->code : STATUS_OK;
+	if (failure)
+		return (int)failure->code;
+	return safety_left_out(outcome.plan) ? STATUS_NO : STATUS_OK;
 }
 
 static int predict(struct run *run, struct error *err)
@@ -71,6 +86,7 @@ static int predict(struct run *run, struct error *err)
 static int until_confirmed(struct run *run, struct error *err)
 {
 	const bool ask_first = output_is_for_programs(&run->inv->output);
+	int status = STATUS_OK;
 
 	if (!plan_changed(&run->change.tx.plan)) {
 		guarded_keep(&run->change);
@@ -81,10 +97,10 @@ static int until_confirmed(struct run *run, struct error *err)
 	 * outcome.
 	 */
 	if (!ask_first)
-		report(run, NULL);
+		status = report(run, NULL);
 	if (temporary_confirm(&run->change, run->revert_ms, err))
 		return report(run, err);
-	return ask_first ? report(run, NULL) : STATUS_OK;
+	return ask_first ? report(run, NULL) : status;
 }
 
 static int during_command(struct run *run, struct error *err)
@@ -128,12 +144,43 @@ static void get_ready(struct run *run, const char *device)
 				       session_netns(run->session, NULL, &ignored));
 }
 
+static void find_departure(struct run *run)
+{
+	const struct intent intent = review_intent(&run->review);
+	CLEANUP(fix_steps_free) struct fix_steps changes = { 0 };
+	const struct fix_step *breach;
+
+	if (!run->inv->output.format || !review_has_policy(&run->review))
+		return;
+	changes = safety_list_changes(&run->change.tx.plan);
+	breach = intent_find_breach(&intent, &changes);
+	if (breach)
+		run->departure = *breach;
+}
+
+/* One unsafe line of the installed policy must not cost a host the others, as it boots. */
+static int check_and_change(struct run *run, struct resolve_options how, struct error *err)
+{
+	const struct section *first = run->policy->sections.at;
+	const enum on_unsafe action = run->inv->operands.len ? UNSAFE_REFUSE : UNSAFE_LEAVE_OUT;
+
+	if (safety_check(run->session, run->policy, how, &run->change.tx.plan, action, err)) {
+		kernel_backend_reserve(&run->change.kernel, NULL);
+		return err->code == STATUS_REFUSED ? report(run, err) : -1;
+	}
+	if (first && !first->file)
+		find_departure(run);
+	return opt_given(run->inv, &opt_dry_run) ? predict(run, err) : carry_out(run, err);
+}
+
 int change_run(struct session *session, const struct invocation *inv, const struct policy *policy,
 	       const char *device, struct error *err)
 {
 	const bool dry_run = opt_given(inv, &opt_dry_run);
 	const struct resolve_options how = { .device = device, .neighbours = dry_run };
-	struct run run = { .session = session, .inv = inv, .policy = policy };
+	struct run run = {
+		.session = session, .inv = inv, .policy = policy, .review = review_new(session)
+	};
 	int status = -1;
 
 	vec_for_each(section, &policy->sections)
@@ -144,7 +191,8 @@ int change_run(struct session *session, const struct invocation *inv, const stru
 	if (!dry_run)
 		get_ready(&run, device);
 	if (!resolve_policy(session, policy, how, &run.change.tx.plan, err))
-		status = dry_run ? predict(&run, err) : carry_out(&run, err);
+		status = check_and_change(&run, how, err);
+	review_free(&run.review);
 	guarded_free(&run.change);
 	return status == STATUS_OK && sections_lack_device(session) ? STATUS_NO : status;
 }

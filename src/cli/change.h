@@ -5,7 +5,7 @@
 #include "change/resolve.h"
 #include "cli/command.h"
 
-extern const struct cli_option opt_dry_run;
+extern const struct cli_option opt_dry_run, opt_force;
 
 /* Opens the session, for a command that writes unless it is a dry run. */
 int change_open(struct session *session, const struct invocation *inv, struct error *err);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "change/safety.h"
 #include "change/transaction.h"
 #include "cli/settings.h"
 #include "cli/temporary.h"
@@ -13,6 +14,7 @@
 struct variant {
 	struct section section;
 	struct strings settings;
+	const struct fix_steps *precautions; /* if set, commands for these come first */
 	bool amended;
 };
 
@@ -77,6 +79,38 @@ static void turn_into_wishes(struct variant *variant, const struct catalog *cata
 	}
 }
 
+/* The other mode merges the same datagrams, and builds no lists. */
+static void avoid_lists(struct variant *variant, const struct catalog *catalog)
+{
+	for (size_t i = 0; i + 1 < variant->settings.len; i += 2) {
+		char **name = &variant->settings.at[i];
+		struct feature feature;
+		struct error ignored;
+		bool on;
+
+		if (feature_resolve(catalog, *name, &feature, &ignored) ||
+		    known_of(catalog, feature.members) != F(GRO_LIST) ||
+		    !word_parse_bool(name[1], &on) || !on)
+			continue;
+		free(*name);
+		*name = xstrdup(known_name(K_GRO_FORWARDING));
+		variant->amended = true;
+	}
+}
+
+/* They would outlast a temporary change. */
+static void add_precautions(struct variant *variant, const struct invocation *inv,
+			    const struct plan *refused)
+{
+	if (inv->child_argv || opt_given(inv, &opt_revert_after))
+		return;
+	vec_for_each(record, &refused->records)
+		vec_for_each(finding, &(*record)->unmet)
+			if (finding->hazard.fault && finding->fix.len)
+				variant->precautions = &finding->fix;
+	variant->amended |= variant->precautions != NULL;
+}
+
 static bool leaves_something(const struct plan *plan)
 {
 	vec_for_each(record, &plan->records)
@@ -86,8 +120,26 @@ static bool leaves_something(const struct plan *plan)
 	return false;
 }
 
-static bool would_work(struct session *session, const struct section *section)
+/* Whether @plan goes against the installed policy in anything that the user has not @asked for. */
+static bool oversteps(struct review *review, const struct plan *plan, const struct goal *asked)
 {
+	CLEANUP(fix_steps_free) struct fix_steps steps = safety_list_changes(plan);
+	const struct intent intent = review_intent(review);
+	size_t kept = 0;
+
+	vec_for_each(step, &steps)
+		if (!step->limit && !featset_has(asked->mask, step->bit))
+			steps.at[kept++] = *step;
+	steps.len = kept;
+	return intent_find_breach(&intent, &steps);
+}
+
+static bool would_work(struct review *review, struct variant *variant, const struct goal *asked)
+{
+	struct session *session = review->search.session;
+	const struct section *section = &variant->section;
+	const struct policy policy = { .sections = { &variant->section, .len = 1 } };
+	const struct intent intent = review_intent(review);
 	CLEANUP(selection_free) struct selection selection = { 0 };
 	CLEANUP(transaction_free) struct transaction tx = { 0 };
 	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
@@ -98,13 +150,24 @@ static bool would_work(struct session *session, const struct section *section)
 	vec_for_each(dev, &selection.devices)
 		if (plan_section(&tx.plan, section, *dev, &ignored))
 			return false;
+	if (oversteps(review, &tx.plan, asked))
+		return false;
+	if (variant->precautions ? intent_find_breach(&intent, variant->precautions) != NULL
+				 : safety_check(session, &policy, (struct resolve_options){ 0 },
+						&tx.plan, UNSAFE_REFUSE, &ignored))
+		return false;
 	return !transaction_run(&tx, &model.backend, &ignored) && leaves_something(&tx.plan);
 }
 
 static char *spell(const struct invocation *inv, const struct variant *variant)
 {
+	CLEANUP(strings_free) struct strings first = { 0 };
 	AUTO_BUF(command);
 
+	if (variant->precautions)
+		shell_words_of_steps(variant->precautions, &first);
+	vec_for_each(earlier, &first)
+		buf_printf(&command, "%s && ", *earlier);
 	buf_puts(&command, "gsoctl");
 	if (opt_given(inv, &opt_all_netns))
 		buf_puts(&command, " -A");
@@ -116,8 +179,9 @@ static char *spell(const struct invocation *inv, const struct variant *variant)
 	shell_words_add(&command, inv->operands.at[0]);
 	vec_for_each(word, &variant->settings)
 		shell_words_add(&command, *word);
-	buf_printf(&command, "%s%s", variant->section.stack ? " --stack" : "",
-		   variant->section.skip_unsupported ? " --skip-unsupported" : "");
+	buf_printf(&command, "%s%s%s", variant->section.stack ? " --stack" : "",
+		   variant->section.skip_unsupported ? " --skip-unsupported" : "",
+		   variant->section.force ? " --force" : "");
 	/* Whoever asked for a way back must not be handed a command without one. */
 	vec_for_each(given, &inv->options)
 		if (given->option == &opt_revert_after)
@@ -138,14 +202,16 @@ enum amendment {
 	ADD_STACK = BIT(1),
 	ADD_WISHES = BIT(2),
 	ADD_SKIPPING = BIT(3),
+	AVOID_LISTS = BIT(4),
+	ADD_PRECAUTIONS = BIT(5),
 };
 
-static char *try_variant(struct session *session, const struct invocation *inv,
+static char *try_variant(struct review *review, const struct invocation *inv,
 			 const struct section *section, const struct plan *refused,
 			 unsigned int amendments)
 {
-	const struct catalog *catalog = &session->world.catalog;
-	struct variant variant = { *section, settings_split(inv), false };
+	const struct catalog *catalog = &review->search.session->world.catalog;
+	struct variant variant = { *section, .settings = settings_split(inv) };
 	char *command = NULL;
 	struct error ignored;
 
@@ -153,19 +219,33 @@ static char *try_variant(struct session *session, const struct invocation *inv,
 		add_prerequisites(&variant, refused);
 	if (amendments & ADD_WISHES)
 		turn_into_wishes(&variant, catalog, refused);
+	if (amendments & AVOID_LISTS)
+		avoid_lists(&variant, catalog);
+	if (amendments & ADD_PRECAUTIONS)
+		add_precautions(&variant, inv, refused);
 	if ((amendments & ADD_STACK) && !section->stack)
 		variant.amended = variant.section.stack = true;
 	if ((amendments & ADD_SKIPPING) && !section->skip_unsupported)
 		variant.amended = variant.section.skip_unsupported = true;
+	variant.section.goal = (struct goal){ 0 };
 	if (variant.amended &&
 	    !settings_to_goal(&variant.settings, catalog, &variant.section.goal, &ignored) &&
-	    would_work(session, &variant.section))
+	    would_work(review, &variant, &section->goal))
 		command = spell(inv, &variant);
 	strings_free(&variant.settings);
 	return command;
 }
 
-char *retry_hint_find(struct session *session, const struct invocation *inv,
+static bool has_unmet(const struct plan *refused, enum finding_detail detail)
+{
+	vec_for_each(record, &refused->records)
+		vec_for_each(finding, &(*record)->unmet)
+			if (finding->detail == detail)
+				return true;
+	return false;
+}
+
+char *retry_hint_find(struct review *review, const struct invocation *inv,
 		      const struct section *section, const struct plan *refused)
 {
 	/* Those that give the user what was asked for come first. */
@@ -173,10 +253,17 @@ char *retry_hint_find(struct session *session, const struct invocation *inv,
 		ADD_PREREQUISITES, ADD_STACK,	 ADD_PREREQUISITES | ADD_STACK,
 		ADD_WISHES,	   ADD_SKIPPING,
 	};
+	struct session *session = review->search.session;
 	AUTO_DEVICES(tunnels);
 	struct error ignored;
 	char *command = NULL;
 
+	/* The model knows nothing of these, so it would pass any variant. */
+	if (has_unmet(refused, DETAIL_DETACHED) || has_unmet(refused, DETAIL_REQUEST_NOT_KEPT))
+		return NULL;
+	if (has_unmet(refused, DETAIL_HAZARD))
+		return try_variant(review, inv, section, refused, AVOID_LISTS)
+			       ?: try_variant(review, inv, section, refused, ADD_PRECAUTIONS);
 	/* --stack would go on through tunnels, where the refused command had no need to look. */
 	vec_for_each(dev, &session->world.devices)
 		if ((*dev)->kind->ops->has_underlay && !section->stack)
@@ -184,6 +271,6 @@ char *retry_hint_find(struct session *session, const struct invocation *inv,
 	if (tunnels.len && session_fetch(session, &tunnels, NEED_UNDERLAY, &ignored))
 		return NULL;
 	for (size_t i = 0; !command && i < ARRAY_SIZE(attempts); i++)
-		command = try_variant(session, inv, section, refused, attempts[i]);
+		command = try_variant(review, inv, section, refused, attempts[i]);
 	return command;
 }

@@ -19,11 +19,13 @@ const struct command cmd_apply = {
 	.name = "apply",
 	.usage = "[FILE...]",
 	.summary = "Apply a policy, as one transaction",
-	.details = "With no FILE, it reads " POLICY_DIRECTORY
-		   "/*.conf; '-' is stdin. With no policy it exits 2. See gsoctl.conf(5).",
+	.details =
+		"With no FILE, it reads " POLICY_DIRECTORY "/*.conf; '-' is stdin.\n"
+		"With no policy it exits 2. It refuses a FILE that has an unsafe setting; of the\n"
+		"installed policy it leaves those out, and exits 1. See gsoctl.conf(5).",
 	.examples = WORDS("apply", "apply router.conf --dry-run", "apply --device eth0"),
-	.options = OPTIONS(&opt_dry_run, &opt_device, &opt_skip_unsupported, &opt_revert_after,
-			   &opt_if_policy, SOURCE_OPTIONS),
+	.options = OPTIONS(&opt_dry_run, &opt_device, &opt_skip_unsupported, &opt_force,
+			   &opt_revert_after, &opt_if_policy, SOURCE_OPTIONS),
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_FILE,
 	.later_operands = WORD_FILE,
@@ -39,5 +41,7 @@ static int run(const struct invocation *inv, struct error *err)
 	if (!opt_given(inv, &opt_device) && !opt_given(inv, &opt_if_policy) &&
 	    sections_require(&policy, inv->operands.len, err))
 		return -1;
+	vec_for_each(section, &policy.sections)
+		section->force |= opt_given(inv, &opt_force);
 	return change_run(&session, inv, &policy, opt_value(inv, &opt_device), err);
 }

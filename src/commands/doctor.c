@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
-#include "change/resolve.h"
+#include "change/review.h"
 #include "cli/source.h"
 #include "formats/policy.h"
 #include "output/doctor/diagnosis.h"
@@ -28,13 +28,6 @@ const struct command cmd_doctor = {
 	.later_operands = WORD_FILE,
 };
 
-static const struct goal *goal_of(const void *plan, const struct device *dev)
-{
-	const struct record *record = plan_record(plan, dev);
-
-	return record && record->target ? &record->goal : NULL;
-}
-
 /* Most other commands take a device where this one takes a file. */
 static int refuse_devices(const struct invocation *inv, const struct world *world,
 			  struct error *err)
@@ -52,30 +45,37 @@ static int refuse_devices(const struct invocation *inv, const struct world *worl
 	return 0;
 }
 
-/* This machine's policies are not in force on the one that a snapshot is of. */
-static int read_intent(const struct invocation *inv, struct session *session, struct policy *policy,
-		       struct plan *plan, struct error *err)
+/* This machine's policy is not in force on the one that a snapshot is of. */
+static int read_policy(const struct invocation *inv, struct review *review, struct error *err)
 {
-	if (!session->live && !inv->operands.len)
-		return 0;
-	if (source_load_policy(session, inv, 0, policy, err))
+	struct session *session = review->search.session;
+
+	if ((session->live || inv->operands.len) &&
+	    source_load_policy(session, inv, 0, &review->policy, err))
 		return -1;
-	if (!policy->sections.len)
-		return 0;
-	vec_for_each(section, &policy->sections)
-		section->skip_unsupported = true;
-	return resolve_policy(session, policy, (struct resolve_options){ .all_optional = true },
-			      plan, err);
+	return review_adopt_policy(review, err);
+}
+
+static int diagnose(struct review *review, const struct traffic *traffic,
+		    struct diagnosis *diagnosis, struct error *err)
+{
+	const struct intent intent = review_intent(review);
+
+	if (checkup_diagnose(review->search.session, traffic, &intent, diagnosis, err))
+		return -1;
+	vec_for_each(problem, &diagnosis->problems)
+		if (review_fix_of(review, &problem->setting, &problem->fix, err))
+			return -1;
+	diagnosis_conclude(diagnosis);
+	return 0;
 }
 
 static int run(const struct invocation *inv, struct error *err)
 {
-	CLEANUP(policy_free) struct policy policy = { 0 };
 	AUTO_SESSION(session);
-	CLEANUP(plan_free) struct plan plan = { 0 };
+	AUTO_REVIEW(review, &session);
 	CLEANUP(traffic_free) struct traffic traffic = { 0 };
 	CLEANUP(diagnosis_free) struct diagnosis diagnosis = { 0 };
-	const struct intent intent = { goal_of, &plan };
 
 	if (source_open(&session, inv, err))
 		return -1;
@@ -85,10 +85,10 @@ static int run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (refuse_devices(inv, &session.world, err))
 		return -1;
-	if (read_intent(inv, &session, &policy, &plan, err))
+	if (read_policy(inv, &review, err))
 		return -1;
 	traffic = traffic_list(&session.world);
-	if (checkup_diagnose(&session, &traffic, &intent, &diagnosis, err))
+	if (diagnose(&review, &traffic, &diagnosis, err))
 		return -1;
 	if (output_is_metrics(&inv->output))
 		return diagnosis_publish(&diagnosis, &inv->output, err);

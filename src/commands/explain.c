@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "change/review.h"
 #include "cli/source.h"
+#include "model/faults/hazard_finding.h"
 #include "model/features/leftover.h"
 #include "model/features/limit_finding.h"
 #include "model/features/surprise.h"
@@ -20,7 +22,8 @@ const struct command cmd_explain = {
 	.usage = "SELECTOR [FEATURE...]",
 	.summary = "Say why a feature is in its state, and what would change it",
 	.details =
-		"With no FEATURE, it lists the surprises: requested but inactive, or active but useless.\n"
+		"With no FEATURE, it lists the surprises: requested but inactive, active but useless,\n"
+		"or known to lose packets or to crash this kernel.\n"
 		"A FEATURE may be a limit; one that is higher than a limit below it is a surprise.",
 	.examples = WORDS("explain all", "explain bond0 uso rx-gro-list"),
 	.options = OPTIONS(&opt_exact, SOURCE_OPTIONS),
@@ -117,8 +120,7 @@ static void print_finding(const struct finding *finding, size_t repeats,
 
 	finding_word_sentence(&sentence, finding);
 	output_line(output, "%s", buf_str(&sentence));
-	/* Scripts that read the text from a pipe do not expect it. */
-	if (finding->able && output->terminal) {
+	if (finding->able) {
 		buf_clear(&sentence);
 		device_word_inability(&sentence, finding->dev, finding->able);
 		output_line(output, "  %s", buf_str(&sentence));
@@ -197,6 +199,47 @@ static int fetch_other_ports(struct session *session, const struct inquiry *ques
 	return masters.len ? session_fetch(session, &masters, NEED_LOWERS, err) : 0;
 }
 
+/* In place of the plain finding about that setting; or, among surprises, in any case. */
+static void add_hazard(struct answer *answer, struct device_row *const *rows,
+		       const struct hazard *hazard)
+{
+	struct finding finding = hazard_finding(hazard);
+	struct device_row *row =
+		rows[finding.dev->id] ?: rows[hazard->dev->id] ?: rows[hazard->at->id];
+	bool is_asked = answer->surprises && row;
+
+	for (size_t i = 0; row && !is_asked && i < row->findings.len; i++) {
+		struct finding *plain = &row->findings.at[i];
+
+		is_asked = streq(plain->feature, finding.feature);
+		if (!is_asked || plain->hazard.fault || plain->dev != finding.dev)
+			continue;
+		fix_steps_free(&plain->fix);
+		*plain = finding;
+		return;
+	}
+	if (is_asked)
+		vec_push(&row->findings, finding);
+	else
+		fix_steps_free(&finding.fix);
+}
+
+static int add_hazards(struct answer *answer, struct session *session,
+		       const struct devices *devices, struct error *err)
+{
+	CLEANUP(hazards_free) struct hazards hazards = { 0 };
+	AUTO_FREE struct device_row **rows = NULL; /* by device id */
+
+	if (hazard_search_around(session, devices, &hazards, err))
+		return -1;
+	rows = xcalloc(session->world.devices.len, sizeof(struct device_row *));
+	vec_for_each(row, &answer->devices)
+		rows[row->dev->id] = row;
+	vec_for_each(hazard, &hazards)
+		add_hazard(answer, rows, hazard);
+	return 0;
+}
+
 static bool has_unmet_request(const struct feature_state *state)
 {
 	return featset_overlap(featset_xor(state->wanted, state->active), state->hw);
@@ -207,6 +250,7 @@ static int run(const struct invocation *inv, struct error *err)
 	struct inquiry question = { 0 };
 	CLEANUP(answer_free) struct answer answer = { .surprises = inv->operands.len == 1 };
 	AUTO_SESSION(session);
+	AUTO_REVIEW(review, &session);
 	AUTO_DEVICES(devices);
 
 	if (source_open(&session, inv, err))
@@ -246,6 +290,11 @@ static int run(const struct invocation *inv, struct error *err)
 			&session.warnings, *dev,
 			leftovers_among(*dev, question.features, question.features));
 	}
+	if (add_hazards(&answer, &session, &devices, err))
+		return -1;
+	vec_for_each(row, &answer.devices)
+		if (review_findings(&review, &row->findings, err))
+			return -1;
 	output_write(&inv->output, &(struct result){ columns, &answer, print, &session });
 	return STATUS_OK;
 }

@@ -252,6 +252,7 @@ static int run(const struct invocation *inv, struct error *err)
 
 	watchlist_close(&monitor.watchlist);
 	backoff_free(&monitor.enforcer.backoff);
+	backoff_free(&monitor.enforcer.unsafe);
 	policy_free(&monitor.policy);
 	selector_free(&monitor.selector);
 	return status;

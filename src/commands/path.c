@@ -4,6 +4,7 @@
 #include <linux/if_ether.h>
 
 #include "base/words.h"
+#include "change/review.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
 #include "session/destination.h"
@@ -187,11 +188,14 @@ static int run(const struct invocation *inv, struct error *err)
 {
 	struct path_query query = { 0 };
 	AUTO_SESSION(session);
+	AUTO_REVIEW(review, &session);
 	AUTO_PATH(path);
 
 	if (read_query(inv, &session, &query, err))
 		return -1;
 	if (destination_follow(&session, &query, &path, err))
+		return -1;
+	if (review_path(&review, &path, err))
 		return -1;
 	output_write(&inv->output, &(struct result){ path_columns, &path, path_print, &session });
 	return path.verdict == VERDICT_WHOLE ? STATUS_OK : STATUS_NO;

@@ -2,7 +2,8 @@
 #include "change/lease.h"
 #include "cli/source.h"
 #include "formats/policy.h"
-#include "session/session.h"
+#include "model/features/stack_targets.h"
+#include "session/hazard_search.h"
 
 static command_fn run;
 
@@ -61,16 +62,32 @@ static void spell_out_numbers(struct world *world)
 	}
 }
 
+/* By device id: those that are part of a hazard, whose state apply would refuse to restore. */
+static bool *find_unsafe(const struct world *world, const struct hazards *hazards)
+{
+	bool *is_unsafe = xcalloc(world->devices.len, sizeof(*is_unsafe));
+	AUTO_DEVICES(stack);
+
+	vec_for_each(hazard, hazards) {
+		stack_targets_list(hazard->dev, NULL, &stack);
+		vec_push(&stack, hazard->at);
+		vec_for_each(dev, &stack)
+			is_unsafe[(*dev)->id] = true;
+	}
+	return is_unsafe;
+}
+
 struct answer {
 	struct devices devices;
 	bool name_namespaces;
+	const bool *forced;
 };
 
 static void print(const void *row, const struct output *output)
 {
 	const struct answer *answer = row;
 
-	policy_write(output->stream, &answer->devices, answer->name_namespaces);
+	policy_write(output->stream, &answer->devices, answer->name_namespaces, answer->forced);
 }
 
 static GETTER(get_policy)
@@ -95,17 +112,22 @@ static int run(const struct invocation *inv, struct error *err)
 	const needs needed = NEED_LINK | (everywhere ? NEED_IDENTITY : 0);
 	AUTO_SESSION(session);
 	AUTO_DEVICES(devices);
+	CLEANUP(hazards_free) struct hazards hazards = { 0 };
+	AUTO_FREE bool *forced = NULL;
 
 	if (source_open(&session, inv, err))
 		return -1;
 	if (session_select(&session, invocation_operand(inv, 0, NULL), needed, &devices, err))
 		return -1;
+	if (hazard_search_around(&session, &devices, &hazards, err))
+		return -1;
+	forced = find_unsafe(&session.world, &hazards);
 	if (session.live) {
 		look_past_leases(&session, &devices);
 		spell_out_numbers(&session.world);
 	}
 	output_write(&inv->output,
-		     &(struct result){ columns, &(struct answer){ devices, everywhere }, print,
-				       &session });
+		     &(struct result){ columns, &(struct answer){ devices, everywhere, forced },
+				       print, &session });
 	return STATUS_OK;
 }

@@ -65,7 +65,6 @@ struct answer {
 	struct featset named;			 /* the features that were named one by one */
 	struct featset summed;			 /* the two families, if TSO was named as a whole */
 	bool usual;				 /* the headline's columns are there */
-	bool terminal;
 };
 
 struct line {
@@ -339,7 +338,6 @@ static struct lines draw_tree(const struct answer *answer)
 	return lines;
 }
 
-/* In a pipe, the cell stays as scripts know it, and the warning alone tells. */
 static void qualify_tso(const struct device *dev, struct featset main, struct cell *cell)
 {
 	const known_set both = F(TSO) | F(TSO6), active = device_active(dev) & both;
@@ -358,8 +356,7 @@ static GETTER(get_shown)
 		describe_limit(ROW(line)->dev, shown->limit, cell);
 	else
 		cell->text = device_state_text(ROW(line)->dev, shown->main, &cell->tone);
-	if (ROW(line)->answer->terminal)
-		qualify_tso(ROW(line)->dev, shown->main, cell);
+	qualify_tso(ROW(line)->dev, shown->main, cell);
 }
 
 static void print_gated(const struct device *dev, const struct output *output)
@@ -520,7 +517,7 @@ static int run(const struct invocation *inv, struct error *err)
 {
 	AUTO_SESSION(session);
 	CLEANUP(answer_free)
-	struct answer answer = { .world = &session.world, .terminal = inv->output.terminal };
+	struct answer answer = { .world = &session.world };
 
 	if (source_open(&session, inv, err))
 		return -1;

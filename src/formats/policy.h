@@ -19,5 +19,6 @@ int policy_read(struct input *input, const struct catalog *catalog, struct polic
 /* The same for each of @paths or, if there are none, for each *.conf in POLICY_DIRECTORY. */
 int policy_load(const char *const *paths, size_t count, const struct catalog *catalog,
 		struct policy *policy, struct error *err);
-/* Prints a policy that restores the devices' requests and limits. */
-void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces);
+/* Prints a policy that restores the devices' requests and limits.  @forced is by device id. */
+void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces,
+		  const bool *forced);

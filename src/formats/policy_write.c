@@ -40,7 +40,7 @@ static void write_netns(struct buf *text, const struct device *dev)
 	buf_puts(text, "\n");
 }
 
-static void write_section(FILE *stream, const struct device *dev, bool name_namespaces)
+static void write_section(FILE *stream, const struct device *dev, bool name_namespaces, bool force)
 {
 	const struct catalog *catalog = device_catalog(dev);
 	const struct featset changeable = featset_and(dev->features.hw, catalog->named);
@@ -55,6 +55,8 @@ static void write_section(FILE *stream, const struct device *dev, bool name_name
 	write_id(&text, dev);
 	if (may_go(dev, name_namespaces))
 		buf_puts(&text, "optional = yes\n");
+	if (force)
+		buf_puts(&text, "force = yes\n");
 	featset_for_each(bit, changeable) {
 		buf_puts(&text, catalog->name[bit]);
 		buf_puts(&text, featset_has(dev->features.wanted, bit) ? " = request-on\n"
@@ -65,10 +67,11 @@ static void write_section(FILE *stream, const struct device *dev, bool name_name
 	fputs(buf_str(&text), stream);
 }
 
-void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces)
+void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces,
+		  const bool *forced)
 {
 	fputs(POLICY_SAVED_HEADING "\n" POLICY_SAVED_PROMISE "\n", stream);
 	vec_for_each(dev, devices)
-		write_section(stream, *dev, name_namespaces);
+		write_section(stream, *dev, name_namespaces, forced && forced[(*dev)->id]);
 	fputs("\n" POLICY_SAVED_END "\n", stream);
 }

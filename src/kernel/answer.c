@@ -127,6 +127,8 @@ static int answer(struct batch *batch, struct fact *fact, struct error *err)
 	switch (fact->question.topic) {
 	case TOPIC_SETTINGS:
 		return ip_collect_settings(host, ns, err);
+	case TOPIC_ROUTES:
+		return route_collect_all(host, ns, err);
 	case TOPIC_NETFILTER:
 		hooks_collect_netfilter(host, ns);
 		return 0;

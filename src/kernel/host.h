@@ -42,7 +42,7 @@ struct host {
 	struct VEC(struct host_netns *) namespaces; /* by netns->id; our own is first */
 	struct netns_places places;
 	struct strings denied; /* what netns_list() might not look into */
-	bool has_places, has_mounted_places;
+	bool has_places, has_mounted_places, has_surveyed;
 	struct netns_places inhabited;	    /* a later listing, made when a place had vanished */
 	uint8_t name_listings;		    /* see host_takes_all() */
 	bool has_uppers, lacks_some_uppers; /* see uppers.h */

@@ -65,6 +65,16 @@ uint32_t limit_get(const struct link *link, enum limit limit)
 	return *(const uint32_t *)((const char *)link + table[limit].offset);
 }
 
+limit_set limits_big(const struct link *link)
+{
+	limit_set big = 0;
+
+	limit_for_each(limit, LIMITS_GSO_SIZE | LIMITS_GRO)
+		if (limit_get(link, limit) > LEGACY_MAX_SIZE)
+			big |= BIT(limit);
+	return big;
+}
+
 struct limits limits_get(const struct link *link)
 {
 	struct limits values = { 0 };

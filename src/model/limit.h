@@ -51,6 +51,8 @@ enum limit limit_find(const char *word);
 
 /* Those that the kernel has, as it shows by reporting them for @link. */
 limit_set limits_present(const struct link *link);
+/* The limits on size that are beyond 64 KiB. */
+limit_set limits_big(const struct link *link);
 uint32_t limit_get(const struct link *link, enum limit limit);
 struct limits limits_get(const struct link *link);
 void limits_put(struct link *link, const struct limits *values, limit_set mask);

@@ -11,6 +11,17 @@ libgsoctl_a_SOURCES += \
 	src/model/export.h \
 	src/model/failover.c \
 	src/model/failover.h \
+	src/model/faults/fault.h \
+	src/model/faults/forwarding.c \
+	src/model/faults/forwarding.h \
+	src/model/faults/harm.c \
+	src/model/faults/harm.h \
+	src/model/faults/hazard_finding.c \
+	src/model/faults/hazard_finding.h \
+	src/model/faults/table.c \
+	src/model/faults/table.h \
+	src/model/faults/tunnels.c \
+	src/model/faults/tunnels.h \
 	src/model/flow.h \
 	src/model/gso_type.c \
 	src/model/gso_type.h \

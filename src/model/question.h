@@ -15,6 +15,7 @@ enum topic {
 	TOPIC_MASKS, /* of a card; they may stay unknown */
 	/* The same, of a namespace. */
 	TOPIC_SETTINGS,
+	TOPIC_ROUTES, /* all of them */
 	TOPIC_NETFILTER,
 	TOPIC_IPSEC,
 	TOPIC_ADDRESSES, /* of the family of @flow.to */

@@ -63,6 +63,7 @@ void quirks_assume(struct quirks *quirks, const char *release)
 {
 	const uint64_t number = release_parse(release);
 
+	quirks->release = number;
 	quirks->measured = is_within(number, measured);
 	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++)
 		if (quirks->of[quirk].source == QUIRK_BY_RELEASE)

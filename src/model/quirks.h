@@ -46,7 +46,8 @@ struct quirks {
 		uint8_t source; /* enum quirk_source */
 		bool consulted; /* some rule has asked for it, so it may bear on a result */
 	} of[QUIRK_COUNT];
-	bool measured; /* the release is one whose rules our tests exercise */
+	uint64_t release; /* see release.h */
+	bool measured;	  /* the release is one whose rules our tests exercise */
 };
 
 /* Judges by @release, as uname gives it, all that nothing better has settled. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "output/device.h"
+#include "output/hazard.h"
 #include "output/shell_words.h"
 
 static const char *article(const char *kind)
@@ -102,6 +103,8 @@ void finding_word(struct buf *out, const struct finding *finding)
 		[DETAIL_REFUSED_TOGETHER] =
 			"the driver took no part of the change, and may object to another feature only",
 		[DETAIL_DETACHED] = "the card stays detached, as it is while it resets or sleeps",
+		[DETAIL_SENDS_REFUSED] =
+			"without it, this kernel refuses a UDP_SEGMENT send with EIO",
 		[DETAIL_GRO_OFF] = "it does nothing while rx-gro is off",
 		[DETAIL_LIST_TAKES_ALL] =
 			"rx-gro-list is on, and takes every packet that it would merge",
@@ -167,11 +170,9 @@ void finding_word(struct buf *out, const struct finding *finding)
 		buf_printf(out, "it must be at least %u, to leave TCP room for its headers",
 			   TCP_RESERVE_MAX);
 		break;
-	case DETAIL_LOSES_PACKETS:
-		buf_printf(
-			out,
-			"above %u, this kernel's %s loses packets, because their outer length overflows",
-			LEGACY_MAX_SIZE, kind);
+	case DETAIL_HAZARD:
+		buf_puts(out, "that is unsafe: ");
+		hazard_word(out, &finding->hazard);
 		break;
 	case DETAIL_LOWER_LIMIT:
 		buf_printf(out, "%s, below it, has %u and %s", device_label(finding->other).text,
@@ -208,8 +209,15 @@ void finding_word_sentence(struct buf *out, const struct finding *finding)
 
 void finding_word_refusal(struct buf *out, const struct record *record, size_t index)
 {
-	const struct miss *miss = &record->misses.at[index];
+	const struct finding *finding = &record->unmet.at[index];
+	const struct miss *miss;
 
+	if (finding->hazard.fault) {
+		buf_printf(out, "it is unsafe to change %s: ", finding->feature);
+		hazard_word(out, &finding->hazard);
+		return;
+	}
+	miss = &record->misses.at[index];
 	buf_printf(out, "%s cannot ", record->unmet.at[index].feature);
 	if (miss->limit && !record->unmet.at[index].active)
 		buf_puts(out, "be set: ");

@@ -20,6 +20,8 @@ libgsoctl_a_SOURCES += \
 	src/output/finding.c \
 	src/output/finding.h \
 	src/output/format.h \
+	src/output/hazard.c \
+	src/output/hazard.h \
 	src/output/json.c \
 	src/output/known_names.c \
 	src/output/known_names.h \
@@ -39,6 +41,7 @@ libgsoctl_a_SOURCES += \
 	src/output/table_fit.h \
 	src/output/text.c \
 	src/output/text.h \
+	src/output/text_format.c \
 	src/output/warnings.c \
 	src/output/warnings.h
 

@@ -10,6 +10,7 @@
 #include "output/failure.h"
 #include "output/finding.h"
 #include "output/shell_words.h"
+#include "output/text.h"
 #include "output/warnings.h"
 
 struct device_row {
@@ -34,15 +35,18 @@ static const char *const caveats[] = {
 	[CAVEAT_OWNER] = "the program that owns it has a say, and may differ",
 };
 
-static struct findings warnings_of(const struct record *record)
+static struct findings warnings_of(const struct record *record, struct review *review)
 {
 	struct findings warnings = { 0 };
+	struct error ignored;
 
 	findings_add_futile(&warnings, record->dev, &record->goal);
+	findings_add_refused_sends(&warnings, record->dev, &record->before);
 	leftovers_add_of_goal(&warnings, record->dev, &record->goal);
 	if (record_limit_changes(record))
 		limit_findings_add_of_change(&warnings, record->dev, &record->limits.before,
 					     record->limits.asked);
+	review_findings(review, &warnings, &ignored);
 	return warnings;
 }
 
@@ -63,7 +67,7 @@ static void list_devices(struct answer *answer)
 			continue;
 		row.caveat = caveats[record_caveat(record, outcome->dry_run)];
 		if (!outcome->failure)
-			row.warnings = warnings_of(record);
+			row.warnings = warnings_of(record, outcome->review);
 		if (!all && !row.caveat && !row.warnings.len)
 			continue;
 		row.changes = changes_between(*dev, &record->before, &record->after, record->asked);
@@ -164,11 +168,16 @@ static void print(const void *row, const struct output *output)
 		if (answer->outcome.failure)
 			continue;
 		vec_for_each(skipped, &record->skipped) {
+			CLEANUP(strings_free) struct strings precautions = { 0 };
 			AUTO_BUF(detail);
 
 			finding_word(&detail, skipped);
 			output_line(output, "%s: %s: skipped: %s", device_label(device->dev).text,
 				    skipped->feature, buf_str(&detail));
+			if (skipped->hazard.fault)
+				shell_words_of_steps(&skipped->fix, &precautions);
+			vec_for_each(command, &precautions)
+				output_command(output, "  it is safe after: %s", *command);
 		}
 	}
 	if (answer->outcome.failure)
@@ -211,7 +220,9 @@ static void log_failure(const struct outcome *outcome)
 {
 	const enum status code = outcome->failure->code;
 	const char *effect = outcome->dry_run ? "nothing would change" : "nothing changed";
+	CLEANUP(strings_free) struct strings precautions = { 0 };
 	size_t refusals = 0;
+	bool unsafe = false;
 
 	vec_for_each(dev, &outcome->plan->devices) {
 		const struct record *record = plan_record(outcome->plan, *dev);
@@ -219,6 +230,9 @@ static void log_failure(const struct outcome *outcome)
 		for (size_t i = 0; i < record->unmet.len; i++) {
 			AUTO_BUF(text);
 
+			unsafe = record->unmet.at[i].hazard.fault;
+			if (unsafe && !outcome->advice)
+				shell_words_of_steps(&record->unmet.at[i].fix, &precautions);
 			if (refusals++ >= COMPLAINTS_SHOWN)
 				continue;
 			finding_word_refusal(&text, record, i);
@@ -227,6 +241,10 @@ static void log_failure(const struct outcome *outcome)
 	}
 	if (refusals > COMPLAINTS_SHOWN)
 		log_line("and %zu more; -j lists them all", refusals - COMPLAINTS_SHOWN);
+	vec_for_each(command, &precautions)
+		log_command("it is safe after: %s", *command);
+	if (unsafe)
+		log_line("--force, or 'force = yes' in a policy, makes the change anyway");
 
 	if (!refusals && code == STATUS_REFUSED)
 		log_line("%s; everything is as it was", outcome->failure->message);

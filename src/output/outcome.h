@@ -2,7 +2,7 @@
 /* What set and apply tell of a transaction. */
 #pragma once
 
-#include "change/plan.h"
+#include "change/review.h"
 #include "output/format.h"
 
 struct outcome {
@@ -10,6 +10,7 @@ struct outcome {
 	const struct plan *plan;
 	const struct error *failure; /* NULL if it succeeded */
 	const char *advice;	     /* a command that would have worked, or NULL */
+	struct review *review;	     /* for the fixes of its warnings */
 	bool dry_run;
 };
 

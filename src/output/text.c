@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The format for people, whose sentences are each result's own. */
 #include "output/text.h"
 
 #include <unistd.h>
@@ -44,11 +43,3 @@ void output_command(const struct output *output, const char *format, ...)
 	print_line(output->stream, 0, format, args);
 	va_end(args);
 }
-
-static void write_text(const struct result *result, const struct output *output)
-{
-	if (result->print)
-		result->print(result->row, output);
-}
-
-const struct format format_text = { write_text };

@@ -5,7 +5,7 @@
 #include "model/features/leftover.h"
 #include "output/device.h"
 #include "output/finding.h"
-#include "session/session.h"
+#include "output/hazard.h"
 
 static const char *const code_names[] = {
 	[WARNING_LEFT_OUT] = "left-out",
@@ -22,7 +22,24 @@ static const char *const code_names[] = {
 	[WARNING_PAIRED] = "paired",
 	[WARNING_TEMPORARY] = "temporary",
 	[WARNING_NOT_COMPARED] = "not-compared",
+	[WARNING_POLICY_UNREAD] = "policy-unread",
+	[WARNING_AGAINST_POLICY] = "against-policy",
+	[WARNING_FIX_UNWANTED] = "intended",
+	[WARNING_FIX_UNSAFE] = "unsafe-fix",
+	[WARNING_FIX_GUARDED] = "guarded-fix",
+	[WARNING_MAY_BE_WORKAROUND] = "may-be-workaround",
 };
+
+static void word_workaround(struct buf *out, const struct fix_step *step)
+{
+	const char *feature = fix_step_setting(step);
+
+	buf_printf(out,
+		   "%s may be off as a workaround; if so, leave it off, and put '%s = off' under [",
+		   feature, feature);
+	selector_spell_name(out, step->dev->name);
+	buf_puts(out, "] in a policy");
+}
 
 static void word_partly_off(struct buf *out, const struct warning *warning)
 {
@@ -46,6 +63,7 @@ static void word_not_compared(struct buf *out, const struct warning *warning)
 static void word(struct buf *out, const struct warning *warning)
 {
 	const char *subject = warning->subject, *detail = warning->detail;
+	const struct fix_step *step = &warning->step;
 
 	switch (warning->code) {
 	case WARNING_LEFT_OUT:
@@ -114,6 +132,29 @@ static void word(struct buf *out, const struct warning *warning)
 	case WARNING_NOT_COMPARED:
 		word_not_compared(out, warning);
 		break;
+	case WARNING_POLICY_UNREAD:
+		buf_printf(out, "the installed policy is not taken into account: %s", detail);
+		break;
+	case WARNING_AGAINST_POLICY:
+		buf_printf(out, "%s: the installed policy asks for another value of %s",
+			   device_label(step->dev).text, fix_step_setting(step));
+		break;
+	case WARNING_FIX_UNWANTED:
+		buf_printf(out, "no fix is offered that changes %s on %s, which a policy sets",
+			   fix_step_setting(step), device_label(step->dev).text);
+		break;
+	case WARNING_FIX_UNSAFE:
+		buf_puts(out, "no fix is offered, because it would be unsafe: ");
+		hazard_word(out, &warning->hazard);
+		break;
+	case WARNING_FIX_GUARDED:
+		buf_printf(out, "the fix first changes %s on %s, because otherwise ",
+			   fix_step_setting(step), device_label(step->dev).text);
+		hazard_word(out, &warning->hazard);
+		break;
+	case WARNING_MAY_BE_WORKAROUND:
+		word_workaround(out, step);
+		break;
 	}
 }
 
@@ -127,6 +168,20 @@ void warnings_print(const struct warning *warning, size_t earlier)
 		return;
 	word(&text, warning);
 	log_line("warning: %s", buf_str(&text));
+}
+
+struct strings warnings_about_fixes(const struct session *session)
+{
+	struct strings sentences = { 0 };
+	AUTO_BUF(text);
+
+	vec_for_each(warning, &session->warnings.list) {
+		if (!warning_is_about_fix(warning->code))
+			continue;
+		word(&text, warning);
+		vec_push(&sentences, buf_take(&text));
+	}
+	return sentences;
 }
 
 static GETTER(get_code)

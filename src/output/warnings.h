@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/sheet.h"
-#include "session/warnings.h"
+#include "session/session.h"
 
 /* More complaints than this are noise on a terminal; -j has them all. */
 #define COMPLAINTS_SHOWN 20
@@ -15,3 +15,5 @@ extern const struct column warnings_left_out_columns[];
 
 /* A listener for struct warnings, which prints on stderr. */
 void warnings_print(const struct warning *warning, size_t earlier);
+/* Those that warnings_print() does not hear of, because they follow the result. */
+struct strings warnings_about_fixes(const struct session *session);

@@ -3,6 +3,8 @@ libgsoctl_a_SOURCES += \
 	src/session/checkup.h \
 	src/session/destination.c \
 	src/session/destination.h \
+	src/session/hazard_search.c \
+	src/session/hazard_search.h \
 	src/session/sections.c \
 	src/session/sections.h \
 	src/session/session.c \

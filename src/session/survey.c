@@ -83,6 +83,23 @@ int survey_namespaces(struct session *session, struct error *err)
 	return 0;
 }
 
+int survey_quietly(struct session *session, struct error *err)
+{
+	struct world *world = &session->world;
+	const __typeof__(world->left_out) reported = world->left_out;
+	int result;
+
+	if (session->surveyed || session->host.has_surveyed)
+		return 0;
+	memset(&world->left_out, 0, sizeof(reported));
+	result = survey_namespaces(session, err);
+	session->surveyed = false;
+	session->host.has_surveyed = true;
+	vec_free(&world->left_out);
+	world->left_out = reported;
+	return result;
+}
+
 void survey_conclude(struct session *session)
 {
 	coverage_mark(&session->world, session->everywhere);

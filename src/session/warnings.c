@@ -18,7 +18,7 @@ void warnings_add(struct warnings *warnings, struct warning warning)
 
 	if (earlier && are_same(vec_last(&warnings->list), &warning))
 		return;
-	if (warnings->listener)
+	if (warnings->listener && !warning_is_about_fix(warning.code))
 		warnings->listener(&warning, earlier);
 	warning.subject = warning.subject ? xstrdup(warning.subject) : NULL;
 	warning.detail = warning.detail ? xstrdup(warning.detail) : NULL;
@@ -31,6 +31,17 @@ void warnings_add_partly_off(struct warnings *warnings, const struct device *dev
 	featset_for_each(bit, leftovers)
 		warnings_add(warnings,
 			     (struct warning){ WARNING_PARTLY_OFF, .dev = dev, .number = bit });
+}
+
+/* They own no strings. */
+void warnings_drop_about_fixes(struct warnings *warnings)
+{
+	size_t kept = 0;
+
+	vec_for_each(warning, &warnings->list)
+		if (!warning_is_about_fix(warning->code))
+			warnings->list.at[kept++] = *warning;
+	warnings->list.len = kept;
 }
 
 void warnings_free(struct warnings *warnings)

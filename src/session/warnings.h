@@ -2,6 +2,7 @@
 /* Doubts about a run as a whole, which do not stop it.  output/ words them. */
 #pragma once
 
+#include "model/faults/fault.h"
 #include "model/world.h"
 
 enum warning_code {
@@ -19,13 +20,27 @@ enum warning_code {
 	WARNING_PAIRED,		  /* the device @subject is compared with @detail */
 	WARNING_TEMPORARY,	  /* the setting @subject of @dev; without @dev, any may be */
 	WARNING_NOT_COMPARED,	  /* the file @detail lacks @subject, of @number namespaces */
+	WARNING_POLICY_UNREAD,	  /* the installed one, as the error message @detail says */
+	WARNING_AGAINST_POLICY,	  /* @step, which set has taken */
+	/* These are about the fixes in a result, and in text they follow it.  See review.h. */
+	WARNING_FIX_UNWANTED,	   /* for its @step */
+	WARNING_FIX_UNSAFE,	   /* @hazard */
+	WARNING_FIX_GUARDED,	   /* by @step, against @hazard */
+	WARNING_MAY_BE_WORKAROUND, /* what @step undoes */
 };
+
+static inline bool warning_is_about_fix(enum warning_code code)
+{
+	return code >= WARNING_FIX_UNWANTED;
+}
 
 struct warning {
 	enum warning_code code;
 	const char *subject, *detail;
 	const struct device *dev;
 	int number;
+	struct fix_step step;
+	struct hazard hazard;
 };
 
 struct warnings {
@@ -39,6 +54,7 @@ void warnings_add(struct warnings *warnings, struct warning warning);
 /* One for each of @leftovers. */
 void warnings_add_partly_off(struct warnings *warnings, const struct device *dev,
 			     struct featset leftovers);
+void warnings_drop_about_fixes(struct warnings *warnings);
 void warnings_free(struct warnings *warnings);
 /* Why, and what it would take: for the warning, and for the error where a warning will not do. */
 const char *warnings_barrier_text(enum barrier barrier);

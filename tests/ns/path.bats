@@ -56,6 +56,7 @@ ports_forwarding() {
 		  `-v2  veth     UDP_L4    split: tx-udp-segmentation is off
 		verdict: mixed (UDP, 44 segments of 1472 bytes), as far as v1 and 1 more
 		fix: gsoctl set v2 tx-udp-segmentation on
+		note: tx-udp-segmentation may be off as a workaround; if so, leave it off, and put 'tx-udp-segmentation = off' under [v2] in a policy
 	EOF
 }
 

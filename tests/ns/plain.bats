@@ -15,7 +15,7 @@ run_fixes() {
 	assert_json .warnings null
 	ethtool -K a0 tx-tcp-segmentation off
 	run -0 --separate-stderr gsoctl show a0 tso
-	assert_line --regexp '^a0 +veth +on$'
+	assert_line --regexp '^a0 +veth +IPv6 only$'
 	assert_said 'a0: tx-tcp-segmentation is off, but tx-tcp6-segmentation is on, so TSO works for IPv6 only'
 	run -0 python3 "$TESTS/harness/on_screen.py" 80 gsoctl show a0 tso
 	assert_line --regexp '^a0 +veth +IPv6 only$'

@@ -4,6 +4,7 @@ load ../lib/common
 load ../lib/doctor
 load ../lib/limits
 load ../lib/provisioning
+load ../lib/unsafe
 load ../lib/trace
 
 setup() {
@@ -21,7 +22,7 @@ systemctl() {
 
 @test "a test follows each recipe of the manual" {
 	sed -n 's/^\.SS //p' "$TESTS/../man/gsoctl-recipes.7" >"$BATS_TEST_TMPDIR/titles"
-	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 14
+	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 15
 	followed=$(grep -ohP '(follow|recipe) "\K\w[^"]+' "$TESTS"/{ns,vm}/recipes.bats)
 	run -1 grep -vF "$followed" "$BATS_TEST_TMPDIR/titles"
 }
@@ -209,6 +210,16 @@ systemctl() {
 	run -0 nsenter --net --target "$container" ethtool -k eth0
 	assert_line "tx-checksumming: off"
 	assert_flag eth0 tx-checksumming on
+}
+
+@test "large TCP packets go through a tunnel, by force" {
+	need_limit gso_ipv4_max_size
+	! kernel_is_before 7.3 || skip "this kernel's tunnels do not carry BIG TCP"
+	pod_node
+	overlay
+	follow "through a tunnel"
+	gsoctl -q path vx0 --proto tcp --size 1398 --segs 100
+	arrives . far 10.9.0.2 tcp
 }
 
 # shellcheck disable=SC2154  # $longest and $resent

@@ -137,15 +137,16 @@ setup() {
 	END
 }
 
-@test "in a pipe the causes go to stderr, and leave the table alone" {
+@test "a pipe gets the causes and the fix after the table, as a terminal does" {
 	one_that_splits
 	run -0 --separate-stderr gsoctl trace a0 -- "$TESTS/harness/packets.py" udp 10.1.0.2 5 4
 	assert_output - <<-END
 		DEVICE  DIR  GSO_TYPE  PACKETS  SEGMENTS  BYTES  SPLIT
 		a0      tx   UDP_L4          5        20  20210      5
+		a0 tx UDP_L4: 5 split (feature-off): tx-udp-segmentation is off
+		fix: gsoctl set a0 tx-udp-segmentation on
+		note: tx-udp-segmentation may be off as a workaround; if so, leave it off, and put 'tx-udp-segmentation = off' under [a0] in a policy
 	END
-	assert_equal "$(head -n 2 <<<"$stderr")" "gsoctl: a0 tx UDP_L4: 5 split (feature-off): tx-udp-segmentation is off
-gsoctl: fix: gsoctl set a0 tx-udp-segmentation on"
 }
 
 @test "a fix that serves several rows is printed once, and no terminal breaks it" {
@@ -167,6 +168,7 @@ gsoctl: fix: gsoctl set a0 tx-udp-segmentation on"
 		a0      tx   UDP_L4          5        20  20210      5
 		a0 tx UDP_L4: 5 split (feature-off): tx-udp-segmentation is off
 		fix: gsoctl set a0 tx-udp-segmentation on
+		note: tx-udp-segmentation may be off as a workaround; if so, leave it off, and put 'tx-udp-segmentation = off' under [a0] in a policy
 	END
 	run -9 gsoctl -j trace --splits -- sh -c "$send 10.1.0.2,10.2.0.2 5 4; exit 9"
 	assert_json '[.devices[].name]' '["a0"]'

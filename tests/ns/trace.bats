@@ -36,7 +36,7 @@ setup() {
 	veth a0 a1
 	ip link add mv0 link a0 type macvlan
 	run -0 --separate-stderr gsoctl trace a0,mv0 -- true
-	assert_equal "$stderr" "gsoctl: what mv0 receives is counted on the device below it"
+	assert_equal "$(grep -v fexit <<<"$stderr")" "gsoctl: what mv0 receives is counted on the device below it"
 }
 
 @test "behind a qdisc, a split counts and a drop does not" {
@@ -104,7 +104,7 @@ setup() {
 
 @test "without a selector, a device that comes and goes is counted under its name" {
 	export -f leads_to veth
-	run -0 gsoctl trace -- bash -ec "veth a0 a1; leads_to a0 10.1.0
+	run -0 --separate-stderr gsoctl trace -- bash -ec "veth a0 a1; leads_to a0 10.1.0
 		$TESTS/harness/packets.py udp 10.1.0.2 2 4; ip link delete a0"
 	assert_output - <<-END
 		DEVICE  DIR  GSO_TYPE  PACKETS  SEGMENTS  BYTES  SPLIT

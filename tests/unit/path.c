@@ -145,8 +145,7 @@ static void reason_and_fix_name_the_same_limit(UNUSED void **state)
 	assert_non_null(strstr(path.reason, "gso_ipv4_max_size 65536"));
 	assert_int_equal(path.fix.len, 1);
 	assert_string_equal(path.fix.at[0], "gsoctl set d1 gso_ipv4_max_size 524280");
-	assert_int_equal(path.caveats.len, 1);
-	assert_non_null(strstr(path.caveats.at[0], "a tunnel above"));
+	assert_int_equal(path.caveats.len, 0);
 }
 
 static void set_release(const char *release)

@@ -33,7 +33,7 @@ enum fault_type {
 };
 
 /* It strikes on @count occasions, from the @first on. */
-struct fault {
+struct injected {
 	enum fault_type type;
 	int first, count;
 	int occasions;
@@ -58,7 +58,7 @@ static struct {
 	struct world kernel;
 	struct session session;
 	struct transaction tx;
-	struct fault faults[2];
+	struct injected faults[2];
 	bool armed, signalled, locked;
 	struct device *picky;
 	int guilty, writes;
@@ -71,7 +71,7 @@ static bool strikes(enum fault_type type)
 {
 	bool struck = false;
 
-	for (struct fault *fault = rig.faults; rig.armed && fault < rig.faults + 2; fault++)
+	for (struct injected *fault = rig.faults; rig.armed && fault < rig.faults + 2; fault++)
 		if (fault->type == type && ++fault->occasions >= fault->first)
 			struck |= fault->occasions - fault->first < fault->count;
 	return struck;
@@ -385,7 +385,7 @@ static int run_in_child(bool may_do_less, bool *struck)
 }
 
 /* Moves the first fault through every occasion.  Returns the set of statuses that occurred. */
-static unsigned int sweep_policy(const char *policy, struct fault moving, struct fault fixed)
+static unsigned int sweep_policy(const char *policy, struct injected moving, struct injected fixed)
 {
 	const bool may_do_less = moving.type == DEVICE_VANISHES || strstr(policy, "skip");
 	unsigned int statuses = 0;
@@ -418,17 +418,17 @@ static unsigned int sweep_policy(const char *policy, struct fault moving, struct
 	return statuses;
 }
 
-static unsigned int sweep(enum fault_type type, int count, struct fault fixed)
+static unsigned int sweep(enum fault_type type, int count, struct injected fixed)
 {
 	unsigned int statuses = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(policies); i++)
 		statuses |=
-			sweep_policy(policies[i], (struct fault){ type, .count = count }, fixed);
+			sweep_policy(policies[i], (struct injected){ type, .count = count }, fixed);
 	return statuses;
 }
 
-static const struct fault no_other;
+static const struct injected no_other;
 
 static void one_fault_never_defeats_the_rollback(UNUSED void **state)
 {
@@ -456,20 +456,21 @@ static void every_pair_of_faults(UNUSED void **state)
 {
 	for (int first = 1; first <= 5; first++) {
 		for (enum fault_type type = CALL_FAILS; type <= SIGNAL_ARRIVES; type++) {
-			assert_false(sweep(type, 1, (struct fault){ DRIVER_IS_DEAF, first, 1 }) &
+			assert_false(sweep(type, 1, (struct injected){ DRIVER_IS_DEAF, first, 1 }) &
 				     BIT(STATUS_NOT_RESTORED));
-			sweep(type, 1, (struct fault){ DRIVER_IS_DEAF, first, FOR_EVER });
+			sweep(type, 1, (struct injected){ DRIVER_IS_DEAF, first, FOR_EVER });
 		}
 	}
 }
 
 static void memory_runs_out_at_each_allocation(UNUSED void **state)
 {
-	const struct fault deaf = { DRIVER_IS_DEAF, 2, FOR_EVER };
+	const struct injected deaf = { DRIVER_IS_DEAF, 2, FOR_EVER };
 
 	assert_int_equal(sweep(MEMORY_RUNS_OUT, FOR_EVER, no_other), BIT(STATUS_SYSTEM));
 	assert_int_equal(sweep_policy(policies[1],
-				      (struct fault){ MEMORY_RUNS_OUT, .count = FOR_EVER }, deaf),
+				      (struct injected){ MEMORY_RUNS_OUT, .count = FOR_EVER },
+				      deaf),
 			 BIT(STATUS_SYSTEM) | BIT(STATUS_NOT_RESTORED));
 }
 

@@ -86,6 +86,12 @@ udp.sendto(bytes(2400), ("192.0.2.7", 443))'
 		assert_regex "$stderr" "gso_max_size cannot be 196608: it can go up to 65536 on this kernel"
 		return
 	fi
+	if gsoctl snapshot | grep -q '"name":"jumbo-header","holds":true'; then
+		limits_refused 4 -A apply - <<<"$policy"
+		assert_regex "$stderr" "eth0 .netns pod.: it is unsafe to change gso_max_size"
+		follow "BIG TCP" 2
+		ip -n far link set isp0 mtu 1492
+	fi
 	if has_limit lo gso_ipv4_max_size -; then
 		limits_refused 4 -A apply - <<<"$policy"
 		assert_regex "$stderr" "gso_ipv4_max_size cannot be set: this kernel does not have it"
@@ -95,13 +101,6 @@ udp.sendto(bytes(2400), ("192.0.2.7", 443))'
 		pod_flow 192.0.2.2
 		assert [ "$longest" -gt 100000 ]
 		assert_equal "$resent" 0
-	fi
-	if gsoctl snapshot | grep -q '"name":"jumbo-header","holds":true'; then
-		pod_hurries add 2001:db8:2::2
-		pod_flow 2001:db8:2::2
-		assert [ "$resent" -gt 0 ]
-		pod_hurries delete 2001:db8:2::2
-		follow "BIG TCP" 2
 	fi
 	pod_flow 2001:db8:2::2
 	assert [ "$longest" -gt 100000 ]

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "helpers/trace/counts.h"
 
-#include "base/log.h"
 #include "output/known_names.h"
 #include "output/table.h"
 #include "output/text.h"
@@ -144,6 +143,7 @@ static GETTER(get_causes)
 		{ "missing", NULL, CELL_TEXTS, .get = get_missing },
 		{ "detail", NULL, CELL_TEXT, .get = get_detail },
 		{ "fix", NULL, FIELD(split, fix) },
+		{ "intended", NULL, FIELD(split, is_intended) },
 		{ 0 },
 	};
 	const struct count *count = &ROW(line)->count;
@@ -253,10 +253,7 @@ static void print_split(const struct counts *counts, const struct traced_device 
 	buf_printf(&text, ": %ju split (%s): ", (uintmax_t)split->volume.packets,
 		   verdict_cause_name(split->cause));
 	detail_of_split(&text, split);
-	if (counts->causes_on_stdout)
-		output_line(output, "%s", buf_str(&text));
-	else
-		log_line("%s", buf_str(&text));
+	output_line(output, "%s", buf_str(&text));
 }
 
 struct commands VEC(const char *);
@@ -270,8 +267,7 @@ static void add_command(struct commands *commands, const char *command)
 	vec_push(commands, command);
 }
 
-static void print_fixes(const struct counts *counts, const struct traced_device *device,
-			const struct output *output)
+static void print_fixes(const struct traced_device *device, const struct output *output)
 {
 	struct commands commands = { 0 };
 
@@ -279,12 +275,8 @@ static void print_fixes(const struct counts *counts, const struct traced_device 
 		for (size_t i = 0; i < (*count)->split_len; i++)
 			vec_for_each(command, &(*count)->splits[i].fix)
 				add_command(&commands, *command);
-	vec_for_each(command, &commands) {
-		if (counts->causes_on_stdout)
-			output_command(output, "fix: %s", *command);
-		else
-			log_command("fix: %s", *command);
-	}
+	vec_for_each(command, &commands)
+		output_command(output, "fix: %s", *command);
 	vec_free(&commands);
 }
 
@@ -293,13 +285,11 @@ static void print(const void *row, const struct output *output)
 	const struct counts *counts = row;
 
 	counts_print(counts, SIZE_MAX, output);
-	/* Scripts read the table from a pipe, so there the sentences follow it on stderr. */
-	fflush(output->stream);
 	vec_for_each(device, &counts->devices) {
 		vec_for_each(count, &device->counts)
 			for (size_t i = 0; i < (*count)->split_len; i++)
 				print_split(counts, device, &(*count)->splits[i], output);
-		print_fixes(counts, device, output);
+		print_fixes(device, output);
 	}
 }
 

@@ -18,7 +18,6 @@ struct counts {
 	const struct hooks *hooks;
 	struct blind_spots blind_spots;
 	bool only_splits;
-	bool causes_on_stdout; /* no script depends on the text's layout */
 	double seconds;
 	uint64_t missed;
 };

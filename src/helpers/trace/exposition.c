@@ -17,7 +17,8 @@ static void add_split(struct metrics *metrics, const struct traced_device *devic
 	metrics_add(metrics,
 		    LABELS({ "netns", device->netns->name }, { "device", device->name },
 			   { "direction", counts_direction_name(split->row.direction) },
-			   { "cause", verdict_cause_name(split->cause) }),
+			   { "cause", verdict_cause_name(split->cause) },
+			   { "intended", split->is_intended ? "true" : NULL }),
 		    split->volume.packets);
 }
 

@@ -27,6 +27,7 @@ static struct device *fetch_device(struct session *session, const struct trace_s
 				   &ignored);
 	if (!ns || collect_ifindex(&session->host, ns, key.ifindex, &dev, &ignored) || !dev)
 		return NULL;
+	ns->selected = true;
 	if (session_fetch(session, &(struct devices){ .at = &dev, .len = 1 },
 			  NEED_LOWERS | NEED_DETAILS, &ignored))
 		return NULL;
@@ -34,31 +35,46 @@ static struct device *fetch_device(struct session *session, const struct trace_s
 }
 
 /* It removes every obstacle at @dev, or the packet would be split there all the same. */
-static struct strings find_fix(struct device *dev, const struct packet *packet)
+static void find_fix(struct review *review, struct device *dev, struct split *split)
 {
-	const struct xmit_check check = xmit_check_run(dev, packet, false);
-	CLEANUP(path_fix_free) struct path_fix fix = path_fix_device(&check);
-
-	return path_fix_commands(&fix);
-}
-
-void fixes_find(struct tally *tally, const struct trace_scope *scope)
-{
-	AUTO_SESSION(session);
+	CLEANUP(path_fix_free) struct path_fix fix = { 0 };
+	struct xmit_check check;
 	struct error ignored;
 
-	vec_for_each(split, &tally->splits) {
-		struct device *dev;
+	dev->masks = split_masks(split);
+	check = xmit_check_run(dev, &split->packet, false);
+	fix = path_fix_device(&check);
+	review_fix(review, &fix, &ignored);
+	split->fix = path_fix_commands(&fix);
+	split->is_intended = fix.is_unwanted;
+}
 
-		if (!may_have_fix(split))
+/* The policy is resolved once, so all the namespaces have to be open by then. */
+void fixes_find(struct fixes *fixes, struct tally *tally, struct trace_scope *scope)
+{
+	struct session *session = &fixes->session;
+	AUTO_FREE struct device **devices = xcalloc(tally->splits.len, sizeof(struct device *));
+	struct error ignored;
+
+	for (size_t i = 0; i < tally->splits.len; i++) {
+		if (!may_have_fix(&tally->splits.at[i]))
 			continue;
-		if (!session.live &&
-		    session_open(&session, (struct session_options){ 0 }, &ignored))
+		if (!session->live &&
+		    session_open(session, (struct session_options){ 0 }, &ignored))
 			return;
-		dev = fetch_device(&session, scope, split->row.device);
-		if (!dev)
-			continue;
-		dev->masks = split_masks(split);
-		split->fix = find_fix(dev, &split->packet);
+		devices[i] = fetch_device(session, scope, tally->splits.at[i].row.device);
 	}
+	fixes->review = review_new(session);
+	fixes->review.told = &scope->session.warnings;
+	for (size_t i = 0; i < tally->splits.len; i++)
+		if (devices[i])
+			find_fix(&fixes->review, devices[i], &tally->splits.at[i]);
+}
+
+void fixes_free(struct fixes *fixes)
+{
+	if (fixes->review.told)
+		warnings_drop_about_fixes(fixes->review.told);
+	review_free(&fixes->review);
+	session_close(&fixes->session);
 }

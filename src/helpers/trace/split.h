@@ -46,7 +46,9 @@ struct split {
 	uint32_t length;
 	struct packet packet;
 	struct device_state state;
-	struct strings fix; /* see fixes.h */
+	/* See fixes.h. */
+	struct strings fix;
+	bool is_intended;
 };
 
 /* Returns false if the record is of no split.  @ns is any namespace of the running kernel. */

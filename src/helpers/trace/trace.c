@@ -64,16 +64,17 @@ static int update(struct trace *trace, struct error *err)
 
 static int report(struct trace *trace, const struct output *output, struct error *err)
 {
+	CLEANUP(fixes_free) struct fixes fixes = { 0 };
+
+	if (output->format)
+		fixes_find(&fixes, &trace->tally, trace->scope);
 	if (output_is_metrics(output)) {
 		struct totals totals = trace->legacy.forgotten;
 
 		totals_add(&totals, &trace->tally);
 		return exposition_publish(&trace->counts, &totals, trace->scope, output, err);
 	}
-	if (output->format) {
-		fixes_find(&trace->tally, trace->scope);
-		counts_write(&trace->counts, &trace->scope->session, output);
-	}
+	counts_write(&trace->counts, &trace->scope->session, output);
 	return 0;
 }
 
@@ -180,9 +181,8 @@ static void print_notes(const struct trace *trace)
 			log_line("what %s receives is counted on the device below it",
 				 device_label(*dev).text);
 	}
-	if (trace->counts.causes_on_stdout || trace->saw_splits)
-		vec_for_each(spot, &trace->counts.blind_spots)
-			log_line("%s", spot->text);
+	vec_for_each(spot, &trace->counts.blind_spots)
+		log_line("%s", spot->text);
 }
 
 static void print_last_notes(const struct trace *trace)
@@ -220,8 +220,6 @@ static int start(struct trace *trace, const struct invocation *inv, struct error
 	trace->counts.hooks = &trace->counter.hooks;
 	trace->counts.blind_spots = detail_blind_spots(&trace->counter.hooks);
 	trace->counts.only_splits = opt_given(inv, &opt_splits);
-	trace->counts.causes_on_stdout =
-		inv->output.terminal || trace->counts.only_splits || trace->interval_ms;
 
 	/* A service may never end, so it shows at once what it misses and whether it can write. */
 	if (trace->interval_ms && output_is_text(&inv->output))

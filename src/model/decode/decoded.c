@@ -26,7 +26,7 @@ static struct strings feature_names(const struct catalog *catalog, struct featse
 	return names;
 }
 
-static enum fault flaw_of_packet(const struct decoded *decoded, const struct type_bits *type)
+static enum log_fault flaw_of_packet(const struct decoded *decoded, const struct type_bits *type)
 {
 	const struct report *report = decoded->report;
 
@@ -52,12 +52,12 @@ static bool is_on_transmission(const struct report *report)
 	       streq(report->caller, "dev_hard_start_xmit");
 }
 
-static enum fault checksum_asked(const struct report *report)
+static enum log_fault checksum_asked(const struct report *report)
 {
 	return is_on_transmission(report) ? FAULT_CHECKSUM_ASKED_TX : FAULT_CHECKSUM_ASKED;
 }
 
-static enum fault fault_of_state(const struct decoded *decoded)
+static enum log_fault fault_of_state(const struct decoded *decoded)
 {
 	const struct report *report = decoded->report;
 	const uint32_t state = report->ip_summed.value;
@@ -83,7 +83,8 @@ static enum fault fault_of_state(const struct decoded *decoded)
 	return checksum_asked(report);
 }
 
-static enum fault fault_of_features(const struct decoded *decoded, const struct catalog *catalog)
+static enum log_fault fault_of_features(const struct decoded *decoded,
+					const struct catalog *catalog)
 {
 	const struct report *report = decoded->report;
 

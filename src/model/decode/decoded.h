@@ -4,7 +4,7 @@
 
 #include "model/decode/origin.h"
 
-enum fault {
+enum log_fault {
 	FAULT_UNKNOWN,
 
 	/* Why skb_warn_bad_offload() was called. */
@@ -48,7 +48,7 @@ struct decoded {
 	struct strings gso_type, virtio_type, features;
 	struct strings missing;	 /* that the packet needs, or that the driver left off */
 	struct strings unwanted; /* that the driver left on */
-	enum fault fault;
+	enum log_fault fault;
 	uint32_t doubts; /* a bit for each enum doubt */
 };
 

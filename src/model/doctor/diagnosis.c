@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/doctor/diagnosis.h"
 
+#include <sys/param.h>
+
 #include "model/doctor/prescription.h"
 #include "model/features/limit_finding.h"
 #include "model/kinds/qdisc.h"
 #include "model/path/black_hole.h"
 #include "model/path/facts.h"
-#include "model/path/jumbo.h"
-#include "model/path/routing.h"
 #include "model/path/standby.h"
 
 /* Symptoms that are alike in all this share a remedy, which is sought only once. */
 struct symptom {
 	enum problem_code code;
-	enum prospect prospect;
 	uint32_t obstacles;
 	known_set off;
 	enum ending ending;
@@ -32,6 +31,7 @@ struct examiner {
 		*symptoms; /* by device id and then, for those at no device, by namespace id */
 	const struct sample *sample;
 	struct walked walked;
+	bool *on_way; /* by device id: some sample passes it */
 };
 
 /* A shaper drops what exceeds its queue by design.  One that passes no full segment is broken. */
@@ -44,17 +44,11 @@ static bool is_shaped(const struct xmit_check *check)
 	       !qdisc_rule_on(check->dev, &segment, false, NULL).obstacle;
 }
 
-static enum severity severity_of(enum problem_code code, enum prospect prospect,
-				 const struct xmit_check *check, enum remedy_kind remedy)
+static enum severity severity_of(enum problem_code code, const struct xmit_check *check,
+				 enum remedy_kind remedy)
 {
-	const bool fails =
-		xmit_check_verdict(check) == VERDICT_FAILS && prospect == PROSPECT_CERTAIN;
-
 	if (code == PROBLEM_UNKNOWN)
 		return SEVERITY_INFO;
-	/* No policy can mean to lose packets. */
-	if (code == PROBLEM_KERNEL_DEFECT)
-		return fails ? SEVERITY_ERROR : SEVERITY_WARNING;
 	if (remedy == REMEDY_UNWANTED || xmit_check_cause(check) == CAUSE_ENCRYPTION)
 		return SEVERITY_INFO;
 	if (code == PROBLEM_FAILS)
@@ -69,10 +63,6 @@ static struct remedy find_remedy(const struct examiner *ex, enum problem_code co
 		return (struct remedy){ .kind = REMEDY_NONE };
 	if (code == PROBLEM_STANDBY_DIFFERS)
 		return remedy_at_device(check, ex->intent);
-	if (check->obstacles & OBSTACLE_JUMBO_DROPPED)
-		return remedy_at_sender(&ex->walked, check, ex->intent);
-	if (code == PROBLEM_KERNEL_DEFECT && xmit_check_may_crash(check))
-		return remedy_without_lists(ex->walked.walk, ex->intent);
 	return remedy_on_way(&ex->walked, check, ex->intent);
 }
 
@@ -84,7 +74,6 @@ static size_t file_problem(struct examiner *ex, const struct symptoms *others,
 
 		if (known->code == fresh->code && known->cause == fresh->cause &&
 		    known->remedy == fresh->remedy && known->severity == fresh->severity &&
-		    known->prospect == fresh->prospect &&
 		    known->check.ending == fresh->check.ending)
 			return other->problem;
 	}
@@ -96,10 +85,9 @@ static const struct symptom *find_symptom(const struct symptoms *symptoms,
 					  const struct symptom *fresh)
 {
 	vec_for_each(old, symptoms)
-		if (old->code == fresh->code && old->prospect == fresh->prospect &&
-		    old->obstacles == fresh->obstacles && old->off == fresh->off &&
-		    old->ending == fresh->ending && old->types == fresh->types &&
-		    address_equal(&old->to, &fresh->to))
+		if (old->code == fresh->code && old->obstacles == fresh->obstacles &&
+		    old->off == fresh->off && old->ending == fresh->ending &&
+		    old->types == fresh->types && address_equal(&old->to, &fresh->to))
 			return old;
 	return NULL;
 }
@@ -124,18 +112,15 @@ static void count_sender(struct problem *problem, const struct sample *sample)
 	problem->udp |= sample->query.flow.protocol == IPPROTO_UDP;
 }
 
-static void report_prospect(struct examiner *ex, enum problem_code code, enum prospect prospect,
-			    const struct netns *ns, const struct xmit_check *check)
+static void report(struct examiner *ex, enum problem_code code, const struct netns *ns,
+		   const struct xmit_check *check)
 {
 	struct symptoms *symptoms =
 		&ex->symptoms[check->dev ? check->dev->id : ex->world->devices.len + ns->id];
-	struct symptom symptom = { code,
-				   prospect,
-				   check->obstacles,
-				   check->off,
-				   check->ending,
-				   check->packet.types,
-				   .to = ex->sample->query.flow.to };
+	struct symptom symptom = {
+		code,	       check->obstacles,    check->off,
+		check->ending, check->packet.types, .to = ex->sample->query.flow.to
+	};
 	const struct symptom *known = find_symptom(symptoms, &symptom);
 	struct problem *problem;
 
@@ -147,23 +132,17 @@ static void report_prospect(struct examiner *ex, enum problem_code code, enum pr
 	} else {
 		const struct remedy remedy = find_remedy(ex, code, check);
 
-		symptom.problem = file_problem(
-			ex, symptoms,
-			&(struct problem){ code, severity_of(code, prospect, check, remedy.kind),
-					   xmit_check_cause(check), remedy.kind, prospect, ns,
-					   check->dev, .check = *check });
+		symptom.problem =
+			file_problem(ex, symptoms,
+				     &(struct problem){ code, severity_of(code, check, remedy.kind),
+							xmit_check_cause(check), remedy.kind, ns,
+							check->dev, .check = *check });
 		vec_push(symptoms, symptom);
 		problem = &ex->diagnosis.problems.at[symptom.problem];
 		problem->check.off |= check->off;
 		add_fix(problem, remedy);
 	}
 	count_sender(problem, ex->sample);
-}
-
-static void report(struct examiner *ex, enum problem_code code, const struct netns *ns,
-		   const struct xmit_check *check)
-{
-	report_prospect(ex, code, PROSPECT_CERTAIN, ns, check);
 }
 
 static void examine_standbys(struct examiner *ex, const struct xmit_check *active)
@@ -190,15 +169,15 @@ static void examine_step(struct examiner *ex, const struct step *step)
 	const enum verdict verdict = xmit_check_verdict(check);
 	const struct netns *ns = check->dev->netns;
 
-	/* examine_jumbo() sees to that. */
-	if (check->obstacles & OBSTACLE_JUMBO_DROPPED)
+	ex->on_way[check->dev->id] = true;
+	/* examine_hazards() sees to those. */
+	if ((check->obstacles & (OBSTACLE_JUMBO_DROPPED | OBSTACLES_MAY_LOSE)) ||
+	    (xmit_check_may_crash(check) && faults_lists_may_crash(check->dev)))
 		return;
 	if (check->obstacles & OBSTACLES_FAIL)
 		report(ex, PROBLEM_FAILS, ns, check);
 	else if (step->in_pieces)
 		return;
-	else if ((check->obstacles & OBSTACLES_MAY_LOSE) || xmit_check_may_crash(check))
-		report(ex, PROBLEM_KERNEL_DEFECT, ns, check);
 	else if (verdict == VERDICT_SPLIT || verdict == VERDICT_MIXED)
 		report(ex, PROBLEM_SPLIT, ns, check);
 	else if (verdict == VERDICT_WHOLE)
@@ -237,21 +216,6 @@ static void examine_black_holes(struct examiner *ex, const struct sizes *sizes)
 		report(ex, PROBLEM_FAILS, drop.dev->netns, &drop);
 }
 
-/* A split that averts the loss is no safeguard, because a fix for any other traffic may end it. */
-static void examine_jumbo(struct examiner *ex, const struct walk *walk)
-{
-	const struct path_query *query = &ex->sample->query;
-	struct xmit_check drop = jumbo_find_drop(query, walk, DESCENT_AS_IS);
-	enum prospect prospect = query->arrives_large ? PROSPECT_UP_TO_SENDER : PROSPECT_CERTAIN;
-
-	if (!drop.dev) {
-		drop = jumbo_find_drop(query, walk, DESCENT_MENDED);
-		prospect = PROSPECT_ONCE_WHOLE;
-	}
-	if (drop.dev && !facts_are_wanted(ex->world))
-		report_prospect(ex, PROBLEM_KERNEL_DEFECT, prospect, drop.dev->netns, &drop);
-}
-
 /* Once a fact is wanted the result is void, and all that matters is to learn what else is. */
 static void examine_sample(struct examiner *ex, const struct sample *sample)
 {
@@ -267,18 +231,47 @@ static void examine_sample(struct examiner *ex, const struct sample *sample)
 	if (!facts_are_wanted(ex->world))
 		examine_walk(ex, &walk);
 	examine_black_holes(ex, &sizes);
-	examine_jumbo(ex, &walk);
 	ex->walked = (struct walked){ 0 };
 }
 
-static bool is_rescued(const struct diagnosis *diagnosis, const struct device *tunnel)
+static struct problem *problem_of_hazard(struct examiner *ex, const struct hazard *hazard,
+					 size_t first)
 {
-	vec_for_each(problem, &diagnosis->problems)
-		vec_for_each(remedy, &problem->remedies)
-			vec_for_each(step, &remedy->fix.steps)
-				if (remedy->fix.is_rescue && step->dev == tunnel)
-					return true;
-	return false;
+	const struct fault *fault = hazard->fault;
+	const struct device *dev = fault->is_shared ? hazard->at : hazard->dev;
+	struct problems *problems = &ex->diagnosis.problems;
+
+	for (size_t i = first; fault->is_shared && i < problems->len; i++)
+		if (problems->at[i].hazard.fault == fault && problems->at[i].dev == dev)
+			return &problems->at[i];
+	vec_push(problems, (struct problem){ PROBLEM_KERNEL_DEFECT, SEVERITY_WARNING, fault->cause,
+					     .netns = dev->netns, .dev = dev, .hazard = *hazard });
+	return vec_last(problems);
+}
+
+/* No policy can mean to lose packets, so none of these is mere information. */
+static void examine_hazards(struct examiner *ex)
+{
+	const size_t first = ex->diagnosis.problems.len;
+	CLEANUP(hazards_free) struct hazards hazards = { 0 };
+	AUTO_DEVICES(suspects);
+
+	faults_list_suspects(ex->world, &suspects);
+	hazards = hazards_find(&suspects);
+	vec_for_each(hazard, &hazards) {
+		struct problem *problem;
+		struct remedy remedy;
+
+		if (!hazard->dev->netns->covered && !ex->on_way[hazard->dev->id])
+			continue;
+		problem = problem_of_hazard(ex, hazard, first);
+		remedy = remedy_of_hazard(hazard, ex->intent);
+		add_fix(problem, remedy);
+		problem->remedy = MAX(problem->remedy, remedy.kind);
+		problem->sharers += hazard->fault->is_shared;
+		if (hazard->risk == RISK_CERTAIN)
+			problem->severity = SEVERITY_ERROR;
+	}
 }
 
 static bool is_asked_for(const struct examiner *ex, const struct finding *finding, int bit)
@@ -295,26 +288,18 @@ static bool is_asked_for(const struct examiner *ex, const struct finding *findin
 /* It takes the fix out of @finding. */
 static void report_setting(struct examiner *ex, struct finding *finding, int bit)
 {
-	const bool loses = finding->detail == DETAIL_LOSES_PACKETS;
 	struct remedy remedy =
 		remedy_of_fix((struct path_fix){ .steps = finding->fix }, ex->intent);
-	struct problem problem = { loses ? PROBLEM_KERNEL_DEFECT : PROBLEM_INEFFECTIVE,
-				   SEVERITY_WARNING, .netns = finding->dev->netns,
-				   .dev = finding->dev };
+	struct problem problem = { PROBLEM_INEFFECTIVE, SEVERITY_WARNING,
+				   .netns = finding->dev->netns, .dev = finding->dev };
 
 	finding->fix = (struct fix_steps){ 0 };
 	problem.setting = *finding;
 	problem.remedy = is_asked_for(ex, finding, bit) ? REMEDY_UNWANTED : remedy.kind;
-	if (problem.remedy == REMEDY_UNWANTED && !loses)
+	if (problem.remedy == REMEDY_UNWANTED)
 		problem.severity = SEVERITY_INFO;
 	add_fix(&problem, remedy);
 	vec_push(&ex->diagnosis.problems, problem);
-}
-
-/* Whether GRO beyond 64 KiB below @dev may build packets that this machine then drops. */
-static bool may_route_jumbo(const struct device *dev)
-{
-	return routing_forwards(dev, AF_INET6) && device_has_quirk(dev, QUIRK_JUMBO_HEADER);
 }
 
 /* Only settings that are off by default: somebody has chosen those. */
@@ -322,47 +307,54 @@ static void examine_settings(struct examiner *ex, struct device *dev)
 {
 	const struct featset modes = known_bits(device_catalog(dev), F_GRO_MODES);
 	CLEANUP(findings_free) struct findings findings = { 0 };
-	limit_set raised = 0;
 
 	featset_for_each(bit, featset_and(modes, dev->features.active)) {
 		vec_push(&findings, finding_of_feature(dev, bit));
 		if (vec_last(&findings)->reason == REASON_INEFFECTIVE)
 			report_setting(ex, vec_last(&findings), bit);
 	}
-	limit_for_each(limit, LIMITS_GRO | LIMITS_GSO_SIZE)
-		if (limit_get(&dev->link, limit) > LEGACY_MAX_SIZE)
-			raised |= BIT(limit);
-	limit_findings_add_surprises(&findings, dev, raised);
-	vec_for_each(finding, &findings) {
-		if (finding->limit == LIMIT_GRO_MAX_SIZE && may_route_jumbo(dev))
-			limit_finding_fix_by_lowering(finding, dev);
-		if (finding->detail == DETAIL_LOSES_PACKETS ? !is_rescued(&ex->diagnosis, dev)
-							    : BIT(finding->limit) & LIMITS_GRO)
+	limit_findings_add_surprises(&findings, dev, limits_big(&dev->link) & LIMITS_GRO);
+	vec_for_each(finding, &findings)
+		if (finding->limit)
 			report_setting(ex, finding, NO_FEATURE);
-	}
 }
 
 struct diagnosis diagnosis_make(const struct world *world, const struct traffic *traffic,
 				const struct intent *intent)
 {
 	const size_t places = world->devices.len + world->namespaces.len;
-	struct examiner ex = { world, intent, .diagnosis.senders = traffic->senders,
+	struct examiner ex = { world,
+			       intent,
+			       .diagnosis.senders = traffic->senders,
 			       .diagnosis.left_out = (uint32_t)world->left_out.len,
-			       .symptoms = xcalloc(places, sizeof(*ex.symptoms)) };
+			       .symptoms = xcalloc(places, sizeof(*ex.symptoms)),
+			       .on_way = xcalloc(world->devices.len, sizeof(*ex.on_way)) };
 
 	vec_for_each(sample, &traffic->samples)
 		examine_sample(&ex, sample);
 	vec_for_each(dev, &world->devices)
 		if ((*dev)->netns->covered && !(*dev)->gone && !facts_are_wanted(world))
 			examine_settings(&ex, *dev);
+	if (!facts_are_wanted(world))
+		examine_hazards(&ex);
+	free(ex.on_way);
 	for (size_t i = 0; i < places; i++)
 		vec_free(&ex.symptoms[i]);
 	free(ex.symptoms);
 	problems_sort(&ex.diagnosis.problems);
 	prescription_write(&ex.diagnosis.problems, world);
-	vec_for_each(problem, &ex.diagnosis.problems)
-		ex.diagnosis.counts[problem->severity]++;
 	return ex.diagnosis;
+}
+
+void diagnosis_conclude(struct diagnosis *diagnosis)
+{
+	vec_for_each(problem, &diagnosis->problems) {
+		if (problem->fix.is_withheld && !problem->hazard.fault &&
+		    problem->code != PROBLEM_FAILS)
+			problem->severity = SEVERITY_INFO;
+		diagnosis->counts[problem->severity]++;
+	}
+	problems_sort(&diagnosis->problems);
 }
 
 void diagnosis_free(struct diagnosis *diagnosis)

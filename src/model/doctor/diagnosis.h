@@ -18,4 +18,6 @@ struct diagnosis {
 /* The result means nothing if it leaves facts wanted.  It points into @traffic. */
 struct diagnosis diagnosis_make(const struct world *world, const struct traffic *traffic,
 				const struct intent *intent);
+/* Counts the problems, once their fixes have been reviewed. */
+void diagnosis_conclude(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);

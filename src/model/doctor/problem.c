@@ -3,7 +3,7 @@
 
 uint32_t problem_senders(const struct problem *problem)
 {
-	uint32_t count = 0;
+	uint32_t count = problem->sharers;
 
 	for (size_t kind = 0; kind < SENDER_KIND_COUNT; kind++)
 		count += problem->senders[kind].count;
@@ -13,9 +13,10 @@ uint32_t problem_senders(const struct problem *problem)
 bool problems_are_alike(const struct problem *a, const struct problem *b)
 {
 	return a->dev && b->dev && a->dev->kind == b->dev->kind && a->code == b->code &&
-	       a->severity == b->severity && a->remedy == b->remedy && a->prospect == b->prospect &&
-	       a->check.obstacles == b->check.obstacles && a->check.off == b->check.off &&
-	       a->check.ending == b->check.ending && a->setting.detail == b->setting.detail;
+	       a->severity == b->severity && a->remedy == b->remedy &&
+	       a->hazard.fault == b->hazard.fault && a->check.obstacles == b->check.obstacles &&
+	       a->check.off == b->check.off && a->check.ending == b->check.ending &&
+	       a->setting.detail == b->setting.detail;
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -29,7 +30,8 @@ static int compare_problems(const void *left, const void *right)
 		(int64_t)(a->dev ? a->dev->ifindex : 0) - (b->dev ? b->dev->ifindex : 0),
 		(int64_t)a->cause - b->cause,
 		(int64_t)a->remedy - b->remedy,
-		(int64_t)a->prospect - b->prospect,
+		strcmp(a->hazard.fault ? a->hazard.fault->harm : "",
+		       b->hazard.fault ? b->hazard.fault->harm : ""),
 		(int64_t)a->check.ending - b->check.ending,
 		strcmp(a->setting.feature ?: "", b->setting.feature ?: ""),
 	};

@@ -23,13 +23,6 @@ enum problem_code {
 	PROBLEM_UNKNOWN,
 };
 
-/* Whether packets meet a problem now. */
-enum prospect {
-	PROSPECT_CERTAIN,
-	PROSPECT_ONCE_WHOLE,   /* a split or a limit spares them, until some other fix ends that */
-	PROSPECT_UP_TO_SENDER, /* whose routes and offloads are not followed */
-};
-
 #define SENDERS_NAMED 3
 
 /* The senders of one kind that meet a problem. */
@@ -43,14 +36,15 @@ struct problem {
 	enum severity severity;
 	enum verdict_cause cause;
 	enum remedy_kind remedy;
-	enum prospect prospect;
 	const struct netns *netns;
 	const struct device *dev;	    /* NULL if no route names one */
 	struct VEC(struct remedy) remedies; /* of its symptoms */
 	struct path_fix fix;		    /* made of those; see prescription.h */
 	const struct device *also_at;	    /* @fix clears an obstacle there too, if set */
 
-	/* It is about a setting if @setting.dev is set, and otherwise about packets. */
+	/* It is about a hazard or a setting if that has a @dev, and otherwise about packets. */
+	struct hazard hazard;
+	uint32_t sharers; /* the devices that have that hazard, if its fault is shared */
 	struct finding setting;
 	struct xmit_check check; /* of the first of them, with the features that any lacks */
 	bool tcp, udp;

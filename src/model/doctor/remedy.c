@@ -8,25 +8,11 @@ static bool is_empty(const struct path_fix *fix)
 	return !fix->steps.len && !fix->qdiscs.len;
 }
 
-static bool goes_against(const struct fix_step *step, const struct goal *goal)
-{
-	const struct catalog *catalog = device_catalog(step->dev);
-
-	if (step->limit)
-		return goal->limits.mask & BIT(step->limit);
-	return !catalog_lacks(catalog, step->bit) && featset_has(goal->mask, step->bit) &&
-	       featset_has(goal->value, step->bit) != step->on;
-}
-
 struct remedy remedy_of_fix(struct path_fix fix, const struct intent *intent)
 {
-	vec_for_each(step, &fix.steps) {
-		const struct goal *goal = intent->goal_of(intent->context, step->dev);
-
-		if (goal && goes_against(step, goal)) {
-			path_fix_free(&fix);
-			return (struct remedy){ .kind = REMEDY_UNWANTED };
-		}
+	if (intent_find_breach(intent, &fix.steps)) {
+		path_fix_free(&fix);
+		return (struct remedy){ .kind = REMEDY_UNWANTED };
 	}
 	return (struct remedy){ is_empty(&fix) ? REMEDY_NONE : REMEDY_FIX, .fix = fix };
 }
@@ -70,15 +56,19 @@ struct remedy remedy_at_device(const struct xmit_check *check, const struct inte
 	return remedy_of_fix(path_fix_device(check), intent);
 }
 
-struct remedy remedy_without_lists(const struct walk *walk, const struct intent *intent)
+struct remedy remedy_of_hazard(const struct hazard *hazard, const struct intent *intent)
 {
-	CLEANUP(fix_search_free) struct fix_search search = { 0 };
+	enum remedy_kind kind = REMEDY_NONE;
 
-	vec_for_each(point, &walk->points)
-		if (point->mode == GRO_FRAGLIST)
-			fix_search_turn(&search, point->dev,
-					device_catalog(point->dev)->bit[K_GRO_LIST], false);
-	return remedy_of_fix((struct path_fix){ .steps = fix_search_take_steps(&search) }, intent);
+	for (size_t i = 0; i < FAULT_CURES_MAX; i++) {
+		const struct remedy remedy =
+			remedy_of_fix((struct path_fix){ .steps = hazard_cure(hazard, i) }, intent);
+
+		if (remedy.kind == REMEDY_FIX)
+			return remedy;
+		kind = kind ?: remedy.kind;
+	}
+	return (struct remedy){ .kind = kind };
 }
 
 struct remedy remedy_at_sender(const struct walked *record, const struct xmit_check *check,
@@ -100,8 +90,8 @@ struct remedy remedy_on_way(const struct walked *record, const struct xmit_check
 	if (here.kind == REMEDY_UNWANTED)
 		return here;
 	whole = remedy_of_fix(path_fix_find(record->query, record->sizes, record->walk), intent);
-	/* A rescue is for the device that loses the packet, and mends no other. */
-	if (whole.fix.is_rescue && !(check->obstacles & OBSTACLES_MAY_LOSE)) {
+	/* A rescue is for a hazard further on, which is a problem of its own. */
+	if (whole.fix.is_rescue) {
 		path_fix_free(&whole.fix);
 		whole.kind = REMEDY_NONE;
 	}

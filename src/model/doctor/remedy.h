@@ -2,14 +2,9 @@
 /* What can be done about one device that stops a packet, short of going against a policy. */
 #pragma once
 
-#include "model/features/goal.h"
+#include "model/faults/table.h"
+#include "model/features/intent.h"
 #include "model/path/fix.h"
-
-/* What the policies in force ask of each device. */
-struct intent {
-	const struct goal *(*goal_of)(const void *context, const struct device *dev); /* or NULL */
-	const void *context;
-};
 
 enum remedy_kind {
 	REMEDY_NONE,
@@ -37,8 +32,7 @@ struct remedy remedy_on_way(const struct walked *record, const struct xmit_check
 			    const struct intent *intent);
 /* For one that is beside the way. */
 struct remedy remedy_at_device(const struct xmit_check *check, const struct intent *intent);
-/* For a fraglist that is not safe to split: GRO is to build none. */
-struct remedy remedy_without_lists(const struct walk *walk, const struct intent *intent);
+struct remedy remedy_of_hazard(const struct hazard *hazard, const struct intent *intent);
 /* For a sender whose packets are over a limit at @check. */
 struct remedy remedy_at_sender(const struct walked *record, const struct xmit_check *check,
 			       const struct intent *intent);

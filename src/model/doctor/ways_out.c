@@ -101,8 +101,7 @@ static struct address fill(const struct route *route, const uint8_t *pattern)
 }
 
 /* A default route gets an address that is set aside for documentation. */
-static bool choose_destination(const struct netns *ns, const struct route *route,
-			       struct address *to)
+bool ways_out_destination(const struct netns *ns, const struct route *route, struct address *to)
 {
 	static const uint8_t patterns[][2][16] = {
 		{ { 203, 0, 113, 77 }, { 0x20, 0x01, 0x0d, 0xb8, 0x77, [15] = 77 } },
@@ -148,7 +147,7 @@ struct ways_out ways_out_find(const struct netns *ns)
 
 			if (way.dev && class_of(way.dev, route) == pass &&
 			    !is_covered(&ways, way.dev, route) &&
-			    choose_destination(ns, route, &way.to))
+			    ways_out_destination(ns, route, &way.to))
 				vec_push(&ways, way);
 		}
 	}

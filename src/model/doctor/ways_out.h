@@ -16,6 +16,8 @@ struct ways_out VEC(struct way_out);
 struct ways_out ways_out_find(const struct netns *ns);
 /* The device of a @route of @ns that leads beyond its own link, or NULL. */
 struct device *ways_out_device_onward(const struct netns *ns, const struct route *route);
+/* Makes up an address that takes @route.  It fails if other routes cover those that it tries. */
+bool ways_out_destination(const struct netns *ns, const struct route *route, struct address *to);
 /* The other namespace that a @route of @ns hands its packets to for routing on, or NULL. */
 struct netns *ways_out_next_netns(const struct netns *ns, const struct route *route);
 /* Whether @route is in use, and leads to other hosts' routable addresses. */

@@ -266,6 +266,19 @@ void findings_add_futile(struct findings *findings, struct device *dev, const st
 	}
 }
 
+/* udp_send_skb() */
+void findings_add_refused_sends(struct findings *findings, const struct device *dev,
+				const struct feature_state *before)
+{
+	const struct featset checksums = known_bits(device_catalog(dev), F_CSUMS);
+	const struct featset had = featset_and(before->active, checksums);
+
+	if (featset_any(had) && !featset_overlap(dev->features.active, checksums) &&
+	    device_has_quirk(dev, QUIRK_SEND_NEEDS_CHECKSUM))
+		vec_push(findings, start(dev, featset_next(had, 0), REASON_AS_REQUESTED,
+					 DETAIL_SENDS_REFUSED));
+}
+
 struct featset finding_surprises(struct device *dev)
 {
 	const struct catalog *catalog = device_catalog(dev);

@@ -2,7 +2,7 @@
 /* Why a feature is in its state, and what would change it. */
 #pragma once
 
-#include "model/features/fix_search.h"
+#include "model/faults/fault.h"
 #include "model/features/goal.h"
 #include "model/features/rules.h"
 
@@ -21,6 +21,8 @@ enum finding_detail {
 	DETAIL_UPPER,	      /* @other */
 	DETAIL_OWNER,
 	DETAIL_DRIVER,
+	DETAIL_HAZARD, /* @hazard */
+	DETAIL_SENDS_REFUSED,
 	/* Only for a miss. */
 	DETAIL_REMOVED_FROM_KERNEL,
 	DETAIL_NOT_IN_KERNEL,
@@ -43,7 +45,6 @@ enum finding_detail {
 	DETAIL_CEILING,	       /* @bound, which comes from @other */
 	DETAIL_KERNEL_CEILING, /* @bound */
 	DETAIL_UNDER_FLOOR,
-	DETAIL_LOSES_PACKETS,
 	DETAIL_LOWER_LIMIT, /* @other has @bound */
 	DETAIL_UPPER_LIMIT, /* likewise */
 	DETAIL_IPV4_APART,  /* the twin of @limit is @bound */
@@ -75,6 +76,7 @@ struct finding {
 	} gro; /* the devices that do its GRO */
 	enum limit limit;
 	uint32_t value, bound;
+	struct hazard hazard;
 	struct fix_steps fix;
 	struct VEC(struct finding_echo) also; /* what else has the same cause */
 };
@@ -87,6 +89,9 @@ struct finding finding_of_feature(struct device *dev, int bit);
 struct finding finding_of_miss(struct device *dev, const struct miss *miss);
 /* Adds one for each feature that is as @goal asks, to no effect. */
 void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal);
+/* Adds one if @dev, whose features were @before, has come to refuse UDP_SEGMENT sends. */
+void findings_add_refused_sends(struct findings *findings, const struct device *dev,
+				const struct feature_state *before);
 /* Those that are requested but inactive, kept on by the driver, or active but ineffective. */
 struct featset finding_surprises(struct device *dev);
 /* If a feature is fixed off on a port of @master, sets @able to another port that offers it. */

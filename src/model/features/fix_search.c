@@ -9,6 +9,16 @@
 #define ATTEMPTS_MAX 8192
 #define OBSTACLES_MAX 6
 
+const char *fix_step_setting(const struct fix_step *step)
+{
+	return step->limit ? limit_name(step->limit) : device_catalog(step->dev)->name[step->bit];
+}
+
+void fix_steps_free(struct fix_steps *steps)
+{
+	vec_free(steps);
+}
+
 struct search {
 	struct fix_search *fix;
 	unsigned int attempts;
@@ -120,7 +130,8 @@ bool fix_search_set_limit(struct fix_search *fix, struct device *dev, enum limit
 {
 	struct limits values = { 0 };
 
-	if (limit_rules_judge(dev, limit, value) != LIMIT_REACHABLE)
+	if (limit_rules_judge(dev, limit, value) != LIMIT_REACHABLE ||
+	    value > limit_rules_most(dev, limit))
 		return false;
 	if (limit_get(&dev->link, limit) == value)
 		return true;

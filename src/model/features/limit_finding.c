@@ -40,8 +40,6 @@ static struct finding blame(const struct device *dev, enum limit limit, uint32_t
 		return blame_ceiling(dev, limit);
 	case LIMIT_UNDER_FLOOR:
 		return start(dev, limit, REASON_UNSAFE, DETAIL_UNDER_FLOOR);
-	case LIMIT_LOSES_PACKETS:
-		return start(dev, limit, REASON_UNSAFE, DETAIL_LOSES_PACKETS);
 	case LIMIT_REACHABLE:
 		break;
 	}
@@ -59,13 +57,14 @@ static void list_concerned(struct device *dev, enum limit limit, struct devices 
 	stack_targets_list(dev, BIT(limit) & LIMITS_GRO ? device_leaves_gro_below : NULL, devices);
 }
 
-void limit_finding_fix_by_lowering(struct finding *finding, struct device *dev)
+struct fix_steps limit_finding_lowering(const struct finding *finding)
 {
+	struct device *dev = netns_find_ifindex(finding->dev->netns, finding->dev->ifindex);
 	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
 
-	fix_search_set_limit(&fix, dev, finding->limit, finding->bound);
-	vec_free(&finding->fix);
-	finding->fix = fix_search_take_steps(&fix);
+	if (dev)
+		fix_search_set_limit(&fix, dev, finding->limit, finding->bound);
+	return fix_search_take_steps(&fix);
 }
 
 /* Raises what is lower, if all of that can be raised; and otherwise lowers the one on top. */
@@ -82,7 +81,7 @@ static void even_out(struct finding *finding, const struct devices *stack)
 		return;
 	}
 	fix_search_free(&fix);
-	limit_finding_fix_by_lowering(finding, stack->at[0]);
+	finding->fix = limit_finding_lowering(finding);
 }
 
 static bool find_lower_limit(struct device *dev, enum limit limit, struct finding *finding)
@@ -105,17 +104,8 @@ static bool find_lower_limit(struct device *dev, enum limit limit, struct findin
 
 static bool find_surprise(struct device *dev, enum limit limit, struct finding *finding)
 {
-	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
-	const uint32_t value = limit_get(&dev->link, limit);
-
-	if (!(BIT(limit) & LIMITS_SETTABLE & limits_present(&dev->link)))
-		return false;
-	if (limit_rules_judge(dev, limit, value) != LIMIT_LOSES_PACKETS)
-		return find_lower_limit(dev, limit, finding);
-	*finding = blame(dev, limit, value);
-	fix_search_set_limit(&fix, dev, limit, limit_rules_most(dev, limit));
-	finding->fix = fix_search_take_steps(&fix);
-	return true;
+	return (BIT(limit) & LIMITS_SETTABLE & limits_present(&dev->link)) &&
+	       find_lower_limit(dev, limit, finding);
 }
 
 struct finding limit_finding_of(struct device *dev, enum limit limit)
@@ -126,7 +116,11 @@ struct finding limit_finding_of(struct device *dev, enum limit limit)
 		return finding;
 	if ((BIT(limit) & LIMITS_CEILINGS & limits_present(&dev->link)))
 		return start(dev, limit, REASON_FIXED, DETAIL_READ_ONLY);
-	finding = blame(dev, limit, limit_rules_most(dev, limit) + 1);
+	finding = blame(dev, limit, UINT32_MAX);
+	if (finding.active && finding.bound > limit_rules_most(dev, limit)) {
+		finding.detail = DETAIL_KERNEL_CEILING;
+		finding.bound = limit_rules_most(dev, limit);
+	}
 	if (finding.active)
 		finding.reason = REASON_AS_REQUESTED;
 	return finding;

@@ -8,7 +8,7 @@
 struct finding limit_finding_of(struct device *dev, enum limit limit);
 /* For a @miss that is about a limit. */
 struct finding limit_finding_of_miss(const struct device *dev, const struct miss *miss);
-/* Adds one for each of @limits that is higher than one below it, or that loses packets. */
+/* Adds one for each of @limits that is higher than one below it. */
 void limit_findings_add_surprises(struct findings *findings, struct device *dev, limit_set limits);
 /*
  * Adds what is wrong with the limits of @dev that have just changed from @before: the surprises,
@@ -16,5 +16,5 @@ void limit_findings_add_surprises(struct findings *findings, struct device *dev,
  */
 void limit_findings_add_of_change(struct findings *findings, struct device *dev,
 				  const struct limits *before, limit_set asked);
-/* For a limit of @dev that is above one below it: the fix lowers the one and leaves the other. */
-void limit_finding_fix_by_lowering(struct finding *finding, struct device *dev);
+/* For a limit that is above one below it: the steps that lower the one and leave the other. */
+struct fix_steps limit_finding_lowering(const struct finding *finding);

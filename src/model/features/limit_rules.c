@@ -21,8 +21,6 @@ enum limit_obstacle limit_rules_judge(const struct device *dev, enum limit limit
 	/* sk_dst_gso_max_size() would wrap around.  Only some kernels refuse that themselves. */
 	if ((BIT(limit) & LIMITS_GSO_SIZE) && value < TCP_RESERVE_MAX)
 		return LIMIT_UNDER_FLOOR;
-	if (value > LEGACY_MAX_SIZE && loses_big_packets(dev, limit))
-		return LIMIT_LOSES_PACKETS;
 	return LIMIT_REACHABLE;
 }
 

@@ -10,11 +10,10 @@ enum limit_obstacle {
 	LIMIT_NOT_IN_KERNEL,
 	LIMIT_OVER_CEILING,
 	LIMIT_UNDER_FLOOR,
-	LIMIT_LOSES_PACKETS, /* the kernel would take it */
 };
 
 enum limit_obstacle limit_rules_judge(const struct device *dev, enum limit limit, uint32_t value);
-/* The highest value that meets no obstacle: the meaning of "max". */
+/* The highest value that meets no obstacle, and that @dev can use: the meaning of "max". */
 uint32_t limit_rules_most(const struct device *dev, enum limit limit);
 /* The device, @dev or one below it, from which @dev has its ceiling on @limit. */
 const struct device *limit_rules_ceiling_source(const struct device *dev, enum limit limit);

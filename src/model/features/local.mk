@@ -12,6 +12,8 @@ libgsoctl_a_SOURCES += \
 	src/model/features/goal.h \
 	src/model/features/gro_flags.c \
 	src/model/features/gro_flags.h \
+	src/model/features/intent.c \
+	src/model/features/intent.h \
 	src/model/features/leftover.c \
 	src/model/features/leftover.h \
 	src/model/features/limit_finding.c \

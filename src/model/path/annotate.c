@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/path/annotate.h"
 
+#include "model/faults/table.h"
 #include "model/kinds/bridging.h"
 #include "model/path/black_hole.h"
 #include "model/path/facts.h"
@@ -89,7 +90,7 @@ static void note_packet(struct notes *notes, const struct step *step)
 	note_size(notes, &step->check);
 	if (verdict == VERDICT_WHOLE && dev->kind->is_nic)
 		note_driver(notes, &step->check);
-	if (xmit_check_may_crash(&step->check))
+	if (xmit_check_may_crash(&step->check) && faults_lists_may_crash(dev))
 		note(notes, NOTE_FRAGLIST_CRASH, dev);
 }
 
@@ -214,14 +215,8 @@ void annotate_walk(struct notes *notes, const struct path_query *query, const st
 
 void annotate_fix(struct notes *notes, const struct path_fix *fix)
 {
-	bool big = false;
-
-	vec_for_each(step, &fix->steps)
-		big |= (BIT(step->limit) & LIMITS_GSO_SIZE) && step->value > LEGACY_MAX_SIZE;
 	if (fix->forgoes_jumbo)
 		note(notes, NOTE_FIX_FORGOES_JUMBO, NULL);
 	else if (fix->is_rescue)
 		note(notes, NOTE_FIX_IS_RESCUE, NULL);
-	if (big)
-		note(notes, NOTE_FIX_ENDANGERS_TUNNELS, NULL);
 }

@@ -114,11 +114,18 @@ static void change_qdiscs(const struct xmit_check *mended, struct path_fix *fix)
 	vec_free(&culprits);
 }
 
+/* If the sender's longest packets would now be dropped, the review has it build shorter ones. */
+static bool is_mended(const struct path_query *query, const struct walk *walk)
+{
+	return branches_verdict(&walk->branches) == VERDICT_WHOLE ||
+	       (query->segs == SEGS_MOST &&
+		walk->branches.trouble.obstacles == OBSTACLE_JUMBO_DROPPED);
+}
+
 static bool try_fix(const struct path_query *query, const struct sizes *sizes, bool avoid_lists,
 		    struct path_fix *fix)
 {
 	CLEANUP(fix_search_free) struct fix_search search = { 0 };
-	bool endangers;
 
 	log_debug(DEBUG_MODEL, "trying a fix");
 	if (query->ingress) {
@@ -141,17 +148,10 @@ static bool try_fix(const struct path_query *query, const struct sizes *sizes, b
 	}
 
 	AUTO_WALK(mended, query, sizes, DESCENT_MENDED);
-	if (branches_verdict(&mended.branches) != VERDICT_WHOLE || relies_on_owner(&search))
-		return false;
-	/* The split may be all that saves the same sender's longest packets. */
-	endangers = jumbo_find_drop(query, &mended, DESCENT_MENDED).dev;
-	if (endangers && packet_is_big(&mended.packet))
+	if (!is_mended(query, &mended) || relies_on_owner(&search))
 		return false;
 	vec_for_each(step, &mended.way.steps)
 		change_qdiscs(&step->check, fix);
-	fix->forgoes_jumbo = endangers && (search.steps.len || fix->qdiscs.len);
-	if (fix->forgoes_jumbo)
-		jumbo_forgo(&search, query, &mended);
 	fix->steps = fix_search_take_steps(&search);
 	return true;
 }
@@ -193,10 +193,8 @@ struct path_fix path_fix_sender(const struct path_query *query, const struct wal
 	CLEANUP(fix_search_free) struct fix_search search = { 0 };
 	struct device *sender = sizing_device(query, walk, check);
 
-	if (check->obstacles & OBSTACLE_JUMBO_DROPPED)
-		jumbo_forgo(&search, query, walk);
-	else if (sender && packet_is_tcp(&check->packet) &&
-		 !(check->obstacles & ~(uint32_t)(OBSTACLE_OVER_SIZE | OBSTACLE_OVER_SEGS)))
+	if (sender && packet_is_tcp(&check->packet) &&
+	    !(check->obstacles & ~(uint32_t)(OBSTACLE_OVER_SIZE | OBSTACLE_OVER_SEGS)))
 		adopt_limits(&search, sender, check, query->ipv6);
 	return (struct path_fix){ .steps = fix_search_take_steps(&search) };
 }

@@ -20,7 +20,9 @@ struct path_fix {
 	struct fix_steps steps;
 	struct VEC(struct qdisc_fix) qdiscs;
 	bool is_rescue;
-	bool forgoes_jumbo; /* it keeps IPv6 within 64 KiB, since a router drops what is longer */
+	bool forgoes_jumbo; /* a rescue that keeps IPv6 within 64 KiB, for a router's sake */
+	bool is_withheld;   /* it has been emptied; see change/review.h */
+	bool is_unwanted;   /* and that was for a policy's sake */
 };
 
 /* For a @walk of @query that did not end whole.  It is empty if there is no fix. */

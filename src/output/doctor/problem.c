@@ -4,8 +4,8 @@
 #include "model/path/standby.h"
 #include "output/device.h"
 #include "output/finding.h"
+#include "output/hazard.h"
 #include "output/path/ending.h"
-#include "output/path/note.h"
 #include "output/path/reason.h"
 
 /* What goes before item @index of @count. */
@@ -71,12 +71,10 @@ static void word_traffic(struct buf *out, const struct problem *problem)
 
 static const char *fate_of(const struct xmit_check *check)
 {
-	if (check->obstacles & (OBSTACLE_DROPPED | OBSTACLE_QDISC_DROPS | OBSTACLE_JUMBO_DROPPED))
+	if (check->obstacles & (OBSTACLE_DROPPED | OBSTACLE_QDISC_DROPS))
 		return "lost";
 	if (check->obstacles & OBSTACLES_FAIL)
 		return "refused";
-	if (check->obstacles & OBSTACLES_MAY_LOSE)
-		return "too long";
 	return xmit_check_verdict(check) == VERDICT_MIXED ? "sometimes split" : "split";
 }
 
@@ -91,12 +89,6 @@ static void word_packets(struct buf *out, const struct problem *problem)
 		buf_puts(out, " cannot be judged");
 	else if (problem->code == PROBLEM_STANDBY_DIFFERS)
 		buf_printf(out, " would be %s", fate_of(check));
-	else if (problem->prospect == PROSPECT_ONCE_WHOLE)
-		buf_printf(out, ", if nothing kept its packets within 64 KiB, would be %s",
-			   fate_of(check));
-	else if (problem->prospect == PROSPECT_UP_TO_SENDER)
-		buf_printf(out, ", depending on its sender's routes and offloads, may be %s",
-			   fate_of(check));
 	else
 		buf_printf(out, " %s %s", problem->tcp && problem->udp ? "are" : "is",
 			   fate_of(check));
@@ -111,15 +103,17 @@ static void word_packets(struct buf *out, const struct problem *problem)
 	if (check->ending == END_TOO_LONG)
 		buf_puts(out,
 			 "; no ICMP tells the sender, so raise that MTU or lower the sender's");
-	if (problem->code == PROBLEM_KERNEL_DEFECT && xmit_check_may_crash(check))
-		buf_printf(out, "; %s", note_fixed_text(NOTE_FRAGLIST_CRASH));
 }
 
 void problem_word(struct buf *out, const struct problem *problem)
 {
 	const struct finding *setting = &problem->setting;
 
-	if (setting->dev) {
+	if (problem->hazard.fault) {
+		hazard_word(out, &problem->hazard);
+		if (problem->sharers > 1)
+			buf_printf(out, "; that goes for %u devices", problem->sharers);
+	} else if (setting->dev) {
 		buf_printf(out, "%s: %s is %s%s ", device_label(setting->dev).text,
 			   setting->feature, finding_state(setting).text,
 			   problem->code == PROBLEM_INEFFECTIVE ? ", but" : ":");
@@ -130,11 +124,7 @@ void problem_word(struct buf *out, const struct problem *problem)
 	if (problem->remedy == REMEDY_UNWANTED)
 		buf_puts(out, "; a policy asks for that");
 	if (problem->remedy == REMEDY_SMALLER_PACKETS)
-		buf_puts(
-			out,
-			problem->check.obstacles & OBSTACLE_JUMBO_DROPPED
-				? "; the fix keeps packets within 64 KiB instead"
-				: "; that cannot be raised, so the fix has TCP build smaller packets");
+		buf_puts(out, "; that cannot be raised, so the fix has TCP build smaller packets");
 	if (problem->also_at)
 		buf_printf(out, "; the fix also clears an obstacle at %s",
 			   device_label(problem->also_at).text);

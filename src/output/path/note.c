@@ -106,8 +106,6 @@ static const struct {
 	[NOTE_FIX_LEAVES_CHAINS] = { .code = "fix" },
 	[NOTE_FIX_FORGOES_JUMBO] = { "fix",
 				     "the fix keeps IPv6 packets within 64 KiB, because longer ones are dropped on this way for their jumbo header" },
-	[NOTE_FIX_ENDANGERS_TUNNELS] = { "kernel-defect",
-					 "a tunnel above a device with a limit over 64 KiB can lose packets that its headers take beyond 64 KiB, such as the longest UDP_SEGMENT sends" },
 };
 
 static void word_keys(struct buf *out, uint32_t open_keys)
@@ -293,11 +291,6 @@ const struct column note_columns[] = {
 	{ "text", NULL, CELL_TEXT, .get = get_text },
 	{ 0 },
 };
-
-const char *note_fixed_text(enum note_kind kind)
-{
-	return kinds[kind].text;
-}
 
 struct strings note_caveats(const struct notes *notes)
 {

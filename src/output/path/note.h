@@ -8,8 +8,6 @@
 /* For rows of struct note. */
 extern const struct column note_columns[];
 
-/* The sentence of a @kind of note that has no facts in it. */
-const char *note_fixed_text(enum note_kind kind);
 /* The sentences of those notes that are not routine.  The caller frees
  * them. */
 struct strings note_caveats(const struct notes *notes);

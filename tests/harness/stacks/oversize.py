@@ -75,6 +75,8 @@ def trial(pair, family, packet, tally):
 
 def set_limits(pair, sizes):
     """Whether the kernel accepts them.  Some have no limit for IPv4."""
+    # A fix for BIG TCP keeps UDP safe by turning this off.
+    pair.near.request(pair.devices[0], {"tx-udp-segmentation": True})
     return all([pair.limit(name, limit, size) for limit in LIMITS][0]
                for name, size in zip(pair.devices, sizes))
 

@@ -354,7 +354,7 @@ static const struct path_fix *fix_of(const struct probe_outcome *outcome, const 
 }
 
 void probe_write(const struct observation *observation, const struct probe_outcome *outcome,
-		 const struct world *world, const struct output *output)
+		 const struct session *session, const struct output *output)
 {
 	struct answer answer = {
 		.path = *observation->path,
@@ -366,8 +366,8 @@ void probe_write(const struct observation *observation, const struct probe_outco
 	note_departure(&answer, &outcome->departure);
 	vec_for_each(hop, &outcome->trail)
 		note_hop(&answer, hop);
-	note_left_out(&answer, world);
-	output_write(output, &(struct result){ columns, &answer, .print = print });
+	note_left_out(&answer, &session->world);
+	output_write(output, &(struct result){ columns, &answer, print, session });
 	vec_for_each(each, &answer.notes)
 		free(each->text);
 	vec_free(&answer.notes);

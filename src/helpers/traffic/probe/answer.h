@@ -4,6 +4,7 @@
 
 #include "helpers/traffic/probe/outcome.h"
 #include "output/format.h"
+#include "session/session.h"
 
 void probe_write(const struct observation *observation, const struct probe_outcome *outcome,
-		 const struct world *world, const struct output *output);
+		 const struct session *session, const struct output *output);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/descriptors.h"
+#include "change/review.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
 #include "helpers/traffic/probe/answer.h"
@@ -264,11 +265,16 @@ static int observe(struct probe *probe, int64_t wait_ms, struct error *err)
 
 static int tell(struct probe *probe, const struct output *output, struct error *err)
 {
+	AUTO_REVIEW(review, &probe->session);
+
 	if (follow_trail(probe, err))
 		return -1;
 	if (blame_splits(&probe->session, &probe->query, &probe->path, &probe->outcome, err))
 		return -1;
-	probe_write(&probe->observation, &probe->outcome, &probe->session.world, output);
+	if (review_fix(&review, &probe->outcome.fix, err) ||
+	    review_path(&review, &probe->path, err))
+		return -1;
+	probe_write(&probe->observation, &probe->outcome, &probe->session, output);
 	return probe->outcome.comparison.verdict == VERDICT_WHOLE ? STATUS_OK : STATUS_NO;
 }
 

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "change/review.h"
+
+#include "change/resolve.h"
+#include "formats/policy.h"
+#include "model/faults/harm.h"
+#include "model/features/limit_finding.h"
+
+struct review review_new(struct session *session)
+{
+	return (struct review){ .search.session = session, .told = &session->warnings };
+}
+
+/* Whatever -n says, the policy is in force in the caller's own namespace too. */
+int review_adopt_policy(struct review *review, struct error *err)
+{
+	struct session *session = review->search.session;
+	struct netns *own = session->world.namespaces.at[0];
+	const bool was_selected = own->selected;
+	int result = 0;
+
+	review->has_read = true;
+	vec_for_each(section, &review->policy.sections)
+		section->skip_unsupported = true;
+	own->selected = true;
+	if (review->policy.sections.len)
+		result = resolve_quietly(session, &review->policy,
+					 (struct resolve_options){ .all_optional = true },
+					 &review->plan, err);
+	own->selected = was_selected;
+	return result;
+}
+
+/* This machine's policy is not in force on the one that a snapshot is of. */
+static void read_installed_policy(struct review *review)
+{
+	struct session *session = review->search.session;
+	struct error err;
+
+	review->has_read = true;
+	if (session->live &&
+	    (policy_load(NULL, 0, &session->world.catalog, &review->policy, &err) ||
+	     review_adopt_policy(review, &err)))
+		warnings_add(review->told,
+			     (struct warning){ WARNING_POLICY_UNREAD, .detail = err.message });
+}
+
+bool review_has_policy(struct review *review)
+{
+	if (!review->has_read)
+		read_installed_policy(review);
+	return review->plan.records.len;
+}
+
+static const struct goal *goal_of(void *context, const struct device *dev)
+{
+	struct review *review = context;
+	const struct record *record =
+		review_has_policy(review) ? plan_record(&review->plan, dev) : NULL;
+
+	return record && record->target ? &record->goal : NULL;
+}
+
+struct intent review_intent(struct review *review)
+{
+	return (struct intent){ goal_of, review };
+}
+
+static void say(struct review *review, enum warning_code code, const struct fix_step *step,
+		struct hazard hazard)
+{
+	if (!(review->said & BIT(code)))
+		warnings_add(review->told,
+			     (struct warning){ code, .step = *step, .hazard = hazard });
+	review->said |= BIT(code);
+}
+
+struct examination {
+	const struct path_fix *fix;
+	struct hazards hazards;
+	struct fix_steps precautions;
+};
+
+static void examination_free(struct examination *ex)
+{
+	hazards_free(&ex->hazards);
+	fix_steps_free(&ex->precautions);
+}
+
+static void examine(const struct devices *suspects, void *context)
+{
+	struct examination *ex = context;
+	CLEANUP(hazards_free) struct hazards present = { 0 };
+
+	examination_free(ex);
+	ex->hazards = harm_find(suspects, &ex->fix->steps);
+	if (ex->fix->qdiscs.len)
+		present = hazards_find(suspects);
+	vec_for_each(hazard, &present)
+		if (hazard->risk == RISK_SHAPED)
+			vec_push(&ex->hazards, *hazard);
+	ex->precautions = harm_avert(&ex->hazards, &ex->fix->steps);
+}
+
+static int make_safe(struct review *review, struct path_fix *fix, struct error *err)
+{
+	CLEANUP(examination_free) struct examination ex = { .fix = fix };
+	const struct intent intent = review_intent(review);
+
+	if (!fix->qdiscs.len && !harm_is_conceivable(&fix->steps))
+		return 0;
+	if (hazard_search_run(&review->search, examine, &ex, err)) {
+		path_fix_free(fix);
+		return -1;
+	}
+	if (!ex.hazards.len)
+		return 0;
+	if (!ex.precautions.len || intent_find_breach(&intent, &ex.precautions)) {
+		say(review, WARNING_FIX_UNSAFE, &(struct fix_step){ 0 }, ex.hazards.at[0]);
+		path_fix_free(fix);
+		fix->is_withheld = true;
+		return 0;
+	}
+	say(review, WARNING_FIX_GUARDED, ex.precautions.at, ex.hazards.at[0]);
+	vec_for_each(step, &fix->steps)
+		vec_push(&ex.precautions, *step);
+	fix_steps_free(&fix->steps);
+	fix->steps = ex.precautions;
+	ex.precautions = (struct fix_steps){ 0 };
+	return 0;
+}
+
+/* Whether @step turns on what somebody has turned off, and on which the policy's @goal is silent.
+ */
+static bool may_end_workaround(const struct fix_step *step, const struct goal *goal)
+{
+	const known_set usual = (F_GSO_TYPES & ~F(TSO_MANGLEID)) | F_CSUMS | F(SG) | F(SG_LIST) |
+				F(GSO) | (step->dev->kind->ops->has_peer ? 0 : F(GRO));
+
+	return step->on && !(goal && featset_has(goal->mask, step->bit)) &&
+	       (known_of(device_catalog(step->dev), featset_of(step->bit)) & usual);
+}
+
+int review_fix(struct review *review, struct path_fix *fix, struct error *err)
+{
+	const struct intent intent = review_intent(review);
+	const struct fix_step *breach = intent_find_breach(&intent, &fix->steps);
+
+	if (breach) {
+		say(review, WARNING_FIX_UNWANTED, breach, (struct hazard){ 0 });
+		path_fix_free(fix);
+		fix->is_withheld = fix->is_unwanted = true;
+	}
+	if (make_safe(review, fix, err))
+		return -1;
+	vec_for_each(step, &fix->steps)
+		if (may_end_workaround(step, goal_of(review, step->dev)))
+			say(review, WARNING_MAY_BE_WORKAROUND, step, (struct hazard){ 0 });
+	return 0;
+}
+
+/* Whether @note, which offers a command for a tap, goes against a policy. */
+static bool is_unwanted_offer(struct review *review, const struct note *note)
+{
+	const struct goal *goal = goal_of(review, note->dev);
+	const struct featset offered = known_bits(device_catalog(note->dev), note->features);
+
+	return goal && featset_overlap(featset_without(goal->mask, goal->value), offered);
+}
+
+int review_path(struct review *review, struct path *path, struct error *err)
+{
+	size_t kept = 0;
+
+	if (review_fix(review, &path->fix, err))
+		return -1;
+	vec_for_each(note, &path->notes)
+		if (note->kind == NOTE_OWNER_MAY_GRANT
+			    ? !is_unwanted_offer(review, note)
+			    : note->kind < NOTE_FIX_IS_RESCUE || !path->fix.is_withheld)
+			path->notes.at[kept++] = *note;
+	path->notes.len = kept;
+	return 0;
+}
+
+/* Limits that cannot be evened out upwards can be downwards. */
+int review_fix_of(struct review *review, const struct finding *finding, struct path_fix *fix,
+		  struct error *err)
+{
+	if (review_fix(review, fix, err))
+		return -1;
+	if (!fix->is_withheld || finding->detail != DETAIL_LOWER_LIMIT)
+		return 0;
+	*fix = (struct path_fix){ .steps = limit_finding_lowering(finding) };
+	return review_fix(review, fix, err);
+}
+
+int review_findings(struct review *review, struct findings *findings, struct error *err)
+{
+	vec_for_each(finding, findings) {
+		struct path_fix fix = { .steps = finding->fix };
+		const int result = review_fix_of(review, finding, &fix, err);
+
+		finding->fix = fix.steps;
+		if (result)
+			return -1;
+	}
+	return 0;
+}
+
+void review_free(struct review *review)
+{
+	plan_free(&review->plan);
+	policy_free(&review->policy);
+	hazard_search_free(&review->search);
+}

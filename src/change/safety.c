@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "change/safety.h"
+
+#include "model/faults/harm.h"
+#include "model/faults/hazard_finding.h"
+#include "session/hazard_search.h"
+
+struct fix_steps safety_list_changes(const struct plan *plan)
+{
+	struct fix_steps steps = { 0 };
+
+	vec_for_each(record, &plan->records) {
+		const struct goal *goal = &(*record)->goal;
+		struct device *dev = (*record)->dev;
+		const struct featset differs = featset_xor(goal->value, dev->features.wanted);
+		const struct featset turned =
+			featset_and(featset_and(goal->mask, dev->features.hw), differs);
+
+		featset_for_each(bit, turned)
+			vec_push(&steps, (struct fix_step){ dev, bit,
+							    .on = featset_has(goal->value, bit) });
+		limit_for_each(limit, goal->limits.mask) {
+			const uint32_t value = limit_goal_value(&goal->limits, dev, limit);
+
+			if (value != limit_get(&dev->link, limit) &&
+			    limit_rules_judge(dev, limit, value) == LIMIT_REACHABLE)
+				vec_push(&steps, (struct fix_step){ dev, NO_FEATURE, .limit = limit,
+								    .value = value });
+		}
+	}
+	return steps;
+}
+
+struct check {
+	struct fix_steps steps; /* the forced ones first */
+	size_t forced;
+	struct blames blames;
+	struct fix_steps precautions;
+};
+
+static void check_free(struct check *check)
+{
+	fix_steps_free(&check->steps);
+	vec_free(&check->blames);
+	fix_steps_free(&check->precautions);
+}
+
+static bool asks_for(const struct record *record, const struct fix_step *step)
+{
+	return record && (step->limit ? record->goal.limits.mask & BIT(step->limit)
+				      : featset_has(record->goal.mask, step->bit));
+}
+
+static void put_forced_first(struct check *check, const struct plan *forced)
+{
+	vec_for_each(step, &check->steps) {
+		const struct fix_step this = *step;
+
+		if (!asks_for(plan_record(forced, step->dev), step))
+			continue;
+		*step = check->steps.at[check->forced];
+		check->steps.at[check->forced++] = this;
+	}
+}
+
+static void examine(const struct devices *suspects, void *context)
+{
+	struct check *check = context;
+	CLEANUP(hazards_free) struct hazards hazards = harm_find(suspects, &check->steps);
+
+	vec_free(&check->blames);
+	fix_steps_free(&check->precautions);
+	if (!hazards.len)
+		return;
+	check->blames = harm_blame(&hazards, &check->steps, check->forced);
+	check->precautions = harm_avert(&hazards, &check->steps);
+}
+
+static void note_blame(struct plan *plan, const struct check *check, const struct blame *blame,
+		       enum on_unsafe action)
+{
+	const struct fix_step *step = &check->steps.at[blame->step];
+	const struct miss miss = { step->bit, NO_GROUP, .limit = step->limit };
+	struct record *record = plan_record(plan, step->dev);
+	struct finding finding = hazard_finding_of_step(&blame->hazard, step);
+
+	/* They serve for all, and once is enough to say them. */
+	if (blame == check->blames.at)
+		vec_for_each(precaution, &check->precautions)
+			vec_push(&finding.fix, *precaution);
+	if (action == UNSAFE_LEAVE_OUT) {
+		vec_push(&record->skipped, finding);
+		goal_give_up(&record->goal, device_catalog(step->dev), &miss);
+	} else {
+		vec_push(&record->unmet, finding);
+	}
+}
+
+/* The plan of the sections that have "force". */
+static int resolve_forced(struct session *session, const struct policy *policy,
+			  struct resolve_options how, struct plan *plan, struct error *err)
+{
+	struct policy forced = { 0 };
+	int result = 0;
+
+	vec_for_each(section, &policy->sections)
+		if (section->force)
+			vec_push(&forced.sections, *section);
+	if (forced.sections.len)
+		result = resolve_quietly(session, &forced, how, plan, err);
+	vec_free(&forced.sections);
+	return result;
+}
+
+static bool is_all_forced(const struct policy *policy)
+{
+	vec_for_each(section, &policy->sections)
+		if (!section->force)
+			return false;
+	return true;
+}
+
+/* A setting that is left out may have been what kept another safe, so that takes a new round. */
+int safety_check(struct session *session, const struct policy *policy, struct resolve_options how,
+		 struct plan *plan, enum on_unsafe action, struct error *err)
+{
+	CLEANUP(hazard_search_free) struct hazard_search search = { .session = session };
+	CLEANUP(plan_free) struct plan forced = { 0 };
+
+	while (!is_all_forced(policy)) {
+		CLEANUP(check_free) struct check check = { .steps = safety_list_changes(plan) };
+
+		if (!harm_is_conceivable(&check.steps))
+			return 0;
+		if (!search.collected && resolve_forced(session, policy, how, &forced, err))
+			return -1;
+		put_forced_first(&check, &forced);
+		if (hazard_search_run(&search, examine, &check, err))
+			return -1;
+		if (!check.blames.len)
+			return 0;
+		vec_for_each(blame, &check.blames)
+			note_blame(plan, &check, blame, action);
+		plan_close(plan);
+		if (action == UNSAFE_REFUSE)
+			return fail(err, STATUS_REFUSED, "the change is unsafe");
+	}
+	return 0;
+}
+
+bool safety_left_out(const struct plan *plan)
+{
+	vec_for_each(record, &plan->records)
+		vec_for_each(finding, &(*record)->skipped)
+			if (finding->hazard.fault)
+				return true;
+	return false;
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/faults/harm.h"
+
+#define AUTO_SIMULATION(name) CLEANUP(simulation_undo) struct simulation name = { 0 }
+
+static void take_step(struct simulation *simulation, const struct fix_step *step)
+{
+	struct limits values = { 0 };
+
+	values.of[step->limit] = step->value;
+	if (step->limit)
+		simulation_set_limits(simulation, step->dev, &values, BIT(step->limit));
+	else
+		simulation_request(simulation, step->dev,
+				   featset_of(step->on ? step->bit : NO_FEATURE),
+				   featset_of(step->bit));
+}
+
+static void take_steps(struct simulation *simulation, const struct fix_steps *steps)
+{
+	vec_for_each(step, steps)
+		take_step(simulation, step);
+}
+
+static struct setting_change change_of(const struct fix_step *step)
+{
+	const known_set feature = known_of(device_catalog(step->dev), featset_of(step->bit));
+	struct setting_change change = { 0 };
+
+	if (!step->limit)
+		*(step->on ? &change.on : &change.off) = feature;
+	else if (step->value > limit_get(&step->dev->link, step->limit))
+		change.raised = BIT(step->limit);
+	if (step->value > LEGACY_MAX_SIZE)
+		change.raised_big = change.raised;
+	return change;
+}
+
+bool harm_is_conceivable(const struct fix_steps *steps)
+{
+	vec_for_each(step, steps)
+		if (faults_name(step->dev, change_of(step)))
+			return true;
+	return false;
+}
+
+struct hazards harm_find(const struct devices *suspects, const struct fix_steps *steps)
+{
+	AUTO_SIMULATION(simulation);
+	AUTO_DEVICES(involved);
+	struct hazards hazards;
+	size_t kept = 0;
+
+	vec_for_each(dev, suspects)
+		vec_push(&involved, *dev);
+	vec_for_each(step, steps) {
+		const bool was_suspect = faults_suspect(step->dev);
+
+		take_step(&simulation, step);
+		if (!was_suspect && faults_suspect(step->dev))
+			vec_push(&involved, step->dev);
+	}
+	hazards = hazards_find(&involved);
+	simulation_rewind(&simulation, 0);
+	vec_for_each(hazard, &hazards)
+		if (!hazard_holds(hazard))
+			hazards.at[kept++] = *hazard;
+	hazards.len = kept;
+	return hazards;
+}
+
+/* A step, while the model shows the state after all those that are not left out. */
+struct trial {
+	struct fix_step step, back;
+	struct setting_change change;
+	bool left_out;
+};
+
+struct trials VEC(struct trial);
+
+static struct trial trial_of(const struct fix_step *step)
+{
+	struct trial trial = { *step, *step, .change = change_of(step) };
+
+	if (step->limit)
+		trial.back.value = limit_get(&step->dev->link, step->limit);
+	else
+		trial.back.on = featset_has(step->dev->features.wanted, step->bit);
+	return trial;
+}
+
+static bool is_named(const struct trial *trial, const struct hazard *hazard)
+{
+	return !trial->left_out && hazard->fault->names(trial->step.dev, trial->change);
+}
+
+static bool is_forced(struct simulation *simulation, const struct trials *trials, size_t forced,
+		      const struct hazard *hazard)
+{
+	const size_t simulated = simulation->len;
+	bool holds;
+
+	for (size_t i = 0; i < forced; i++)
+		take_step(simulation, &trials->at[i].back);
+	holds = hazard_holds(hazard);
+	simulation_rewind(simulation, simulated);
+	return !holds;
+}
+
+/* The hazard's own devices are the likeliest to be the cause. */
+static int rank_of(const struct device *dev, const struct hazard *hazard)
+{
+	return dev == hazard->dev ? 0 : dev == hazard->at ? 1 : 2;
+}
+
+/* It takes steps back until the hazard has gone, and then takes again those that it can. */
+static void blame_one(struct simulation *simulation, struct trials *trials, size_t forced,
+		      const struct hazard *hazard, struct blames *blames)
+{
+	struct VEC(size_t) undone = { 0 };
+	bool holds = true;
+
+	for (int rank = 0; holds && rank <= rank_of(NULL, hazard); rank++) {
+		for (size_t i = forced; holds && i < trials->len; i++) {
+			const struct trial *trial = &trials->at[i];
+
+			if (rank_of(trial->step.dev, hazard) != rank || !is_named(trial, hazard))
+				continue;
+			vec_push(&undone, i);
+			take_step(simulation, &trial->back);
+			holds = hazard_holds(hazard);
+		}
+	}
+	vec_for_each(index, &undone) {
+		struct trial *trial = &trials->at[*index];
+
+		take_step(simulation, &trial->step);
+		if (holds || !hazard_holds(hazard))
+			continue;
+		take_step(simulation, &trial->back);
+		trial->left_out = true;
+		vec_push(blames, (struct blame){ *index, *hazard });
+	}
+	vec_free(&undone);
+}
+
+struct blames harm_blame(const struct hazards *hazards, const struct fix_steps *steps,
+			 size_t forced)
+{
+	AUTO_SIMULATION(simulation);
+	struct trials trials = { 0 };
+	struct blames blames = { 0 };
+
+	vec_for_each(step, steps)
+		vec_push(&trials, trial_of(step));
+	take_steps(&simulation, steps);
+	vec_for_each(hazard, hazards)
+		if (!is_forced(&simulation, &trials, forced, hazard))
+			blame_one(&simulation, &trials, forced, hazard, &blames);
+	vec_free(&trials);
+	return blames;
+}
+
+static bool overlap(const struct fix_steps *some, const struct fix_steps *others)
+{
+	vec_for_each(step, some)
+		vec_for_each(other, others)
+			if (step->dev == other->dev && step->limit == other->limit &&
+			    step->bit == other->bit)
+				return true;
+	return false;
+}
+
+struct fix_steps harm_avert(const struct hazards *hazards, const struct fix_steps *steps)
+{
+	AUTO_SIMULATION(simulation);
+	struct fix_steps precautions = { 0 };
+
+	take_steps(&simulation, steps);
+	vec_for_each(hazard, hazards) {
+		for (size_t i = 0; i < FAULT_CURES_MAX && hazard_holds(hazard); i++) {
+			CLEANUP(fix_steps_free) struct fix_steps cure = hazard_cure(hazard, i);
+
+			if (overlap(&cure, steps))
+				continue;
+			take_steps(&simulation, &cure);
+			vec_for_each(step, &cure)
+				vec_push(&precautions, *step);
+		}
+		if (hazard_holds(hazard)) {
+			vec_free(&precautions);
+			break;
+		}
+	}
+	return precautions;
+}

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/faults/tunnels.h"
+
+#include <linux/if_arp.h>
+#include <sys/param.h>
+
+#include "model/features/gro_flags.h"
+#include "model/features/limit_rules.h"
+#include "model/features/stack_targets.h"
+#include "model/path/facts.h"
+#include "model/path/walk.h"
+
+/* Less than any tunnel adds to a packet. */
+#define SLACK 8
+#define F_CARD_MERGES (F(GRO_HW) | F(LRO))
+
+static bool is_tunnel(const struct device *dev)
+{
+	return dev->kind->ops->wrap;
+}
+
+/* A tunnel that BPF or Open vSwitch steers, as on most nodes, leaves by the default route. */
+static void list_underlays(const struct device *tunnel, struct devices *underlays)
+{
+	const struct netns *ns = link_netns(tunnel);
+
+	vec_for_each(lower, &tunnel->lowers)
+		vec_push(underlays, *lower);
+	if (underlays->len || !tunnel->link.tunnel.metadata || !link_is_up(&tunnel->link) || !ns ||
+	    !facts_of_netns(ns, TOPIC_ROUTES))
+		return;
+	vec_for_each(route, &ns->routing.routes) {
+		struct device *dev = netns_find_ifindex(ns, route->answer.ifindex);
+
+		if (dev && dev != tunnel && route_is_default(route))
+			vec_push(underlays, dev);
+	}
+}
+
+/* Whether the packet of @query is lost for its length.  If so, it says where, and how surely. */
+static bool walk_loses(const struct path_query *query, struct hazard *hazard)
+{
+	const struct sizes sizes = sizes_choose(query);
+
+	AUTO_WALK(walk, query, &sizes, DESCENT_AS_IS);
+	vec_for_each(step, &walk.way.steps) {
+		if (!(step->check.obstacles & OBSTACLES_MAY_LOSE))
+			continue;
+		hazard->at = step->check.dev;
+		hazard->risk =
+			step->check.obstacles & OBSTACLES_LOSS ? RISK_CERTAIN : RISK_POSSIBLE;
+		return true;
+	}
+
+	AUTO_WALK(unshaped, query, &sizes, DESCENT_MENDED);
+	if (!(unshaped.branches.trouble.obstacles & OBSTACLES_MAY_LOSE))
+		return false;
+	hazard->at = unshaped.branches.trouble.dev;
+	hazard->risk = RISK_SHAPED;
+	return true;
+}
+
+static void lower_limits(struct fix_search *fix, struct device *dev, limit_set limits,
+			 uint32_t most)
+{
+	limit_for_each(limit, limits)
+		if (limit_get(&dev->link, limit) > most)
+			fix_search_set_limit(fix, dev, limit, most);
+}
+
+/* BIG TCP in a tunnel that cannot carry it. */
+
+bool big_tunnel_names(const struct device *dev, struct setting_change change)
+{
+	return is_tunnel(dev) && (change.raised_big & LIMITS_GSO_SIZE);
+}
+
+bool big_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	struct device *tunnel = hazard->dev;
+	struct hazard seen = *hazard;
+
+	if (!is_tunnel(tunnel) || !(limits_big(&tunnel->link) & LIMITS_GSO_SIZE) ||
+	    limit_rules_most(tunnel, LIMIT_GSO_MAX_SIZE) > LEGACY_MAX_SIZE)
+		return false;
+	hazard->risk = RISK_POSSIBLE;
+	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+		const struct path_query query = { .dev = tunnel,
+						  .types = BIT(ipv6 ? GSO_TCPV6 : GSO_TCPV4),
+						  .ipv6 = ipv6 };
+
+		if (walk_loses(&query, &seen) && seen.risk == RISK_CERTAIN)
+			hazard->risk = RISK_CERTAIN;
+	}
+	return true;
+}
+
+void big_tunnel_lower(struct fix_search *fix, const struct hazard *hazard)
+{
+	lower_limits(fix, hazard->dev, LIMITS_GSO_SIZE, LEGACY_MAX_SIZE);
+}
+
+/* UDP that fits 64 KiB only without the tunnel's headers, over an underlay that takes more. */
+
+bool long_udp_names(const struct device *dev, struct setting_change change)
+{
+	const known_set passing = F(USO) | F(SG) | F(GSO_PARTIAL) | F_CSUMS | F_TUNNEL_TYPES;
+
+	if (change.raised_big & LIMITS_GSO_SIZE)
+		return true;
+	return (is_tunnel(dev) || (limits_big(&dev->link) & LIMITS_GSO_SIZE)) &&
+	       ((change.on & passing) || (change.raised & ~LIMITS_GRO));
+}
+
+/* Within SLACK of the longest send that @tunnel takes whole, and in as few segments as can be. */
+static struct path_query longest_send(struct device *tunnel, bool ipv6)
+{
+	struct path_query query = { .dev = tunnel, .ipv6 = ipv6 };
+	const struct packet usual = sizes_choose(&query).packet;
+	const uint32_t limit = xmit_limits_in_force(tunnel, &usual).size;
+	const uint32_t headers = packet_link_header(tunnel) + usual.headers;
+	const uint32_t payload =
+		MIN(MAX(limit, headers + 2) - 1 - headers, IP_PACKET_MAX - usual.headers);
+
+	query.segs = howmany(payload, usual.size);
+	while (query.segs < xmit_udp_segments_max(tunnel) && payload % query.segs >= SLACK)
+		query.segs++;
+	query.size = payload / query.segs;
+	return query;
+}
+
+/* For an @underlay that the walk cannot find by itself. */
+static bool may_lose_on(struct device *underlay, const struct path_query *query)
+{
+	CLEANUP(descent_free) struct descent descent = { .mode = DESCENT_MENDED };
+	struct packet packet = sizes_choose(query).packet;
+
+	if (xmit_check_run(query->dev, &packet, true).obstacles)
+		return false;
+	packet_hand_to_driver(query->dev, &packet);
+	query->dev->kind->ops->wrap(query->dev, &(struct remote){ 0 }, &packet);
+	return descent_run(&descent, &(struct path_query){ .dev = underlay }, &packet)
+		       .trouble.obstacles &
+	       OBSTACLES_MAY_LOSE;
+}
+
+bool long_udp_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	struct device *tunnel = hazard->dev;
+	AUTO_DEVICES(underlays);
+
+	if (is_tunnel(tunnel))
+		list_underlays(tunnel, &underlays);
+	vec_for_each(underlay, &underlays) {
+		if (!(limits_big(&(*underlay)->link) & LIMITS_GSO_SIZE))
+			continue;
+		for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+			const struct path_query query = longest_send(tunnel, ipv6);
+
+			hazard->at = *underlay;
+			hazard->risk = RISK_POSSIBLE;
+			if (tunnel->lowers.len ? walk_loses(&query, hazard)
+					       : may_lose_on(*underlay, &query))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* A tunnel that carries BIG TCP keeps its limits, and so has to split all UDP. */
+void long_udp_split_early(struct fix_search *fix, const struct hazard *hazard)
+{
+	struct device *tunnel = hazard->dev;
+
+	if ((limits_big(&tunnel->link) & LIMITS_GSO_SIZE) &&
+	    limit_rules_most(tunnel, LIMIT_GSO_MAX_SIZE) > LEGACY_MAX_SIZE)
+		fix_search_turn(fix, tunnel, device_catalog(tunnel)->bit[K_USO], false);
+	else
+		lower_limits(fix, tunnel, LIMITS_GSO_SIZE, sizes_safe_tunnel_limit(tunnel));
+}
+
+/* What a tunnel is handed by the cards below it. */
+
+static bool merges(const struct device *card)
+{
+	return (device_gro_site(card) == GRO_SITE_HERE &&
+		gro_flags_of_device(card) > GRO_FLAGS_OFF) ||
+	       (device_active(card) & F_CARD_MERGES);
+}
+
+/* The devices on which the packets for @tunnel first meet GRO. */
+static void list_cards(const struct device *tunnel, struct devices *cards)
+{
+	AUTO_DEVICES(underlays);
+	AUTO_DEVICES(stack);
+
+	list_underlays(tunnel, &underlays);
+	vec_for_each(underlay, &underlays) {
+		stack_targets_list(*underlay, device_leaves_gro_below, &stack);
+		vec_for_each(dev, &stack)
+			if (!device_leaves_gro_below(*dev))
+				vec_push(cards, *dev);
+	}
+}
+
+bool card_starts_merging(const struct device *dev, struct setting_change change)
+{
+	return (change.on & (F(GRO) | F_CARD_MERGES)) && !device_leaves_gro_below(dev);
+}
+
+void underlay_stop_merging(struct fix_search *fix, const struct hazard *hazard)
+{
+	AUTO_DEVICES(cards);
+
+	list_cards(hazard->dev, &cards);
+	vec_for_each(card, &cards)
+		featset_for_each(bit, known_bits(device_catalog(*card), F(GRO) | F_CARD_MERGES))
+			fix_search_turn(fix, *card, bit, false);
+}
+
+/*
+ * A tunnel that is a bridge port and bypasses its GRO cells.  Those would have set the transport
+ * offset, without which qdisc_pkt_len_init() takes the packet for a bad one.
+ */
+
+bool bridged_tunnel_names(const struct device *dev, struct setting_change change)
+{
+	if (is_tunnel(dev) && dev->link.master && (change.off & F(GRO)))
+		return true;
+	return !dev->kind->ops->receives_large && card_starts_merging(dev, change);
+}
+
+/* br_netfilter sets that offset too. */
+static bool is_filtered(const struct device *bridge)
+{
+	const struct ip_settings *all = &bridge->netns->routing.all, *own = &bridge->link.ip;
+
+	return facts_of_netns(bridge->netns, TOPIC_SETTINGS) &&
+	       (all->filters_bridged[0] || own->filters_bridged[0]) &&
+	       (all->filters_bridged[1] || own->filters_bridged[1]);
+}
+
+/* The pods and guests on a bridged underlay are not where a tunnel's packets come from. */
+static bool hands_over_large(const struct device *card)
+{
+	const struct device *master = netns_find_ifindex(card->netns, card->link.master);
+
+	if (master && master->kind->ops->choose_port && card->kind->ops->receives_large)
+		vec_for_each(port, &master->lowers)
+			if (!(*port)->kind->ops->receives_large)
+				return false;
+	return merges(card) || card->kind->ops->receives_large;
+}
+
+bool bridged_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	const struct device *tunnel = hazard->dev;
+	const struct device *bridge = netns_find_ifindex(tunnel->netns, tunnel->link.master);
+	AUTO_DEVICES(cards);
+
+	if (!is_tunnel(tunnel) || !bridge || !streq(bridge->link.kind, "bridge") ||
+	    merges(tunnel) || is_filtered(bridge))
+		return false;
+	list_cards(tunnel, &cards);
+	vec_for_each(card, &cards) {
+		hazard->at = *card;
+		if (hands_over_large(*card))
+			return true;
+	}
+	return false;
+}
+
+void tunnel_merge(struct fix_search *fix, const struct hazard *hazard)
+{
+	fix_search_turn(fix, hazard->dev, device_catalog(hazard->dev)->bit[K_GRO], true);
+}
+
+/* A card that merges a UDP tunnel's packets beyond what their UDP header can count. */
+
+bool big_merge_names(const struct device *dev, struct setting_change change)
+{
+	return (change.raised_big & LIMITS_GRO) ||
+	       ((change.on & F(GRO)) && (limits_big(&dev->link) & LIMITS_GRO));
+}
+
+/* A card goes by the limit of the outer family. */
+static limit_set outer_gro_limits(const struct device *tunnel)
+{
+	const struct tunnel *own = &tunnel->link.tunnel;
+	const uint8_t family = own->remote.family ?: own->local.family;
+
+	if (own->metadata)
+		return LIMITS_GRO;
+	return BIT(family == AF_INET6 ? LIMIT_GRO_MAX_SIZE
+				      : limit_for_ipv4(&tunnel->link, LIMIT_GRO_MAX_SIZE));
+}
+
+bool big_merge_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	AUTO_DEVICES(cards);
+
+	if (hazard->dev->kind->ops->over_udp && is_tunnel(hazard->dev))
+		list_cards(hazard->dev, &cards);
+	vec_for_each(card, &cards) {
+		hazard->at = *card;
+		if (merges(*card) && (limits_big(&(*card)->link) & outer_gro_limits(hazard->dev)))
+			return true;
+	}
+	return false;
+}
+
+void big_merge_lower(struct fix_search *fix, const struct hazard *hazard)
+{
+	AUTO_DEVICES(cards);
+
+	list_cards(hazard->dev, &cards);
+	vec_for_each(card, &cards)
+		lower_limits(fix, *card, outer_gro_limits(hazard->dev), LEGACY_MAX_SIZE);
+}
+
+/* GRE inside FOU.  With a checksum or with sequence numbers, no card merges that. */
+
+bool gre_in_fou_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	const struct link *link = &hazard->dev->link;
+	AUTO_DEVICES(cards);
+
+	if (link->type == ARPHRD_IPGRE && link->tunnel.fou && !link->tunnel.checksum &&
+	    !link->tunnel.sequence)
+		list_cards(hazard->dev, &cards);
+	vec_for_each(card, &cards) {
+		hazard->at = *card;
+		if (merges(*card))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,147 @@
+"""Makes random changes to random clusters, and checks that none that "gsoctl set" accepts loses
+real TCP or UDP without a word.  With --force, it counts the refusals that real traffic confirms."""
+
+import argparse
+import collections
+import contextlib
+import os
+import random
+import sys
+
+from delivery import lost_datagrams, lost_segments
+from host import Host
+from shared import Refused, expect, require_sandbox
+
+ROUTE = "initcwnd 200 rto_min 10s"
+FEATURES = ["tso", "uso", "gso", "tx", "sg", "gro", "gro", "gro", "rx-udp-gro-forwarding",
+            "rx-gro-list", "tx-gso-list", "tx-udp_tnl-segmentation", "tx-udp_tnl-csum-segmentation"]
+LIMITS = ["gso_max_size", "gso_max_size", "gso_ipv4_max_size", "gro_max_size", "gro_ipv4_max_size"]
+
+
+class Cluster:
+    """Two nodes with a pod each, joined by a wire, and perhaps by a routed or a bridged vxlan."""
+
+    def __init__(self, host, seed):
+        self.host, self.dice = host, random.Random(seed)
+        self.overlay = [None, "routed", "bridged"][seed % 3]
+        self.mtu = 1450 if self.overlay else 1500
+        self.nodes = [host.new_netns(), host.new_netns()]
+        self.pods = []
+        for node in self.nodes:
+            host.sysctl(node, "ipv4/conf/all/forwarding", 1)
+            host.sysctl(node, "ipv6/conf/all/forwarding", 1)
+            # Where it is loaded, br_netfilter hides a loss.
+            with contextlib.suppress(FileNotFoundError):
+                host.sysctl(node, "bridge/bridge-nf-call-iptables", 0)
+        for side, wire in enumerate(host.add_pair(*self.nodes, "veth"), 1):
+            self.add_node(side, wire)
+        host.flush()
+        host.await_carrier()
+        host.traits.add(f"overlay-{self.overlay}")
+
+    def number(self, device, subnet, side):
+        self.host.add_address(device, f"10.{subnet}.0.{side}", 24)
+        self.host.add_address(device, f"fd00:{subnet}::{side}", 64)
+        # A router solicits its neighbours from that.
+        self.host.add_address(device, f"fe80::{subnet}:{side}", 64)
+
+    def route(self, ns, subnet, via, side):
+        self.host.ip(ns, f"route add 10.{subnet}.0.0/24 via 10.{via}.0.{side} {ROUTE}",
+                     f"route add fd00:{subnet}::/64 via fd00:{via}::{side} {ROUTE}")
+
+    def add_node(self, side, wire):
+        host, node, pod, other = self.host, wire.ns, self.host.new_netns(), 3 - side
+        inner, outer = host.add_pair(pod, node, "veth")
+        for end in inner, outer:
+            host.ip(end.ns, f"link set {end.name} mtu {self.mtu}")
+        self.number(wire, 9, side)
+        if self.overlay:
+            tunnel = host.add(node, "vxlan",
+                              f"id 1 dstport 4789 remote 10.9.0.{other} dev {wire.name}")
+        if self.overlay == "bridged":
+            bridge = host.add(node, "bridge")
+            for port in outer, tunnel:
+                host.ip(node, f"link set {port.name} master {bridge.name}")
+            self.number(inner, 1, side)
+            host.ip(pod, f"route add 10.1.0.{other} dev {inner.name} {ROUTE}",
+                    f"route add fd00:1::{other} dev {inner.name} {ROUTE}")
+            self.pods.append((pod, f"10.1.0.{side}", f"fd00:1::{side}"))
+            return
+        if self.overlay:
+            self.number(tunnel, 8, side)
+        self.number(outer, side, 1)
+        self.number(inner, side, 2)
+        self.route(pod, other, side, 1)
+        self.route(node, other, 8 if self.overlay else 9, other)
+        self.pods.append((pod, f"10.{side}.0.2", f"fd00:{side}::2"))
+
+    def random_change(self):
+        dice = self.dice
+        device = dice.choice(self.host.devices)
+        # Were gsoctl wrong about a list in a tunnel, it would cost this machine its kernel.
+        features = [feature for feature in FEATURES if feature != "rx-gro-list"
+                    or not self.overlay or os.environ.get("GSOCTL_VM")]
+        words = ["gsoctl", "-n", device.ns.name, "set", device.name]
+        for _ in range(dice.randint(1, 2)):
+            if dice.random() < 0.45:
+                words += [dice.choice(LIMITS), dice.choice(["192k", "192k", "192k", "64k", "30k"])]
+            else:
+                words += [dice.choice(features), dice.choice(["on", "off"])]
+        return words + dice.choice([[], [], ["--stack"]])
+
+    def losses(self):
+        for (sender, *_), (receiver, *addresses) in zip(self.pods, reversed(self.pods)):
+            for address in addresses:
+                for check in lost_datagrams, lost_segments:
+                    with contextlib.ExitStack() as stack:
+                        if loss := check(stack, sender, receiver, address, self.mtu):
+                            yield f"from {sender.name} to {address}: {loss}"
+
+
+def trial(host, seed, args, tally):
+    cluster = Cluster(host, seed)
+    for pod, *_ in cluster.pods:
+        pod.sysctl("ipv4/tcp_early_retrans", 0)
+    expect(not list(cluster.losses()), "it loses packets before any change")
+    for _ in range(args.changes):
+        words = cluster.random_change()
+        result = cluster.nodes[0].run(*words)
+        expect(result.returncode in (0, 4), f"{words}: {result.stderr}")
+        if "unsafe" in result.stderr:
+            tally["unsafe"] += 1
+            if args.force and "crash" not in result.stderr:
+                cluster.nodes[0].run(*words, "--force")
+                tally["confirmed" if next(cluster.losses(), None) else "unconfirmed"] += 1
+                return
+        elif not result.returncode and "nothing to change" not in result.stdout:
+            host.log.append(" ".join(words))
+            tally["accepted"] += 1
+            expect(not (lost := next(cluster.losses(), None)), lost)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0, help="of the first cluster")
+    parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--changes", type=int, default=30, help="to each")
+    parser.add_argument("--force", action="store_true")
+    args = parser.parse_args()
+    require_sandbox()
+    # A second processor would reorder packets, which TCP takes for a loss.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    tally = collections.Counter(wrong=0)
+    for seed in range(args.seed, args.seed + args.count):
+        with Host() as host:
+            try:
+                trial(host, seed, args, tally)
+                tally.update(host.traits | {"hosts"})
+            except (AssertionError, Refused, OSError) as error:
+                tally["wrong"] += 1
+                print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
+    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
+    return tally["wrong"] > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+../ns/unsafe.bats
