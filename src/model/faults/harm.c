@@ -22,25 +22,37 @@ static void take_steps(struct simulation *simulation, const struct fix_steps *st
 		take_step(simulation, step);
 }
 
-static struct setting_change change_of(const struct fix_step *step)
+/* Of the steps from @first up to @end, which are all about one device. */
+static struct setting_change change_of(const struct fix_step *first, const struct fix_step *end)
 {
-	const known_set feature = known_of(device_catalog(step->dev), featset_of(step->bit));
+	const struct device *dev = first->dev;
 	struct setting_change change = { 0 };
+	struct featset on = { 0 }, off = { 0 };
 
-	if (!step->limit)
-		*(step->on ? &change.on : &change.off) = feature;
-	else if (step->value > limit_get(&step->dev->link, step->limit))
-		change.raised = BIT(step->limit);
-	if (step->value > LEGACY_MAX_SIZE)
-		change.raised_big = change.raised;
+	for (const struct fix_step *step = first; step < end; step++) {
+		if (!step->limit)
+			featset_put(step->on ? &on : &off, step->bit, true);
+		else if (step->value > limit_get(&dev->link, step->limit))
+			change.raised |= BIT(step->limit);
+		if (step->limit && step->value > LEGACY_MAX_SIZE)
+			change.raised_big |= change.raised & BIT(step->limit);
+	}
+	change.on = known_of(device_catalog(dev), on);
+	change.off = known_of(device_catalog(dev), off);
 	return change;
 }
 
 bool harm_is_conceivable(const struct fix_steps *steps)
 {
-	vec_for_each(step, steps)
-		if (faults_name(step->dev, change_of(step)))
+	const struct fix_step *first = steps->at;
+
+	vec_for_each(step, steps) {
+		if (step < vec_last(steps) && step[1].dev == step->dev)
+			continue;
+		if (faults_name(step->dev, change_of(first, step + 1)))
 			return true;
+		first = step + 1;
+	}
 	return false;
 }
 
@@ -80,7 +92,7 @@ struct trials VEC(struct trial);
 
 static struct trial trial_of(const struct fix_step *step)
 {
-	struct trial trial = { *step, *step, .change = change_of(step) };
+	struct trial trial = { *step, *step, .change = change_of(step, step + 1) };
 
 	if (step->limit)
 		trial.back.value = limit_get(&step->dev->link, step->limit);
