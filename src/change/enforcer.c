@@ -149,7 +149,7 @@ static int run_pass(struct pass *pass, struct error *err)
 	pass->session.host.spares_detached = true;
 	if (resolve_policy(&pass->session, enforcer->policy, how, &pass->whole, err))
 		return -1;
-	if (safety_check(&pass->session, enforcer->policy, how, &pass->whole, UNSAFE_LEAVE_OUT,
+	if (safety_check(&pass->session, enforcer->policy, how, &pass->whole, UNSAFE_TAKE_BACK,
 			 err))
 		return -1;
 	tell_of_unsafe(pass);

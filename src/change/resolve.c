@@ -83,18 +83,49 @@ static int find_namespaces(struct session *session, const struct policy *policy,
 	return 0;
 }
 
-static int pick_all(struct session *session, struct picks *picks, bool quiet, struct error *err)
+static int pick_if_matching(struct session *session, struct pick *pick, struct device *dev,
+			    struct error *err)
+{
+	if (pick->netns && pick->netns != dev->netns)
+		return 0;
+	if (session_prepare_match(session, dev->netns, &pick->section->selector, err))
+		return -1;
+	if (selector_matches(&pick->section->selector, dev)) {
+		vec_push(&pick->selection.devices, dev);
+		vec_push(&pick->selection.named, dev);
+	}
+	return 0;
+}
+
+static int pick_among(struct session *session, struct pick *pick, const struct devices *devices,
+		      struct error *err)
+{
+	if (session_fetch(session, devices, fetch_needs_of(&pick->section->selector), err))
+		return -1;
+	vec_for_each(dev, devices)
+		if ((pick->netns || (*dev)->netns->selected) &&
+		    pick_if_matching(session, pick, *dev, err))
+			return -1;
+	return 0;
+}
+
+static int pick_all(struct session *session, struct picks *picks, struct resolve_options how,
+		    struct error *err)
 {
 	AUTO_FREE struct scope *scopes = xcalloc(picks->len, sizeof(*scopes));
+	size_t count = 0;
 
-	for (size_t i = 0; i < picks->len; i++)
-		scopes[i] = (struct scope){ &picks->at[i].section->selector, picks->at[i].netns };
-	if (session_prepare(session, scopes, picks->len, err))
+	vec_for_each(pick, picks)
+		if (!how.among || pick->section->stack)
+			scopes[count++] = (struct scope){ &pick->section->selector, pick->netns };
+	if (session_prepare(session, scopes, count, err))
 		return -1;
 	vec_for_each(pick, picks) {
 		session_doubt_kinds(session, &pick->section->selector);
-		if (section_pick(session, pick->section, pick->netns, pick->optional, quiet,
-				 &pick->selection, err))
+		if (how.among && !pick->section->stack
+			    ? pick_among(session, pick, how.among, err)
+			    : section_pick(session, pick->section, pick->netns, pick->optional,
+					   how.all_optional, &pick->selection, err))
 			return blame(pick->section, err);
 	}
 	return 0;
@@ -111,16 +142,9 @@ static int pick_one(struct session *session, struct picks *picks, const char *na
 	dev = session_device(session, name, needed, err);
 	if (!dev)
 		return -1;
-	vec_for_each(pick, picks) {
-		if (pick->netns && pick->netns != dev->netns)
-			continue;
-		if (session_prepare_match(session, dev->netns, &pick->section->selector, err))
+	vec_for_each(pick, picks)
+		if (pick_if_matching(session, pick, dev, err))
 			return -1;
-		if (!selector_matches(&pick->section->selector, dev))
-			continue;
-		vec_push(&pick->selection.devices, dev);
-		vec_push(&pick->selection.named, dev);
-	}
 	return 0;
 }
 
@@ -191,7 +215,7 @@ static int pick_devices(struct session *session, const struct policy *policy,
 		return -1;
 	if (how.device)
 		return pick_one(session, picks, how.device, err);
-	if (pick_all(session, picks, how.all_optional, err))
+	if (pick_all(session, picks, how, err))
 		return -1;
 	return how.within ? narrow(session, picks, how.within, err) : 0;
 }

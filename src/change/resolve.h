@@ -9,6 +9,7 @@
 struct resolve_options {
 	const char *device; /* if set, this device alone, and only the sections that match it */
 	const struct selector *within; /* if set, only the picked devices that it matches too */
+	const struct devices *among;   /* if set, only a section with "stack" looks beyond these */
 	bool all_optional;	       /* what is missing may yet appear */
 	bool neighbours;	       /* collect every device, as predicting side effects takes */
 };

@@ -11,23 +11,52 @@ struct review review_new(struct session *session)
 	return (struct review){ .search.session = session, .told = &session->warnings };
 }
 
-/* Whatever -n says, the policy is in force in the caller's own namespace too. */
+/* Beyond this many devices, matching each against each section is slower than picking. */
+#define FEW_DEVICES 16
+
+/* Empties the sections that share no setting with @plan, so that their devices are not sought. */
+static void narrow_to(const struct plan *plan, struct policy *policy, struct devices *few)
+{
+	struct featset features = { 0 };
+	limit_set limits = 0;
+
+	vec_for_each(record, &plan->records) {
+		features = featset_or(features, (*record)->goal.mask);
+		limits |= (*record)->goal.limits.mask;
+		if (plan->records.len <= FEW_DEVICES)
+			vec_push(few, (*record)->dev);
+	}
+	vec_for_each(section, &policy->sections)
+		if (!featset_overlap(section->goal.mask, features) &&
+		    !(section->goal.limits.mask & limits))
+			section->goal = (struct goal){ 0 };
+}
+
+/* Whatever -n says, the policy is in force where we run, and where the system's services do. */
 int review_adopt_policy(struct review *review, struct error *err)
 {
 	struct session *session = review->search.session;
-	struct netns *own = session->world.namespaces.at[0];
-	const bool was_selected = own->selected;
-	int result = 0;
+	struct netns *own = session->world.namespaces.at[0], *first;
+	struct resolve_options how = { .all_optional = true };
+	AUTO_DEVICES(few);
+	bool was_selected[2];
+	int result;
 
 	review->has_read = true;
+	if (!review->policy.sections.len)
+		return 0;
+	if (review->about)
+		narrow_to(review->about, &review->policy, &few);
+	how.among = few.len ? &few : NULL;
 	vec_for_each(section, &review->policy.sections)
 		section->skip_unsupported = true;
-	own->selected = true;
-	if (review->policy.sections.len)
-		result = resolve_quietly(session, &review->policy,
-					 (struct resolve_options){ .all_optional = true },
-					 &review->plan, err);
-	own->selected = was_selected;
+	first = (session->live ? session_netns(session, "1", err) : NULL) ?: own;
+	was_selected[0] = own->selected;
+	was_selected[1] = first->selected;
+	own->selected = first->selected = true;
+	result = resolve_quietly(session, &review->policy, how, &review->plan, err);
+	own->selected = was_selected[0];
+	first->selected = was_selected[1];
 	return result;
 }
 
@@ -38,9 +67,10 @@ static void read_installed_policy(struct review *review)
 	struct error err;
 
 	review->has_read = true;
-	if (session->live &&
-	    (policy_load(NULL, 0, &session->world.catalog, &review->policy, &err) ||
-	     review_adopt_policy(review, &err)))
+	review->is_unreadable = session->live && (policy_load(NULL, 0, &session->world.catalog,
+							      &review->policy, &err) ||
+						  review_adopt_policy(review, &err));
+	if (review->is_unreadable)
 		warnings_add(review->told,
 			     (struct warning){ WARNING_POLICY_UNREAD, .detail = err.message });
 }
@@ -153,9 +183,16 @@ int review_fix(struct review *review, struct path_fix *fix, struct error *err)
 	}
 	if (make_safe(review, fix, err))
 		return -1;
-	vec_for_each(step, &fix->steps)
-		if (may_end_workaround(step, goal_of(review, step->dev)))
-			say(review, WARNING_MAY_BE_WORKAROUND, step, (struct hazard){ 0 });
+	vec_for_each(step, &fix->steps) {
+		if (!may_end_workaround(step, goal_of(review, step->dev)))
+			continue;
+		if (review->is_unreadable) {
+			path_fix_free(fix);
+			fix->is_withheld = true;
+			break;
+		}
+		say(review, WARNING_MAY_BE_WORKAROUND, step, (struct hazard){ 0 });
+	}
 	return 0;
 }
 

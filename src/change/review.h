@@ -15,11 +15,12 @@
 
 struct review {
 	struct hazard_search search;
-	struct warnings *told; /* the session's, unless the caller chooses others */
+	struct warnings *told;	  /* the session's, unless the caller chooses others */
+	const struct plan *about; /* if set, only what it asks need be looked up in the policy */
 	struct policy policy;
 	struct plan plan;
-	bool has_read; /* the policy */
-	uint32_t said; /* a BIT() for each warning that is given only once */
+	bool has_read, is_unreadable; /* the policy */
+	uint32_t said;		      /* a BIT() for each warning that is given only once */
 };
 
 #define AUTO_REVIEW(name, session) CLEANUP(review_free) struct review name = review_new(session)

@@ -3,6 +3,7 @@
 
 #include "model/faults/harm.h"
 #include "model/faults/hazard_finding.h"
+#include "model/features/intent.h"
 #include "session/hazard_search.h"
 
 struct fix_steps safety_list_changes(const struct plan *plan)
@@ -31,7 +32,36 @@ struct fix_steps safety_list_changes(const struct plan *plan)
 	return steps;
 }
 
+/* The steps back from what @plan asks, is so already, and no device has by default. */
+static struct fix_steps list_ways_back(const struct plan *plan)
+{
+	struct fix_steps steps = { 0 };
+
+	vec_for_each(record, &plan->records) {
+		const struct goal *goal = &(*record)->goal;
+		struct device *dev = (*record)->dev;
+		const struct catalog *catalog = device_catalog(dev);
+		const struct featset agrees =
+			featset_without(featset_and(goal->mask, dev->features.hw),
+					featset_xor(goal->value, dev->features.wanted));
+		const struct featset unusual =
+			featset_or(featset_and(goal->value, known_bits(catalog, F(GRO_LIST))),
+				   featset_without(known_bits(catalog, F(GRO)), goal->value));
+
+		featset_for_each(bit, featset_and(agrees, unusual))
+			vec_push(&steps, (struct fix_step){ dev, bit,
+							    .on = !featset_has(goal->value, bit) });
+		limit_for_each(limit, goal->limits.mask & limits_big(&dev->link))
+			if (limit_goal_value(&goal->limits, dev, limit) ==
+			    limit_get(&dev->link, limit))
+				vec_push(&steps, (struct fix_step){ dev, NO_FEATURE, .limit = limit,
+								    .value = LEGACY_MAX_SIZE });
+	}
+	return steps;
+}
+
 struct check {
+	struct fix_steps back;	/* to the state that @steps start from */
 	struct fix_steps steps; /* the forced ones first */
 	size_t forced;
 	struct blames blames;
@@ -40,6 +70,7 @@ struct check {
 
 static void check_free(struct check *check)
 {
+	fix_steps_free(&check->back);
 	fix_steps_free(&check->steps);
 	vec_free(&check->blames);
 	fix_steps_free(&check->precautions);
@@ -66,8 +97,11 @@ static void put_forced_first(struct check *check, const struct plan *forced)
 static void examine(const struct devices *suspects, void *context)
 {
 	struct check *check = context;
-	CLEANUP(hazards_free) struct hazards hazards = harm_find(suspects, &check->steps);
+	CLEANUP(hazards_free) struct hazards hazards = { 0 };
+	AUTO_SIMULATION(start);
 
+	fix_steps_simulate(&start, &check->back);
+	hazards = harm_find(suspects, &check->steps);
 	vec_free(&check->blames);
 	fix_steps_free(&check->precautions);
 	if (!hazards.len)
@@ -76,24 +110,54 @@ static void examine(const struct devices *suspects, void *context)
 	check->precautions = harm_avert(&hazards, &check->steps);
 }
 
+/* Whether a fault names any of them. */
+static bool list_steps(struct check *check, const struct plan *plan, enum on_unsafe action)
+{
+	AUTO_SIMULATION(start);
+
+	if (action == UNSAFE_TAKE_BACK)
+		check->back = list_ways_back(plan);
+	fix_steps_simulate(&start, &check->back);
+	check->steps = safety_list_changes(plan);
+	return harm_is_conceivable(&check->steps);
+}
+
+/* If @step is in force, @goal asks for the default instead. */
+static void withdraw(struct goal *goal, const struct fix_step *step)
+{
+	const struct device *dev = step->dev;
+	const struct miss miss = { step->bit, NO_GROUP, .limit = step->limit };
+	const char *usual = step->limit ? "64k" : step->on ? "request-off" : "request-on";
+	struct error ignored;
+
+	goal_give_up(goal, device_catalog(dev), &miss);
+	if (step->limit ? limit_get(&dev->link, step->limit) == step->value
+			: featset_has(dev->features.wanted, step->bit) == step->on)
+		goal_add(goal, device_catalog(dev), fix_step_setting(step), usual, &ignored);
+}
+
+static const struct goal *goal_in(void *plan, const struct device *dev)
+{
+	const struct record *record = plan_record(plan, dev);
+
+	return record ? &record->goal : NULL;
+}
+
 static void note_blame(struct plan *plan, const struct check *check, const struct blame *blame,
 		       enum on_unsafe action)
 {
 	const struct fix_step *step = &check->steps.at[blame->step];
-	const struct miss miss = { step->bit, NO_GROUP, .limit = step->limit };
 	struct record *record = plan_record(plan, step->dev);
 	struct finding finding = hazard_finding_of_step(&blame->hazard, step);
 
 	/* They serve for all, and once is enough to say them. */
-	if (blame == check->blames.at)
+	if (blame == check->blames.at &&
+	    !intent_find_breach(&(struct intent){ goal_in, plan }, &check->precautions))
 		vec_for_each(precaution, &check->precautions)
 			vec_push(&finding.fix, *precaution);
-	if (action == UNSAFE_LEAVE_OUT) {
-		vec_push(&record->skipped, finding);
-		goal_give_up(&record->goal, device_catalog(step->dev), &miss);
-	} else {
-		vec_push(&record->unmet, finding);
-	}
+	vec_push(action == UNSAFE_REFUSE ? &record->unmet : &record->skipped, finding);
+	if (action != UNSAFE_REFUSE)
+		withdraw(&record->goal, step);
 }
 
 /* The plan of the sections that have "force". */
@@ -128,9 +192,9 @@ int safety_check(struct session *session, const struct policy *policy, struct re
 	CLEANUP(plan_free) struct plan forced = { 0 };
 
 	while (!is_all_forced(policy)) {
-		CLEANUP(check_free) struct check check = { .steps = safety_list_changes(plan) };
+		CLEANUP(check_free) struct check check = { 0 };
 
-		if (!harm_is_conceivable(&check.steps))
+		if (!list_steps(&check, plan, action))
 			return 0;
 		if (!search.collected && resolve_forced(session, policy, how, &forced, err))
 			return -1;

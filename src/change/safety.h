@@ -7,6 +7,11 @@
 enum on_unsafe {
 	UNSAFE_REFUSE,	  /* it fails with STATUS_REFUSED, and the records' @unmet say why */
 	UNSAFE_LEAVE_OUT, /* the plan goes on without them, and the records' @skipped list them */
+	/*
+	 * The same, and a setting that is in force already goes back to its default.  A tunnel or a
+	 * bridge that has come since may have made it unsafe.
+	 */
+	UNSAFE_TAKE_BACK,
 };
 
 /* What @plan would change, a setting at a time. */

@@ -146,16 +146,29 @@ static void get_ready(struct run *run, const char *device)
 
 static void find_departure(struct run *run)
 {
-	const struct intent intent = review_intent(&run->review);
+	AUTO_REVIEW(review, run->session);
+	const struct intent intent = review_intent(&review);
 	CLEANUP(fix_steps_free) struct fix_steps changes = { 0 };
 	const struct fix_step *breach;
 
-	if (!run->inv->output.format || !review_has_policy(&run->review))
+	review.about = &run->change.tx.plan;
+	if (!run->inv->output.format || !review_has_policy(&review))
 		return;
 	changes = safety_list_changes(&run->change.tx.plan);
 	breach = intent_find_breach(&intent, &changes);
 	if (breach)
 		run->departure = *breach;
+}
+
+/* The steps that would make a refused change safe are a fix like any other. */
+static int refuse_unsafe(struct run *run, struct error *err)
+{
+	struct error ignored;
+
+	kernel_backend_reserve(&run->change.kernel, NULL);
+	vec_for_each(record, &run->change.tx.plan.records)
+		review_findings(&run->review, &(*record)->unmet, &ignored);
+	return report(run, err);
 }
 
 /* One unsafe line of the installed policy must not cost a host the others, as it boots. */
@@ -164,10 +177,8 @@ static int check_and_change(struct run *run, struct resolve_options how, struct 
 	const struct section *first = run->policy->sections.at;
 	const enum on_unsafe action = run->inv->operands.len ? UNSAFE_REFUSE : UNSAFE_LEAVE_OUT;
 
-	if (safety_check(run->session, run->policy, how, &run->change.tx.plan, action, err)) {
-		kernel_backend_reserve(&run->change.kernel, NULL);
-		return err->code == STATUS_REFUSED ? report(run, err) : -1;
-	}
+	if (safety_check(run->session, run->policy, how, &run->change.tx.plan, action, err))
+		return err->code == STATUS_REFUSED ? refuse_unsafe(run, err) : -1;
 	if (first && !first->file)
 		find_departure(run);
 	return opt_given(run->inv, &opt_dry_run) ? predict(run, err) : carry_out(run, err);

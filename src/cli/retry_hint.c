@@ -139,7 +139,6 @@ static bool would_work(struct review *review, struct variant *variant, const str
 	struct session *session = review->search.session;
 	const struct section *section = &variant->section;
 	const struct policy policy = { .sections = { &variant->section, .len = 1 } };
-	const struct intent intent = review_intent(review);
 	CLEANUP(selection_free) struct selection selection = { 0 };
 	CLEANUP(transaction_free) struct transaction tx = { 0 };
 	CLEANUP(model_backend_free) struct model_backend model = model_backend_new();
@@ -152,9 +151,8 @@ static bool would_work(struct review *review, struct variant *variant, const str
 			return false;
 	if (oversteps(review, &tx.plan, asked))
 		return false;
-	if (variant->precautions ? intent_find_breach(&intent, variant->precautions) != NULL
-				 : safety_check(session, &policy, (struct resolve_options){ 0 },
-						&tx.plan, UNSAFE_REFUSE, &ignored))
+	if (!variant->precautions && safety_check(session, &policy, (struct resolve_options){ 0 },
+						  &tx.plan, UNSAFE_REFUSE, &ignored))
 		return false;
 	return !transaction_run(&tx, &model.backend, &ignored) && leaves_something(&tx.plan);
 }

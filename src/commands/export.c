@@ -7,9 +7,11 @@
 
 #include "base/replace.h"
 #include "base/signals.h"
+#include "change/safety.h"
 #include "cli/source.h"
 #include "formats/policy.h"
 #include "formats/site.h"
+#include "output/finding.h"
 #include "session/sections.h"
 
 static command_fn run;
@@ -143,6 +145,53 @@ static void answer_free(struct export_answer *answer)
 }
 
 /* The files are for the next boot, so the policy is not read by the running kernel's features. */
+/* An export's policy is read with the names of any kernel, whose bits are not this one's. */
+static struct goal in_terms_of(const struct catalog *here, const struct catalog *any,
+			       const struct goal *goal)
+{
+	struct goal translated = { .limits = goal->limits };
+	struct error ignored;
+
+	featset_for_each(bit, goal->mask)
+		goal_add(&translated, here, any->name[bit],
+			 featset_has(goal->value, bit) ? "request-on" : "request-off", &ignored);
+	return translated;
+}
+
+/* At boot, no network manager would ask whether a setting is safe. */
+static int refuse_unsafe(const struct policy *policy, const struct catalog *any, struct error *err)
+{
+	const struct resolve_options how = { .all_optional = true };
+	AUTO_FREE struct section *sections = xcalloc(policy->sections.len, sizeof(*sections));
+	struct policy here = { .sections = { sections } };
+	CLEANUP(plan_free) struct plan plan = { 0 };
+	AUTO_SESSION(machine);
+	AUTO_BUF(text);
+
+	if (session_open(&machine, (struct session_options){ 0 }, err))
+		return -1;
+	vec_for_each(section, &policy->sections) {
+		if (section->netns)
+			continue;
+		sections[here.sections.len] = *section;
+		sections[here.sections.len++].goal =
+			in_terms_of(&machine.world.catalog, any, &section->goal);
+	}
+	if (resolve_quietly(&machine, &here, how, &plan, err) ||
+	    safety_check(&machine, &here, how, &plan, UNSAFE_TAKE_BACK, err))
+		return -1;
+	vec_for_each(record, &plan.records) {
+		vec_for_each(finding, &(*record)->skipped) {
+			finding_word(&text, finding);
+			return fail(
+				err, STATUS_REFUSED,
+				"the policy sets %s on %s, and %s; 'force = yes' exports it anyway",
+				finding->feature, finding->dev->name, buf_str(&text));
+		}
+	}
+	return 0;
+}
+
 static int run(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(policy_free) struct policy policy = { 0 };
@@ -157,6 +206,7 @@ static int run(const struct invocation *inv, struct error *err)
 	catalog_of_any_kernel(&session.world.catalog);
 	if (source_load_policy(&session, inv, 1, &policy, err) ||
 	    sections_require(&policy, inv->operands.len - 1, err) ||
+	    refuse_unsafe(&policy, &session.world.catalog, err) ||
 	    read_site(&answer, &machine, err) ||
 	    export_policy(&answer.export, &policy, &session.world.catalog, err))
 		return -1;

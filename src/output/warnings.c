@@ -133,7 +133,10 @@ static void word(struct buf *out, const struct warning *warning)
 		word_not_compared(out, warning);
 		break;
 	case WARNING_POLICY_UNREAD:
-		buf_printf(out, "the installed policy is not taken into account: %s", detail);
+		buf_printf(
+			out,
+			"the installed policy cannot be read, so no fix turns on what is off: %s",
+			detail);
 		break;
 	case WARNING_AGAINST_POLICY:
 		buf_printf(out, "%s: the installed policy asks for another value of %s",

@@ -123,12 +123,18 @@ int section_pick(struct session *session, const struct section *section, struct 
 
 	if (selector_pick(selector, &session->world, only, optional || saved, selection, err))
 		return -1;
-	if (!saved || selection->devices.len)
+	/* Two cards may have swapped their names. */
+	if (!saved || (selection->devices.len &&
+		       (selection->devices.len > 1 || !selector->saved_from.ifindex ||
+			selection->devices.at[0]->ifindex == selector->saved_from.ifindex)))
 		return 0;
 	ns = only ?: session_netns(session, NULL, err);
 	if (!ns || find_renamed(session, ns, &selector->saved_from, &renamed, err))
 		return -1;
+	if (!renamed && selection->devices.len)
+		return 0;
 	if (renamed) {
+		selection->devices.len = selection->named.len = 0;
 		vec_push(&selection->devices, renamed);
 		vec_push(&selection->named, renamed);
 	}

@@ -49,6 +49,8 @@ COMMANDS=('explain flannel.1' 'explain flannel.1 tx-checksum-ip-generic' 'explai
 		refute_output --partial 'gsoctl set'
 	done
 	run -0 gsoctl doctor
+	run -1 ip netns exec pod gsoctl path --to $TO
+	refute_output --partial ' set flannel.1'
 	refused 4 set flannel.1 tso on
 	[[ $stderr != *"tx-checksum-ip-generic on"* ]]
 }
@@ -102,6 +104,18 @@ udp.sendto(bytes(4000), ('$TO', 9))")
 
 	policy '[flannel.1]' 'nonsense'
 	run -0 --separate-stderr gsoctl set flannel.1 tx on
-	assert_said 'the installed policy is not taken into account'
+	assert_said 'the installed policy cannot be read'
 	assert_flag flannel.1 tx-checksum-ip-generic on
+	ethtool -K flannel.1 tx off
+	run -1 gsoctl path flannel.1
+	refute_output --partial 'gsoctl set'
+}
+
+@test "set looks a device up in the policy without listing the others" {
+	policy '[kind:veth]' 'rx = on' '[driver:e1000e]' 'optional = yes' 'rx = off' \
+		'[route:default]' 'stack = yes' 'gro = on'
+	GSOCTL_DEBUG=netlink run -0 gsoctl set wan0 rx off
+	assert_line --partial 'the installed policy asks for another value'
+	assert_line --partial 'ETHTOOL_MSG_FEATURES_GET'
+	refute_line --partial 'ETHTOOL_MSG_FEATURES_GET dump'
 }

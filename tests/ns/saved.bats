@@ -26,6 +26,17 @@ setup() {
 	gsoctl -q check saved.conf
 }
 
+@test "two devices that have swapped their names each get their own settings" {
+	ethtool -K a0 tso off
+	gsoctl save >saved.conf
+	ethtool -K a0 tso on
+	printf 'link set %s\n' 'a0 down name x' 'c0 down name a0' 'x name c0' | ip -batch -
+	run -0 --separate-stderr gsoctl apply saved.conf
+	assert_said 'saved as a0 is now called c0'
+	assert_flag c0 tx-tcp-segmentation off
+	assert_flag a0 tx-tcp-segmentation on
+}
+
 @test "a veth may have gone, and another at its index is left alone" {
 	index=$(ip -j link show a0 | jq '.[0].ifindex')
 	ip link delete a0

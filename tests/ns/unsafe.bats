@@ -191,6 +191,36 @@ bridged_overlay() {
 	assert_limit wan0 "$OUTER" 196608
 }
 
+@test "unsafe: the enforcer takes back a setting that a later tunnel makes unsafe" {
+	shadow "$POLICIES"
+	policy '[wan0]' "$OUTER = 192k"
+	gsoctl -j monitor --enforce >log 2>errors 3>&- &
+	eventually has_limit wan0 "$OUTER" 196608
+	overlay
+	eventually has_limit wan0 "$OUTER" 65536
+	arrives . far 10.9.0.2 udp
+	assert_equal "$(jq -c 'select(.event == "refused") | .unmet[].reason' log)" '"unsafe"'
+	run -1 gsoctl check
+	ip link delete vx0
+	ip link add other0 type veth
+	eventually has_limit wan0 "$OUTER" 196608
+}
+
+@test "unsafe: it is not exported, and no advice goes against the installed policy" {
+	overlay
+	shadow "$POLICIES"
+	policy '[wan0]' "$OUTER = 192k"
+	refused 4 export nmcli
+	assert_said "the policy sets $OUTER on wan0, and that is unsafe"
+	policy '[wan0]' "$OUTER = 192k" 'force = yes'
+	run gsoctl export nmcli
+	assert [ "$status" -le 1 ]
+
+	policy '[vx0]' 'gso_max_size = 65536'
+	refused 4 set wan0 "${BIG[@]}"
+	[[ $stderr != *"set vx0"* ]]
+}
+
 @test "unsafe: one policy may hold a change together with what makes it safe" {
 	overlay
 	printf '%s\n' '[wan0]' "$OUTER = 192k" >both.conf

@@ -48,6 +48,9 @@ flannel_node() {
 	fi
 	is_unsafe set bond0 gro on gro-list on --stack
 	assert_equal "$advice" "gsoctl set bond0 gro on rx-udp-gro-forwarding on --stack"
+	# That splits only the long ones in time.
+	gsoctl -q set flannel.1 gso_max_size 32k
+	is_unsafe set bond0 gro on gro-list on --stack
 	# Without the checksum, the tunnel splits a list before it adds anything.
 	gsoctl -q set flannel.1 tx off
 	gsoctl -q set bond0 gro on gro-list on --stack

@@ -39,7 +39,7 @@ struct hazards VEC(struct hazard);
 /* What a change asks of one device that is not so already. */
 struct setting_change {
 	known_set on, off;
-	limit_set raised, raised_big; /* the latter, beyond 64 KiB */
+	limit_set lowered, raised, raised_big; /* the last, beyond 64 KiB */
 };
 
 /* What one search for hazards has learnt of the namespace that it is in; see forwarding.c. */

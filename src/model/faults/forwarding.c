@@ -63,13 +63,16 @@ static bool start_cache(struct route_cache *cache, const struct netns *ns)
 bool jumbo_names(const struct device *dev, struct setting_change change)
 {
 	const limit_set limits = BIT(LIMIT_GSO_MAX_SIZE) | BIT(LIMIT_GRO_MAX_SIZE);
+	const known_set passing = F(TSO6) | F(SG) | F_CSUMS;
+	const bool is_big = (change.raised_big | limits_big(&dev->link)) & limits;
+	/* A veth's peer merges only while TSO is off here. */
+	const bool lets_peer_merge =
+		dev->kind->ops->has_peer && (change.off & (passing | F_TSO_FAMILY));
+	const bool builds_more =
+		change.raised || (change.on & (passing | F(GRO))) || (change.off & F(GRO_LIST));
 
-	if (!(change.raised_big & limits) && !(limits_big(&dev->link) & limits))
-		return false;
-	/* A veth's peer merges only while TSO is off. */
-	return device_has_quirk(dev, QUIRK_JUMBO_HEADER) &&
-	       (change.raised || (change.on & (F(TSO6) | F(SG) | F_CSUMS | F(GRO))) ||
-		(change.off & F(GRO_LIST)));
+	return (lets_peer_merge || (is_big && builds_more)) &&
+	       device_has_quirk(dev, QUIRK_JUMBO_HEADER);
 }
 
 static uint32_t mtu_of(const struct cached_route *way)
@@ -237,9 +240,10 @@ bool list_split_names(const struct device *dev, struct setting_change change)
 	if ((change.on & F(GRO_LIST)) ||
 	    ((change.on & F(GRO)) && (device_active(dev) & F(GRO_LIST))))
 		return true;
-	/* No card takes a list, so what its flags say makes no difference. */
+	/* No card takes a list, so what its flags and limits say makes no difference. */
 	return !dev->kind->is_nic &&
-	       ((change.on & passing) || (change.off & (passing | F_TUNNEL_TYPES)));
+	       ((change.on & passing) || (change.off & (passing | F_TUNNEL_TYPES)) ||
+		((change.raised | change.lowered) & ~LIMITS_GRO));
 }
 
 static bool adds_headers(struct device *top)
@@ -254,14 +258,17 @@ static bool adds_headers(struct device *top)
 	return false;
 }
 
+/* A limit may split a long list in time, and let a shorter one through to be split later. */
 static struct device *find_splitter(struct path_query query)
 {
-	const struct sizes sizes = sizes_choose(&query);
+	for (query.segs = 2; query.segs <= GRO_SEGMENTS_MAX; query.segs *= 2) {
+		struct sizes sizes = sizes_choose(&query);
 
-	AUTO_WALK(walk, &query, &sizes, DESCENT_AS_IS);
-	vec_for_each(step, &walk.way.steps)
-		if (!step->in_pieces && xmit_check_may_crash(&step->check))
-			return step->check.dev;
+		AUTO_WALK(walk, &query, &sizes, DESCENT_AS_IS);
+		vec_for_each(step, &walk.way.steps)
+			if (!step->in_pieces && xmit_check_may_crash(&step->check))
+				return step->check.dev;
+	}
 	return NULL;
 }
 

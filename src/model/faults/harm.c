@@ -1,26 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/faults/harm.h"
 
-#define AUTO_SIMULATION(name) CLEANUP(simulation_undo) struct simulation name = { 0 }
-
-static void take_step(struct simulation *simulation, const struct fix_step *step)
-{
-	struct limits values = { 0 };
-
-	values.of[step->limit] = step->value;
-	if (step->limit)
-		simulation_set_limits(simulation, step->dev, &values, BIT(step->limit));
-	else
-		simulation_request(simulation, step->dev,
-				   featset_of(step->on ? step->bit : NO_FEATURE),
-				   featset_of(step->bit));
-}
-
-static void take_steps(struct simulation *simulation, const struct fix_steps *steps)
-{
-	vec_for_each(step, steps)
-		take_step(simulation, step);
-}
+#include "model/faults/forwarding.h"
 
 /* Of the steps from @first up to @end, which are all about one device. */
 static struct setting_change change_of(const struct fix_step *first, const struct fix_step *end)
@@ -34,6 +15,8 @@ static struct setting_change change_of(const struct fix_step *first, const struc
 			featset_put(step->on ? &on : &off, step->bit, true);
 		else if (step->value > limit_get(&dev->link, step->limit))
 			change.raised |= BIT(step->limit);
+		else
+			change.lowered |= BIT(step->limit);
 		if (step->limit && step->value > LEGACY_MAX_SIZE)
 			change.raised_big |= change.raised & BIT(step->limit);
 	}
@@ -68,14 +51,14 @@ struct hazards harm_find(const struct devices *suspects, const struct fix_steps 
 	vec_for_each(step, steps) {
 		const bool was_suspect = faults_suspect(step->dev);
 
-		take_step(&simulation, step);
+		fix_step_simulate(&simulation, step);
 		if (!was_suspect && faults_suspect(step->dev))
 			vec_push(&involved, step->dev);
 	}
 	hazards = hazards_find(&involved);
 	simulation_rewind(&simulation, 0);
 	vec_for_each(hazard, &hazards)
-		if (!hazard_holds(hazard))
+		if (!hazard_holds(hazard, NULL))
 			hazards.at[kept++] = *hazard;
 	hazards.len = kept;
 	return hazards;
@@ -88,7 +71,13 @@ struct trial {
 	bool left_out;
 };
 
-struct trials VEC(struct trial);
+struct inquiry {
+	struct VEC(struct trial) trials;
+	size_t forced;
+	struct simulation simulation;
+	struct route_cache cache;
+	struct blames blames;
+};
 
 static struct trial trial_of(const struct fix_step *step)
 {
@@ -106,16 +95,23 @@ static bool is_named(const struct trial *trial, const struct hazard *hazard)
 	return !trial->left_out && hazard->fault->names(trial->step.dev, trial->change);
 }
 
-static bool is_forced(struct simulation *simulation, const struct trials *trials, size_t forced,
-		      const struct hazard *hazard)
+/* What becomes of a packet on a route does not depend on how any device receives. */
+static void take(struct inquiry *inquiry, const struct fix_step *step)
 {
-	const size_t simulated = simulation->len;
+	fix_step_simulate(&inquiry->simulation, step);
+	if (!featset_has(device_catalog(step->dev)->receive, step->bit))
+		inquiry->cache.netns = NULL;
+}
+
+static bool is_forced(struct inquiry *inquiry, const struct hazard *hazard)
+{
 	bool holds;
 
-	for (size_t i = 0; i < forced; i++)
-		take_step(simulation, &trials->at[i].back);
-	holds = hazard_holds(hazard);
-	simulation_rewind(simulation, simulated);
+	for (size_t i = 0; i < inquiry->forced; i++)
+		take(inquiry, &inquiry->trials.at[i].back);
+	holds = hazard_holds(hazard, &inquiry->cache);
+	for (size_t i = 0; i < inquiry->forced; i++)
+		take(inquiry, &inquiry->trials.at[i].step);
 	return !holds;
 }
 
@@ -126,32 +122,31 @@ static int rank_of(const struct device *dev, const struct hazard *hazard)
 }
 
 /* It takes steps back until the hazard has gone, and then takes again those that it can. */
-static void blame_one(struct simulation *simulation, struct trials *trials, size_t forced,
-		      const struct hazard *hazard, struct blames *blames)
+static void blame_one(struct inquiry *inquiry, const struct hazard *hazard)
 {
 	struct VEC(size_t) undone = { 0 };
 	bool holds = true;
 
 	for (int rank = 0; holds && rank <= rank_of(NULL, hazard); rank++) {
-		for (size_t i = forced; holds && i < trials->len; i++) {
-			const struct trial *trial = &trials->at[i];
+		for (size_t i = inquiry->forced; holds && i < inquiry->trials.len; i++) {
+			const struct trial *trial = &inquiry->trials.at[i];
 
 			if (rank_of(trial->step.dev, hazard) != rank || !is_named(trial, hazard))
 				continue;
 			vec_push(&undone, i);
-			take_step(simulation, &trial->back);
-			holds = hazard_holds(hazard);
+			take(inquiry, &trial->back);
+			holds = hazard_holds(hazard, &inquiry->cache);
 		}
 	}
 	vec_for_each(index, &undone) {
-		struct trial *trial = &trials->at[*index];
+		struct trial *trial = &inquiry->trials.at[*index];
 
-		take_step(simulation, &trial->step);
-		if (holds || !hazard_holds(hazard))
+		take(inquiry, &trial->step);
+		if (holds || !hazard_holds(hazard, &inquiry->cache))
 			continue;
-		take_step(simulation, &trial->back);
+		take(inquiry, &trial->back);
 		trial->left_out = true;
-		vec_push(blames, (struct blame){ *index, *hazard });
+		vec_push(&inquiry->blames, (struct blame){ *index, *hazard });
 	}
 	vec_free(&undone);
 }
@@ -159,18 +154,20 @@ static void blame_one(struct simulation *simulation, struct trials *trials, size
 struct blames harm_blame(const struct hazards *hazards, const struct fix_steps *steps,
 			 size_t forced)
 {
-	AUTO_SIMULATION(simulation);
-	struct trials trials = { 0 };
-	struct blames blames = { 0 };
+	struct inquiry inquiry = { .forced = forced };
 
 	vec_for_each(step, steps)
-		vec_push(&trials, trial_of(step));
-	take_steps(&simulation, steps);
-	vec_for_each(hazard, hazards)
-		if (!is_forced(&simulation, &trials, forced, hazard))
-			blame_one(&simulation, &trials, forced, hazard, &blames);
-	vec_free(&trials);
-	return blames;
+		vec_push(&inquiry.trials, trial_of(step));
+	fix_steps_simulate(&inquiry.simulation, steps);
+	vec_for_each(hazard, hazards) {
+		if (hazard > hazards->at && hazard[-1].fault != hazard->fault)
+			inquiry.cache.netns = NULL;
+		if (!is_forced(&inquiry, hazard))
+			blame_one(&inquiry, hazard);
+	}
+	simulation_undo(&inquiry.simulation);
+	vec_free(&inquiry.trials);
+	return inquiry.blames;
 }
 
 static bool overlap(const struct fix_steps *some, const struct fix_steps *others)
@@ -188,18 +185,18 @@ struct fix_steps harm_avert(const struct hazards *hazards, const struct fix_step
 	AUTO_SIMULATION(simulation);
 	struct fix_steps precautions = { 0 };
 
-	take_steps(&simulation, steps);
+	fix_steps_simulate(&simulation, steps);
 	vec_for_each(hazard, hazards) {
-		for (size_t i = 0; i < FAULT_CURES_MAX && hazard_holds(hazard); i++) {
+		for (size_t i = 0; i < FAULT_CURES_MAX && hazard_holds(hazard, NULL); i++) {
 			CLEANUP(fix_steps_free) struct fix_steps cure = hazard_cure(hazard, i);
 
 			if (overlap(&cure, steps))
 				continue;
-			take_steps(&simulation, &cure);
+			fix_steps_simulate(&simulation, &cure);
 			vec_for_each(step, &cure)
 				vec_push(&precautions, *step);
 		}
-		if (hazard_holds(hazard)) {
+		if (hazard_holds(hazard, NULL)) {
 			vec_free(&precautions);
 			break;
 		}

@@ -123,11 +123,11 @@ struct hazards hazards_find(const struct devices *suspects)
 	return hazards;
 }
 
-bool hazard_holds(const struct hazard *hazard)
+bool hazard_holds(const struct hazard *hazard, struct route_cache *cache)
 {
 	struct hazard again = { hazard->fault, hazard->dev, hazard->dev, RISK_CERTAIN };
 
-	return hazard->fault->match(&again, &(struct route_cache){ 0 });
+	return hazard->fault->match(&again, cache ?: &(struct route_cache){ 0 });
 }
 
 struct fix_steps hazard_cure(const struct hazard *hazard, size_t index)
@@ -137,7 +137,7 @@ struct fix_steps hazard_cure(const struct hazard *hazard, size_t index)
 	if (!hazard->fault->cures[index])
 		return (struct fix_steps){ 0 };
 	hazard->fault->cures[index](&fix, hazard);
-	return hazard_holds(hazard) ? (struct fix_steps){ 0 } : fix_search_take_steps(&fix);
+	return hazard_holds(hazard, NULL) ? (struct fix_steps){ 0 } : fix_search_take_steps(&fix);
 }
 
 void hazards_free(struct hazards *hazards)

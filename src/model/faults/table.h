@@ -18,8 +18,8 @@ bool faults_lists_may_crash(const struct device *dev);
  * leave facts wanted.
  */
 struct hazards hazards_find(const struct devices *suspects);
-/* Whether @hazard is there in the model's present state. */
-bool hazard_holds(const struct hazard *hazard);
+/* Whether @hazard is there in the model's present state.  @cache may be NULL. */
+bool hazard_holds(const struct hazard *hazard, struct route_cache *cache);
 /* The steps of its cure number @index; none if that does not end it. */
 struct fix_steps hazard_cure(const struct hazard *hazard, size_t index);
 

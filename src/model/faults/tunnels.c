@@ -261,6 +261,8 @@ bool bridged_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cach
 	if (!is_tunnel(tunnel) || !bridge || !streq(bridge->link.kind, "bridge") ||
 	    merges(tunnel) || is_filtered(bridge))
 		return false;
+	/* What the bridge passes up to this host is spared. */
+	hazard->risk = bridge->lowers.len > 1 ? RISK_CERTAIN : RISK_POSSIBLE;
 	list_cards(tunnel, &cards);
 	vec_for_each(card, &cards) {
 		hazard->at = *card;

@@ -14,6 +14,25 @@ const char *fix_step_setting(const struct fix_step *step)
 	return step->limit ? limit_name(step->limit) : device_catalog(step->dev)->name[step->bit];
 }
 
+void fix_step_simulate(struct simulation *simulation, const struct fix_step *step)
+{
+	struct limits values = { 0 };
+
+	values.of[step->limit] = step->value;
+	if (step->limit)
+		simulation_set_limits(simulation, step->dev, &values, BIT(step->limit));
+	else
+		simulation_request(simulation, step->dev,
+				   featset_of(step->on ? step->bit : NO_FEATURE),
+				   featset_of(step->bit));
+}
+
+void fix_steps_simulate(struct simulation *simulation, const struct fix_steps *steps)
+{
+	vec_for_each(step, steps)
+		fix_step_simulate(simulation, step);
+}
+
 void fix_steps_free(struct fix_steps *steps)
 {
 	vec_free(steps);

@@ -17,6 +17,8 @@ struct fix_steps VEC(struct fix_step);
 
 /* The name of its feature or its limit. */
 const char *fix_step_setting(const struct fix_step *step);
+void fix_step_simulate(struct simulation *simulation, const struct fix_step *step);
+void fix_steps_simulate(struct simulation *simulation, const struct fix_steps *steps);
 void fix_steps_free(struct fix_steps *steps);
 
 /* A zeroed one is empty.  Until fix_search_free(), the model shows the state after the steps. */

@@ -42,3 +42,5 @@ void simulation_update(struct simulation *simulation, struct device *dev);
 void simulation_rewind(struct simulation *simulation, size_t len);
 /* Goes back to the start, and frees the simulation. */
 void simulation_undo(struct simulation *simulation);
+
+#define AUTO_SIMULATION(name) CLEANUP(simulation_undo) struct simulation name = { 0 }

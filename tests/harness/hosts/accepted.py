@@ -15,7 +15,8 @@ from shared import Refused, expect, require_sandbox
 ROUTE = "initcwnd 200 rto_min 10s"
 FEATURES = ["tso", "uso", "gso", "tx", "sg", "gro", "gro", "gro", "rx-udp-gro-forwarding",
             "rx-gro-list", "tx-gso-list", "tx-udp_tnl-segmentation", "tx-udp_tnl-csum-segmentation"]
-LIMITS = ["gso_max_size", "gso_max_size", "gso_ipv4_max_size", "gro_max_size", "gro_ipv4_max_size"]
+LIMITS = ["gso_max_size", "gso_max_size", "gso_ipv4_max_size", "gro_max_size", "gro_ipv4_max_size",
+          "gso_max_segs"]
 
 
 class Cluster:
@@ -84,7 +85,9 @@ class Cluster:
         words = ["gsoctl", "-n", device.ns.name, "set", device.name]
         for _ in range(dice.randint(1, 2)):
             if dice.random() < 0.45:
-                words += [dice.choice(LIMITS), dice.choice(["192k", "192k", "192k", "64k", "30k"])]
+                limit = dice.choice(LIMITS)
+                words += [limit, dice.choice(["10", "65535"] if limit == "gso_max_segs" else
+                                             ["192k", "192k", "192k", "64k", "30k"])]
             else:
                 words += [dice.choice(features), dice.choice(["on", "off"])]
         return words + dice.choice([[], [], ["--stack"]])
@@ -117,6 +120,8 @@ def trial(host, seed, args, tally):
             host.log.append(" ".join(words))
             tally["accepted"] += 1
             expect(not (lost := next(cluster.losses(), None)), lost)
+            findings = cluster.nodes[0].run("gsoctl", "-j", "-A", "doctor").stdout
+            expect("kernel-defect" not in findings, f"doctor disagrees: {findings}")
 
 
 def main():
