@@ -2,8 +2,11 @@
 #include "base/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +21,13 @@ enum {
 	SHELL_SIGNALLED = 128,
 };
 
+static void discard(int fd, int flags)
+{
+	AUTO_CLOSE int null = open("/dev/null", flags | O_CLOEXEC);
+
+	dup2(null, fd);
+}
+
 pid_t child_start(const struct child_setup *setup, struct error *err)
 {
 	const pid_t parent = getpid();
@@ -27,6 +37,8 @@ pid_t child_start(const struct child_setup *setup, struct error *err)
 	fflush(NULL);
 	/* If our parent left SIGCHLD ignored, the kernel would discard the child's status. */
 	signal(SIGCHLD, SIG_DFL);
+	if (setup->adopts_orphans)
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = fork();
 	if (pid < 0)
 		return fail_errno(err, errno, "cannot start %s", setup->argv[0]);
@@ -35,7 +47,11 @@ pid_t child_start(const struct child_setup *setup, struct error *err)
 
 	if (setup->ends_with_us && (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent))
 		_exit(SHELL_CANNOT_RUN);
-	if (setup->stdout_to_stderr)
+	if (setup->no_input)
+		discard(STDIN_FILENO, O_RDONLY);
+	if (setup->no_output)
+		discard(STDERR_FILENO, O_WRONLY);
+	if (setup->stdout_to_stderr || setup->no_output)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	sigprocmask(SIG_SETMASK, setup->signal_mask, NULL);
 	descriptors_restore_limit();
@@ -72,5 +88,41 @@ bool child_wait(struct child *child, int64_t ms)
 	if (!waitpid(child->pid, &status, WNOHANG))
 		return false;
 	child->status = exit_status(status);
+	child->has_ended = true;
 	return true;
+}
+
+/* A process group would miss those that have left it, and would cut the command off its terminal.
+ */
+static size_t kill_children(pid_t spared)
+{
+	size_t killed = 0;
+	glob_t processes;
+
+	if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes))
+		return 0;
+	for (size_t i = 0; i < processes.gl_pathc; i++) {
+		const pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		siginfo_t info;
+
+		if (pid == spared || waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT))
+			continue;
+		if (!kill(pid, SIGKILL))
+			killed += waitpid(pid, NULL, 0) == pid;
+	}
+	globfree(&processes);
+	return killed;
+}
+
+void child_kill_all(struct child *child, pid_t spared)
+{
+	if (!child->has_ended) {
+		if (!kill(child->pid, SIGKILL))
+			waitpid(child->pid, NULL, 0);
+		child->status = SHELL_SIGNALLED + SIGKILL;
+		child->has_ended = true;
+	}
+	/* Each one that dies leaves its own children to us. */
+	while (kill_children(spared))
+		;
 }

@@ -12,7 +12,9 @@ struct child_setup {
 	char **argv;
 	int netns_fd; /* -1 to stay where we are */
 	bool stdout_to_stderr;
-	bool ends_with_us; /* it gets SIGTERM if we are killed */
+	bool no_input, no_output;
+	bool adopts_orphans; /* those that it leaves become ours, for child_kill_all() to find */
+	bool ends_with_us;   /* it gets SIGTERM if we are killed */
 	const sigset_t *signal_mask;
 };
 
@@ -23,7 +25,8 @@ struct child {
 	pid_t pid;
 	const sigset_t *awaited; /* SIGCHLD and the signals to pass on, all blocked */
 	bool pass_hangup; /* even the terminal's, which only a session's leader may have got */
-	int status;	  /* once it has ended, as a shell reports it */
+	bool has_ended;
+	int status; /* once it has ended, as a shell reports it */
 };
 
 /*
@@ -31,3 +34,5 @@ struct child {
  * signal that was sent to us alone; the terminal's reach the command anyway.
  */
 bool child_wait(struct child *child, int64_t ms);
+/* Kills it, if it still runs, and all our other descendants but @spared. */
+void child_kill_all(struct child *child, pid_t spared);

@@ -75,7 +75,7 @@ static bool stand_watch(const struct post *post)
 		else if (order.type == ORDER_DISMISS)
 			return true;
 		else if (order.type == ORDER_DEADLINE)
-			deadline = now_ms() + order.value;
+			deadline = order.value ? now_ms() + order.value : INT64_MAX;
 		else if ((size_t)order.value < post->host->world->namespaces.len)
 			revert_forget_netns(post->host,
 					    post->host->world->namespaces.at[order.value]);
@@ -104,6 +104,7 @@ static _Noreturn void guard(const struct post *post)
 	send(post->channel, "", 1, MSG_NOSIGNAL);
 	if (stand_watch(post))
 		_exit(EXIT_DISMISSED);
+	shutdown(post->channel, SHUT_WR);
 	/* The sockets that we share may hold replies that were meant for the other process. */
 	vec_for_each(side, &post->host->namespaces)
 		for (int use = 0; use < SOCKET_REQUEST_COUNT; use++)
@@ -165,7 +166,15 @@ static void tell(const struct guardian *guardian, struct order order)
 
 void guardian_set_deadline(const struct guardian *guardian, int64_t ms)
 {
-	tell(guardian, (struct order){ ORDER_DEADLINE, (int32_t)ms });
+	tell(guardian, (struct order){ ORDER_DEADLINE, (int32_t)MIN(ms, INT32_MAX) });
+}
+
+bool guardian_is_watching(const struct guardian *guardian)
+{
+	char nothing;
+
+	return guardian->pid && recv(guardian->fd, &nothing, 1, MSG_DONTWAIT) < 0 &&
+	       errno == EAGAIN;
 }
 
 void guardian_release(const struct guardian *guardian, const struct netns *ns)

@@ -20,8 +20,10 @@ struct guardian {
 /* Between transaction_begin() and transaction_commit(), on @host's kernel backend. */
 int guardian_start(struct guardian *guardian, struct transaction *tx, struct host *host,
 		   struct error *err);
-/* Has it revert after @ms even if we are still alive. */
+/* Has it revert after @ms even if we are still alive; or, for 0, not while we are. */
 void guardian_set_deadline(const struct guardian *guardian, int64_t ms);
+/* False once it has begun to revert, or has been killed. */
+bool guardian_is_watching(const struct guardian *guardian);
 /* Has it let go of @ns. */
 void guardian_release(const struct guardian *guardian, const struct netns *ns);
 /* Returns false if it was too late, and the guardian has reverted.  It does not allocate. */

@@ -33,4 +33,6 @@ libgsoctl_a_SOURCES += \
 	src/change/side_effects.c \
 	src/change/side_effects.h \
 	src/change/transaction.c \
-	src/change/transaction.h
+	src/change/transaction.h \
+	src/change/trial.c \
+	src/change/trial.h

@@ -10,11 +10,11 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/words.h"
+#include "change/trial.h"
 #include "cli/run.h"
 
 /* How long after our own deadline the guardian concludes that we are stuck. */
@@ -108,26 +108,12 @@ static enum answer ask(struct guarded *change, int64_t ms)
 	return answer;
 }
 
-static int revert(struct guarded *change, struct error *err)
-{
-	const int result = guarded_revert(change, err);
-
-	vec_for_each(each, &change->tx.plan.records) {
-		const struct record *record = *each;
-
-		if (record->written && record->dev->gone && !record->astray &&
-		    !host_side(change->kernel.host, record->dev->netns)->released)
-			log_line("warning: %s was deleted, so there is nothing to restore",
-				 record->name);
-	}
-	return result;
-}
-
 int temporary_confirm(struct guarded *change, int64_t ms, struct error *err)
 {
 	if (ask(change, ms) == ANSWER_KEEP && guarded_keep(change))
 		return 0;
-	return revert(change, err) ? -1 : fail(err, STATUS_REFUSED, "the change was not confirmed");
+	return trial_end(change, err) ? -1
+				      : fail(err, STATUS_REFUSED, "the change was not confirmed");
 }
 
 void temporary_arm(const struct guarded *change, int64_t ms)
@@ -135,36 +121,15 @@ void temporary_arm(const struct guarded *change, int64_t ms)
 	guardian_set_deadline(&change->guardian, ms + GUARDIAN_GRACE_MS);
 }
 
-static int wait_for(struct guarded *change, pid_t pid, const sigset_t *awaited)
-{
-	struct child child = { .pid = pid, .awaited = awaited, .pass_hangup = true };
-
-	while (!child_wait(&child, HOST_REVIEW_MS))
-		guarded_tend(change);
-	return child.status;
-}
-
-static int run_command(struct guarded *change, char **argv, int netns_fd, struct error *err)
-{
-	const struct child_setup setup = { argv, netns_fd, .signal_mask = signals_original_mask() };
-	sigset_t awaited = *signals_stop_set();
-	pid_t child;
-
-	if (signals_pending())
-		return fail(err, STATUS_REFUSED, "interrupted before %s was run", argv[0]);
-	sigaddset(&awaited, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &awaited, NULL);
-	child = child_start(&setup, err);
-	return child < 0 ? -1 : wait_for(change, child, &awaited);
-}
-
 int temporary_run_command(struct guarded *change, char **argv, int netns_fd, struct error *err)
 {
-	const int status = run_command(change, argv, netns_fd, err);
+	struct trial_result result;
+	const int failed = trial_run(change, &(struct trial_command){ argv, .netns_fd = netns_fd },
+				     &result, err);
 	struct error failure;
 
-	if (!revert(change, &failure))
-		return status;
+	if (!trial_end(change, &failure))
+		return failed ?: result.status;
 	*err = failure;
 	return -1;
 }

@@ -1,6 +1,7 @@
 libgsoctl_a_SOURCES += \
 	src/model/address.c \
 	src/model/address.h \
+	src/model/bisect/sink_checks.h \
 	src/model/connect.c \
 	src/model/connect.h \
 	src/model/device.c \
