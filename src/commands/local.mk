@@ -24,5 +24,6 @@ libgsoctl_a_SOURCES += \
 	src/commands/set.c \
 	src/commands/show.c \
 	src/commands/sink.c \
+	src/commands/sink_test.c \
 	src/commands/snapshot.c \
 	src/commands/trace.c

@@ -4,7 +4,7 @@
 
 #include "cli/packet_options.h"
 
-extern const struct command cmd_probe, cmd_trace, cmd_bench, cmd_sink, cmd_selftest;
+extern const struct command cmd_probe, cmd_trace, cmd_bench, cmd_sink, cmd_sink_test, cmd_selftest;
 
 extern const struct cli_option opt_splits, opt_interval;
 extern const struct cli_option opt_port, opt_listen, opt_no_gro;

@@ -5,7 +5,7 @@
 const struct cli_option opt_port = {
 	.name = "port",
 	.value = "N",
-	.help = "the sink's UDP port (7471)",
+	.help = "the sink's UDP and TCP port (7471)",
 };
 const struct cli_option opt_listen = {
 	.name = "listen",
@@ -21,10 +21,10 @@ const struct command cmd_sink = {
 	.run = helper_run_traffic,
 	.name = "sink",
 	.usage = "[--listen ADDR] [--port N]",
-	.summary = "Receive, check and count the traffic of bench --to",
+	.summary = "Receive, check and count the traffic of bench and bisect",
 	.details =
-		"It listens on loopback unless told otherwise, and never answers with more bytes than it\n"
-		"got. When interrupted, or after --seconds, it prints its totals.",
+		"It takes UDP and TCP, on loopback unless told otherwise, and sends data back when asked;\n"
+		"over UDP never more than it got. When interrupted, or after --seconds, it prints its totals.",
 	.examples = WORDS("sink --listen ::", "sink -n blue --listen 192.0.2.2 --seconds 60 -j"),
 	.options = OPTIONS(&opt_listen, &opt_port, &opt_no_gro, &opt_seconds_long, &opt_netns),
 };

@@ -3,8 +3,9 @@ import random
 import socket
 import struct
 import sys
+import time
 
-DATA, QUERY, REPLY = 1, 2, 3
+DATA, QUERY, REPLY, ECHO = 1, 2, 3, 5
 UDP_SEGMENT = 103
 HEADER = struct.Struct("!4sBBHQ")
 REPORT = struct.Struct("!5Q")
@@ -27,9 +28,9 @@ def data(length, index=0):
     return HEADER.pack(b"GSO1", DATA, index, length, RUN) + body
 
 
-def report(kind, mark, run=RUN):
+def report(kind, mark, run=RUN, wanted=0):
     length = HEADER.size + REPORT.size
-    return HEADER.pack(b"GSO1", kind, 0, length, run) + REPORT.pack(mark, 0, 0, 0, 0)
+    return HEADER.pack(b"GSO1", kind, 0, length, run) + REPORT.pack(mark, wanted, 0, 0, 0)
 
 
 def ask(sock, mark=1, run=RUN):
@@ -80,12 +81,48 @@ def noise(sock):
         ask(sock, run, run)
 
 
+def echo(sock):
+    """Prints the bytes that come back after no data, after 3,000 bytes, and then once more."""
+    for count in 0, 3, 0:
+        for index in range(count):
+            sock.send(data(1000, index))
+        sock.send(report(ECHO, 1))
+        returned = b""
+        while HEADER.unpack_from(datagram := sock.recv(65536))[1] == DATA:
+            returned += datagram
+        assert returned == b"".join(data(1000, index) for index in range(count))
+        print(len(returned))
+
+
+def stream(sock):
+    """Prints the sink's count and verdict for a good TCP stream, and for a damaged one."""
+    for body in PATTERN[:1000], PATTERN[:999] + b"?":
+        with socket.create_connection(sock.getpeername()[:2], 10) as tcp:
+            tcp.sendall(report(QUERY, 0, wanted=500) + body)
+            tcp.shutdown(socket.SHUT_WR)
+            answer = tcp.makefile("rb").read()
+            assert answer[:500] == PATTERN[:500]
+            print(*REPORT.unpack_from(answer, 500 + HEADER.size)[1:3])
+
+
+def stall(sock):
+    """100 TCP clients that say nothing, stop within their request, or never read."""
+    request = report(QUERY, 0, wanted=2**64 - 1)
+    clients = []
+    for length in [0, 10] * 48 + [len(request)] * 4:
+        clients.append(socket.create_connection(sock.getpeername()[:2], 10))
+        clients[-1].sendall(request[:length])
+    print("stalled", flush=True)
+    time.sleep(30)
+
+
 def main(address, port, action):
     with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET,
                        socket.SOCK_DGRAM) as sock:
         sock.settimeout(10)
         sock.connect((address, int(port)))
-        {"good": good, "bad": bad, "noise": noise}[action](sock)
+        actions = good, bad, noise, echo, stream, stall
+        {each.__name__: each for each in actions}[action](sock)
 
 
 main(*sys.argv[1:])

@@ -3,4 +3,4 @@
 
 #include "cli/command.h"
 
-command_fn bench_run, sink_run, selftest_run;
+command_fn bench_run, sink_run, sink_test_run, selftest_run;

@@ -70,8 +70,11 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/sender.c \
 	src/helpers/traffic/sender.h \
 	src/helpers/traffic/sink.c \
+	src/helpers/traffic/sink_test.c \
 	src/helpers/traffic/stream.c \
 	src/helpers/traffic/stream.h \
+	src/helpers/traffic/stream_server.c \
+	src/helpers/traffic/stream_server.h \
 	src/helpers/traffic/udp.c \
 	src/helpers/traffic/udp.h \
 	src/helpers/traffic/wire.c \

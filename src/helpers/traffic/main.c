@@ -6,11 +6,9 @@
 #include "helpers/traffic/probe/probe.h"
 
 static const struct table_entry commands[] = {
-	{ "Measure", &cmd_probe, probe_run },
-	{ "Measure", &cmd_bench, bench_run },
-	{ "Measure", &cmd_sink, sink_run },
-	{ "Measure", &cmd_selftest, selftest_run },
-	{ 0 },
+	{ "Measure", &cmd_probe, probe_run },	 { "Measure", &cmd_bench, bench_run },
+	{ "Measure", &cmd_sink, sink_run },	 { "Measure", &cmd_selftest, selftest_run },
+	{ NULL, &cmd_sink_test, sink_test_run }, { 0 },
 };
 
 int main(UNUSED int argc, char **argv)

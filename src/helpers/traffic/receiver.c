@@ -5,6 +5,7 @@
 #include <linux/sock_diag.h>
 #include <netinet/udp.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -26,6 +27,8 @@ struct run {
 	uint64_t id;
 	uint64_t last_query; /* on the receiver's count of queries; 0 in an unused entry */
 	struct wire_report report;
+	uint64_t bytes_at_query; /* those of @report, when it was last sent */
+	uint16_t size;		 /* of the latest datagram */
 };
 
 struct control {
@@ -48,6 +51,7 @@ struct receiver {
 	struct run runs[MAX_RUNS], *recent;
 	struct mmsghdr messages[BATCH];
 	struct slot slots[BATCH];
+	uint8_t echo[WIRE_BURST_BYTES];
 };
 
 struct endpoint receiver_wildcard(uint16_t port)
@@ -60,23 +64,15 @@ struct endpoint receiver_wildcard(uint16_t port)
 	return (struct endpoint){ .in6 = { .sin6_family = AF_INET6, .sin6_port = htons(port) } };
 }
 
-static int configure(struct receiver *receiver, const struct receiver_config *config,
-		     struct error *err)
+int receiver_bind(int fd, const struct receiver_config *config, struct error *err)
 {
 	const struct endpoint *listen = &config->listen;
-	int fd = receiver->fd;
 
-	if (listen->sa.sa_family == AF_INET
-		    ? udp_set_option(fd, SOL_IP, IP_PKTINFO, 1)
-		    : udp_set_option(fd, SOL_IPV6, IPV6_V6ONLY, 0) ||
-			      udp_set_option(fd, SOL_IPV6, IPV6_RECVPKTINFO, 1))
+	if (listen->sa.sa_family == AF_INET6 && udp_set_option(fd, SOL_IPV6, IPV6_V6ONLY, 0))
 		return fail_errno(err, errno, "cannot set up the socket");
-	if (config->gro && udp_set_option(fd, SOL_UDP, UDP_GRO, 1))
-		return fail_errno(err, errno, "cannot turn on UDP_GRO");
 	if (config->loopback_only &&
 	    udp_set_option(fd, SOL_SOCKET, SO_BINDTOIFINDEX, LOOPBACK_IFINDEX))
 		return fail_errno(err, errno, "cannot bind to the loopback device");
-	receiver->capacity = udp_grow_receive_buffer(fd, SOCKET_BUFFER);
 	if (!bind(fd, &listen->sa, endpoint_len(listen)))
 		return 0;
 
@@ -86,6 +82,23 @@ static int configure(struct receiver *receiver, const struct receiver_config *co
 			  config->loopback_only ? "loopback" : endpoint_address(listen).text,
 			  endpoint_port(listen),
 			  errnum == EADDRNOTAVAIL ? ", as no device here has that address" : "");
+}
+
+static int configure(struct receiver *receiver, const struct receiver_config *config,
+		     struct error *err)
+{
+	const int fd = receiver->fd;
+
+	if (config->listen.sa.sa_family == AF_INET
+		    ? udp_set_option(fd, SOL_IP, IP_PKTINFO, 1)
+		    : udp_set_option(fd, SOL_IPV6, IPV6_RECVPKTINFO, 1))
+		return fail_errno(err, errno, "cannot set up the socket");
+	if (config->gro && udp_set_option(fd, SOL_UDP, UDP_GRO, 1))
+		return fail_errno(err, errno, "cannot turn on UDP_GRO");
+	receiver->capacity = udp_grow_receive_buffer(fd, SOCKET_BUFFER);
+	/* Echoes for a client that has vanished wait in it, and must leave room for others. */
+	udp_set_option(fd, SOL_SOCKET, SO_SNDBUF, SOCKET_BUFFER);
+	return receiver_bind(fd, config, err);
 }
 
 static void reset_message(struct receiver *receiver, int i)
@@ -139,29 +152,30 @@ static struct run *start_run(struct receiver *receiver, uint64_t id)
 	return oldest;
 }
 
-static struct cmsghdr *find_control(struct msghdr *msg, int level, int type)
-{
-	struct cmsghdr *control = CMSG_FIRSTHDR(msg);
-
-	while (control && (control->cmsg_level != level || control->cmsg_type != type))
-		control = CMSG_NXTHDR(msg, control);
-	return control;
-}
-
 /* A connected sender hears only the address that it wrote to.  Routing picks the device. */
 static void reply_from_destination(struct msghdr *reply, struct msghdr *query)
 {
-	struct cmsghdr *info = find_control(query, SOL_IPV6, IPV6_PKTINFO);
+	struct cmsghdr *info = udp_find_control(query, SOL_IPV6, IPV6_PKTINFO);
 
 	if (info)
 		((struct in6_pktinfo *)CMSG_DATA(info))->ipi6_ifindex = 0;
-	else if ((info = find_control(query, SOL_IP, IP_PKTINFO)))
+	else if ((info = udp_find_control(query, SOL_IP, IP_PKTINFO)))
 		((struct in_pktinfo *)CMSG_DATA(info))->ipi_ifindex = 0;
 	reply->msg_control = info;
 	reply->msg_controllen = info ? info->cmsg_len : 0;
 }
 
-static void answer(struct receiver *receiver, struct msghdr *msg, const uint8_t *query, uint64_t id)
+static void echo(struct receiver *receiver, const struct msghdr *reply, const struct run *run)
+{
+	const uint64_t bytes = MIN(run->report.bytes - run->bytes_at_query, sizeof(receiver->echo));
+	const uint32_t count = bytes ? (uint32_t)MIN(bytes / run->size, WIRE_BURST_SEGS) : 0;
+
+	wire_put_burst(receiver->echo, run->size, count, run->id);
+	udp_send_burst(receiver->fd, reply, receiver->echo, run->size, count, true);
+}
+
+static void answer(struct receiver *receiver, struct msghdr *msg, const uint8_t *query, uint64_t id,
+		   enum wire_kind kind)
 {
 	uint8_t datagram[WIRE_REPORT_LEN];
 	struct iovec iov = { datagram, sizeof(datagram) };
@@ -180,16 +194,11 @@ static void answer(struct receiver *receiver, struct msghdr *msg, const uint8_t 
 	run->report.capacity = receiver->capacity;
 	wire_put_report(datagram, WIRE_REPLY, id, &run->report);
 	reply_from_destination(&reply, msg);
+	if (kind == WIRE_ECHO)
+		echo(receiver, &reply, run);
+	run->bytes_at_query = run->report.bytes;
 	/* If it cannot go, the sender asks again. */
 	sendmsg(receiver->fd, &reply, MSG_DONTWAIT);
-}
-
-/* The length of the datagrams that GRO merged into @msg, or 0. */
-static size_t segment_len(struct msghdr *msg)
-{
-	const struct cmsghdr *control = find_control(msg, SOL_UDP, UDP_GRO);
-
-	return control ? *(const int *)CMSG_DATA(control) : 0;
 }
 
 static void take_message(struct receiver *receiver, struct msghdr *msg, size_t len)
@@ -198,15 +207,16 @@ static void take_message(struct receiver *receiver, struct msghdr *msg, size_t l
 		&receiver->totals[endpoint_is_loopback(msg->msg_name) ? ORIGIN_LOCAL
 								      : ORIGIN_NETWORK];
 	const uint8_t *datagram = msg->msg_iov->iov_base;
-	size_t segment = segment_len(msg);
+	const size_t segment = udp_merged_len(msg, len);
 	bool first = true;
 
 	do {
-		size_t part = segment && segment < len ? segment : len;
+		size_t part = MIN(segment, len);
 		struct run *run;
 		uint64_t id;
+		const enum wire_kind kind = wire_check(datagram, part, &id);
 
-		switch (wire_check(datagram, part, &id)) {
+		switch (kind) {
 		case WIRE_DATA:
 			totals->datagrams++;
 			totals->bytes += part;
@@ -214,6 +224,7 @@ static void take_message(struct receiver *receiver, struct msghdr *msg, size_t l
 			if ((run = find_run(receiver, id))) {
 				run->report.bytes += part;
 				run->report.reads += first;
+				run->size = (uint16_t)part;
 			}
 			first = false;
 			break;
@@ -223,8 +234,9 @@ static void take_message(struct receiver *receiver, struct msghdr *msg, size_t l
 				run->report.damaged++;
 			break;
 		case WIRE_QUERY:
+		case WIRE_ECHO:
 			totals->queries++;
-			answer(receiver, msg, datagram, id);
+			answer(receiver, msg, datagram, id, kind);
 			break;
 		case WIRE_REPLY: /* to answer it would let two sinks keep each other busy */
 		case WIRE_JUNK:

@@ -30,6 +30,8 @@ struct receiver;
 
 /* Every address of both families, or of IPv4 on a kernel without IPv6. */
 struct endpoint receiver_wildcard(uint16_t port);
+/* Binds a UDP or TCP socket as @config says. */
+int receiver_bind(int fd, const struct receiver_config *config, struct error *err);
 struct receiver *receiver_open(const struct receiver_config *config, struct error *err);
 /* Serves until @stop_fd is readable or now_ms() passes @deadline, which may be INT64_MAX. */
 int receiver_serve(struct receiver *receiver, int stop_fd, int64_t deadline, struct error *err);

@@ -8,7 +8,6 @@
 #include <netinet/udp.h>
 #include <poll.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -16,15 +15,9 @@
 #include "helpers/traffic/wire.h"
 
 enum {
-	/* As in the published measurements: the most 1,472-byte segments under 62 KiB. */
-	DEFAULT_SEGS = 42,
-	/* Room for tunnel headers, within the 64 KiB that a device takes whole. */
-	DEFAULT_BATCH_BYTES = 63 << 10,
 	QUERIES_PER_WINDOW = 3,
 	ASK_AGAIN_MS = 100,
 	PATIENCE_MS = 5000,
-	/* Whatever a sink claims. */
-	MAX_CAPACITY = 16 << 20,
 };
 
 struct sender {
@@ -64,7 +57,7 @@ static int choose_shape(struct sender *sender, struct error *err)
 			    "--size %u is over the %u bytes that an MTU of %d allows", config->size,
 			    fits, path_mtu);
 	if (!config->segs)
-		config->segs = MAX(1, MIN(DEFAULT_SEGS, DEFAULT_BATCH_BYTES / config->size));
+		config->segs = MAX(1, MIN(WIRE_BURST_SEGS, WIRE_BURST_BYTES / config->size));
 	if (segments(sender) && config->segs * config->size > largest)
 		return fail(err, STATUS_USAGE,
 			    "%u segments of %u bytes are over the %u bytes of one packet",
@@ -79,8 +72,8 @@ static void fill_batch(struct sender *sender)
 	/* Page-aligned, 64 KiB stay within the pages that a zerocopy packet can point to. */
 	if (posix_memalign((void **)&sender->batch, getpagesize(), size * sender->config.segs))
 		fatal_out_of_memory();
+	wire_put_burst(sender->batch, (uint16_t)size, sender->config.segs, sender->run);
 	for (uint32_t i = 0; i < sender->config.segs; i++) {
-		wire_put_data(sender->batch + i * size, (uint16_t)size, sender->run, (uint8_t)i);
 		sender->iovs[i] = (struct iovec){ sender->batch + i * size, size };
 		sender->messages[i].msg_hdr.msg_iov = &sender->iovs[i];
 		sender->messages[i].msg_hdr.msg_iovlen = 1;
@@ -110,8 +103,8 @@ static int set_up(struct sender *sender, struct error *err)
 		return fail_errno(err, errno, "cannot set UDP_SEGMENT");
 	if (config->method == SEND_ZEROCOPY && udp_set_option(fd, SOL_SOCKET, SO_ZEROCOPY, 1))
 		return fail_errno(err, errno, "cannot set SO_ZEROCOPY");
-	if (getrandom(&sender->run, sizeof(sender->run), 0) < 0)
-		return fail_errno(err, errno, "cannot draw a random number");
+	if (wire_draw_run(&sender->run, err))
+		return -1;
 	fill_batch(sender);
 	return 0;
 }
@@ -242,13 +235,11 @@ int sender_greet(struct sender *sender, int64_t patience_ms, struct error *err)
 /* How many datagrams fit the smallest queue on the way. */
 static uint32_t window(const struct sender *sender)
 {
-	uint32_t size = sender->config.size, queue = sender->config.queue;
-	/* A socket is charged for whole allocations, and credited late for what has been read. */
-	uint32_t charge = size + MIN(size, 4096) + 1024;
-	/* A driver's or GRO's allocations are looser still. */
-	uint32_t capacity = (uint32_t)MIN(sender->report.capacity, MAX_CAPACITY) / 3 * 2;
+	const uint32_t size = sender->config.size, queue = sender->config.queue;
+	const uint32_t fit = wire_datagrams_in(sender->report.capacity, size);
 
-	return MAX(1, (queue ? MIN(queue, capacity) : capacity) / charge);
+	/* A relay's queue is given exactly, and needs no margin. */
+	return MAX(1, queue ? MIN(fit, wire_datagrams_in((uint64_t)queue / 2 * 3, size)) : fit);
 }
 
 /* Returns how many of @count datagrams went, or -1 with errno. */

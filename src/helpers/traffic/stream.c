@@ -2,142 +2,173 @@
 #include "helpers/traffic/stream.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
+#include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "base/descriptors.h"
 #include "helpers/traffic/wire.h"
 
 enum {
-	/* The stream repeats this much of the pattern: as much as a default UDP message. */
-	PERIOD = 42 * 1472,
 	PATIENCE_MS = 10000,
+	/* A peer that always keeps up must not make us deaf to signals. */
+	CALLS_PER_POLL = 1024,
 };
 
-/* The receiver's answer, to a sender in the same process. */
-struct verdict {
-	uint64_t bytes, reads;
-};
-
-static int tcp_socket(const struct endpoint *endpoint)
+ssize_t stream_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods)
 {
-	return socket(endpoint->sa.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-}
+	struct iovec parts[STREAM_PERIODS_MAX];
+	size_t count = 0;
 
-int stream_listen(const struct endpoint *at, struct error *err)
-{
-	int fd = tcp_socket(at);
-
-	if (fd < 0 || bind(fd, &at->sa, endpoint_len(at)) || listen(fd, 1)) {
-		error_set_errno(err, errno, "cannot listen for TCP");
-		descriptors_close(&fd);
+	for (size_t at = offset % WIRE_PERIOD; count < periods && limit; at = 0) {
+		parts[count] = (struct iovec){ (void *)(wire_pattern() + at),
+					       (size_t)MIN(WIRE_PERIOD - at, limit) };
+		limit -= parts[count++].iov_len;
 	}
-	return fd;
+	return sendmsg(fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = count }, MSG_NOSIGNAL);
 }
 
-int stream_connect(const struct endpoint *to, struct error *err)
+ssize_t stream_read(int fd, uint64_t offset, uint64_t limit, bool *damaged)
 {
-	int fd = tcp_socket(to);
+	const size_t at = offset % WIRE_PERIOD;
+	uint8_t buffer[WIRE_PERIOD];
+	const ssize_t len = recv(fd, buffer, (size_t)MIN(WIRE_PERIOD - at, limit), 0);
 
-	if (fd < 0 || (connect(fd, &to->sa, endpoint_len(to)) && errno != EINPROGRESS)) {
-		error_set_errno(err, errno, "cannot connect over TCP");
-		descriptors_close(&fd);
-	}
-	return fd;
+	if (len > 0 && memcmp(buffer, wire_pattern() + at, len) != 0)
+		*damaged = true;
+	return len;
 }
 
-static int await(int fd, short events, int stop_fd, struct error *err)
+uint64_t stream_resent_bytes(int fd)
 {
-	struct pollfd fds[] = { { fd, events, 0 }, { stop_fd, POLLIN, 0 } };
+	struct tcp_info info = { 0 };
+	socklen_t len = sizeof(info);
+
+	getsockopt(fd, SOL_TCP, TCP_INFO, &info, &len);
+	return (uint64_t)info.tcpi_total_retrans * info.tcpi_snd_mss;
+}
+
+void stream_reset_on_close(int fd)
+{
+	const struct linger at_once = { .l_onoff = 1 };
+
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+}
+
+static int await(int fd, short events, const struct stream_job *job, struct error *err)
+{
+	struct pollfd fds[] = { { fd, events, 0 }, { job->stop_fd, POLLIN, 0 } };
 
 	if (!descriptors_poll(fds, ARRAY_SIZE(fds), PATIENCE_MS))
-		return fail(err, STATUS_SYSTEM, "the TCP connection stalled");
+		return fail(err, STATUS_REFUSED, "the TCP connection stalled");
 	return fds[1].revents ? fail_interrupted(err) : 0;
 }
 
-static ssize_t send_periods(int fd, size_t at, uint32_t periods)
+/* @errnum is 0 if it has closed the connection. */
+static int fail_gone(const struct stream_job *job, int errnum, struct error *err)
 {
-	struct iovec parts[STREAM_PERIODS_MAX];
-
-	if (periods == 1)
-		return send(fd, wire_pattern() + at, PERIOD - at, MSG_NOSIGNAL);
-	for (uint32_t i = 0; i < periods; i++, at = 0)
-		parts[i] = (struct iovec){ (void *)(wire_pattern() + at), PERIOD - at };
-	return sendmsg(fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = periods },
-		       MSG_NOSIGNAL);
+	return fail(err, STATUS_REFUSED, "the sink stopped answering at %s port %u (%s)",
+		    endpoint_address(&job->to).text, endpoint_port(&job->to),
+		    strerror(errnum ?: ECONNRESET));
 }
 
-int stream_send(int fd, int stop_fd, int64_t ms, uint32_t periods, struct sample *sample,
-		struct error *err)
+static int fail_damaged(struct error *err)
 {
-	struct verdict verdict;
-	int64_t deadline;
+	return fail(err, STATUS_SYSTEM, "the TCP stream arrived damaged");
+}
 
-	if (await(fd, POLLOUT, stop_fd, err))
-		return -1;
-	deadline = now_ms() + ms;
-	sample_start(sample);
-	do {
-		ssize_t sent = send_periods(fd, (size_t)(sample->sent_bytes % PERIOD), periods);
+static int send_request(int fd, const struct stream_job *job, struct error *err)
+{
+	uint8_t request[WIRE_REPORT_LEN];
 
-		if (sent < 0 && errno != EAGAIN)
-			return fail_errno(err, errno, "cannot send over TCP");
-		if (sent > 0) {
-			sample->sent_bytes += sent;
-			sample->sends++;
-		}
-		/* A receiver that always keeps up must not make us deaf to signals. */
-		if ((sent < 0 || sample->sends % 1024 == 0) && await(fd, POLLOUT, stop_fd, err))
+	wire_put_report(request, WIRE_QUERY, 0, &(struct wire_report){ .bytes = job->bytes_in });
+	stream_reset_on_close(fd);
+	udp_set_option(fd, SOL_TCP, TCP_NODELAY, 1);
+	if (!connect(fd, &job->to.sa, endpoint_len(&job->to)) || errno == EINPROGRESS) {
+		if (await(fd, POLLOUT, job, err))
 			return -1;
-	} while (now_ms() < deadline);
-	shutdown(fd, SHUT_WR);
-	if (await(fd, POLLIN, stop_fd, err))
-		return -1;
-	sample_stop(sample);
-	if (recv(fd, &verdict, sizeof(verdict), 0) != sizeof(verdict))
-		return fail(err, STATUS_SYSTEM, "the TCP receiver gave no count");
-	sample->received_bytes = verdict.bytes;
-	sample->reads = verdict.reads;
+		/* This also reports a connection that has failed. */
+		if (send(fd, request, sizeof(request), MSG_NOSIGNAL) == sizeof(request))
+			return 0;
+	}
+
+	const int errnum = errno;
+
+	error_set_errno(err, errnum, "no sink answers TCP at %s port %u",
+			endpoint_address(&job->to).text, endpoint_port(&job->to));
+	err->code = errnum == ENETUNREACH ? STATUS_NOT_FOUND : STATUS_REFUSED;
+	return -1;
+}
+
+/* Moves the job's bytes in one direction, POLLIN or POLLOUT, and counts them in @done. */
+static int transfer(int fd, const struct stream_job *job, short direction, uint64_t *done,
+		    uint64_t *calls, struct error *err)
+{
+	const uint64_t bytes = direction == POLLIN ? job->bytes_in : job->bytes_out;
+	const int64_t deadline = bytes == STREAM_ENDLESS ? now_ms() + job->ms : INT64_MAX;
+	bool damaged = false;
+
+	while (*done < bytes && (!*done || now_ms() < deadline)) {
+		const ssize_t len =
+			direction == POLLIN
+				? stream_read(fd, *done, bytes - *done, &damaged)
+				: stream_write(fd, *done, bytes - *done, job->periods ?: 1);
+
+		if (damaged)
+			return fail_damaged(err);
+		if (!len || (len < 0 && errno != EAGAIN))
+			return fail_gone(job, len ? errno : 0, err);
+		if (len > 0)
+			*done += len;
+		if ((len < 0 || ++*calls % CALLS_PER_POLL == 0) && await(fd, direction, job, err))
+			return -1;
+	}
 	return 0;
 }
 
-static int check_stream(int fd, int stop_fd, struct verdict *verdict, struct error *err)
+static int read_report(int fd, const struct stream_job *job, struct wire_report *report,
+		       struct error *err)
 {
-	AUTO_FREE uint8_t *buffer = xcalloc(1, PERIOD);
+	uint8_t reply[WIRE_REPORT_LEN];
+	uint64_t run;
 
-	for (;;) {
-		size_t at = (size_t)(verdict->bytes % PERIOD);
-		ssize_t len = recv(fd, buffer, PERIOD - at, 0);
+	shutdown(fd, SHUT_WR);
+	for (size_t got = 0; got < sizeof(reply);) {
+		ssize_t len;
 
-		if (!len)
-			return 0;
-		if (len < 0 && errno != EAGAIN)
-			return fail_errno(err, errno, "cannot receive over TCP");
-		if (len < 0) {
-			if (await(fd, POLLIN, stop_fd, err))
-				return -1;
-			continue;
-		}
-		if (memcmp(buffer, wire_pattern() + at, len) != 0)
-			return fail(err, STATUS_SYSTEM, "the TCP stream arrived damaged");
-		verdict->bytes += len;
-		verdict->reads++;
+		if (await(fd, POLLIN, job, err))
+			return -1;
+		len = recv(fd, reply + got, sizeof(reply) - got, 0);
+		if (len <= 0)
+			return fail_gone(job, len ? errno : 0, err);
+		got += len;
 	}
+	if (wire_check(reply, sizeof(reply), &run) != WIRE_REPLY)
+		return fail_damaged(err);
+	*report = wire_get_report(reply);
+	return 0;
 }
 
-int stream_serve(int listener, int stop_fd, struct error *err)
+int stream_run(const struct stream_job *job, struct sample *sample, struct error *err)
 {
-	struct verdict verdict = { 0 };
-	AUTO_CLOSE int fd = -1;
+	AUTO_CLOSE int fd =
+		socket(job->to.sa.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct wire_report report = { 0 };
+	uint64_t out = 0, in = 0;
 
-	if (await(listener, POLLIN, stop_fd, err))
-		return -1;
-	fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	if (fd < 0)
-		return fail_errno(err, errno, "cannot accept a TCP connection");
-	if (check_stream(fd, stop_fd, &verdict, err))
+		return fail_errno(err, errno, "cannot open a TCP socket");
+	if (send_request(fd, job, err))
 		return -1;
-	if (send(fd, &verdict, sizeof(verdict), MSG_NOSIGNAL) < 0)
-		return fail_errno(err, errno, "cannot answer over TCP");
+	sample_start(sample);
+	if (transfer(fd, job, POLLOUT, &out, &sample->sends, err) ||
+	    transfer(fd, job, POLLIN, &in, &sample->reads, err) ||
+	    (job->bytes_in != STREAM_ENDLESS && read_report(fd, job, &report, err)))
+		return -1;
+	sample_stop(sample);
+	if (report.damaged || report.bytes != out)
+		return fail_damaged(err);
+	sample->sent_bytes = sample->received_bytes = out + in;
+	sample->reads += report.reads;
+	sample->resent_bytes = stream_resent_bytes(fd) + report.mark;
 	return 0;
 }

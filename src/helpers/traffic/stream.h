@@ -1,21 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The same job over TCP, as a yardstick. */
+/* The client's end of a TCP connection to a sink; wire.h has the exchange. */
 #pragma once
 
 #include "helpers/traffic/sample.h"
 #include "helpers/traffic/udp.h"
 
-#define STREAM_PERIODS_MAX 16
+/* It goes on until the time is up. */
+#define STREAM_ENDLESS UINT64_MAX
 
-/* These two return a socket of the current namespace. */
-int stream_listen(const struct endpoint *at, struct error *err);
-int stream_connect(const struct endpoint *to, struct error *err);
+struct stream_job {
+	struct endpoint to;
+	uint64_t bytes_out, bytes_in; /* in that order; only one can be STREAM_ENDLESS */
+	int64_t ms;		      /* for that one */
+	uint32_t periods;	      /* the repeats of the pattern in each write; 0 for one */
+	int stop_fd;		      /* once readable, the job fails as interrupted */
+};
 
 /*
- * Sends for @ms and returns when the peer has said how much of it was right.  Each write offers
- * @periods repeats of the pattern, of about 60 KiB each.
+ * Does @job over a new connection, and fails if any byte is damaged.  If nothing listens, the
+ * error's errnum is ECONNREFUSED.
  */
-int stream_send(int fd, int stop_fd, int64_t ms, uint32_t periods, struct sample *sample,
-		struct error *err);
-/* Checks one connection to its end, unless @stop_fd becomes readable first. */
-int stream_serve(int listener, int stop_fd, struct error *err);
+int stream_run(const struct stream_job *job, struct sample *sample, struct error *err);
+
+/* The rest is for both ends. */
+
+#define STREAM_PERIODS_MAX 16
+
+/* One write of the pattern from @offset on, of at most @limit bytes.  It sets errno. */
+ssize_t stream_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods);
+/* One read of the same, which sets *@damaged if it is not the pattern. */
+ssize_t stream_read(int fd, uint64_t offset, uint64_t limit, bool *damaged);
+/* About how many bytes @fd has had to send again. */
+uint64_t stream_resent_bytes(int fd);
+/* Makes close() reset the connection, so that the kernel does not go on trying to deliver. */
+void stream_reset_on_close(int fd);

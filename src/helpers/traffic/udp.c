@@ -44,6 +44,14 @@ socklen_t endpoint_len(const struct endpoint *endpoint)
 	return endpoint->sa.sa_family == AF_INET ? sizeof(endpoint->in) : sizeof(endpoint->in6);
 }
 
+void endpoint_set_port(struct endpoint *endpoint, uint16_t port)
+{
+	if (endpoint->sa.sa_family == AF_INET)
+		endpoint->in.sin_port = htons(port);
+	else
+		endpoint->in6.sin6_port = htons(port);
+}
+
 uint16_t endpoint_port(const struct endpoint *endpoint)
 {
 	return ntohs(endpoint->sa.sa_family == AF_INET ? endpoint->in.sin_port
@@ -159,4 +167,51 @@ ssize_t udp_send_segments(int fd, const struct endpoint *to, const void *payload
 	if (size)
 		udp_segment_message(&msg, &control, size);
 	return sendmsg(fd, &msg, flags);
+}
+
+void udp_send_burst(int fd, const struct msghdr *envelope, const uint8_t *burst, uint16_t size,
+		    uint32_t count, bool merged)
+{
+	struct {
+		struct segment_control segment;
+		char source[CMSG_SPACE(sizeof(struct in6_pktinfo))];
+	} control;
+	struct iovec iov = { (void *)burst, (size_t)size * count };
+	struct msghdr single = *envelope, whole;
+
+	single.msg_iov = &iov;
+	single.msg_iovlen = 1;
+	whole = single;
+	if (merged && count > 1) {
+		udp_segment_message(&whole, &control.segment, size);
+		if (single.msg_controllen)
+			memcpy(control.source, single.msg_control, single.msg_controllen);
+		whole.msg_controllen += single.msg_controllen;
+		/* Before Linux 6.11 it is EIO without checksum offload.  The others mean the MTU.
+		 */
+		if (sendmsg(fd, &whole, MSG_DONTWAIT) >= 0 ||
+		    (errno != EIO && errno != EINVAL && errno != EMSGSIZE))
+			return;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		iov = (struct iovec){ (void *)(burst + (size_t)i * size), size };
+		sendmsg(fd, &single, MSG_DONTWAIT);
+	}
+}
+
+struct cmsghdr *udp_find_control(struct msghdr *msg, int level, int type)
+{
+	struct cmsghdr *control = CMSG_FIRSTHDR(msg);
+
+	while (control && (control->cmsg_level != level || control->cmsg_type != type))
+		control = CMSG_NXTHDR(msg, control);
+	return control;
+}
+
+size_t udp_merged_len(struct msghdr *msg, size_t left)
+{
+	const struct cmsghdr *control = udp_find_control(msg, SOL_UDP, UDP_GRO);
+	const size_t segment = control ? *(const int *)CMSG_DATA(control) : 0;
+
+	return segment && segment < left ? segment : left;
 }

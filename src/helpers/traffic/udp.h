@@ -28,6 +28,7 @@ int endpoint_parse(struct endpoint *endpoint, const char *address, uint16_t port
 /* @zone is an ifindex, or 0. */
 struct endpoint endpoint_of(const struct address *address, uint32_t zone, uint16_t port);
 socklen_t endpoint_len(const struct endpoint *endpoint);
+void endpoint_set_port(struct endpoint *endpoint, uint16_t port);
 uint16_t endpoint_port(const struct endpoint *endpoint);
 struct endpoint_text endpoint_address(const struct endpoint *endpoint);
 /* The family on the wire, which is AF_INET for a mapped address. */
@@ -57,3 +58,15 @@ void udp_segment_message(struct msghdr *msg, struct segment_control *control, ui
 /* One sendmsg().  @to is NULL on a connected socket; @size is 0 for no control message. */
 ssize_t udp_send_segments(int fd, const struct endpoint *to, const void *payload, size_t len,
 			  uint16_t size, int flags);
+/*
+ * Sends @count datagrams of @size to the address, and with the control message, of @envelope.
+ * They go as one super-packet if @merged and the kernel takes that, and otherwise singly.  It does
+ * not block, and what cannot go is lost.
+ */
+void udp_send_burst(int fd, const struct msghdr *envelope, const uint8_t *burst, uint16_t size,
+		    uint32_t count, bool merged);
+
+struct cmsghdr *udp_find_control(struct msghdr *msg, int level, int type);
+/* The length of the next datagram in @msg, of which @left bytes remain.  GRO may have merged many.
+ */
+size_t udp_merged_len(struct msghdr *msg, size_t left);

@@ -2,8 +2,13 @@
 #include "helpers/traffic/wire.h"
 
 #include <endian.h>
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/random.h>
 
 #define MAGIC "GSO1"
+/* Whatever a sink claims. */
+#define MAX_CAPACITY (16 << 20)
 
 /* Numbers are big-endian. */
 struct header {
@@ -37,6 +42,22 @@ const uint8_t *wire_pattern(void)
 	return pattern;
 }
 
+int wire_draw_run(uint64_t *run, struct error *err)
+{
+	if (getrandom(run, sizeof(*run), 0) < 0)
+		return fail_errno(err, errno, "cannot draw a random number");
+	return 0;
+}
+
+uint32_t wire_datagrams_in(uint64_t capacity, uint32_t size)
+{
+	/* A socket is charged for whole allocations, and credited late for what has been read. */
+	const uint32_t charge = size + MIN(size, 4096) + 1024;
+
+	/* A driver's or GRO's allocations are looser still. */
+	return (uint32_t)MIN(capacity, MAX_CAPACITY) / 3 * 2 / charge;
+}
+
 static void put_header(uint8_t *datagram, enum wire_kind kind, uint16_t len, uint64_t run,
 		       uint8_t index)
 {
@@ -51,10 +72,12 @@ static void put_header(uint8_t *datagram, enum wire_kind kind, uint16_t len, uin
 	memcpy(datagram, &header, sizeof(header));
 }
 
-void wire_put_data(uint8_t *datagram, uint16_t len, uint64_t run, uint8_t index)
+void wire_put_burst(uint8_t *burst, uint16_t size, uint32_t count, uint64_t run)
 {
-	put_header(datagram, WIRE_DATA, len, run, index);
-	memcpy(datagram + WIRE_HEADER_LEN, pattern + index, len - WIRE_HEADER_LEN);
+	for (uint32_t i = 0; i < count; i++, burst += size) {
+		put_header(burst, WIRE_DATA, size, run, (uint8_t)i);
+		memcpy(burst + WIRE_HEADER_LEN, pattern + i, size - WIRE_HEADER_LEN);
+	}
 }
 
 void wire_put_report(uint8_t datagram[WIRE_REPORT_LEN], enum wire_kind kind, uint64_t run,
@@ -95,7 +118,8 @@ enum wire_kind wire_check(const uint8_t *datagram, size_t len, uint64_t *run)
 	if (header.kind == WIRE_DATA &&
 	    memcmp(datagram + sizeof(header), pattern + header.index, len - sizeof(header)) == 0)
 		return WIRE_DATA;
-	if ((header.kind == WIRE_QUERY || header.kind == WIRE_REPLY) && len == WIRE_REPORT_LEN)
+	if ((header.kind == WIRE_QUERY || header.kind == WIRE_ECHO || header.kind == WIRE_REPLY) &&
+	    len == WIRE_REPORT_LEN)
 		return header.kind;
 	return WIRE_DAMAGED;
 }

@@ -3,10 +3,18 @@
  * What a sender and a sink say to each other.  Every datagram describes itself, so a sink can
  * check it without having seen any other.  A query travels behind the data on the same flow;
  * its reply therefore means that all before it has been either counted or lost.
+ *
+ * WIRE_ECHO is a query that also gets back, in one burst before its reply, the data that has
+ * arrived since the previous query.  So a sink never sends more over UDP than it has received.
+ *
+ * A TCP connection starts with a query, whose @bytes say how much the sink is to send.  Data in
+ * either direction is the first WIRE_PERIOD bytes of the pattern, over and over.  The sink sends
+ * its data before it reads any, and its reply once the client has shut down its own side.  There
+ * @mark is how many bytes the sink had to send again.
  */
 #pragma once
 
-#include "base/util.h"
+#include "base/error.h"
 #include "model/path/packet.h"
 
 #define WIRE_PORT 7471
@@ -15,6 +23,13 @@
 #define WIRE_REPORT_LEN 56
 /* The most datagrams in one send, which is also the most that any kernel segments. */
 #define WIRE_MAX_BATCH UDP_SEGMENTS_MAX
+/* As in the published measurements: the most 1,472-byte segments under 62 KiB. */
+#define WIRE_BURST_SEGS 42
+/* It leaves room for tunnel headers, within the 64 KiB that a device takes whole. */
+#define WIRE_BURST_BYTES (63U << 10)
+#define WIRE_PERIOD ((size_t)WIRE_BURST_SEGS * 1472)
+
+#define WIRE_SINK_HINT "run 'gsoctl sink --listen ADDR' there"
 
 enum wire_kind {
 	WIRE_JUNK,
@@ -22,6 +37,7 @@ enum wire_kind {
 	WIRE_QUERY,
 	WIRE_REPLY,
 	WIRE_DAMAGED, /* our header, but not the length or content that goes with it */
+	WIRE_ECHO,
 };
 
 struct wire_report {
@@ -35,8 +51,13 @@ struct wire_report {
 /* UINT16_MAX + WIRE_MAX_BATCH bytes without a short period. */
 const uint8_t *wire_pattern(void);
 
-/* The content depends on @index, below WIRE_MAX_BATCH, so that swapped payloads show. */
-void wire_put_data(uint8_t *datagram, uint16_t len, uint64_t run, uint8_t index);
+/* A number that tells one sender's datagrams from another's. */
+int wire_draw_run(uint64_t *run, struct error *err);
+/* How many datagrams of @size surely fit a socket's receive buffer of @capacity. */
+uint32_t wire_datagrams_in(uint64_t capacity, uint32_t size);
+
+/* @count datagrams, at most WIRE_MAX_BATCH.  Their contents differ, so that swapped ones show. */
+void wire_put_burst(uint8_t *burst, uint16_t size, uint32_t count, uint64_t run);
 void wire_put_report(uint8_t datagram[WIRE_REPORT_LEN], enum wire_kind kind, uint64_t run,
 		     const struct wire_report *report);
 /* Checks every byte.  Sets @run unless the result is WIRE_JUNK. */

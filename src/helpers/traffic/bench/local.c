@@ -6,8 +6,8 @@
 #include <sys/eventfd.h>
 
 #include "helpers/traffic/bench/topology.h"
-#include "helpers/traffic/receiver.h"
 #include "helpers/traffic/stream.h"
+#include "helpers/traffic/stream_server.h"
 #include "helpers/traffic/wire.h"
 
 /* pasta binds its port some time after it makes its tap. */
@@ -46,7 +46,7 @@ static int open_ends(struct trial *trial, const struct bench_options *options, s
 	if (lab_enter(&network->lab, NODE_RECEIVER, err))
 		return -1;
 	if (trial->variant->tcp) {
-		trial->listener = stream_listen(&receiver.listen, err);
+		trial->listener = stream_listen(&receiver, err);
 		return trial->listener < 0 ? -1 : 0;
 	}
 	trial->receiver = receiver_open(&receiver, err);
@@ -71,7 +71,7 @@ static void *serve(void *context)
 	if (trial->receiver)
 		end->failed = receiver_serve(trial->receiver, end->stop_fd, INT64_MAX, &end->err);
 	else
-		end->failed = stream_serve(trial->listener, end->stop_fd, &end->err);
+		stream_serve(trial->listener, end->stop_fd, &(struct stream_totals){ 0 });
 	end->cpu_seconds = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
 	return NULL;
 }
@@ -93,13 +93,17 @@ static int count_hops(struct trial *trial, int sign, struct error *err)
 
 static int send_tcp(struct trial *trial, int64_t ms, struct sample *sample, struct error *err)
 {
-	const uint32_t periods = trial->variant->write_periods ?: 1;
-	AUTO_CLOSE int fd = -1;
+	const struct stream_job job = {
+		trial->network.to,
+		.bytes_out = STREAM_ENDLESS,
+		.ms = ms,
+		.periods = trial->variant->write_periods,
+		.stop_fd = trial->stop_fd,
+	};
 
 	if (lab_enter(&trial->network.lab, trial->network.source, err))
 		return -1;
-	fd = stream_connect(&trial->network.to, err);
-	return fd < 0 ? -1 : stream_send(fd, trial->stop_fd, ms, periods, sample, err);
+	return stream_run(&job, sample, err);
 }
 
 static int send_udp(struct trial *trial, int64_t ms, struct sample *sample, struct error *err)
@@ -135,8 +139,8 @@ static int measure(void *trials, size_t index, int64_t ms, struct sample *sample
 		 count_hops(trial, 1, err);
 	eventfd_write(stop_fd, 1);
 	pthread_join(thread, NULL);
-	/* The receiver knows why it gave up, unless we told it to. */
-	if (end.failed && end.err.code != STATUS_REFUSED) {
+	/* The receiver knows why it gave up. */
+	if (end.failed) {
 		*err = end.err;
 		return -1;
 	}

@@ -26,7 +26,7 @@ struct variant {
 	uint32_t mtu;
 	uint32_t upper_gso_max_segs;
 	uint32_t gso_max_size;		/* of every hop, for the family in use; 0 for the default */
-	uint32_t write_periods;		/* see stream_send(); 0 for one */
+	uint32_t write_periods;		/* see struct stream_job */
 	const char *merges_at;		/* the veth whose GRO is measured */
 	const struct setting *settings; /* what they turn on goes by the kernel's name */
 };
