@@ -5,7 +5,7 @@
 extern const struct command cmd_show, cmd_get, cmd_gso, cmd_path, cmd_explain, cmd_decode,
 	cmd_snapshot, cmd_monitor, cmd_set, cmd_save, cmd_apply, cmd_check, cmd_probe, cmd_trace,
 	cmd_bench, cmd_sink, cmd_selftest, cmd_ethtool_show, cmd_ethtool_set, cmd_complete,
-	cmd_doctor, cmd_diff, cmd_export;
+	cmd_doctor, cmd_diff, cmd_export, cmd_bisect;
 
 static const struct table_entry commands[] = {
 	{ "Look", .command = &cmd_show },
@@ -23,6 +23,7 @@ static const struct table_entry commands[] = {
 	{ "Change", .command = &cmd_apply },
 	{ "Change", .command = &cmd_check },
 	{ "Change", .command = &cmd_export },
+	{ "Measure", .command = &cmd_bisect },
 	{ "Measure", .command = &cmd_probe },
 	{ "Measure", .command = &cmd_trace },
 	{ "Measure", .command = &cmd_bench },

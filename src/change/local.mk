@@ -2,6 +2,8 @@ libgsoctl_a_SOURCES += \
 	src/change/backend.h \
 	src/change/backoff.c \
 	src/change/backoff.h \
+	src/change/bisection.c \
+	src/change/bisection.h \
 	src/change/departures.c \
 	src/change/departures.h \
 	src/change/drift.c \

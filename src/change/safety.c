@@ -131,8 +131,7 @@ static void withdraw(struct goal *goal, const struct fix_step *step)
 	struct error ignored;
 
 	goal_give_up(goal, device_catalog(dev), &miss);
-	if (step->limit ? limit_get(&dev->link, step->limit) == step->value
-			: featset_has(dev->features.wanted, step->bit) == step->on)
+	if (fix_step_is_in_force(step))
 		goal_add(goal, device_catalog(dev), fix_step_setting(step), usual, &ignored);
 }
 

@@ -1,6 +1,7 @@
 libgsoctl_a_SOURCES += \
 	src/commands/apply.c \
 	src/commands/bench.c \
+	src/commands/bisect.c \
 	src/commands/check.c \
 	src/commands/decode.c \
 	src/commands/diff.c \

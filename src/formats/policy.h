@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/input.h"
+#include "model/features/fix_search.h"
 #include "model/policy.h"
 
 #define POLICY_DIRECTORY SYSCONFDIR "/gsoctl.d"
@@ -22,3 +23,7 @@ int policy_load(const char *const *paths, size_t count, const struct catalog *ca
 /* Prints a policy that restores the devices' requests and limits.  @forced is by device id. */
 void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces,
 		  const bool *forced);
+/* A policy that takes the steps of @cure, under the lines of @comment.  The caller frees it. */
+char *policy_of_cure(const struct fix_steps *cure, const struct strings *comment);
+/* Writes such a policy.  If the file holds earlier cures, it keeps those. */
+int policy_save_cure(const char *path, const char *policy, struct error *err);

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/stat.h>
+
+#include "base/replace.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "formats/policy.h"
+
+#define CURE_HEADING "# Found by gsoctl bisect.\n"
 
 /* Where a container or a virtual machine ends, its devices go with it. */
 static bool may_go(const struct device *dev, bool name_namespaces)
@@ -74,4 +80,64 @@ void policy_write(FILE *stream, const struct devices *devices, bool name_namespa
 	vec_for_each(dev, devices)
 		write_section(stream, *dev, name_namespaces, forced && forced[(*dev)->id]);
 	fputs("\n" POLICY_SAVED_END "\n", stream);
+}
+
+static void write_cure_section(struct buf *text, const struct fix_steps *cure,
+			       const struct device *dev)
+{
+	buf_puts(text, "[");
+	selector_spell_name(text, dev->name);
+	buf_puts(text, "]\n");
+	if (dev->netns->name)
+		write_netns(text, dev);
+	/* Some program makes such a device, and may not have yet. */
+	if (!dev->kind->is_nic || dev->netns->name)
+		buf_puts(text, "optional = yes\n");
+	vec_for_each(step, cure) {
+		if (step->dev == dev && step->limit)
+			buf_printf(text, "%s = %u\n", fix_step_setting(step), step->value);
+		else if (step->dev == dev)
+			buf_printf(text, "%s = %s\n", fix_step_setting(step), on_off(step->on));
+	}
+}
+
+char *policy_of_cure(const struct fix_steps *cure, const struct strings *comment)
+{
+	AUTO_BUF(text);
+
+	buf_puts(&text, CURE_HEADING);
+	vec_for_each(line, comment) {
+		buf_puts(&text, "# ");
+		text_escape(&text, *line, "");
+		buf_puts(&text, "\n");
+	}
+	vec_for_each(step, cure) {
+		bool is_written = false;
+
+		for (const struct fix_step *earlier = cure->at; earlier < step; earlier++)
+			is_written |= earlier->dev == step->dev;
+		if (!is_written)
+			write_cure_section(&text, cure, step->dev);
+	}
+	return buf_take(&text);
+}
+
+int policy_save_cure(const char *path, const char *policy, struct error *err)
+{
+	AUTO_FREE char *earlier = NULL;
+	FILE *file = NULL;
+	struct stat status;
+	size_t size = 0;
+	AUTO_BUF(text);
+
+	if (!stat(path, &status) && S_ISREG(status.st_mode))
+		file = fopen(path, "re");
+	if (file && getdelim(&earlier, &size, '\0', file) > 0 && skip_prefix(earlier, CURE_HEADING))
+		buf_printf(&text, "%s\n", earlier);
+	if (file)
+		fclose(file);
+	if (text.len && strstr(earlier, strstr(policy, "\n[")))
+		return 0;
+	buf_puts(&text, policy);
+	return replace_file(path, buf_str(&text), err);
 }

@@ -1,7 +1,11 @@
 libgsoctl_a_SOURCES += \
 	src/model/address.c \
 	src/model/address.h \
+	src/model/bisect/search.c \
+	src/model/bisect/search.h \
 	src/model/bisect/sink_checks.h \
+	src/model/bisect/suspects.c \
+	src/model/bisect/suspects.h \
 	src/model/connect.c \
 	src/model/connect.h \
 	src/model/device.c \

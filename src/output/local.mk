@@ -1,4 +1,6 @@
 libgsoctl_a_SOURCES += \
+	src/output/bisect.c \
+	src/output/bisect.h \
 	src/output/changes.c \
 	src/output/changes.h \
 	src/output/decode.c \

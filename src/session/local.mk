@@ -11,5 +11,7 @@ libgsoctl_a_SOURCES += \
 	src/session/session.h \
 	src/session/survey.c \
 	src/session/survey.h \
+	src/session/suspects.c \
+	src/session/suspects.h \
 	src/session/warnings.c \
 	src/session/warnings.h

@@ -18,7 +18,7 @@ static struct change *change_of_step(struct changes *by_device, const struct fix
 	struct changes *changes = &by_device[step->dev->id];
 
 	vec_for_each(change, changes)
-		if (!change->qdisc.qdisc && remedy_steps_match(&change->step, step))
+		if (!change->qdisc.qdisc && fix_steps_match(&change->step, step))
 			return change;
 	vec_push(changes, (struct change){ .step = *step });
 	return vec_last(changes);

@@ -28,12 +28,6 @@ const struct path_fix *remedy_needed(const struct remedy *remedy)
 	return is_empty(&remedy->part) ? &remedy->fix : &remedy->part;
 }
 
-bool remedy_steps_match(const struct fix_step *a, const struct fix_step *b)
-{
-	return a->dev == b->dev && a->limit == b->limit &&
-	       (a->limit || (a->bit == b->bit && a->on == b->on));
-}
-
 static bool includes(const struct path_fix *whole, const struct path_fix *part)
 {
 	size_t found = 0;
@@ -42,7 +36,7 @@ static bool includes(const struct path_fix *whole, const struct path_fix *part)
 		bool has = false;
 
 		vec_for_each(other, &whole->steps)
-			has |= remedy_steps_match(step, other);
+			has |= fix_steps_match(step, other);
 		found += has;
 	}
 	vec_for_each(change, &part->qdiscs)

@@ -42,5 +42,3 @@ void remedy_free(struct remedy *remedy);
 
 /* The part of its fix that the device in question takes.  The rest is for others on the way. */
 const struct path_fix *remedy_needed(const struct remedy *remedy);
-/* Whether they turn one feature the same way, or set one limit to whatever values. */
-bool remedy_steps_match(const struct fix_step *a, const struct fix_step *b);

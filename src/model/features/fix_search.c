@@ -14,6 +14,12 @@ const char *fix_step_setting(const struct fix_step *step)
 	return step->limit ? limit_name(step->limit) : device_catalog(step->dev)->name[step->bit];
 }
 
+bool fix_steps_match(const struct fix_step *a, const struct fix_step *b)
+{
+	return a->dev == b->dev && a->limit == b->limit &&
+	       (a->limit || (a->bit == b->bit && a->on == b->on));
+}
+
 void fix_step_simulate(struct simulation *simulation, const struct fix_step *step)
 {
 	struct limits values = { 0 };
@@ -31,6 +37,13 @@ void fix_steps_simulate(struct simulation *simulation, const struct fix_steps *s
 {
 	vec_for_each(step, steps)
 		fix_step_simulate(simulation, step);
+}
+
+bool fix_step_is_in_force(const struct fix_step *step)
+{
+	if (step->limit)
+		return limit_get(&step->dev->link, step->limit) == step->value;
+	return featset_has(step->dev->features.wanted, step->bit) == step->on;
 }
 
 void fix_steps_free(struct fix_steps *steps)

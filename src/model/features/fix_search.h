@@ -17,8 +17,12 @@ struct fix_steps VEC(struct fix_step);
 
 /* The name of its feature or its limit. */
 const char *fix_step_setting(const struct fix_step *step);
+/* Whether they turn one feature the same way, or set one limit to whatever values. */
+bool fix_steps_match(const struct fix_step *a, const struct fix_step *b);
 void fix_step_simulate(struct simulation *simulation, const struct fix_step *step);
 void fix_steps_simulate(struct simulation *simulation, const struct fix_steps *steps);
+/* Whether its device has that request, or that limit, already. */
+bool fix_step_is_in_force(const struct fix_step *step);
 void fix_steps_free(struct fix_steps *steps);
 
 /* A zeroed one is empty.  Until fix_search_free(), the model shows the state after the steps. */

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "session/suspects.h"
+
+#include "model/bisect/suspects.h"
+#include "session/survey.h"
+
+/* As for any change: what a device's features depend on, and what depends on them. */
+#define NEEDED (NEED_STACK | NEED_MASTERS | NEED_VLANS | NEED_RECEIVING)
+
+static int complete_and_sort(struct session *session, struct devices *devices, struct error *err)
+{
+	if (session_fetch(session, devices, NEEDED | NEED_DEFAULT_ROUTES, err))
+		return -1;
+	suspects_add_stacks(devices, true);
+	suspects_sort_from_wire(devices);
+	return 0;
+}
+
+int suspects_of_selector(struct session *session, const char *selector, struct devices *devices,
+			 struct error *err)
+{
+	if (session_select(session, selector, 0, devices, err))
+		return -1;
+	return complete_and_sort(session, devices, err);
+}
+
+int suspects_anywhere(struct session *session, struct devices *devices, struct error *err)
+{
+	if (survey_namespaces(session, err))
+		return -1;
+	session_warn_left_out(session);
+	vec_for_each(dev, &session->world.devices)
+		if (!(*dev)->netns->unrelated && link_is_live(&(*dev)->link) &&
+		    (*dev)->ifindex != LOOPBACK_IFINDEX)
+			vec_push(devices, *dev);
+	return complete_and_sort(session, devices, err);
+}
+
+static int add_way(struct session *session, struct destination *to, gso_set types,
+		   struct devices *devices, struct error *err)
+{
+	/* The shortest packet is the likeliest to get all the way. */
+	struct path_query query = { .types = types, .size = 1, .segs = 1 };
+	AUTO_DEVICES(hops);
+	AUTO_PATH(path);
+
+	if (destination_set(session, to, &query, err) ||
+	    destination_follow(session, &query, &path, err))
+		return -1;
+	vec_for_each(hop, &path.hops)
+		vec_push(&hops, hop->check.dev);
+	if (session_fetch(session, &hops, NEED_PEER, err))
+		return -1;
+	vec_for_each(hop, &path.hops)
+		if (hop->check.dev->peer)
+			vec_push(&hops, hop->check.dev->peer);
+	if (session_fetch(session, &hops,
+			  NEED_MASTERS | (suspects_way_is_open(&path)
+						  ? NEED_NEIGHBOURS | NEED_DEFAULT_ROUTES
+						  : 0),
+			  err))
+		return -1;
+	suspects_add_way(&path, devices);
+	return 0;
+}
+
+/* Routing rules may send the two protocols different ways. */
+int suspects_towards(struct session *session, struct destination *to, struct devices *devices,
+		     struct error *err)
+{
+	const enum gso_type tcp = to->address.family == AF_INET6 ? GSO_TCPV6 : GSO_TCPV4;
+
+	if (add_way(session, to, BIT(tcp), devices, err) ||
+	    add_way(session, to, BIT(GSO_UDP_L4), devices, err) ||
+	    session_fetch(session, devices, NEEDED, err))
+		return -1;
+	suspects_add_stacks(devices, false);
+	return 0;
+}
