@@ -5,7 +5,7 @@
 extern const struct command cmd_show, cmd_get, cmd_gso, cmd_path, cmd_explain, cmd_decode,
 	cmd_snapshot, cmd_monitor, cmd_set, cmd_save, cmd_apply, cmd_check, cmd_probe, cmd_trace,
 	cmd_bench, cmd_sink, cmd_selftest, cmd_ethtool_show, cmd_ethtool_set, cmd_complete,
-	cmd_doctor, cmd_diff, cmd_export, cmd_bisect;
+	cmd_doctor, cmd_diff, cmd_export, cmd_bisect, cmd_sink_test;
 
 static const struct table_entry commands[] = {
 	{ "Look", .command = &cmd_show },
@@ -32,6 +32,7 @@ static const struct table_entry commands[] = {
 	{ "In place of ethtool", .command = &cmd_ethtool_show },
 	{ "In place of ethtool", .command = &cmd_ethtool_set },
 	{ NULL, .command = &cmd_complete },
+	{ NULL, .command = &cmd_sink_test },
 	{ 0 },
 };
 
