@@ -22,9 +22,37 @@ systemctl() {
 
 @test "a test follows each recipe of the manual" {
 	sed -n 's/^\.SS //p' "$TESTS/../man/gsoctl-recipes.7" >"$BATS_TEST_TMPDIR/titles"
-	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 15
+	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 16
 	followed=$(grep -ohP '(follow|recipe) "\K\w[^"]+' "$TESTS"/{ns,vm}/recipes.bats)
 	run -1 grep -vF "$followed" "$BATS_TEST_TMPDIR/titles"
+}
+
+@test "a transfer that hangs is cured, now and after a reboot" {
+	need_tap
+	need_program busybox
+	need_program curl
+	ping() { busybox ping "$@"; }
+	export no_proxy='*'
+	boot() {
+		rm -f "$BATS_TEST_TMPDIR/up"
+		python3 "$TESTS/harness/cards/uplink.py" tso4 "$BATS_TEST_TMPDIR/up" 3>&- &
+		eventually test -e "$BATS_TEST_TMPDIR/up"
+	}
+	boot
+	run -28 follow "TCP hangs" 1
+	assert_output --partial "1 packets received"
+	run -0 follow "TCP hangs" 2
+	assert_line --partial "cure: turn tx-tcp-segmentation off on nic0"
+	assert_flag nic0 tx-tcp-segmentation on
+	follow "TCP hangs" 3
+	follow "TCP hangs" 1
+
+	clean_up
+	exec_unit "$enabled" >/dev/null &
+	boot
+	eventually has_flag nic0 tx-tcp-segmentation off
+	follow "TCP hangs" 1
+	assert_flag nic0 tx-tcp6-segmentation on
 }
 
 @test "a node is checked, and its fixes leave it healthy" {

@@ -1,0 +1,148 @@
+"""Builds random nodes whose card has broken offloads, and checks the cure that "gsoctl bisect"
+finds for each against real traffic."""
+
+import argparse
+import collections
+import ctypes
+import itertools
+import json
+import math
+import multiprocessing
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+
+from borrowed import Refused, expect, require_sandbox
+from exchange import trouble
+from node import Node
+
+CLONE_NEWNS = 0x20000
+PORT = 7
+# We make the traffic, which is cheaper than a program for each run.  Only the pod can ask for it.
+COMMAND = ["bash", "-c", f"read -r status </dev/tcp/127.0.0.1/{PORT} && exit $status"]
+GOOD_RUN_SECONDS = 2
+PATIENCE = 300
+
+
+def turn(node, features, on):
+    node.ns.request("nic0", dict.fromkeys(features, on))
+
+
+def prove(node):
+    """Without gsoctl: the fault is real, the cure that we expect works, and no part of it does."""
+    cure, seconds = node.cure(), GOOD_RUN_SECONDS if "crawl" in node.manner else PATIENCE
+    turn(node, cure, False)
+    # A new device may lose the first frames.
+    expect(any(not trouble(node) for _ in range(20)), "the expected cure does not work")
+    for part in cure:
+        turn(node, [part], True)
+        expect(trouble(node, seconds=seconds), f"it works with {part} on")
+        turn(node, [part], False)
+    turn(node, cure, True)
+
+
+def bisect(node, words):
+    """Plays the card and makes the traffic until gsoctl ends.  Returns its answer."""
+    door = node.pod.socket(socket.AF_INET, socket.SOCK_STREAM)
+    door.bind(("127.0.0.1", PORT))
+    door.listen()
+    strikes = itertools.cycle([False, False, True] if "flaky" in node.manner else [True])
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
+        with node.ns.entered():
+            gsoctl = subprocess.Popen(words, stdout=out, stderr=log)
+        deadline = time.monotonic() + PATIENCE
+        while gsoctl.poll() is None and time.monotonic() < deadline:
+            if door in node.card.wait([door], 0.05):
+                node.card.strikes = next(strikes)
+                with door.accept()[0] as asker:
+                    asker.send(b"1\n" if trouble(node, asker) else b"0\n")
+        gsoctl.kill()
+        node.card.strikes = True
+        out.seek(0)
+        log.seek(0)
+        node.log = f"{' '.join(words)}\n{log.read()}"
+        expect(gsoctl.wait() == 0, f"exit {gsoctl.returncode}")
+        return json.load(out)
+
+
+def choose_words(node, seed):
+    words = ["gsoctl", "-j", "-n", node.pod.name, "bisect"]
+    # Only a default route tells a tap that is a card from one that is a guest's.
+    if node.shape in ("routed", "bridge", "vxlan") and node.dice.random() < 0.4:
+        node.traits.add("anywhere")
+    else:
+        node.traits.add("towards")
+        words += ["--to", node.destinations()[0]]
+    if "crawl" in node.manner:
+        words += ["--seconds", str(GOOD_RUN_SECONDS)]
+    if "flaky" in node.manner:
+        words += ["--repeat", "3"]
+    return words + ["--", *COMMAND]
+
+
+def judge(node, answer):
+    found = {(part["netns"], part["name"], part["setting"], part["value"])
+             for part in answer["cure"]}
+    cure = {(None, "nic0", feature, "off") for feature in node.cure()}
+    expect(answer["outcome"] == "cured" and found == cure, f"the cure is {found}, not {cure}")
+
+    suspects = len(answer["suspects"])
+    doublings = max(0, math.ceil(math.log2(suspects / 100)))
+    most = (4 + (8 + doublings) * len(cure)) * (3 if "flaky" in node.manner else 1)
+    expect(len(answer["runs"]) <= most, f"{len(answer['runs'])} runs for {suspects} suspects")
+    if "towards" in node.traits:
+        way = {"nic0", "vx0", "cni0", node.pod.name, node.pod.name.replace("pod", "veth")}
+        touched = {part["netns"] or part["name"] for run in answer["runs"] for part in run["off"]}
+        expect(touched <= way, f"{touched - way} is not on the way")
+
+
+def trial(node, seed):
+    prove(node)
+    before = node.settings()
+    answer = bisect(node, choose_words(node, seed))
+    after = node.settings()
+    expect(after == before, f"changed: {[name for name in before if after[name] != before[name]]}")
+    judge(node, answer)
+    node.ns.must("gsoctl", "apply", "-", stdin=answer["policy"])
+    expect(not (problem := trouble(node)), f"under the policy, traffic {problem}")
+    node.traits.add(f"parts{len(answer['cure'])}")
+
+
+def run_seed(seed):
+    """Runs in a process of its own, with its own /run.  Returns the traits, and what went wrong."""
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS):
+        raise OSError("cannot make a mount namespace")
+    subprocess.run(["mount", "-t", "tmpfs", "run", "/run"], check=True)
+    # A second processor would reorder packets, which TCP takes for a loss.
+    processors = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {processors[seed % len(processors)]})
+    node = Node(seed)
+    try:
+        trial(node, seed)
+    except (AssertionError, Refused) as error:
+        return {"wrong"}, f"seed {seed}, {sorted(node.traits)}: {error}\n{node.log}\n"
+    return node.traits | {"nodes"}, ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0, help="of the first node")
+    parser.add_argument("--count", type=int, default=34)
+    parser.add_argument("--jobs", type=int, default=8, help="nodes at once; they mostly wait")
+    args = parser.parse_args()
+    require_sandbox()
+
+    tally = collections.Counter(wrong=0)
+    with multiprocessing.get_context("fork").Pool(args.jobs, maxtasksperchild=1) as pool:
+        for traits, report in pool.imap(run_seed, range(args.seed, args.seed + args.count)):
+            tally.update(traits)
+            print(report, end="", flush=True)
+    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
+    return tally["wrong"] > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# bisect on cards with real drivers. Each is wired to its twin, in the namespace "far".
+# guests: 6.12
+# cards: igb@1 igb@1 e1000e@2 e1000e@2
+load ../lib/common
+
+setup_file() {
+	ip netns add far
+	ip -batch - <<-EOF
+		link set eth1 netns far
+		link set eth3 netns far
+	EOF
+	# QEMU's igb spoils the inner checksum of a vxlan that has an outer one.
+	ends() {
+		cat <<-EOF
+			link set $1 up
+			link set $2 up
+			address add 192.0.2.$3/24 dev $1
+			address add 198.51.100.$3/24 dev $2
+			link add vx0 up type vxlan id 1 dstport 4789 udpcsum remote 192.0.2.$4 dev $1
+			address add 10.9.0.$3/24 dev vx0
+		EOF
+	}
+	ends eth0 eth2 1 2 | ip -batch -
+	ends eth1 eth3 2 1 | ip -n far -batch -
+	# Only the near card is to be at fault.
+	ip netns exec far ethtool -K eth1 tx off >/dev/null
+	eventually answers 10.9.0.2
+	eventually answers 198.51.100.2
+}
+
+setup() {
+	before=$(all_flags)
+}
+
+# The devices stay for the next test.
+teardown() {
+	jobs -p | xargs -r kill
+	assert_equal "$(all_flags)" "$before"
+}
+
+answers() {
+	busybox ping -qc 1 -W 1 "$1" >/dev/null
+}
+
+is_listening() {
+	[ -n "$(ip netns exec far ss -Hltn)" ]
+}
+
+CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
+
+@test "bisect: a command finds the checksums that the igb spoils in a vxlan" {
+	ip netns exec far busybox httpd -f -p 80 -h /etc 3>&- &
+	eventually is_listening
+	fetch=(busybox wget -qO /dev/null http://10.9.0.2/passwd)
+	run -124 timeout 2 "${fetch[@]}"
+
+	run --separate-stderr -0 gsoctl -j bisect --to 10.9.0.2 --seconds 2 -- "${fetch[@]}"
+	assert_json "$CURE" "eth0 tx-checksum-ip-generic off igb"
+	assert_json '[(.runs | length) <= 12, .cure[0].firmware != null, .kernel]' "[true,true,\"$(uname -r)\"]"
+	assert_equal "$(all_flags)" "$before"
+
+	jq -r .policy <<<"$output" | gsoctl -q apply -
+	timeout 20 "${fetch[@]}"
+	ethtool -K eth0 tx on >/dev/null
+}
+
+@test "bisect: a sink finds them too, although they keep it from being reached" {
+	ip netns exec far gsoctl -q sink --listen 10.9.0.2 3>&- &
+	eventually is_listening
+	run --separate-stderr -0 gsoctl -j bisect --to 10.9.0.2 --seconds 3
+	assert_json "$CURE" "eth0 tx-checksum-ip-generic off igb"
+	assert_json '.runs[0].failed | any(. == "tcp-small")' true
+}
+
+@test "bisect: it waits for the carrier of an e1000e, which resets when rx changes" {
+	resets=$(</sys/class/net/eth2/carrier_down_count)
+	# shellcheck disable=SC2016  # expanded by the inner shell
+	run --separate-stderr -0 gsoctl -j bisect eth2 -- sh -c '
+		busybox ping -qc 1 -W 1 198.51.100.2 || exit 9
+		case $(ethtool -k eth2) in *"rx-checksumming: on"*) exit 1 ;; esac'
+	assert_json "$CURE" "eth2 rx-checksum off e1000e"
+	assert_json '[.runs[].status] | unique' '[0,1]'
+	answers 198.51.100.2
+	assert [ "$(</sys/class/net/eth2/carrier_down_count)" -gt "$resets" ]
+}
