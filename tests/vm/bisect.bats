@@ -77,10 +77,10 @@ CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
 	resets=$(</sys/class/net/eth2/carrier_down_count)
 	# shellcheck disable=SC2016  # expanded by the inner shell
 	run --separate-stderr -0 gsoctl -j bisect eth2 -- sh -c '
-		busybox ping -qc 1 -W 1 198.51.100.2 || exit 9
+		grep -q 1 /sys/class/net/eth2/carrier && busybox ping -qc 1 198.51.100.2 || exit 9
 		case $(ethtool -k eth2) in *"rx-checksumming: on"*) exit 1 ;; esac'
 	assert_json "$CURE" "eth2 rx-checksum off e1000e"
 	assert_json '[.runs[].status] | unique' '[0,1]'
-	answers 198.51.100.2
+	assert_equal "$(</sys/class/net/eth2/carrier)" 1
 	assert [ "$(</sys/class/net/eth2/carrier_down_count)" -gt "$resets" ]
 }

@@ -3,6 +3,7 @@ finds for each against real traffic."""
 
 import argparse
 import collections
+import contextlib
 import ctypes
 import itertools
 import json
@@ -25,6 +26,9 @@ PORT = 7
 COMMAND = ["bash", "-c", f"read -r status </dev/tcp/127.0.0.1/{PORT} && exit $status"]
 GOOD_RUN_SECONDS = 2
 PATIENCE = 300
+# What the test against a sink must say has failed.
+SYMPTOMS = {"tso4": "tcp-large-out", "tso6": "tcp-large-out", "uso": "udp-large-out",
+            "gro": "tcp-large-in", "checksum": "tcp-small", "inner-checksum": "tcp-small"}
 
 
 def turn(node, features, on):
@@ -68,14 +72,30 @@ def bisect(node, words):
         return json.load(out)
 
 
-def choose_words(node, seed):
+@contextlib.contextmanager
+def sink(node):
+    with node.far.entered():
+        process = subprocess.Popen(["gsoctl", "sink", "--listen", node.destinations()[0]],
+                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        while not node.far.run("ss", "-Hltn").stdout:
+            expect(process.poll() is None, "the sink has ended")
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+def choose_words(node):
     words = ["gsoctl", "-j", "-n", node.pod.name, "bisect"]
     # Only a default route tells a tap that is a card from one that is a guest's.
-    if node.shape in ("routed", "bridge", "vxlan") and node.dice.random() < 0.4:
+    if not node.is_flat and "sink" not in node.manner and node.dice.random() < 0.4:
         node.traits.add("anywhere")
     else:
         node.traits.add("towards")
         words += ["--to", node.destinations()[0]]
+    if "sink" in node.manner:
+        return words + ["--seconds", str(GOOD_RUN_SECONDS)]
     if "crawl" in node.manner:
         words += ["--seconds", str(GOOD_RUN_SECONDS)]
     if "flaky" in node.manner:
@@ -93,16 +113,23 @@ def judge(node, answer):
     doublings = max(0, math.ceil(math.log2(suspects / 100)))
     most = (4 + (8 + doublings) * len(cure)) * (3 if "flaky" in node.manner else 1)
     expect(len(answer["runs"]) <= most, f"{len(answer['runs'])} runs for {suspects} suspects")
+    if "sink" in node.manner:
+        failed = set(answer["runs"][0]["failed"])
+        for fault in node.faults:
+            expect(SYMPTOMS[fault] in failed, f"{failed} does not show {fault}")
+        expect(not failed & {"tcp-small", "udp-small"} or "tx-checksum-ip-generic" in node.cure(),
+               f"{failed} blames small packets")
     if "towards" in node.traits:
         way = {"nic0", "vx0", "cni0", node.pod.name, node.pod.name.replace("pod", "veth")}
         touched = {part["netns"] or part["name"] for run in answer["runs"] for part in run["off"]}
         expect(touched <= way, f"{touched - way} is not on the way")
 
 
-def trial(node, seed):
+def trial(node):
     prove(node)
     before = node.settings()
-    answer = bisect(node, choose_words(node, seed))
+    with sink(node) if "sink" in node.manner else contextlib.nullcontext():
+        answer = bisect(node, choose_words(node))
     after = node.settings()
     expect(after == before, f"changed: {[name for name in before if after[name] != before[name]]}")
     judge(node, answer)
@@ -121,7 +148,7 @@ def run_seed(seed):
     os.sched_setaffinity(0, {processors[seed % len(processors)]})
     node = Node(seed)
     try:
-        trial(node, seed)
+        trial(node)
     except (AssertionError, Refused) as error:
         return {"wrong"}, f"seed {seed}, {sorted(node.traits)}: {error}\n{node.log}\n"
     return node.traits | {"nodes"}, ""
@@ -130,7 +157,7 @@ def run_seed(seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first node")
-    parser.add_argument("--count", type=int, default=34)
+    parser.add_argument("--count", type=int, default=40)
     parser.add_argument("--jobs", type=int, default=8, help="nodes at once; they mostly wait")
     args = parser.parse_args()
     require_sandbox()

@@ -18,7 +18,8 @@ AILMENTS = [
     ("inner-checksum", TUNNELLED), ("gro", PLAIN), ("gro", TUNNELLED), ("tso4 tso6", PLAIN),
     ("tso uso", PLAIN), ("tso gro", PLAIN), ("inner-checksum gro", TUNNELLED),
     ("checksum uso", PLAIN), ("tso crawl", PLAIN), ("tso flaky", PLAIN),
-    ("inner-checksum flaky", TUNNELLED), ("uso gro", PLAIN), ("inner-checksum", TUNNELLED),
+    ("inner-checksum flaky", TUNNELLED), ("uso gro", PLAIN), ("tso sink", PLAIN),
+    ("uso sink", PLAIN), ("inner-checksum sink", TUNNELLED), ("gro sink", PLAIN),
 ]
 
 
@@ -30,7 +31,7 @@ class Node:
     def __init__(self, seed):
         self.dice = dice = random.Random(seed)
         words, shapes = AILMENTS[seed % len(AILMENTS)]
-        self.shape = shapes[(seed + seed // len(AILMENTS)) % len(shapes)]
+        self.shape = shapes[sum(divmod(seed, len(AILMENTS))) % len(shapes)]
         self.families = dice.choice([[4], [6], [4, 6], [6, 4]])
         self.families += [family for family in (4, 6)
                           if f"tso{family}" in words and family not in self.families]
