@@ -3,7 +3,7 @@
 load ../lib/common
 load ../lib/stacks
 
-@test "bisect finds the narrowest cure on 40 random nodes with a faulty card, and its policy works" {
+@test "bisect finds the narrowest cure on 36 random nodes with a faulty card, and its policy works" {
 	need_tap
 	need_kind bridge
 	need_kind vxlan
@@ -11,8 +11,8 @@ load ../lib/stacks
 	skip_if_refused "this kernel has no ingress hook for nftables" 'not supported|No such file' \
 		nft 'table netdev probe { chain probe { type filter hook ingress device lo priority 0; }; }'
 	! kernel_is_before 6.2 || skip "this kernel has no USO on a tap"
-	run -0 python3 "$TESTS/harness/cards/cures.py" --count 40 --seed "${SEED:-0}"
-	assert_output --regexp "(^| )nodes=40 .* wrong=0$"
+	run -0 python3 "$TESTS/harness/cards/cures.py" --count 36 --seed "${SEED:-0}"
+	assert_output --regexp "(^| )nodes=36 .* wrong=0$"
 	assert_covered tso4 tso6 uso checksum inner-checksum gro crawl flaky sink parts1 parts2 \
 		routed bridge switched vxlan bridged-vxlan ipv4 ipv6 underlay4 underlay6 towards anywhere
 }

@@ -53,9 +53,9 @@ bisect() {
 
 @test "bisect: a reader with a packet socket needs tx off on the peer of its veth" {
 	reader=(python3 -IS "$TESTS/harness/cards/packet_reader.py" "/proc/$$/ns/net" eth0 10.244.0.2)
-	ip netns exec pod ethtool -K eth0 tx off rx off
+	ip netns exec pod ethtool -K eth0 tx off rx off >/dev/null
 	run -1 ip netns exec pod "${reader[@]}"
-	ip netns exec pod ethtool -K eth0 tx on rx on
+	ip netns exec pod ethtool -K eth0 tx on rx on >/dev/null
 
 	for suspects in "" "--to 10.244.0.1"; do
 		# shellcheck disable=SC2086  # no word, or two
@@ -177,12 +177,12 @@ bisect() {
 }
 
 @test "bisect: a SELECTOR makes suspects of its devices and their stacks, and no others" {
-	need_kind macvlan
-	ip link add mv0 up link wan0 type macvlan
-	bisect 0 -j mv0 -- "${WITHOUT[@]}" wan0 tx-tcp-segmentation
+	need_kind vxlan
+	overlay
+	bisect 0 -j vx0 -- "${WITHOUT[@]}" wan0 tx-tcp-segmentation
 	assert_json "$CURE" "wan0 tx-tcp-segmentation off"
-	assert_json "$TOUCHED" "mv0 wan0"
-	bisect 1 -j mv0 -- "${WITHOUT[@]}" veth1 tx-tcp-segmentation
+	assert_json "$TOUCHED" "vx0 wan0"
+	bisect 1 -j vx0 -- "${WITHOUT[@]}" veth1 tx-tcp-segmentation
 	assert_json .outcome no-cure
 	bisect 3 eth9 -- touch ran
 	assert [ ! -e ran ]
@@ -231,13 +231,12 @@ bisect() {
 	assert [ "$(wc -l <defects)" -gt 12 ]
 }
 
-@test "bisect: it turns nothing on, and leaves alone what is no offload" {
+@test "bisect: what is off already is no suspect, and stays off" {
 	ethtool -K wan0 tx-tcp6-segmentation off
-	bisect 1 -j -- sh -c 'ethtool -k wan0 >last; ethtool -k cni0 >>last; exit 1'
-	assert_json '[.suspects[].setting | select(test("filter|ntuple|loopback|fcs|rx-all|tc-offload|highdma"))]' '[]'
-	run -1 grep -v ': off\|: on\|^Features' last
-	run -0 comm -23 <(grep ': on' last | sort) <({ ethtool -k wan0; ethtool -k cni0; } | sort)
-	refute_output --regexp 'on$'
+	bisect 0 -j wan0 -- sh -c 'ethtool -k wan0 | grep -E "tcp6|generic-receive" >>seen; exec "$@"' - \
+		"${WITHOUT[@]}" wan0 tx-udp-segmentation
+	assert_json '[.suspects[].setting | select(. == "tx-tcp6-segmentation" or . == "rx-gro")]' '[]'
+	assert_equal "$(LC_ALL=C sort -u seen | xargs)" "tx-tcp6-segmentation: off generic-receive-offload: off"
 }
 
 @test "bisect: the enforcer does not fight it" {

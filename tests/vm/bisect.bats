@@ -84,3 +84,15 @@ CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
 	assert_equal "$(</sys/class/net/eth2/carrier)" 1
 	assert [ "$(</sys/class/net/eth2/carrier_down_count)" -gt "$resets" ]
 }
+
+@test "bisect: it leaves alone a vlan filter, and what else is no offload" {
+	ip link add bond0 up type bond
+	ethtool -K eth0 rx-all on
+	assert_flag bond0 rx-vlan-filter on
+	run --separate-stderr -1 gsoctl -j bisect bond0,eth0 -- sh -c \
+		"ethtool -k bond0 | grep 'rx-vlan-filter: on' && ethtool -k eth0 | grep 'rx-all: on' && exit 7"
+	assert_json '[.outcome, .runs[].status]' '["no-cure",7,7]'
+	assert_json '[.suspects[].setting | select(test("filter|ntuple|rx-all|tc-offload"))]' '[]'
+	ethtool -K eth0 rx-all off
+	ip link delete bond0
+}

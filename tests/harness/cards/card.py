@@ -35,7 +35,8 @@ def open_tap(ns, name, flags, offloads):
     fcntl.ioctl(tap, TUNSETIFF,
                 struct.pack("16sH22x", name.encode(), IFF_TAP | IFF_NO_PI | IFF_VNET_HDR | flags))
     fcntl.ioctl(tap, TUNSETOFFLOAD, offloads)
-    ns.ip(f"link set {name} up")
+    # The queue holds a whole transfer, so that only a fault loses anything.
+    ns.ip(f"link set {name} up txqueuelen 20000")
     return tap
 
 

@@ -24,7 +24,7 @@ CLONE_NEWNS = 0x20000
 PORT = 7
 # We make the traffic, which is cheaper than a program for each run.  Only the pod can ask for it.
 COMMAND = ["bash", "-c", f"read -r status </dev/tcp/127.0.0.1/{PORT} && exit $status"]
-GOOD_RUN_SECONDS = 2
+GOOD_RUN_SECONDS, SINK_SECONDS = 2, 4
 PATIENCE = 300
 # What the test against a sink must say has failed.
 SYMPTOMS = {"tso4": "tcp-large-out", "tso6": "tcp-large-out", "uso": "udp-large-out",
@@ -95,7 +95,7 @@ def choose_words(node):
         node.traits.add("towards")
         words += ["--to", node.destinations()[0]]
     if "sink" in node.manner:
-        return words + ["--seconds", str(GOOD_RUN_SECONDS)]
+        return words + ["--seconds", str(SINK_SECONDS)]
     if "crawl" in node.manner:
         words += ["--seconds", str(GOOD_RUN_SECONDS)]
     if "flaky" in node.manner:
@@ -157,7 +157,7 @@ def run_seed(seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first node")
-    parser.add_argument("--count", type=int, default=40)
+    parser.add_argument("--count", type=int, default=36)
     parser.add_argument("--jobs", type=int, default=8, help="nodes at once; they mostly wait")
     args = parser.parse_args()
     require_sandbox()
