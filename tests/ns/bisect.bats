@@ -93,6 +93,16 @@ bisect() {
 	assert_output --regexp 'different results.*--repeat'
 }
 
+@test "bisect: one run that fails by chance puts nothing innocent into the cure" {
+	for unlucky in {3..10}; do
+		rm -f runs
+		run --separate-stderr gsoctl -j bisect wan0 -- sh -c 'echo >>runs
+			[ "$(wc -l <runs)" != "$0" ] && exec "$@"' "$unlucky" "${WITHOUT[@]}" wan0 tx-udp-segmentation
+		assert_regex "$(jq -r ".outcome + \":\" + ($CURE)" <<<"$output")" \
+			'^(unsteady:|cured:wan0 tx-udp-segmentation off)$'
+	done
+}
+
 @test "bisect: statuses 126 and 127 end the search" {
 	bisect 2 -- no-such-program
 	assert_said no-such-program
