@@ -24,23 +24,27 @@ const struct cli_option opt_compare = {
 	.name = "compare",
 	.value = "DEV",
 	.kind = WORD_DEVICE,
-	.help = "with --to: measure with FEATURE off and on at DEV, then restore it",
+	.help = "measure with FEATURE off and on at DEV, then restore it",
 };
 
 const struct command cmd_bench = {
 	.run = helper_run_traffic,
 	.name = "bench",
-	.usage = "[SCENARIO...] | --to ADDR [--compare DEV FEATURE]",
+	.usage =
+		"[SCENARIO...] | --to ADDR [--compare DEV FEATURE] | --compare DEV FEATURE -- COMMAND...",
 	.summary = "Measure what the offloads are worth on this machine",
 	.details =
 		"The scenarios run in namespaces of their own, each variant for --seconds (1). With --to,\n"
-		"UDP goes to a 'gsoctl sink' at that address instead. A variant's gain is verified bytes\n"
-		"per CPU second of sending, relative to the first variant.",
+		"UDP and TCP go to a 'gsoctl sink' at that address instead. --compare sends the traffic that\n"
+		"FEATURE acts on, or runs COMMAND. A variant's gain is verified bytes, or runs of COMMAND,\n"
+		"per CPU second, relative to the first variant.",
 	.examples = WORDS("bench", "bench udp-gso tunnel --seconds 3", "bench --to 192.0.2.2",
-			  "bench --to 192.0.2.2 --compare eth0 uso"),
+			  "bench --to 192.0.2.2 --compare eth0 tso",
+			  "bench --compare eth0 gro -- curl -so /dev/null http://192.0.2.2/big"),
 	.options = OPTIONS(&opt_list, &opt_variant, &opt_seconds_long, &opt_rounds, &opt_size,
 			   &opt_segs, &opt_cmsg, &opt_ipv6, &opt_to, &opt_port, &opt_compare,
 			   &opt_netns),
+	.takes_command = true,
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_OTHER,
 	.later_operands = WORD_OTHER,

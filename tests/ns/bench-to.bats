@@ -33,15 +33,16 @@ assert_ends() {
 
 @test "--to reports the bytes that the sink counted, for each way of sending" {
 	start_sink -n far --listen :: --port 9000
-	total=0
+	total=0 tcp=0
 	for address in 192.0.2.2 2001:db8::2 ::ffff:192.0.2.2; do
 		run -0 gsoctl bench --to $address --port 9000 -j "${BRIEFLY[@]}"
 		assert_all_delivered
-		assert_json '[.scenarios[0].variants[].name]' '["sendto","sendmmsg","gso","gso-zerocopy"]'
-		total=$((total + $(jq '[.scenarios[0].variants[].received_bytes] | add' <<<"$output")))
+		assert_json '[.scenarios[0].variants[].name]' '["sendto","sendmmsg","gso","gso-zerocopy","tcp-out","tcp-in"]'
+		total=$((total + $(jq '[.scenarios[0].variants[] | select(.size).received_bytes] | add' <<<"$output")))
+		tcp=$((tcp + $(jq '.scenarios[0].variants[4].received_bytes' <<<"$output")))
 	done
 	stop_sink
-	assert_json '[.network.bytes, .local.bytes, .dropped]' "[$total,0,0]"
+	assert_json '[.network.bytes, .local.bytes, .dropped, .tcp.received_bytes]' "[$total,0,0,$tcp]"
 }
 
 @test "--to works over loopback, and from the namespace of -n" {
@@ -77,10 +78,12 @@ assert_ends() {
 	done
 }
 
-@test "--compare warns of a device that is not on the path" {
+@test "--compare refuses a device that is not on the path, unless it could receive the answers" {
 	start_sink -n far --listen ::
 	veth a0 a1
-	run -0 --separate-stderr gsoctl bench --to 192.0.2.2 --compare a0 uso "${BRIEFLY[@]}"
+	run -4 gsoctl bench --to 192.0.2.2 --compare a0 uso
+	assert_output 'gsoctl: a0 is not on the path to 192.0.2.2'
+	run -0 --separate-stderr gsoctl bench --to 192.0.2.2 --compare a0 gro "${BRIEFLY[@]}"
 	assert_regex "$stderr" 'a0 is not on the path to 192.0.2.2'
 	run -0 --separate-stderr gsoctl bench --to 192.0.2.2 --compare near0 uso "${BRIEFLY[@]}"
 	assert_equal "$stderr" ""
@@ -160,9 +163,108 @@ assert_ends() {
 	before=$(all_flags)
 	run -2 gsoctl bench --to 192.0.2.2 --compare near0 usoo
 	run -3 gsoctl bench --to 192.0.2.2 --compare nosuch0 uso
-	run -4 gsoctl bench --to 192.0.2.2 --compare mv0 uso "${BRIEFLY[@]}"
+	run -4 gsoctl bench --compare mv0 uso -- true
 	assert_output --partial $USO
 	run -4 gsoctl bench --to 192.0.2.2 --compare near0 rx-lro "${BRIEFLY[@]}"
+	assert_output --partial 'compare on: near0: rx-lro cannot turn on'
 	run -6 without_privilege gsoctl bench --to 192.0.2.2 --compare near0 uso "${BRIEFLY[@]}"
 	assert_equal "$(all_flags)" "$before"
+}
+
+# packet_size DEV rx|tx COMMAND...: the mean size of the packets that DEV counts meanwhile.
+packet_size() {
+	local before after
+	read -ra before < <(counters "$1" "$2")
+	"${@:3}" >/dev/null || return
+	read -ra after < <(counters "$1" "$2")
+	echo $(((after[1] - before[1]) / (after[0] - before[0])))
+}
+
+@test "--compare sends TCP for TSO, in super-packets only when it is on" {
+	start_sink -n far --listen ::
+	for address in 192.0.2.2 2001:db8::2; do
+		compare=(gsoctl bench --to "$address" --compare near0 tso "${BRIEFLY[@]}")
+		size=$(packet_size near0 tx "${compare[@]}" --variant off)
+		assert [ $((size > 1000 && size <= 1514)) = 1 ]
+		assert [ "$(packet_size near0 tx "${compare[@]}" --variant on)" -gt 5000 ]
+	done
+}
+
+@test "--compare picks the traffic and the direction that the feature acts on" {
+	start_sink -n far --listen ::
+	for pair in tso:tcp-out tx:tcp-out sg:tcp-out uso:udp-out gro:tcp-in rx:tcp-in; do
+		run -0 gsoctl bench --to 192.0.2.2 --compare near0 "${pair%:*}" -j "${BRIEFLY[@]}"
+		assert_json '.scenarios[0].traffic' "${pair#*:}"
+		assert_all_delivered
+	done
+	assert [ "$(packet_size near0 rx gsoctl bench --to 192.0.2.2 --compare near0 gro "${BRIEFLY[@]}")" -gt 1000 ]
+}
+
+@test "--compare turns the direction round at the far end of a veth" {
+	ip address flush dev near0
+	ip link add br0 up type bridge
+	ip link add up0 up type veth peer name port0
+	ip link set port0 up master br0
+	ip link set near0 master br0
+	ip address add 192.0.2.1/24 dev up0
+	sysctl -qw net.ipv4.conf.all.arp_ignore=1
+	start_sink -n far --listen ::
+	for pair in tso:tcp-in gro:tcp-out; do
+		run -0 gsoctl bench --to 192.0.2.2 --compare port0 "${pair%:*}" -j "${BRIEFLY[@]}"
+		assert_json '.scenarios[0].traffic' "${pair#*:}"
+	done
+}
+
+@test "--compare refuses a feature that its traffic would not meet" {
+	run -4 gsoctl bench --to 192.0.2.2 --compare near0 tx-tcp6-segmentation
+	assert_output 'gsoctl: tx-tcp6-segmentation acts only on IPv6, so not on what near0 sends to 192.0.2.2'
+	run -4 gsoctl bench --to 2001:db8::2 --compare near0 tx-tcp-segmentation
+	assert_output --partial 'acts only on IPv4'
+	run -4 gsoctl bench --to 192.0.2.2 --compare near0 tx-udp_tnl-segmentation
+	assert_output --partial 'acts only on packets in a tunnel'
+	for feature in tx-sctp-segmentation rx-udp-gro-forwarding; do
+		run -4 gsoctl bench --to 192.0.2.2 --compare near0 $feature
+		assert_output --partial "bench sends nothing that $feature acts on; give a command"
+	done
+}
+
+@test "--compare measures a tunnel's segmentation on the device below it" {
+	ip link add vx0 up type vxlan id 1 remote 192.0.2.2 dstport 4789 udpcsum
+	ip -n far link add vx0 up type vxlan id 1 remote 192.0.2.1 dstport 4789 udpcsum
+	ip address add 198.51.100.1/24 dev vx0
+	ip -n far address add 198.51.100.2/24 dev vx0
+	start_sink -n far --listen ::
+	compare=(gsoctl bench --to 198.51.100.2 --compare near0 tx-udp_tnl-csum-segmentation "${BRIEFLY[@]}")
+	assert [ "$(packet_size near0 tx "${compare[@]}" --variant off)" -le 1600 ]
+	assert [ "$(packet_size near0 tx "${compare[@]}" --variant on)" -gt 5000 ]
+}
+
+@test "where only UDP gets through, the TCP variants are skipped" {
+	start_sink -n far --listen ::
+	ip rule add ipproto tcp prohibit
+	run -0 gsoctl bench --to 192.0.2.2 -j "${BRIEFLY[@]}"
+	assert_json '[.scenarios[0] | (.variants | length), .skipped_variants[].name]' '[4,"tcp-out","tcp-in"]'
+	run -4 gsoctl bench --to 192.0.2.2 --variant tcp-in
+	assert_output --partial 'no sink answers TCP at 192.0.2.2 port 7471'
+}
+
+@test "--compare runs a command in each state in turn, in the namespace of -n" {
+	log=$BATS_TEST_TMPDIR/log
+	run -0 --separate-stderr gsoctl bench -n far --compare far0 tso --rounds 2 -j -- \
+		sh -c "ethtool -k far0 | sed -n 's/^tcp-segmentation-offload: //p' | tee -a $log; sleep 0.05"
+	assert_equal "$(xargs <"$log")" 'off on off on'
+	assert_equal "$stderr" $'off\non'
+	assert_json '.scenarios[0] | [.traffic, (.variants[] | .name, .runs, .seconds >= 0.1, .cpu_seconds > 0)]' \
+		'["command","off",2,true,true,"on",2,true,true]'
+}
+
+@test "a command that fails ends the comparison, and the feature is restored" {
+	before=$(all_flags)
+	run -4 gsoctl bench --compare near0 tso -- false
+	assert_output 'gsoctl: compare off: false failed with status 1'
+	assert_equal "$(all_flags)" "$before"
+	run -2 gsoctl bench -- true
+	run -2 gsoctl bench --compare near0 tso --
+	run -2 gsoctl bench --compare near0 -- true
+	run -2 gsoctl bench --compare near0 tso --to 192.0.2.2 -- true
 }

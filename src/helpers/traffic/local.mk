@@ -7,10 +7,14 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/bench/bench.c \
 	src/helpers/traffic/bench/choice.c \
 	src/helpers/traffic/bench/choice.h \
+	src/helpers/traffic/bench/comparison.c \
+	src/helpers/traffic/bench/comparison.h \
 	src/helpers/traffic/bench/features.c \
 	src/helpers/traffic/bench/features.h \
 	src/helpers/traffic/bench/local.c \
 	src/helpers/traffic/bench/local.h \
+	src/helpers/traffic/bench/machine_cpu.c \
+	src/helpers/traffic/bench/machine_cpu.h \
 	src/helpers/traffic/bench/remote.c \
 	src/helpers/traffic/bench/remote.h \
 	src/helpers/traffic/bench/results.c \
@@ -25,6 +29,8 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/bench/tables.h \
 	src/helpers/traffic/bench/topology.c \
 	src/helpers/traffic/bench/topology.h \
+	src/helpers/traffic/bench/traffic.c \
+	src/helpers/traffic/bench/traffic.h \
 	src/helpers/traffic/commands.h \
 	src/helpers/traffic/lab/addresses.c \
 	src/helpers/traffic/lab/genl.c \

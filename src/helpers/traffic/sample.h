@@ -9,6 +9,7 @@
 struct sample {
 	uint64_t sent_bytes, received_bytes;
 	uint64_t resent_bytes; /* by TCP, at both ends */
+	uint64_t runs;	       /* of a command, which leaves all other counts at 0 */
 	uint64_t datagrams, sends, reads;
 	uint64_t zerocopy_completed, zerocopy_copied; /* of the sends */
 	double seconds, cpu_seconds, receiver_cpu_seconds;

@@ -84,14 +84,17 @@ static int send_request(int fd, const struct stream_job *job, struct error *err)
 	stream_reset_on_close(fd);
 	udp_set_option(fd, SOL_TCP, TCP_NODELAY, 1);
 	if (!connect(fd, &job->to.sa, endpoint_len(&job->to)) || errno == EINPROGRESS) {
-		if (await(fd, POLLOUT, job, err))
-			return -1;
-		/* This also reports a connection that has failed. */
+		struct pollfd fds[] = { { fd, POLLOUT, 0 }, { job->stop_fd, POLLIN, 0 } };
+
+		descriptors_poll(fds, ARRAY_SIZE(fds), job->connect_ms ?: PATIENCE_MS);
+		if (fds[1].revents)
+			return fail_interrupted(err);
+		/* This also reports a connection that has failed, or is still not made. */
 		if (send(fd, request, sizeof(request), MSG_NOSIGNAL) == sizeof(request))
 			return 0;
 	}
 
-	const int errnum = errno;
+	const int errnum = errno == EAGAIN ? ETIMEDOUT : errno;
 
 	error_set_errno(err, errnum, "no sink answers TCP at %s port %u",
 			endpoint_address(&job->to).text, endpoint_port(&job->to));

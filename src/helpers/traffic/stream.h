@@ -12,6 +12,7 @@ struct stream_job {
 	struct endpoint to;
 	uint64_t bytes_out, bytes_in; /* in that order; only one can be STREAM_ENDLESS */
 	int64_t ms;		      /* for that one */
+	int connect_ms;		      /* how long that may take; 0 for as long as any stall */
 	uint32_t periods;	      /* the repeats of the pattern in each write; 0 for one */
 	int stop_fd;		      /* once readable, the job fails as interrupted */
 };

@@ -4,16 +4,15 @@
 
 #include "base/log.h"
 #include "cli/run.h"
-#include "cli/source.h"
 #include "commands/measure.h"
 #include "helpers/traffic/bench/local.h"
 #include "helpers/traffic/bench/remote.h"
 #include "helpers/traffic/bench/tables.h"
+#include "helpers/traffic/bench/traffic.h"
 #include "helpers/traffic/commands.h"
 #include "helpers/traffic/lab/lab.h"
 #include "helpers/traffic/process.h"
 #include "helpers/traffic/wire.h"
-#include "session/destination.h"
 
 enum {
 	/* 35 variants then take well under a minute. */
@@ -22,16 +21,36 @@ enum {
 	MAX_ROUNDS = 1000,
 };
 
+static int check_command_usage(const struct invocation *inv, struct error *err)
+{
+	static const struct cli_option *const of_our_traffic[] = {
+		&opt_to, &opt_port, &opt_size, &opt_segs, &opt_cmsg, &opt_ipv6, &opt_seconds_long,
+	};
+
+	if (!*inv->child_argv)
+		return fail(err, STATUS_USAGE, "there is no command after --");
+	if (!opt_given(inv, &opt_compare))
+		return fail(err, STATUS_USAGE, "a command needs --compare DEV FEATURE");
+	for (size_t i = 0; i < ARRAY_SIZE(of_our_traffic); i++)
+		if (opt_given(inv, of_our_traffic[i]))
+			return fail(err, STATUS_USAGE, "--%s does not go with a command",
+				    of_our_traffic[i]->name);
+	return 0;
+}
+
 static int check_usage(const struct invocation *inv, struct error *err)
 {
 	static const struct cli_option *const remote_only[] = { &opt_compare, &opt_port,
 								&opt_netns };
 
-	if (!opt_given(inv, &opt_to)) {
+	if (inv->child_argv && check_command_usage(inv, err))
+		return -1;
+	if (!opt_given(inv, &opt_to) && !inv->child_argv) {
 		for (size_t i = 0; i < ARRAY_SIZE(remote_only); i++)
 			if (opt_given(inv, remote_only[i]))
-				return fail(err, STATUS_USAGE, "--%s needs --to ADDR",
-					    remote_only[i]->name);
+				return fail(err, STATUS_USAGE, "--%s needs --to ADDR%s",
+					    remote_only[i]->name,
+					    remote_only[i] == &opt_port ? "" : " or -- COMMAND");
 	} else if (opt_given(inv, &opt_compare)) {
 		if (inv->operands.len != 1)
 			return fail(err, STATUS_USAGE, "--compare takes a device and one feature");
@@ -52,7 +71,7 @@ static int read_options(const struct invocation *inv, struct bench_options *opti
 
 	options->family = opt_given(inv, &opt_ipv6) ? AF_INET6 : AF_INET;
 	options->progress = output_is_text(&inv->output) && isatty(STDERR_FILENO) &&
-			    !(term && streq(term, "dumb"));
+			    !(term && streq(term, "dumb")) && !inv->child_argv;
 	sender->by_cmsg = opt_given(inv, &opt_cmsg);
 	if (opt_seconds(inv, &opt_seconds_long, &options->ms, err))
 		return -1;
@@ -65,11 +84,12 @@ static int read_options(const struct invocation *inv, struct bench_options *opti
 		return -1;
 	if (opt_number(inv, &opt_port, 1, UINT16_MAX, &port, err))
 		return -1;
+	/* An address's %zone is a device of that namespace. */
+	if (process_enter_netns(opt_value(inv, &opt_netns), err))
+		return -1;
 	if (!to)
 		return 0;
-	/* An address's %zone is a device of that namespace. */
-	if (process_enter_netns(opt_value(inv, &opt_netns), err) ||
-	    endpoint_parse(&sender->to, to, (uint16_t)port, err))
+	if (endpoint_parse(&sender->to, to, (uint16_t)port, err))
 		return -1;
 	if (options->family == AF_INET6 && endpoint_family(&sender->to) != AF_INET6)
 		return fail(err, STATUS_USAGE, "-6 does not go with the IPv4 address %s", to);
@@ -80,43 +100,56 @@ static int read_choices(const struct invocation *inv, struct choices *choices, s
 {
 	const char *variants = opt_value(inv, &opt_variant);
 
+	if (opt_given(inv, &opt_compare))
+		return choices_make(comparison_scenario, NULL, 0, variants, choices, err);
 	if (opt_given(inv, &opt_to))
-		return choices_make(opt_given(inv, &opt_compare) ? remote_comparison
-								 : remote_methods,
-				    NULL, 0, variants, choices, err);
+		return choices_make(remote_methods, NULL, 0, variants, choices, err);
 	return choices_make(scenarios, inv->operands.at, inv->operands.len, variants, choices, err);
 }
 
-/* False also where we cannot tell; the run itself reports a bad device or address. */
-static bool is_off_path(const struct invocation *inv, uint16_t port)
+static int compare(const struct invocation *inv, const struct bench_options *options,
+		   const struct choice *choice, struct scenario_result *result, struct error *err)
 {
-	struct path_query query = { 0 };
-	struct destination to;
-	struct error ignored;
-	AUTO_SESSION(session);
-	AUTO_DEVICES(compared);
-	AUTO_PATH(path);
+	CLEANUP(comparison_free)
+	struct comparison comparison = {
+		.device = opt_value(inv, &opt_compare),
+		.feature = inv->operands.at[0],
+		.states = &choice->variants,
+	};
+	const char *to = opt_value(inv, &opt_to);
+	struct traffic_choice chosen;
 
-	if (destination_parse(opt_value(inv, &opt_to), &to, &ignored))
-		return false;
-	query.flow.port = port;
-	if (source_open(&session, inv, &ignored) ||
-	    session_select(&session, opt_value(inv, &opt_compare), 0, &compared, &ignored) ||
-	    destination_set(&session, &to, &query, &ignored) ||
-	    destination_follow(&session, &query, &path, &ignored))
-		return false;
-	vec_for_each(hop, &path.hops)
-		vec_for_each(dev, &compared)
-			if (hop->check.dev == *dev)
-				return false;
-	return path.verdict != VERDICT_UNKNOWN;
+	result->compares = true;
+	if (comparison_prepare(&comparison, err))
+		return -1;
+	if (inv->child_argv)
+		return comparison_run_command(&comparison, options, inv->child_argv, result, err);
+	if (traffic_choose(&comparison, to, endpoint_port(&options->sender.to), &chosen, err))
+		return -1;
+	if (chosen.off_path && inv->output.format)
+		log_line("%s is not on the path to %s, so any gain is likely noise",
+			 comparison.device, to);
+	result->traffic = chosen.traffic;
+	return remote_run_comparison(&comparison, options, result, err);
+}
+
+static int run_choice(const struct invocation *inv, const struct bench_options *options,
+		      const struct choice *choice, struct scenario_result *result,
+		      struct error *err)
+{
+	results_start(result, choice);
+	if (opt_given(inv, &opt_compare))
+		return compare(inv, options, choice, result, err);
+	if (opt_given(inv, &opt_to))
+		return remote_run_methods(options, choice, result, err);
+	return bench_local(options, choice, result, err);
 }
 
 static int run_choices(const struct invocation *inv, const struct bench_options *options,
 		       const struct choices *choices, struct error *err)
 {
 	CLEANUP(results_free) struct results results = { 0 };
-	const bool remote = opt_given(inv, &opt_to);
+	const bool remote = opt_given(inv, &opt_to) || inv->child_argv;
 
 	if (!remote && lab_gain_privilege(err))
 		return -1;
@@ -125,9 +158,7 @@ static int run_choices(const struct invocation *inv, const struct bench_options 
 
 		vec_push(&results, (struct scenario_result){ 0 });
 		result = vec_last(&results);
-		if (remote ? bench_remote(options, choice, opt_value(inv, &opt_compare),
-					  invocation_operand(inv, 0, NULL), result, err)
-			   : bench_local(options, choice, result, err))
+		if (run_choice(inv, options, choice, result, err))
 			return -1;
 		results_sum_up(result);
 		if (!output_is_text(&inv->output))
@@ -158,10 +189,6 @@ int bench_run(const struct invocation *inv, struct error *err)
 		tables_write_choices(&choices, &inv->output);
 		return STATUS_OK;
 	}
-	if (opt_given(inv, &opt_compare) && inv->output.format &&
-	    is_off_path(inv, endpoint_port(&options.sender.to)))
-		log_line("%s is not on the path to %s, so any gain is likely noise",
-			 opt_value(inv, &opt_compare), opt_value(inv, &opt_to));
 	stop_fd = options.sender.stop_fd = process_catch_stop_signals(err);
 	return stop_fd < 0 ? -1 : run_choices(inv, &options, &choices, err);
 }

@@ -2,7 +2,7 @@
 /* The benchmarks' changes to features: in the current namespace, and as "gsoctl set" makes them. */
 #pragma once
 
-#include "change/guarded.h"
+#include "change/plan.h"
 #include "helpers/traffic/bench/scenarios.h"
 #include "session/session.h"
 
@@ -10,18 +10,14 @@
 int setting_apply(const struct setting *setting, struct error *err);
 int setting_apply_limit(const char *device, enum limit limit, uint32_t value, struct error *err);
 
-/* A feature that is ours to switch for a while: no other run can change it meanwhile. */
-struct loan {
-	struct session session;
-	struct guarded change;
+/* A set command's three words. */
+struct setting_words {
+	const char *device, *name, *value;
 };
 
-/* On a zeroed @loan: finds the device and the feature.  It changes nothing. */
-int loan_prepare(struct loan *loan, const struct setting *setting, struct error *err);
-/* Puts that setting in force.  What was there comes back with loan_return(), or if we are killed.
- */
-int loan_take(struct loan *loan, struct error *err);
-int loan_switch(struct loan *loan, const struct setting *setting, struct error *err);
-int loan_return(struct loan *loan, struct error *err);
-/* Also for a zeroed one. */
-void loan_free(struct loan *loan);
+/* Fills in an empty @plan, and changes nothing. */
+int setting_plan(struct session *session, struct setting_words words, struct plan *plan,
+		 struct error *err);
+/* The same, but it refuses what "gsoctl set" would refuse as unsafe. */
+int setting_plan_safely(struct session *session, struct setting_words words, struct plan *plan,
+			struct error *err);

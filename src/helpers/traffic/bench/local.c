@@ -45,7 +45,7 @@ static int open_ends(struct trial *trial, const struct bench_options *options, s
 		vec_push(&trial->result->hops, (struct hop_count){ hop->device, 0 });
 	if (lab_enter(&network->lab, NODE_RECEIVER, err))
 		return -1;
-	if (trial->variant->tcp) {
+	if (trial->variant->traffic == TRAFFIC_TCP_OUT) {
 		trial->listener = stream_listen(&receiver, err);
 		return trial->listener < 0 ? -1 : 0;
 	}
@@ -188,7 +188,6 @@ int bench_local(const struct bench_options *options, const struct choice *choice
 	size_t ready = 0;
 	int failed = 0;
 
-	results_start(result, choice);
 	result->title = xstrdup(choice->scenario->title);
 	for (size_t i = 0; i < variants->len && !failed && !result->skipped; i++) {
 		struct trial *trial = &trials[ready];

@@ -2,13 +2,17 @@
 #include "helpers/traffic/bench/remote.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
-#include "helpers/traffic/bench/features.h"
+#include "helpers/traffic/bench/machine_cpu.h"
+#include "helpers/traffic/stream.h"
+#include "helpers/traffic/wire.h"
 
 enum {
 	FIRST_GREETING_MS = 2000,
-	/* Some drivers reset the link to change a feature. */
+	/* After a card has been reset, the switch may need longer than the link. */
 	GREETING_MS = 15000,
+	BACKGROUND_MS = 500,
 };
 
 static const struct variant methods[] = {
@@ -16,12 +20,8 @@ static const struct variant methods[] = {
 	{ "sendmmsg", .method = SEND_BATCHED },
 	{ "gso", .method = SEND_GSO },
 	{ "gso-zerocopy", .method = SEND_ZEROCOPY },
-	{ 0 },
-};
-
-static const struct variant states[] = {
-	[false] = { "off", .method = SEND_GSO },
-	[true] = { "on", .method = SEND_GSO },
+	{ "tcp-out", .traffic = TRAFFIC_TCP_OUT },
+	{ "tcp-in", .traffic = TRAFFIC_TCP_IN },
 	{ 0 },
 };
 
@@ -30,107 +30,186 @@ const struct scenario remote_methods[] = {
 	{ 0 },
 };
 
-const struct scenario remote_comparison[] = {
-	{ "compare", "A feature off against on", .variants = states },
-	{ 0 },
+struct load {
+	enum traffic traffic;
+	struct sender *sender; /* for UDP, and in a comparison also to wait for the way with */
 };
 
 struct remote_run {
-	const struct variants *variants;
-	struct setting setting; /* its device is NULL unless we compare */
-	struct loan loan;
-	/* A comparison has one sender: a second flow could hash to another port or queue. */
-	struct VEC(struct sender *) senders;
+	const struct bench_options *options;
+	struct VEC(struct load) loads;
+	double background; /* the kernel's CPU seconds in each second, without our traffic */
 };
 
-static int measure(void *context, size_t index, int64_t ms, struct sample *sample,
-		   struct error *err)
+static void remote_free(struct remote_run *remote)
 {
-	struct remote_run *remote = context;
-	const bool compare = remote->setting.device;
-	struct sender *sender = remote->senders.at[compare ? 0 : index];
+	vec_for_each(load, &remote->loads)
+		sender_close(load->sender);
+	vec_free(&remote->loads);
+}
 
-	remote->setting.on = remote->variants->at[index] == &states[true];
-	if (compare && loan_switch(&remote->loan, &remote->setting, err))
+static int measure_background(struct remote_run *remote, struct error *err)
+{
+	struct pollfd stop = { remote->options->sender.stop_fd, POLLIN, 0 };
+	struct machine_cpu before, after;
+	struct sample pause;
+
+	sample_start(&pause);
+	if (machine_cpu_read(&before, err))
 		return -1;
-	if (sender_greet(sender, GREETING_MS, err))
+	if (descriptors_poll(&stop, 1, (int)MIN(remote->options->ms, BACKGROUND_MS)))
+		return fail_interrupted(err);
+	if (machine_cpu_read(&after, err))
 		return -1;
-	return sender_run(sender, ms, sample, err);
-}
-
-static int run_comparison(struct remote_run *remote, const struct bench_options *options,
-			  struct scenario_result *result, struct error *err)
-{
-	struct error failure;
-	int failed;
-
-	if (loan_take(&remote->loan, err))
-		return fail_prefix(err, "%s %s", result->name, remote->variants->at[0]->name);
-	failed = rounds_run(options, result, measure, remote, err);
-	if (!loan_return(&remote->loan, &failure))
-		return failed;
-	*err = failure;
-	return -1;
-}
-
-static int greet_sink(struct sender *sender, struct error *err)
-{
-	struct error silence;
-
-	if (!sender_greet(sender, FIRST_GREETING_MS, err))
-		return 0;
-	silence = *err;
-	if (silence.errnum == ETIMEDOUT)
-		error_set(err, silence.code, "%s; run 'gsoctl sink --listen ADDR' there",
-			  silence.message);
-	return -1;
-}
-
-static int open_senders(struct remote_run *remote, const struct bench_options *options,
-			struct scenario_result *result, struct error *err)
-{
-	for (size_t i = 0; i < remote->variants->len; i++) {
-		struct sender_config config = options->sender;
-
-		if (!remote->setting.device || !i) {
-			struct sender *sender;
-
-			config.method = remote->variants->at[i]->method;
-			sender = sender_open(&config, err);
-			if (!sender)
-				return -1;
-			vec_push(&remote->senders, sender);
-			if (greet_sink(sender, err))
-				return -1;
-		}
-		result->variants.at[i].size = sender_size(*vec_last(&remote->senders));
-	}
+	sample_stop(&pause);
+	remote->background = MAX(0, after.kernel - before.kernel) / pause.seconds;
 	return 0;
 }
 
-int bench_remote(const struct bench_options *options, const struct choice *choice,
-		 const char *device, const char *feature, struct scenario_result *result,
-		 struct error *err)
+static int run_load(const struct remote_run *remote, const struct load *load, int64_t ms,
+		    struct sample *sample, struct error *err)
 {
-	struct endpoint_text to = endpoint_address(&options->sender.to);
-	const bool first_state = choice->variants.at[0] == &states[true];
-	struct remote_run remote = { &choice->variants,
-				     .setting = { device, feature, first_state } };
-	int failed;
+	const struct sender_config *config = &remote->options->sender;
+	const struct stream_job job = {
+		config->to,
+		.bytes_out = load->traffic == TRAFFIC_TCP_OUT ? STREAM_ENDLESS : 0,
+		.bytes_in = load->traffic == TRAFFIC_TCP_IN ? STREAM_ENDLESS : 0,
+		.ms = ms,
+		.stop_fd = config->stop_fd,
+	};
 
-	results_start(result, choice);
-	if (device)
-		result->title = xasprintf("%s on %s, sending to %s", feature, device, to.text);
-	else
-		result->title = xasprintf("%s to %s", choice->scenario->title, to.text);
+	if (load->traffic == TRAFFIC_UDP_OUT)
+		return sender_run(load->sender, ms, sample, err);
+	return stream_run(&job, sample, err);
+}
+
+/*
+ * TCP transmits when an ACK arrives, a busy queue is emptied when the card interrupts, and all
+ * receiving starts there.  Our thread is charged for none of that, so its time is a lower bound.
+ */
+static int run_load_on_machine(const struct remote_run *remote, const struct load *load, int64_t ms,
+			       struct sample *sample, struct error *err)
+{
+	struct machine_cpu before, after;
+
+	if (machine_cpu_read(&before, err) || run_load(remote, load, ms, sample, err) ||
+	    machine_cpu_read(&after, err))
+		return -1;
+	sample->cpu_seconds =
+		MAX(sample->cpu_seconds,
+		    after.kernel - before.kernel - remote->background * sample->seconds);
+	return 0;
+}
+
+static int measure_method(void *context, size_t index, int64_t ms, struct sample *sample,
+			  struct error *err)
+{
+	const struct remote_run *remote = context;
+	const struct load *load = &remote->loads.at[index];
+
+	if (!load->sender)
+		return run_load_on_machine(remote, load, ms, sample, err);
+	if (sender_greet(load->sender, GREETING_MS, err))
+		return -1;
+	return run_load(remote, load, ms, sample, err);
+}
+
+/* Both states have one sender: a second flow could hash to another port or queue. */
+static int measure_state(void *context, UNUSED size_t index, int64_t ms, struct sample *sample,
+			 struct error *err)
+{
+	const struct remote_run *remote = context;
+
+	if (sender_greet(remote->loads.at[0].sender, GREETING_MS, err))
+		return -1;
+	return run_load_on_machine(remote, &remote->loads.at[0], ms, sample, err);
+}
+
+static int suggest_sink(struct error *err)
+{
+	const struct error silence = *err;
+
+	if (silence.errnum == ETIMEDOUT || silence.errnum == ECONNREFUSED)
+		error_set(err, silence.code, "%s; " WIRE_SINK_HINT, silence.message);
+	return -1;
+}
+
+static int greet_udp(struct load *load, const struct bench_options *options,
+		     enum send_method method, struct error *err)
+{
+	struct sender_config config = options->sender;
+
+	config.method = method;
+	load->sender = sender_open(&config, err);
+	if (!load->sender)
+		return -1;
+	return sender_greet(load->sender, FIRST_GREETING_MS, err) ? suggest_sink(err) : 0;
+}
+
+static int greet_tcp(const struct bench_options *options, struct error *err)
+{
+	const struct stream_job job = {
+		options->sender.to,
+		.connect_ms = FIRST_GREETING_MS,
+		.stop_fd = options->sender.stop_fd,
+	};
+
+	return stream_run(&job, &(struct sample){ 0 }, err) ? suggest_sink(err) : 0;
+}
+
+/* A firewall may let only UDP through, so TCP is skipped if it fails and is not all that is asked.
+ */
+int remote_run_methods(const struct bench_options *options, const struct choice *choice,
+		       struct scenario_result *result, struct error *err)
+{
+	CLEANUP(remote_free) struct remote_run remote = { .options = options };
+	const bool has_udp = choice->variants.at[0]->traffic == TRAFFIC_UDP_OUT;
+
+	result->title = xasprintf("%s to %s", choice->scenario->title,
+				  endpoint_address(&options->sender.to).text);
+	vec_for_each(variant, &choice->variants) {
+		vec_push(&remote.loads, (struct load){ (*variant)->traffic, NULL });
+		if ((*variant)->traffic != TRAFFIC_UDP_OUT)
+			continue;
+		if (greet_udp(vec_last(&remote.loads), options, (*variant)->method, err))
+			return -1;
+		result->variants.at[remote.loads.len - 1].size =
+			sender_size(vec_last(&remote.loads)->sender);
+	}
+	if (!vec_last(&remote.loads)->sender && greet_tcp(options, err)) {
+		if (!has_udp)
+			return -1;
+		for (size_t i = 0; i < result->variants.len;)
+			if (result->variants.at[i].size)
+				i++;
+			else
+				results_skip_variant(result, i, err->message);
+	} else if (!vec_last(&remote.loads)->sender && measure_background(&remote, err)) {
+		return -1;
+	}
+	return rounds_run(options, result, measure_method, &remote, err);
+}
+
+int remote_run_comparison(struct comparison *comparison, const struct bench_options *options,
+			  struct scenario_result *result, struct error *err)
+{
+	static const char *const doing[] = {
+		[TRAFFIC_UDP_OUT] = "sending UDP to",
+		[TRAFFIC_TCP_OUT] = "sending TCP to",
+		[TRAFFIC_TCP_IN] = "receiving TCP from",
+	};
+	CLEANUP(remote_free) struct remote_run remote = { .options = options };
+	const bool udp = result->traffic == TRAFFIC_UDP_OUT;
+
+	result->title =
+		xasprintf("%s on %s, %s %s", comparison->feature, comparison->device,
+			  doing[result->traffic], endpoint_address(&options->sender.to).text);
+	vec_push(&remote.loads, (struct load){ result->traffic, NULL });
 	/* Nothing is changed for a sink that is not there. */
-	failed = (device && loan_prepare(&remote.loan, &remote.setting, err)) ||
-		 open_senders(&remote, options, result, err) ||
-		 (device ? run_comparison(&remote, options, result, err)
-			 : rounds_run(options, result, measure, &remote, err));
-	loan_free(&remote.loan);
-	vec_for_each(sender, &remote.senders)
-		sender_close(*sender);
-	vec_free(&remote.senders);
-	return failed ? -1 : 0;
+	if (greet_udp(remote.loads.at, options, udp ? SEND_GSO : SEND_SINGLE, err) ||
+	    (!udp && greet_tcp(options, err)) || measure_background(&remote, err))
+		return -1;
+	vec_for_each(variant, &result->variants)
+		variant->size = udp ? sender_size(remote.loads.at[0].sender) : 0;
+	return comparison_run(comparison, options, result, measure_state, &remote, err);
 }

@@ -2,12 +2,13 @@
 /* Measures on the user's own path, against a sink. */
 #pragma once
 
-#include "helpers/traffic/bench/rounds.h"
+#include "helpers/traffic/bench/comparison.h"
 
-/* Tables of one scenario each: the ways of sending, and a feature off against on. */
-extern const struct scenario remote_methods[], remote_comparison[];
+/* A table of one scenario, whose variants are the ways of sending. */
+extern const struct scenario remote_methods[];
 
-/* With a @device, its @feature follows the variant, and is restored however the run ends. */
-int bench_remote(const struct bench_options *options, const struct choice *choice,
-		 const char *device, const char *feature, struct scenario_result *result,
-		 struct error *err);
+int remote_run_methods(const struct bench_options *options, const struct choice *choice,
+		       struct scenario_result *result, struct error *err);
+/* For a prepared @comparison, with the traffic that @result names. */
+int remote_run_comparison(struct comparison *comparison, const struct bench_options *options,
+			  struct scenario_result *result, struct error *err);

@@ -24,6 +24,7 @@ static struct sample total_of(const struct variant_result *variant)
 	vec_for_each(round, &variant->rounds) {
 		total.sent_bytes += round->sent_bytes;
 		total.received_bytes += round->received_bytes;
+		total.runs += round->runs;
 		total.datagrams += round->datagrams;
 		total.sends += round->sends;
 		total.reads += round->reads;
@@ -38,7 +39,7 @@ static struct sample total_of(const struct variant_result *variant)
 
 static double yield(struct sample sample)
 {
-	return (double)sample.received_bytes / sample.cpu_seconds;
+	return (double)(sample.runs ?: sample.received_bytes) / sample.cpu_seconds;
 }
 
 static struct gain gain_of(const struct variant_result *variant,

@@ -9,7 +9,7 @@ struct hop_count {
 	uint64_t packets;
 };
 
-/* Bytes received per CPU second, relative to the baseline's. */
+/* Bytes received, or runs of a command, per CPU second, relative to the baseline's. */
 struct gain {
 	double overall;
 	double least, most; /* of the rounds, each against the baseline's same round */
@@ -38,6 +38,8 @@ struct skipped_variant {
 struct scenario_result {
 	const char *name;
 	char *title;
+	bool compares;
+	enum traffic traffic;			    /* if it does */
 	char *skipped;				    /* the reason, or NULL */
 	struct VEC(struct variant_result) variants; /* the baseline first */
 	struct VEC(struct skipped_variant) skipped_variants;

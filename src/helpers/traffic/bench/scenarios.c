@@ -15,7 +15,7 @@ static const struct variant udp_gso[] = {
 	{ "gso-offload", SEND_GSO, .settings = SETTINGS({ "tx0", USO, true }) },
 	{ "gso-gro", SEND_GSO, .gro = true, .settings = SETTINGS({ "tx0", USO, true }) },
 	{ "gso-zerocopy", SEND_ZEROCOPY, .settings = SETTINGS({ "tx0", USO, true }) },
-	{ "tcp", .tcp = true },
+	{ "tcp", .traffic = TRAFFIC_TCP_OUT },
 	{ 0 },
 };
 
@@ -67,7 +67,7 @@ static const struct variant tunnel[] = {
  * Each write is longer than the largest packet, so that the limit alone decides the size.  Where
  * IPv6 gains a jumbo header, ip6_pkt_too_big() counts its 8 bytes in each segment.
  */
-#define BULK_TCP .tcp = true, .mtu = 1500 - 8, .write_periods = STREAM_PERIODS_MAX
+#define BULK_TCP .traffic = TRAFFIC_TCP_OUT, .mtu = 1500 - 8, .write_periods = STREAM_PERIODS_MAX
 
 static const struct variant big_tcp[] = {
 	{ "64k", BULK_TCP },

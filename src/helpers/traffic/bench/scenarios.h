@@ -12,6 +12,13 @@ enum topology {
 	TOPOLOGY_PASTA,	  /* tx0 -- in0, pasta, tap0 or the guest's loopback */
 };
 
+enum traffic {
+	TRAFFIC_UDP_OUT,
+	TRAFFIC_TCP_OUT,
+	TRAFFIC_TCP_IN,
+	TRAFFIC_COMMAND, /* whatever the user's command makes */
+};
+
 struct setting {
 	const char *device, *feature;
 	bool on;
@@ -19,8 +26,8 @@ struct setting {
 
 struct variant {
 	const char *name;
-	enum send_method method;
-	bool tcp;
+	enum send_method method; /* for UDP */
+	enum traffic traffic;
 	bool gro;      /* the receiver's socket has UDP_GRO */
 	bool loopback; /* the sender writes to pasta's loopback address */
 	uint32_t mtu;

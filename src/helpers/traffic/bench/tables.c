@@ -148,14 +148,44 @@ static const struct column variant_columns[] = {
 	{ 0 },
 };
 
+static GETTER(get_seconds_per_run)
+{
+	const struct sample *total = &VARIANT->total;
+
+	cell->real = (column->argument ? total->cpu_seconds : total->seconds) / (double)total->runs;
+}
+
+static const struct column command_columns[] = {
+	{ "name", "VARIANT", FIELD(variant_result, name) },
+	{ "runs", "RUNS", FIELD(variant_result, total.runs) },
+	{ "seconds", NULL, FIELD(variant_result, total.seconds) },
+	{ "cpu_seconds", NULL, FIELD(variant_result, total.cpu_seconds) },
+	{ NULL, "SECONDS", CELL_REAL, get_seconds_per_run, .decimals = 3 },
+	{ NULL, "CPU", CELL_REAL, get_seconds_per_run, .argument = true, .decimals = 3 },
+	{ "gain", "GAIN", CELL_REAL, get_gain, .decimals = 2 },
+	{ "gain_min", NULL, FIELD(variant_result, gain.least) },
+	{ "gain_max", NULL, FIELD(variant_result, gain.most) },
+	{ NULL, "SPREAD", CELL_REAL, .get = get_spread },
+	{ NULL, " ", CELL_TEXT, .get = get_bar },
+	{ 0 },
+};
+
+static struct sheet variants_of(const struct scenario_result *result)
+{
+	return SHEET_OF(result->traffic == TRAFFIC_COMMAND ? command_columns : variant_columns,
+			&result->variants);
+}
+
 void tables_print_scenario(const struct scenario_result *result, const struct output *output)
 {
+	const struct sheet variants = variants_of(result);
+
 	if (result->skipped) {
 		output_line(output, "%s: skipped: %s", result->name, result->skipped);
 		return;
 	}
 	output_line(output, "%s: %s", result->name, result->title);
-	table_print(&SHEET_OF(variant_columns, &result->variants), output);
+	table_print(&variants, output);
 	vec_for_each(variant, &result->skipped_variants)
 		output_line(output, "%s: skipped: %s", variant->name, variant->reason);
 }
@@ -163,6 +193,24 @@ void tables_print_scenario(const struct scenario_result *result, const struct ou
 static GETTER(get_skipped)
 {
 	cell->flag = ROW(scenario_result)->skipped;
+}
+
+static GETTER(get_variant_results)
+{
+	cell->sheet = variants_of(row);
+}
+
+static GETTER(get_traffic)
+{
+	static const char *const names[] = {
+		[TRAFFIC_UDP_OUT] = "udp-out",
+		[TRAFFIC_TCP_OUT] = "tcp-out",
+		[TRAFFIC_TCP_IN] = "tcp-in",
+		[TRAFFIC_COMMAND] = "command",
+	};
+
+	cell->absent = !ROW(scenario_result)->compares;
+	cell->text = names[ROW(scenario_result)->traffic];
 }
 
 static GETTER(get_results)
@@ -175,9 +223,10 @@ static GETTER(get_results)
 	static const struct column columns[] = {
 		{ "name", NULL, FIELD(scenario_result, name) },
 		{ "title", NULL, FIELD(scenario_result, title) },
+		{ "traffic", NULL, CELL_TEXT, .get = get_traffic },
 		{ "skipped", NULL, CELL_BOOL, .get = get_skipped },
 		{ "reason", NULL, FIELD(scenario_result, skipped) },
-		{ "variants", NULL, LIST(scenario_result, variants, variant_columns) },
+		{ "variants", NULL, CELL_LIST, .get = get_variant_results },
 		{ "skipped_variants", NULL,
 		  LIST(scenario_result, skipped_variants, skipped_columns) },
 		{ 0 },
@@ -186,15 +235,22 @@ static GETTER(get_results)
 	cell->sheet = SHEET_OF(columns, ROW(results));
 }
 
+static const char *meaning_of_gain(const struct scenario_result *result)
+{
+	if (result->traffic == TRAFFIC_COMMAND)
+		return "SECONDS and the whole machine's CPU are for one run. GAIN is runs per CPU second, relative to the first variant.";
+	if (result->compares)
+		return "GAIN is verified bytes per CPU second of this machine's kernel, relative to the first variant.";
+	return "GAIN is verified bytes per CPU second of sending, relative to the first variant.";
+}
+
 static void print_legend(const void *row, const struct output *output)
 {
 	vec_for_each(result, ROW(results)) {
 		if (result->skipped)
 			continue;
 		putc('\n', output->stream);
-		output_line(
-			output,
-			"GAIN is verified bytes per CPU second of sending, relative to the first variant.");
+		output_line(output, "%s", meaning_of_gain(result));
 		output_line(output, "SPREAD is its range over the rounds.");
 		return;
 	}
