@@ -30,8 +30,7 @@ const struct cli_option opt_compare = {
 const struct command cmd_bench = {
 	.run = helper_run_traffic,
 	.name = "bench",
-	.usage =
-		"[SCENARIO...] | --to ADDR [--compare DEV FEATURE] | --compare DEV FEATURE -- COMMAND...",
+	.usage = "[SCENARIO...] | [--compare DEV FEATURE] (--to ADDR | -- COMMAND...)",
 	.summary = "Measure what the offloads are worth on this machine",
 	.details =
 		"The scenarios run in namespaces of their own, each variant for --seconds (1). With --to,\n"

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154  # set by bats and by start_sink
 load ../lib/common
 load ../lib/bench
+load ../lib/limits
 
 USO=tx-udp-segmentation
 
@@ -173,11 +174,11 @@ assert_ends() {
 
 # packet_size DEV rx|tx COMMAND...: the mean size of the packets that DEV counts meanwhile.
 packet_size() {
-	local before after
-	read -ra before < <(counters "$1" "$2")
+	local start end
+	read -ra start < <(counters "$1" "$2")
 	"${@:3}" >/dev/null || return
-	read -ra after < <(counters "$1" "$2")
-	echo $(((after[1] - before[1]) / (after[0] - before[0])))
+	read -ra end < <(counters "$1" "$2")
+	echo $(((end[1] - start[1]) / (end[0] - start[0])))
 }
 
 @test "--compare sends TCP for TSO, in super-packets only when it is on" {
@@ -267,4 +268,18 @@ packet_size() {
 	run -2 gsoctl bench --compare near0 tso --
 	run -2 gsoctl bench --compare near0 -- true
 	run -2 gsoctl bench --compare near0 tso --to 192.0.2.2 -- true
+}
+
+@test "--compare refuses a state that set refuses as unsafe, before it tries either" {
+	need_limit gso_ipv4_max_size
+	ip link add vx0 up type vxlan id 1 remote 192.0.2.2 dstport 4789 dev near0
+	ip address add 198.51.100.1/24 dev vx0
+	gsoctl -q set vx0 uso off
+	gsoctl -q set near0 gso_max_size 192k gso_ipv4_max_size 192k
+	run gsoctl set vx0 uso on --dry-run
+	[[ $output == *unsafe* ]] || skip "that change is safe on this kernel"
+	run -4 gsoctl bench --compare vx0 uso -- touch "$BATS_TEST_TMPDIR/ran"
+	assert_output --partial "vx0: it is unsafe to change $USO"
+	assert [ ! -e "$BATS_TEST_TMPDIR/ran" ]
+	assert_flag vx0 $USO off
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The test that bisect runs against a sink, and the sink's TCP side.
-# shellcheck disable=SC2154  # set by bats and by start_sink
+# shellcheck disable=SC2154,SC2016  # set by bats and by start_sink; jq's variables
 load ../lib/common
 load ../lib/bench
 
@@ -30,8 +30,9 @@ lose_super_packets() {
 		assert_fails 0 20 $address
 	done
 	stop_sink
-	bytes=$((3 * (4 * 1024 * 1024 + 201)))
-	assert_json '.tcp | [.connections, .received_bytes, .sent_bytes, .damaged]' "[9,$bytes,$bytes,0]"
+	# A chance retransmission adds short transfers of 12 KiB.
+	assert_json '.tcp | (.connections - 9) as $more | [.received_bytes + .sent_bytes - $more * 12288, .damaged]' \
+		"[$((6 * (4 * 1024 * 1024 + 201))),0]"
 }
 
 @test "it passes with every offload off, with jumbo frames, and over loopback" {
@@ -71,6 +72,20 @@ lose_super_packets() {
 	assert_fails $((TCP_IN | UDP_IN)) 1
 	tc -n far qdisc del dev far0 root
 	assert_fails 0 20
+}
+
+@test "a shaper with a short queue, which makes TCP retransmit, is no fault" {
+	need_qdisc tbf
+	tc qdisc add dev near0 root tbf rate 200mbit burst 20k limit 20k
+	tc -n far qdisc add dev far0 root tbf rate 200mbit burst 20k limit 20k
+	start_sink -n far --listen ::
+	assert_fails 0 20
+}
+
+@test "one damaged byte fails a check" {
+	start_sink -n far --listen ::
+	run with_fault corrupt "$BUILD/gsoctl-traffic" __sink-test --to 192.0.2.2
+	assert_failure $((8 + (TCP_OUT | UDP_OUT)))
 }
 
 @test "silence and a missing route fail every check, and only a refusal is an error" {

@@ -22,6 +22,9 @@ enum {
 	/* Within any MTU and MSS, and odd, which is the harder case for a checksum. */
 	SMALL_BYTES = 201,
 	LARGE_BYTES = 4 << 20,
+	/* A new connection sends this much at once, and it is more than a jumbo frame. */
+	FLIGHT_BYTES = 12 << 10,
+	FLIGHTS = 5,
 	/* A UDP check passes after this many good rounds, and fails after that many bad ones. */
 	GOOD_ROUNDS = 10,
 	BAD_ROUNDS = 5,
@@ -39,6 +42,7 @@ struct check {
 	int timer_fd; /* readable once it is time to give up */
 	pthread_t thread;
 	bool passed;
+	bool saw_damage; /* in UDP */
 	struct error err;
 };
 
@@ -48,25 +52,37 @@ static int set_timer(int fd, int64_t ms)
 			       NULL);
 }
 
+static bool exchange(struct check *check, uint64_t bytes, struct sample *sample)
+{
+	const struct stream_job job = {
+		check->to,
+		.bytes_out = check->kind == SINK_TCP_LARGE_IN ? 0 : bytes,
+		.bytes_in = check->kind == SINK_TCP_LARGE_OUT ? 0 : bytes,
+		.stop_fd = check->timer_fd,
+	};
+
+	if (!stream_run(&job, sample, &check->err))
+		return true;
+	if (check->err.errnum == ECONNREFUSED)
+		set_timer(check->timer_fd, 1);
+	return false;
+}
+
+/*
+ * Where only super-packets are lost, TCP may get through by sending their data again.  It also
+ * does that after it has overfilled a healthy queue, but there a short flight arrives at once.
+ */
 static bool check_tcp(struct check *check)
 {
-	const bool small = check->kind == SINK_TCP_SMALL;
-	struct stream_job job = { check->to, .stop_fd = check->timer_fd };
 	struct sample sample;
 
-	if (small)
-		job.bytes_out = job.bytes_in = SMALL_BYTES;
-	else if (check->kind == SINK_TCP_LARGE_OUT)
-		job.bytes_out = LARGE_BYTES;
-	else
-		job.bytes_in = LARGE_BYTES;
-	if (stream_run(&job, &sample, &check->err)) {
-		if (check->err.errnum == ECONNREFUSED)
-			set_timer(check->timer_fd, 1);
-		return false;
-	}
-	/* Where only super-packets are lost, TCP gets through by sending most of its data again. */
-	return small || sample.resent_bytes < LARGE_BYTES / 2;
+	if (check->kind == SINK_TCP_SMALL)
+		return exchange(check, SMALL_BYTES, &sample);
+	for (int i = 0; i <= FLIGHTS && exchange(check, i ? FLIGHT_BYTES : LARGE_BYTES, &sample);
+	     i++)
+		if (!sample.resent_bytes)
+			return true;
+	return false;
 }
 
 struct udp_check {
@@ -192,7 +208,10 @@ static bool check_udp(struct check *check)
 		udp_set_option(fd, SOL_UDP, UDP_GRO, 1);
 	capacity = udp_grow_receive_buffer(fd, SOCKET_BUFFER);
 	/* The sink counts only for those that have asked before. */
-	return ask(&udp, WIRE_QUERY) && run_rounds(&udp, to, MIN(capacity, udp.report.capacity));
+	if (ask(&udp, WIRE_QUERY) && run_rounds(&udp, to, MIN(capacity, udp.report.capacity)))
+		return true;
+	check->saw_damage = udp.damaged || udp.report.damaged;
+	return false;
 }
 
 static void *run_check(void *context)
@@ -221,8 +240,12 @@ static int run_checks(const struct endpoint *to, int timer_fd, struct error *err
 		if (i < SINK_UDP_SMALL && checks[i].err.errnum == ECONNREFUSED)
 			return fail(err, STATUS_REFUSED, "%s; " WIRE_SINK_HINT,
 				    checks[i].err.message);
+		/* Our own TCP may have crowded it out of a queue.  That is over, or the time is up.
+		 */
+		if (i >= SINK_UDP_SMALL && !checks[i].passed && !checks[i].saw_damage)
+			run_check(&checks[i]);
 		if (!checks[i].passed)
-			failed |= BIT(i);
+			failed |= (int)BIT(i);
 	}
 	return failed ? SINK_TEST_FAILED + failed : STATUS_OK;
 }

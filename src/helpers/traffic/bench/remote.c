@@ -163,20 +163,23 @@ int remote_run_methods(const struct bench_options *options, const struct choice 
 		       struct scenario_result *result, struct error *err)
 {
 	CLEANUP(remote_free) struct remote_run remote = { .options = options };
-	const bool has_udp = choice->variants.at[0]->traffic == TRAFFIC_UDP_OUT;
+	bool has_udp = false, has_tcp = false;
 
 	result->title = xasprintf("%s to %s", choice->scenario->title,
 				  endpoint_address(&options->sender.to).text);
 	vec_for_each(variant, &choice->variants) {
 		vec_push(&remote.loads, (struct load){ (*variant)->traffic, NULL });
-		if ((*variant)->traffic != TRAFFIC_UDP_OUT)
+		if ((*variant)->traffic != TRAFFIC_UDP_OUT) {
+			has_tcp = true;
 			continue;
+		}
+		has_udp = true;
 		if (greet_udp(vec_last(&remote.loads), options, (*variant)->method, err))
 			return -1;
 		result->variants.at[remote.loads.len - 1].size =
 			sender_size(vec_last(&remote.loads)->sender);
 	}
-	if (!vec_last(&remote.loads)->sender && greet_tcp(options, err)) {
+	if (has_tcp && greet_tcp(options, err)) {
 		if (!has_udp)
 			return -1;
 		for (size_t i = 0; i < result->variants.len;)
@@ -184,7 +187,7 @@ int remote_run_methods(const struct bench_options *options, const struct choice 
 				i++;
 			else
 				results_skip_variant(result, i, err->message);
-	} else if (!vec_last(&remote.loads)->sender && measure_background(&remote, err)) {
+	} else if (has_tcp && measure_background(&remote, err)) {
 		return -1;
 	}
 	return rounds_run(options, result, measure_method, &remote, err);
