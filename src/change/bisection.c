@@ -144,8 +144,7 @@ static int64_t time_limit(const struct bisection *bisection)
 {
 	const int64_t by_good_runs = MAX(SLOWDOWN * bisection->slowest_good_ms, LEAST_LIMIT_MS);
 
-	/* The second step is the first that can have worked, and the search goes on only if it has.
-	 */
+	/* A search has a third step only if the second has worked. */
 	return bisection->limit_ms
 		       ?: bisection->steps.len > 2 ? MIN(by_good_runs, USUAL_LIMIT_MS)
 						   : USUAL_LIMIT_MS;
@@ -166,8 +165,7 @@ static int run_once(struct bisection *bisection, struct bisection_step *step, st
 	}
 	if (trial_run(&bisection->change, &command, &result, err))
 		return -1;
-	/* With a card that is broken, a test may only now find that there is nobody to test with.
-	 */
+	/* Behind a broken card, a test may only later find that nobody is there to answer. */
 	if (!result.timed_out && bisection->cannot_test(result.status))
 		return fail(err, is_first ? STATUS_USAGE : STATUS_REFUSED,
 			    "the test could not be run: it exited with status %d", result.status);
@@ -176,6 +174,24 @@ static int run_once(struct bisection *bisection, struct bisection_step *step, st
 	if (step->works)
 		bisection->slowest_good_ms = MAX(bisection->slowest_good_ms, result.ms);
 	return 0;
+}
+
+/* While what may be the cure is in force, the kernel shows what else it turns off. */
+static void note_cure(struct bisection *bisection)
+{
+	bisection->cure.len = bisection->side_effects.len = 0;
+	vec_for_each(step, &vec_last(&bisection->steps)->off)
+		vec_push(&bisection->cure, *step);
+	vec_for_each(dev, &bisection->change.tx.plan.devices) {
+		const struct record *record = plan_record(&bisection->change.tx.plan, *dev);
+		const struct feature_state *now = &(*dev)->features;
+		struct featset off = featset_without(record->before.active, now->active);
+
+		off = featset_and(featset_and(off, device_catalog(*dev)->named),
+				  featset_or(now->wanted, featset_without(off, now->hw)));
+		if (featset_any(off) && !(*dev)->gone)
+			vec_push(&bisection->side_effects, (struct side_effect){ *dev, off });
+	}
 }
 
 static int test(void *context, const struct bisect_state *state, uint32_t left, bool *works)
@@ -194,24 +210,9 @@ static int test(void *context, const struct bisect_state *state, uint32_t left, 
 		if (run_once(bisection, step, err))
 			return -1;
 	*works = step->works;
+	if (step->works && !state->first)
+		note_cure(bisection);
 	return bisection->listener(bisection, err);
-}
-
-/* While the cure is in force, the kernel shows what else it turns off. */
-static void note_cure(struct bisection *bisection)
-{
-	vec_for_each(step, &vec_last(&bisection->steps)->off)
-		vec_push(&bisection->cure, *step);
-	vec_for_each(dev, &bisection->change.tx.plan.devices) {
-		const struct record *record = plan_record(&bisection->change.tx.plan, *dev);
-		const struct feature_state *now = &(*dev)->features;
-		struct featset off = featset_without(record->before.active, now->active);
-
-		off = featset_and(featset_and(off, device_catalog(*dev)->named),
-				  featset_or(now->wanted, featset_without(off, now->hw)));
-		if (featset_any(off) && !(*dev)->gone)
-			vec_push(&bisection->side_effects, (struct side_effect){ *dev, off });
-	}
 }
 
 int bisection_run(struct bisection *bisection, struct error *err)
@@ -225,8 +226,8 @@ int bisection_run(struct bisection *bisection, struct error *err)
 	bisection->err = err;
 	outcome = bisect_search(bisection->suspects.len, test, bisection, &cure);
 	vec_free(&cure);
-	if (outcome == BISECT_CURED)
-		note_cure(bisection);
+	if (outcome != BISECT_CURED)
+		bisection->cure.len = bisection->side_effects.len = 0;
 	if (change->guardian.pid && trial_end(change, &failure)) {
 		*err = failure;
 		return -1;

@@ -55,6 +55,18 @@ static int read_back(struct plan *plan, struct backend *backend, struct error *e
 	return plan->reads_limits ? backend->ops->read_limits(backend, &plan->devices, err) : 0;
 }
 
+/*
+ * A bond that has gained a vxlan shows LRO until the kernel next looks at it, and never again.
+ * Only cards merge, so nothing is lost while the request stands.
+ */
+static struct featset idle_flags(const struct record *record)
+{
+	const struct device *dev = record->dev;
+
+	return featset_and(known_bits(device_catalog(dev), dev->kind->is_nic ? 0 : F(LRO)),
+			   featset_and(record->before.wanted, dev->features.wanted));
+}
+
 /* Once another party has changed the devices, we can answer only for our own requests. */
 static struct featset differences(const struct record *record, enum restore_scope scope,
 				  bool undisturbed)
@@ -64,7 +76,8 @@ static struct featset differences(const struct record *record, enum restore_scop
 	if (record->dev->gone)
 		return (struct featset){ 0 };
 	if (undisturbed)
-		return feature_state_diff(&record->before, now);
+		return featset_without(feature_state_diff(&record->before, now),
+				       idle_flags(record));
 	return featset_and(featset_xor(record->before.wanted, now->wanted),
 			   requests_to_restore(record, scope));
 }

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "kernel/collect.h"
+#include "model/features/rules.h"
 
 /* Autonegotiation takes a few seconds, and a bridge's spanning tree another thirty. */
 #define LINK_PATIENCE_MS 45000
@@ -145,6 +146,15 @@ int trial_run(struct guarded *change, const struct trial_command *command,
 	return is_ours ? check_interrupted(err) : 0;
 }
 
+/* A new upper device takes LRO away only at the next change, whichever that is. */
+static bool has_lost_lro(const struct record *record)
+{
+	const int lro = device_catalog(record->dev)->bit[K_LRO];
+
+	return !record->dev->gone && featset_has(record->before.active, lro) &&
+	       featset_has(rules_pending(&record->dev->features), lro);
+}
+
 int trial_end(struct guarded *change, struct error *err)
 {
 	const int result = guarded_revert(change, err);
@@ -155,6 +165,9 @@ int trial_end(struct guarded *change, struct error *err)
 		if (record->written && record->dev->gone && !record->astray &&
 		    !host_side(change->kernel.host, record->dev->netns)->released)
 			log_line("warning: %s was deleted, so there is nothing to restore",
+				 record->name);
+		else if (!result && record->dev->kind->is_nic && has_lost_lro(record))
+			log_line("warning: %s requests rx-lro as before, but has not got it back",
 				 record->name);
 	}
 	return result;

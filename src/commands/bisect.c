@@ -161,8 +161,7 @@ static int tell_step(const struct bisection *bisection, struct error *err)
 	return run_flush_stdout(err);
 }
 
-/* The cure is told even if the installed policy asks for the opposite: that is what does the harm.
- */
+/* A cure is told even if the installed policy asks for the opposite. */
 static int word_cure(struct inquiry *inquiry, struct error *err)
 {
 	struct bisection *bisection = &inquiry->bisection;

@@ -138,7 +138,8 @@ static int descend(struct fetch *fetch, struct device *dev, needs needed, struct
 {
 	const struct kind_ops *ops = dev->kind->ops;
 	const bool all_ways = needed & NEED_UNDERLAY;
-	const bool leaves = ops->has_lower || (ops->has_underlay && all_ways);
+	const bool leaves = ops->has_lower || (ops->has_underlay && all_ways) ||
+			    (dev->kind->is_upper_of_underlay && dev->link.lower);
 
 	if (leaves && peers_find_link(fetch->host, dev, err))
 		return -1;

@@ -122,11 +122,18 @@ void bisect_print_step(const struct bisect_report *report, const struct output *
 		log_line("%s", buf_str(&line));
 }
 
+static const char *firmware_of(const struct device *dev)
+{
+	const char *firmware = dev->versions.firmware;
+
+	return *firmware && !streq(firmware, "N/A") ? firmware : NULL;
+}
+
 /* What a bug report needs to know of @dev. */
 static void word_hardware(struct buf *out, const struct device *dev)
 {
 	buf_puts(out, *dev->driver ? dev->driver : dev->link.kind);
-	if (*dev->versions.firmware && !streq(dev->versions.firmware, "N/A"))
+	if (firmware_of(dev))
 		buf_printf(out, ", firmware %s", dev->versions.firmware);
 	buf_printf(out, ", Linux %s", dev->netns->world->release);
 }
@@ -283,9 +290,7 @@ static GETTER(get_driver)
 
 static GETTER(get_firmware)
 {
-	const char *firmware = ROW(fix_step)->dev->versions.firmware;
-
-	cell->text = *firmware ? firmware : NULL;
+	cell->text = firmware_of(ROW(fix_step)->dev);
 }
 
 #define SETTING_COLUMNS                                                                     \

@@ -91,3 +91,26 @@ load ../lib/common
 	run -0 gsoctl explain bond2
 	assert_line 'bond2: rx-lro is off: mv2, above it, does not request it'
 }
+
+@test "a temporary change to a bond that has just gained a tunnel is put back with status 0" {
+	ip -batch - <<-EOF
+		link add bond3 up type bond
+		link add p3 master bond3 type veth peer name q3
+		link add vx3 up type vxlan id 5 dev bond3 remote 192.0.2.2 dstport 4789
+	EOF
+	assert_flag bond3 rx-lro on
+	run -0 gsoctl set bond3 tso off -- true
+	assert_flag bond3 tx-tcp-segmentation on
+	assert_flag bond3 rx-lro 'off [requested on]'
+	run -0 gsoctl explain bond3
+	assert_line 'bond3: rx-lro is off: vx3, above it, does not request it'
+}
+
+@test "a temporary change to a vxlan puts back the request for LRO that it takes from below" {
+	ip -batch - <<-EOF
+		link add bond4 up type bond
+		link add vx4 up type vxlan id 6 dev bond4 remote 192.0.2.2 dstport 4789
+	EOF
+	run -0 gsoctl set vx4 tso off -- sh -c 'ethtool -k bond4 | grep -x "large-receive-offload: off"'
+	assert_flag bond4 rx-lro 'off [requested on]'
+}

@@ -12,8 +12,6 @@ setup() {
 		link add mv0 link p1 type macvlan
 		link add q0 type veth peer name q1
 	EOF
-	# The vlan has doomed the LRO of the bond, which no restore could bring back.
-	ethtool -K bond0 lro off
 	ip -batch - <<-EOF
 		link set bond0 gso_max_segs 50
 		link set vlan0 gso_max_size 3000 gso_max_segs 9

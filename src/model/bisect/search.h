@@ -10,8 +10,9 @@
  * enough.  So it is part of the cure, and no cure can do with only suspects that come before it.
  * If the cure is not enough by itself, the same search among those before it finds the next part.
  *
- * One part among n suspects therefore takes log2(n) + 1 steps, and two steps at each end of the
- * search show that there is a fault, that a cure exists, and that neither was by chance.
+ * Each part among n suspects therefore takes log2(n) + 1 steps.  Two steps before them show that
+ * there is a fault and that a cure exists.  The last steps show that nothing was by chance: the
+ * test fails with each part left out in turn, and a cure of one part then works once more.
  */
 #pragma once
 
@@ -37,7 +38,7 @@ struct bisect_state {
 typedef int bisect_test(void *context, const struct bisect_state *state, uint32_t left,
 			bool *works);
 
-/* Returns the outcome, or -1 once @test fails.  With a cure, that was the last state tested. */
+/* Returns the outcome, or -1 once @test fails.  A cure is the last state that worked. */
 int bisect_search(size_t suspects, bisect_test *test, void *context, struct indexes *cure);
 /* The most steps that it takes to find a cure of that many @parts. */
 uint32_t bisect_most_steps(size_t suspects, uint32_t parts);

@@ -133,9 +133,11 @@ void suspects_add_stacks(struct devices *devices, bool all_ports)
 	drop_repeats(devices);
 }
 
-/* Whether a wire may be behind @dev, rather than a pod or a guest. */
+/* Whether a wire may be behind @dev, rather than a pod or a guest.  A switch has ports for both. */
 static bool leads_out(const struct device *dev)
 {
+	if (!is_no_switch(dev))
+		return false;
 	vec_for_each(upper, &dev->uppers)
 		if (is_no_switch(*upper))
 			return true;

@@ -44,10 +44,9 @@ const char *reason_name(enum reason reason)
 	return names[reason];
 }
 
-/* Tunnels are not linked to their underlay as uppers, but for a vxlan, which hands nothing down. */
 bool rules_lro_reaches(const struct device *upper)
 {
-	return !upper->kind->ops->has_underlay;
+	return !upper->kind->ops->has_underlay || upper->kind->is_upper_of_underlay;
 }
 
 static void apply_dependencies(struct settling *s)

@@ -121,9 +121,10 @@ struct kind {
 	bool hands_back;     /* what it is given comes out again in its own namespace */
 	uint8_t own_header;  /* of a tunnel, where its options do not decide the size */
 	uint8_t enc_quirk;   /* enum quirk: whether a master's hw_enc_features follow its ports */
-	bool has_no_default_ttl; /* a tunnel that, in metadata mode, sends even a TTL of 0 */
-	bool remote_is_gateway;	 /* a tunnel that, without a remote, sends to the route's gateway */
-	bool over_ipv6;		 /* a tunnel whose outer header is always IPv6 */
+	bool is_upper_of_underlay; /* a tunnel that the kernel links to the device of its "dev" */
+	bool has_no_default_ttl;   /* a tunnel that, in metadata mode, sends even a TTL of 0 */
+	bool remote_is_gateway; /* a tunnel that, without a remote, sends to the route's gateway */
+	bool over_ipv6;		/* a tunnel whose outer header is always IPv6 */
 };
 
 #define KIND_PHYSICAL "physical"

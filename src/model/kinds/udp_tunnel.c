@@ -31,7 +31,8 @@ static const struct kind_ops ops = {
 };
 
 const struct kind udp_tunnel_kinds[] = {
-	{ "vxlan", &ops, TUNNEL_ROW, .mask[MASK_TAGGED] = MASK_PLAIN },
+	{ "vxlan", &ops, TUNNEL_ROW, .mask[MASK_TAGGED] = MASK_PLAIN,
+	  .is_upper_of_underlay = true },
 	{ "geneve", &ops, TUNNEL_ROW, .hides_netns = true, .has_no_default_ttl = true },
 	{ 0 },
 };
