@@ -6,6 +6,10 @@ tests_unit_backoff_LDADD = $(UNIT_LIBS)
 tests_unit_snapshots_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_snapshots_LDADD = $(UNIT_LIBS)
 
+check_PROGRAMS += tests/unit/bisect
+tests_unit_bisect_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_bisect_LDADD = $(UNIT_LIBS)
+
 check_PROGRAMS += tests/unit/path
 tests_unit_path_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_path_LDADD = $(UNIT_LIBS)
