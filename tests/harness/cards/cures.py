@@ -24,7 +24,7 @@ CLONE_NEWNS = 0x20000
 PORT = 7
 # We make the traffic, which is cheaper than a program for each run.  Only the pod can ask for it.
 COMMAND = ["bash", "-c", f"read -r status </dev/tcp/127.0.0.1/{PORT} && exit $status"]
-GOOD_RUN_SECONDS, SINK_SECONDS = 2, 4
+GOOD_RUN_SECONDS = 2
 PATIENCE = 300
 # What the test against a sink must say has failed.
 SYMPTOMS = {"tso4": "tcp-large-out", "tso6": "tcp-large-out", "uso": "udp-large-out",
@@ -95,7 +95,7 @@ def choose_words(node):
         node.traits.add("towards")
         words += ["--to", node.destinations()[0]]
     if "sink" in node.manner:
-        return words + ["--seconds", str(SINK_SECONDS)]
+        return words
     if "crawl" in node.manner:
         words += ["--seconds", str(GOOD_RUN_SECONDS)]
     if "flaky" in node.manner:
