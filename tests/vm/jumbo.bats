@@ -2,8 +2,10 @@
 # guests: 6.1 6.12
 # shellcheck disable=SC2154  # $longest and $wasted
 load ../lib/common
+load ../lib/devices
 load ../lib/doctor
 load ../lib/limits
+load ../lib/unsafe
 
 FAR=2001:db8:2::2
 
@@ -13,7 +15,7 @@ setup() {
 	ip route add ::/0 via $FAR
 	pod_hurries add $FAR
 	gsoctl -q set cni0,veth1,wan0 gso_max_size 192k
-	gsoctl -q -n pod set eth0 gso_max_size 192k
+	gsoctl -q -n pod set eth0 gso_max_size 192k --force
 }
 
 teardown() {
@@ -65,14 +67,14 @@ run_fix() {
 	run_fix
 	run -1 drops
 
-	gsoctl -q -n pod set eth0 gso_max_size 192k
+	gsoctl -q -n pod set eth0 gso_max_size 192k --force
 	findings
 	assert_output "error kernel-defect wan0 mtu 1"
 	cure
 	run -1 drops
 	is_healthy
 
-	gsoctl -q -n pod set eth0 gso_max_size 192k
+	gsoctl -q -n pod set eth0 gso_max_size 192k --force
 	ip -n pod link set eth0 mtu 1493
 	drops
 	ask -n pod path --segs max
@@ -85,22 +87,26 @@ run_fix() {
 }
 
 @test "jumbo: no fix turns a split into that loss" {
-	local passes=false limit=65536
-	if stays_big; then passes=true limit=196608; fi
-	nsenter --net=/run/netns/pod ethtool -K eth0 tx-tcp6-segmentation off
-	ask -n pod path --segs max
-	assert_json '[.verdict, .fix != []]' "[\"split\",$passes]"
-	ask -n pod path --segs 2
-	run_fix
-	run -1 drops
-	run -0 gsoctl -n pod get eth0 gso_max_size
-	assert_output $limit
+	local limit=65536 segs
+	if stays_big; then limit=196608; fi
+	for segs in max 2; do
+		nsenter --net=/run/netns/pod ethtool -K eth0 tx-tcp6-segmentation off
+		gsoctl -q -n pod set eth0 gso_max_size 192k
+		((limit > 65536)) || is_unsafe -n pod set eth0 tso on
+		ask -n pod path --segs $segs
+		assert_json .verdict split
+		run_fix
+		run -1 drops
+		gsoctl -q -n pod path --to $FAR --proto tcp
+		run -0 gsoctl -n pod get eth0 gso_max_size
+		assert_output $limit
+	done
 
 	# This splits IPv4 and UDP too, which have fixes of their own.
-	gsoctl -q -n pod set eth0 gso_max_size 192k
+	gsoctl -q -n pod set eth0 gso_max_size 192k --force
 	nsenter --net=/run/netns/pod ethtool -K eth0 tx off
 	findings
-	$passes || assert_line "warning kernel-defect wan0 mtu 1"
+	refute_output --partial kernel-defect
 	cure
 	run -1 drops
 	is_healthy
@@ -125,6 +131,11 @@ run_fix() {
 	findings
 	if drops; then
 		assert_line "error kernel-defect wan0 mtu 1"
+		# One that splits them all spares them, but nothing checks a change to it.
+		tc -n pod qdisc replace dev eth0 root tbf rate 10gbit burst 30k limit 4m
+		run -1 drops
+		findings
+		assert_line "warning kernel-defect wan0 mtu 1"
 	else
 		refute_output --partial kernel-defect
 	fi
@@ -140,27 +151,30 @@ run_fix() {
 	assert_json '[.findings[] | select(.code == "kernel-defect")]' '[]'
 }
 
-@test "jumbo: a sender that only gso_max_segs holds back is warned of, followed or not" {
-	local expected='[["warning",true]]' how
-	if stays_big; then expected='[]'; fi
+@test "jumbo: a sender that only gso_max_segs holds back loses nothing, and set keeps it so" {
+	local passes=false
+	if stays_big; then passes=true; fi
 	gsoctl -q -n pod set eth0 gso_max_segs 45
 	run -1 drops
-	for how in "gsoctl -j doctor" doctor_without_pod; do
-		run $how
-		assert_json '[.findings[] | select(.code == "kernel-defect") |
-			[.severity, (tostring | test("if nothing kept"))]]' "$expected"
-	done
+	has_no_defect
+	if $passes; then
+		gsoctl -q -n pod set eth0 gso_max_segs 65535
+		stays_big
+	else
+		is_unsafe -n pod set eth0 gso_max_segs 65535
+		gsoctl -q -n pod set eth0 gso_max_segs 65535 --force
+		drops
+	fi
 }
 
-@test "jumbo: doctor is not sure of a sender that it does not follow" {
-	local expected='["warning"]'
-	if stays_big; then expected='[]'; fi
+@test "jumbo: a narrower route spares the sender, and doctor says when it cannot see the routes" {
 	pod_hurries delete $FAR
 	ip -n pod route replace ::/0 via 2001:db8:1::1 mtu 1450
 	run -1 drops
 	is_healthy
 	run doctor_without_pod
-	assert_json '[.findings[] | select(.code == "kernel-defect") | .severity]' "$expected"
+	assert_json '[.findings, [.left_out[] | [.netns, .reason]]]' \
+		'[[],[["veth1","unrecorded"],["wan0","unrecorded"]]]'
 }
 
 @test "jumbo: what GRO merges beyond 64 KiB is dropped too" {
@@ -170,7 +184,7 @@ run_fix() {
 	ethtool -K veth1 gro on
 	ask -n pod path --segs max
 	assert_json .end.kind local
-	gsoctl -q set veth1 gro_max_size 192k
+	gsoctl -q set veth1 gro_max_size 192k --force
 	if $passes; then
 		ask path --ingress veth1 --segs max
 		assert_json .verdict whole
@@ -187,7 +201,7 @@ run_fix() {
 }
 
 @test "jumbo: doctor finds a router whose uplink merges beyond 64 KiB, and stands by its fix" {
-	local expected="error kernel-defect wan0 mtu 1"
+	local expected="error kernel-defect cni0 mtu 1"
 	if stays_big; then expected=; fi
 	gsoctl -q -n pod set eth0 gso_max_size 64k
 	ip -batch - <<-EOF
@@ -197,7 +211,7 @@ run_fix() {
 		link add link bond0 name idle0 up type vlan id 20
 	EOF
 	eventually grep -qx 1 /sys/class/net/bond0/carrier
-	gsoctl -q set idle0,bond0,eth0 gro_max_size 192k
+	gsoctl -q set idle0,bond0,eth0 gro_max_size 192k --force
 	findings
 	assert_equal "$(grep kernel-defect <<<"$output")" "$expected"
 	# The second round is for the vlan, whose limit is then above the bond's.
@@ -214,7 +228,7 @@ run_fix() {
 		address add 2001:db8:1::2/128 dev eth0 nodad
 	EOF
 	pod_hurries add $FAR
-	gsoctl -q -n pod set eth0 gso_max_size 192k
+	gsoctl -q -n pod set eth0 gso_max_size 192k --force
 	if ! stays_big; then
 		assert [ "$wasted" -gt 65536 ]
 		ask -n pod path --segs max

@@ -57,13 +57,12 @@ static bool tcp_has_room(const struct device *dev, const struct packet *packet)
 	return packet_payload(packet) + TCP_RESERVE_MAX <= xmit_limits_in_force(dev, packet).size;
 }
 
-/* A mended walk takes the sender's size limit as it is, but not its gso_max_segs. */
 static struct xmit_check find_drop(const struct path_query *query, enum descent_mode mode)
 {
 	const struct sizes sizes = shortest_big(query);
-	bool is_built = !query->arrives_large ||
-			(tcp_has_room(query->ingress->peer, &sizes.packet) &&
-			 (mode == DESCENT_MENDED || sizes.packet.segs <= sizes.most_segs));
+	bool is_built =
+		!query->arrives_large || (tcp_has_room(query->ingress->peer, &sizes.packet) &&
+					  sizes.packet.segs <= sizes.most_segs);
 
 	AUTO_WALK(walk, query, &sizes, mode);
 	vec_for_each(step, &walk.way.steps) {
@@ -71,6 +70,9 @@ static struct xmit_check find_drop(const struct path_query *query, enum descent_
 			is_built = tcp_has_room(step->check.dev, &sizes.packet);
 		if (is_built && (step->check.obstacles & OBSTACLE_JUMBO_DROPPED))
 			return step->check;
+		/* A mended walk takes the packet on whole, even past a split that spares it. */
+		if (mode == DESCENT_MENDED && xmit_check_verdict(&step->check) == VERDICT_SPLIT)
+			break;
 	}
 	return (struct xmit_check){ 0 };
 }
