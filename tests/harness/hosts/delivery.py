@@ -68,9 +68,14 @@ def lost_segments(stack, sender, receiver, address, _):
         readable, writable, _ = select.select([far], [near] if unsent else [], [], 0.1)
         unsent -= near.send(bytes(unsent)) if writable else 0
         missing -= len(far.recv(1 << 20)) if readable else 0
-    resent, sent, sent_again, duplicates = TCP_COUNTS.unpack_from(
-        near.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256))
-    # GRO can reorder segments.  One that is then sent again arrives twice, and was not lost.
+    # GRO can reorder segments.  One that is then sent again arrives twice, and was not lost.  The
+    # far end's report of that may still be on its way.
+    while True:
+        resent, sent, sent_again, duplicates = TCP_COUNTS.unpack_from(
+            near.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256))
+        if resent <= duplicates or time.monotonic() >= deadline:
+            break
+        time.sleep(0.01)
     if missing or resent > duplicates or sent - sent_again != STREAM:
         return f"TCP sent {sent} bytes, and {resent} segments again; {missing} bytes are missing"
     return None
