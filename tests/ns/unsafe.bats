@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The table of faults. Real traffic shows that each refused change would have lost packets.
 # guests: 6.1 6.12
-# shellcheck disable=SC2154  # $advice and $stderr
+# shellcheck disable=SC2016,SC2154  # awk and jq have variables too; $advice and $stderr
 load ../lib/common
 load ../lib/devices
 load ../lib/doctor
@@ -34,7 +34,8 @@ bridged_overlay() {
 @test "unsafe: whatever set accepts on random clusters loses no TCP or UDP" {
 	local count=20
 	[ -z "${GSOCTL_VM:-}" ] || count=3
-	run -0 python3 "$TESTS/harness/hosts/accepted.py" --count $count --changes 25
+	run python3 "$TESTS/harness/hosts/accepted.py" --count $count --changes 25
+	assert_success
 	assert_output --regexp "(^| )hosts=$count .* wrong=0$"
 	assert_covered accepted unsafe overlay-routed overlay-bridged
 }

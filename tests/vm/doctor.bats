@@ -56,7 +56,8 @@ teardown() {
 	ethtool -K "$nic" rx-gro-list on
 	ethtool -K nic0 tx-gso-list off
 	findings
-	assert_line "warning kernel-defect nic0 feature-off 1"
+	# The lists that leave without the tunnel's header are split too, but safely.
+	assert_output $'warning kernel-defect nic0 null 1\nwarning split nic0 feature-off 1'
 	cure
 	assert_flag "$nic" rx-gro-list off
 	is_healthy

@@ -41,7 +41,10 @@ teardown() {
 	65536)
 		assert_said "the tso_max_size of eth1, below it"
 		limits_refused 4 set vx0 gso_max_size 192k
-		assert_said "this kernel's vxlan loses packets"
+		# With a jumbo header, IPv6 is lost already. Without, it takes a higher limit on p1 too.
+		lost="can be lost"
+		! gsoctl snapshot | grep -q '"name":"jumbo-header","holds":true' || lost="are lost"
+		assert_said "it is unsafe to change gso_max_size: TCP packets over 64 KiB $lost in vx0"
 		;;
 	*)
 		assert_said "the tso_max_size of eth1, below it"
