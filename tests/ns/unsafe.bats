@@ -233,8 +233,11 @@ bridged_overlay() {
 
 @test "unsafe: a change that no fault names looks at no other device" {
 	need_program strace
+	local words changes=('cni0 tso off' 'wan0 rx off' 'wan0 gro on' 'wan0 gso_max_segs 65535')
 	overlay
-	for words in 'wan0 tso off' 'wan0 rx off' 'wan0 gro on' 'wan0 gso_max_segs 65535'; do
+	# Without TSO a veth lets its peer merge, and so perhaps build a packet with a jumbo header.
+	gsoctl snapshot | grep -q '"name":"jumbo-header","holds":true' || changes+=('wan0 tso off')
+	for words in "${changes[@]}"; do
 		# shellcheck disable=SC2086  # several words
 		ASAN_OPTIONS=detect_leaks=0 strace -o calls -e openat,setns gsoctl -q set $words
 		run -1 grep -E 'setns|/run/netns' calls
