@@ -92,29 +92,43 @@ bool child_wait(struct child *child, int64_t ms)
 	return true;
 }
 
-/* A process group would miss those that have left it, and would cut the command off its terminal.
- */
-static size_t kill_children(pid_t spared)
+struct pids child_list_all(void)
 {
-	size_t killed = 0;
+	struct pids children = { 0 };
 	glob_t processes;
 
 	if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes))
-		return 0;
+		return children;
 	for (size_t i = 0; i < processes.gl_pathc; i++) {
 		const pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
 		siginfo_t info;
 
-		if (pid == spared || waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT))
-			continue;
-		if (!kill(pid, SIGKILL))
-			killed += waitpid(pid, NULL, 0) == pid;
+		if (!waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT))
+			vec_push(&children, pid);
 	}
 	globfree(&processes);
+	return children;
+}
+
+/* A process group would miss those that have left it, and cut the command off its terminal. */
+static size_t kill_children(const struct pids *spared)
+{
+	struct pids children = child_list_all();
+	size_t killed = 0;
+
+	vec_for_each(pid, &children) {
+		bool is_spared = false;
+
+		vec_for_each(other, spared)
+			is_spared |= *other == *pid;
+		if (!is_spared && !kill(*pid, SIGKILL))
+			killed += waitpid(*pid, NULL, 0) == *pid;
+	}
+	vec_free(&children);
 	return killed;
 }
 
-void child_kill_all(struct child *child, pid_t spared)
+void child_kill_all(struct child *child, const struct pids *spared)
 {
 	if (!child->has_ended) {
 		if (!kill(child->pid, SIGKILL))

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/vec.h"
 
 struct child_setup {
 	char **argv;
@@ -34,5 +35,15 @@ struct child {
  * signal that was sent to us alone; the terminal's reach the command anyway.
  */
 bool child_wait(struct child *child, int64_t ms);
-/* Kills it, if it still runs, and all our other descendants but @spared. */
-void child_kill_all(struct child *child, pid_t spared);
+
+struct pids VEC(pid_t);
+
+static inline void pids_free(struct pids *pids)
+{
+	vec_free(pids);
+}
+
+/* A shell may have left us children of its own, as it does for "> >(tee log)". */
+struct pids child_list_all(void);
+/* Kills it, if it still runs, and all our other descendants but the children in @spared. */
+void child_kill_all(struct child *child, const struct pids *spared);

@@ -150,6 +150,21 @@ static int64_t time_limit(const struct bisection *bisection)
 						   : USUAL_LIMIT_MS;
 }
 
+/* A firewall that stops UDP, for one, must not hide the cure for TCP. */
+static bool has_worked(struct bisection *bisection, const struct trial_result *run)
+{
+	const uint32_t failed = bisection->failed_checks ? bisection->failed_checks(run) : 0;
+
+	if (failed && bisection->steps.len == 2) {
+		const uint32_t at_first =
+			bisection->failed_checks(vec_last(&bisection->steps.at[0].runs));
+
+		if (failed != at_first && !(failed & ~at_first) && !bisection->excused)
+			bisection->excused = failed;
+	}
+	return failed ? !(failed & ~bisection->excused) : !run->timed_out && !run->status;
+}
+
 static int run_once(struct bisection *bisection, struct bisection_step *step, struct error *err)
 {
 	const bool is_first = bisection->steps.len == 1 && !step->runs.len;
@@ -168,9 +183,9 @@ static int run_once(struct bisection *bisection, struct bisection_step *step, st
 	/* Behind a broken card, a test may only later find that nobody is there to answer. */
 	if (!result.timed_out && bisection->cannot_test(result.status))
 		return fail(err, is_first ? STATUS_USAGE : STATUS_REFUSED,
-			    "the test could not be run: it exited with status %d", result.status);
+			    "the test could not be run (status %d)", result.status);
 	vec_push(&step->runs, result);
-	step->works = !result.timed_out && !result.status;
+	step->works = has_worked(bisection, &result);
 	if (step->works)
 		bisection->slowest_good_ms = MAX(bisection->slowest_good_ms, result.ms);
 	return 0;

@@ -29,6 +29,8 @@ struct bisection {
 	int64_t limit_ms; /* 0 to have it follow the runs that work */
 	uint32_t repeat;
 	bool (*cannot_test)(int status);
+	/* For a test of several checks: a bit for each that has failed, or 0 if it does not say. */
+	uint32_t (*failed_checks)(const struct trial_result *run);
 	/* It hears of each step, and may end the search by failing. */
 	int (*listener)(const struct bisection *bisection, struct error *err);
 	const void *context;
@@ -37,6 +39,7 @@ struct bisection {
 	struct VEC(struct bisection_step) steps;
 	struct fix_steps cure;
 	struct VEC(struct side_effect) side_effects;
+	uint32_t excused; /* the checks that fail with every suspect off, while others are cured */
 
 	struct guarded change;
 	struct hazard_search hazards;

@@ -111,6 +111,8 @@ int trial_run(struct guarded *change, const struct trial_command *command,
 		.adopts_orphans = is_ours,
 		.signal_mask = signals_original_mask(),
 	};
+	const bool may_kill = is_ours || command->limit_ms;
+	CLEANUP(pids_free) struct pids others = may_kill ? child_list_all() : (struct pids){ 0 };
 	const int64_t start = now_ms();
 	const int64_t deadline = command->limit_ms ? start + command->limit_ms : INT64_MAX;
 	sigset_t awaited = *signals_stop_set();
@@ -139,8 +141,9 @@ int trial_run(struct guarded *change, const struct trial_command *command,
 		}
 	}
 	*result = (struct trial_result){ child.status, !child.has_ended, now_ms() - start };
-	if (!child.has_ended || (is_ours && signals_pending())) {
-		child_kill_all(&child, change->guardian.pid);
+	/* What one run of a test leaves behind would disturb the next. */
+	if (!child.has_ended || is_ours) {
+		child_kill_all(&child, &others);
 		result->status = child.status;
 	}
 	return is_ours ? check_interrupted(err) : 0;

@@ -4,15 +4,19 @@
 #include <errno.h>
 
 #include "base/helper.h"
+#include "base/text.h"
+#include "model/bisect/sink_checks.h"
 
 static int run_helper(const struct invocation *inv, const char *program, struct error *err)
 {
+	const char *name = inv->entry->command->name;
 	const int errnum = helper_exec(program, inv->argv);
 
 	if (errnum == ENOENT)
 		return fail(err, STATUS_SYSTEM,
 			    "%s needs %s/%s, which is not built or not installed",
-			    inv->entry->command->name, PKGLIBEXECDIR, program);
+			    streq(name, SINK_TEST_COMMAND) ? "bisect without a COMMAND" : name,
+			    PKGLIBEXECDIR, program);
 	return fail_errno(err, errnum, "cannot run %s/%s", PKGLIBEXECDIR, program);
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/signals.h"
@@ -31,7 +32,7 @@ static const struct cli_option opt_save = {
 	.name = "save",
 	.value = "FILE",
 	.kind = WORD_FILE,
-	.help = "write the cure there, as a policy",
+	.help = "add the cure to that policy file",
 };
 static const struct cli_option opt_list_only = {
 	.name = "dry-run",
@@ -75,13 +76,18 @@ static void inquiry_free(struct inquiry *inquiry)
 }
 
 /* Nobody should wait for the search, only to learn that its result cannot be kept. */
-static int check_savable(const char *path, struct error *err)
+static int check_savable(const char *path, const struct catalog *catalog, struct error *err)
 {
+	CLEANUP(policy_free) struct policy earlier = { 0 };
 	AUTO_FREE char *copy = xstrdup(path);
+	struct stat status;
 
-	if (!access(dirname(copy), W_OK))
+	if (access(dirname(copy), W_OK))
+		return fail(err, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
+	if (stat(path, &status) || !status.st_size ||
+	    !policy_load(&path, 1, catalog, &earlier, err))
 		return 0;
-	return fail(err, STATUS_USAGE, "cannot write %s: %s", path, strerror(errno));
+	return fail_prefix(err, "--save adds only to a policy");
 }
 
 static bool shell_cannot_run(int status)
@@ -92,6 +98,13 @@ static bool shell_cannot_run(int status)
 static bool sink_test_cannot_run(int status)
 {
 	return (status && status < SINK_TEST_FAILED) || shell_cannot_run(status);
+}
+
+static uint32_t failed_sink_checks(const struct trial_result *run)
+{
+	const uint32_t failed = (uint32_t)run->status - SINK_TEST_FAILED;
+
+	return !run->timed_out && failed < BIT(SINK_CHECK_COUNT) ? failed : 0;
 }
 
 static void test_against_sink(struct inquiry *inquiry)
@@ -107,13 +120,13 @@ static void test_against_sink(struct inquiry *inquiry)
 	inquiry->bisection.argv = inquiry->sink_argv;
 	inquiry->bisection.seconds = inquiry->seconds;
 	inquiry->bisection.cannot_test = sink_test_cannot_run;
+	inquiry->bisection.failed_checks = failed_sink_checks;
 }
 
 static int read_options(struct inquiry *inquiry, struct error *err)
 {
 	const struct invocation *inv = inquiry->inv;
 	struct bisection *bisection = &inquiry->bisection;
-	const char *save = opt_value(inv, &opt_save);
 	uint32_t port;
 
 	inquiry->report =
@@ -132,7 +145,7 @@ static int read_options(struct inquiry *inquiry, struct error *err)
 	    opt_number(inv, &opt_repeat, 1, REPEAT_MAX, &bisection->repeat, err) ||
 	    opt_seconds(inv, &opt_limit, &bisection->limit_ms, err))
 		return -1;
-	return save ? check_savable(save, err) : 0;
+	return 0;
 }
 
 static int find_suspects(struct inquiry *inquiry, struct error *err)
@@ -148,6 +161,7 @@ static int find_suspects(struct inquiry *inquiry, struct error *err)
 	    : to.text ? suspects_towards(session, &to, &devices, err)
 		      : suspects_anywhere(session, &devices, err))
 		return -1;
+	inquiry->report.is_narrowed = selector || to.text;
 	inquiry->bisection.suspects = suspects_list(&devices);
 	return bisection_prepare(&inquiry->bisection, err);
 }
@@ -174,8 +188,14 @@ static int word_cure(struct inquiry *inquiry, struct error *err)
 	if (breach)
 		warnings_add(&session->warnings,
 			     (struct warning){ WARNING_AGAINST_POLICY, .step = *breach });
-	vec_for_each(step, &bisection->cure)
+	vec_for_each(step, &bisection->cure) {
 		vec_push(&devices, step->dev);
+		/* The report also names the other ports of its bond. */
+		vec_for_each(upper, &step->dev->uppers)
+			if (!(*upper)->kind->ops->choose_port)
+				vec_for_each(port, &(*upper)->lowers)
+					vec_push(&devices, *port);
+	}
 	if (session_fetch(session, &devices, NEED_DRIVER | NEED_IDENTITY, err))
 		return -1;
 	inquiry->report.policy = bisect_word_policy(&inquiry->report);
@@ -207,10 +227,12 @@ static int run(const struct invocation *inv, struct error *err)
 	struct inquiry inquiry = { inv, .bisection = { &session, .repeat = 1, .listener = tell_step,
 						       .context = &inquiry } };
 	struct bisection *bisection = &inquiry.bisection;
+	const char *save = opt_value(inv, &opt_save);
 	const struct netns *ns;
 
 	if (read_options(&inquiry, err) || source_open(&session, inv, err) ||
-	    find_suspects(&inquiry, err))
+	    find_suspects(&inquiry, err) ||
+	    (save && check_savable(save, &session.world.catalog, err)))
 		return -1;
 	if (inquiry.report.dry_run)
 		return tell(&inquiry, err);

@@ -25,5 +25,5 @@ void policy_write(FILE *stream, const struct devices *devices, bool name_namespa
 		  const bool *forced);
 /* A policy that takes the steps of @cure, under the lines of @comment.  The caller frees it. */
 char *policy_of_cure(const struct fix_steps *cure, const struct strings *comment);
-/* Writes such a policy.  If the file holds earlier cures, it keeps those. */
+/* Writes such a policy, after whatever the file holds. */
 int policy_save_cure(const char *path, const char *policy, struct error *err);

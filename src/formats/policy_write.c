@@ -6,8 +6,6 @@
 #include "base/words.h"
 #include "formats/policy.h"
 
-#define CURE_HEADING "# Found by gsoctl bisect.\n"
-
 /* Where a container or a virtual machine ends, its devices go with it. */
 static bool may_go(const struct device *dev, bool name_namespaces)
 {
@@ -105,7 +103,7 @@ char *policy_of_cure(const struct fix_steps *cure, const struct strings *comment
 {
 	AUTO_BUF(text);
 
-	buf_puts(&text, CURE_HEADING);
+	buf_puts(&text, "# Found by gsoctl bisect.\n");
 	vec_for_each(line, comment) {
 		buf_puts(&text, "# ");
 		text_escape(&text, *line, "");
@@ -125,19 +123,24 @@ char *policy_of_cure(const struct fix_steps *cure, const struct strings *comment
 int policy_save_cure(const char *path, const char *policy, struct error *err)
 {
 	AUTO_FREE char *earlier = NULL;
-	FILE *file = NULL;
 	struct stat status;
 	size_t size = 0;
 	AUTO_BUF(text);
 
-	if (!stat(path, &status) && S_ISREG(status.st_mode))
-		file = fopen(path, "re");
-	if (file && getdelim(&earlier, &size, '\0', file) > 0 && skip_prefix(earlier, CURE_HEADING))
+	if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size) {
+		FILE *file = fopen(path, "re");
+		const bool is_read =
+			file && getdelim(&earlier, &size, '\0', file) == status.st_size;
+
+		if (file)
+			fclose(file);
+		if (!is_read)
+			return fail(err, STATUS_SYSTEM, "cannot add to %s, so it is left alone",
+				    path);
+		if (strstr(earlier, strstr(policy, "\n[")))
+			return 0;
 		buf_printf(&text, "%s\n", earlier);
-	if (file)
-		fclose(file);
-	if (text.len && strstr(earlier, strstr(policy, "\n[")))
-		return 0;
+	}
 	buf_puts(&text, policy);
 	return replace_file(path, buf_str(&text), err);
 }

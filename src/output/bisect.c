@@ -5,11 +5,13 @@
 #include "base/text.h"
 #include "formats/policy.h"
 #include "model/bisect/sink_checks.h"
+#include "model/bisect/suspects.h"
 #include "output/device.h"
 #include "output/shell_words.h"
 #include "output/text.h"
 
 #define SETTINGS_NAMED 2
+#define DEVICES_NAMED 8
 #define SIDE_EFFECTS_SHOWN 6
 /* As timeout(1) has it. */
 #define STATUS_TIMED_OUT 124
@@ -25,13 +27,17 @@ static const struct {
 	[SINK_UDP_LARGE_IN] = { "udp-large-in", "large UDP in" },
 };
 
-/* A BIT() for each enum sink_check. */
 static uint32_t failed_checks(const struct bisect_report *report, const struct trial_result *run)
 {
-	const uint32_t failed = (uint32_t)run->status - SINK_TEST_FAILED;
+	return report->bisection->failed_checks ? report->bisection->failed_checks(run) : 0;
+}
 
-	return report->against_sink && !run->timed_out && failed < BIT(SINK_CHECK_COUNT) ? failed
-											 : 0;
+static void word_checks(struct buf *out, uint32_t checks)
+{
+	for (enum sink_check check = 0; check < SINK_CHECK_COUNT; check++)
+		if (checks & BIT(check))
+			buf_printf(out, "%s%s", checks & (BIT(check) - 1) ? ", " : "",
+				   sink_checks[check].text);
 }
 
 static void word_setting(struct buf *out, const struct fix_step *step)
@@ -44,17 +50,22 @@ static void word_setting(struct buf *out, const struct fix_step *step)
 	buf_printf(out, " on %s", device_label(step->dev).text);
 }
 
+/* Each once, in the order of their first steps. */
+static struct devices list_devices(const struct fix_steps *steps)
+{
+	struct devices devices = { 0 };
+
+	vec_for_each(step, steps)
+		vec_push(&devices, step->dev);
+	suspects_drop_repeats(&devices);
+	return devices;
+}
+
 static size_t count_devices(const struct fix_steps *steps)
 {
-	AUTO_FREE bool *seen = NULL;
-	size_t count = 0;
+	CLEANUP(devices_free) struct devices devices = list_devices(steps);
 
-	vec_for_each(step, steps) {
-		seen = seen ?: xcalloc(step->dev->netns->world->devices.len, sizeof(*seen));
-		count += !seen[step->dev->id];
-		seen[step->dev->id] = true;
-	}
-	return count;
+	return devices.len;
 }
 
 static void word_count(struct buf *out, size_t count, const char *noun)
@@ -86,10 +97,9 @@ static void word_failure(struct buf *out, const struct bisect_report *report,
 	else if (!failed)
 		buf_printf(out, "fails with status %d, in %.2f s", run->status,
 			   (double)run->ms / 1000);
-	for (enum sink_check check = 0; check < SINK_CHECK_COUNT; check++)
-		if (failed & BIT(check))
-			buf_printf(out, "%s%s", failed & (BIT(check) - 1) ? ", " : "fails for ",
-				   sink_checks[check].text);
+	else
+		buf_puts(out, "fails for ");
+	word_checks(out, failed);
 }
 
 void bisect_print_step(const struct bisect_report *report, const struct output *output)
@@ -105,10 +115,14 @@ void bisect_print_step(const struct bisect_report *report, const struct output *
 	buf_printf(&line, "%-2zu ", number);
 	word_state(&line, &step->off);
 	buf_puts(&line, ": ");
-	if (step->works)
+	if (step->works && failed_checks(report, run)) {
+		buf_puts(&line, "works, except for ");
+		word_checks(&line, failed_checks(report, run));
+	} else if (step->works) {
 		buf_printf(&line, "works, in %.2f s", (double)run->ms / 1000);
-	else
+	} else {
 		word_failure(&line, report, run);
+	}
 	if (bisection->repeat > 1)
 		buf_printf(&line, " (run %zu of %u)", step->runs.len, bisection->repeat);
 	if (!is_last) {
@@ -126,7 +140,7 @@ static const char *firmware_of(const struct device *dev)
 {
 	const char *firmware = dev->versions.firmware;
 
-	return *firmware && !streq(firmware, "N/A") ? firmware : NULL;
+	return dev->kind->is_nic && *firmware && !streq(firmware, "N/A") ? firmware : NULL;
 }
 
 /* What a bug report needs to know of @dev. */
@@ -186,6 +200,44 @@ static void print_side_effects(const struct bisection *bisection, const struct o
 			    bisection->side_effects.len - SIDE_EFFECTS_SHOWN);
 }
 
+/* A card like the guilty one carries the traffic after a failover, or other flows do. */
+static void print_twins(const struct device *dev, const struct output *output)
+{
+	const struct device *master = netns_find_ifindex(dev->netns, dev->link.master);
+
+	if (!master || master->kind->ops->choose_port)
+		return;
+	vec_for_each(port, &master->lowers)
+		if (*port != dev && streq((*port)->driver, dev->driver))
+			output_line(
+				output,
+				"note: %s has the same driver and is a port of %s too, so it may need the same cure",
+				(*port)->name, master->name);
+}
+
+static void print_notes(const struct bisection *bisection, const struct output *output)
+{
+	AUTO_BUF(excused);
+
+	word_checks(&excused, bisection->excused);
+	if (excused.len)
+		output_line(output,
+			    "note: no offload here is why these fail, so look for a firewall: %s",
+			    buf_str(&excused));
+	vec_for_each(step, &bisection->cure) {
+		const struct device *dev = step->dev;
+
+		if (step > bisection->cure.at && step[-1].dev == dev)
+			continue;
+		print_twins(dev, output);
+		if (dev->kind->ops->has_peer || *dev->netns->identity)
+			output_line(
+				output,
+				"note: if %s gets another name or namespace when its container restarts, the policy misses it; a section for a pattern, such as [veth*], does not",
+				device_label(dev).text);
+	}
+}
+
 static void print_cure(const struct bisect_report *report, const struct output *output)
 {
 	const struct bisection *bisection = report->bisection;
@@ -213,27 +265,63 @@ static void print_cure(const struct bisect_report *report, const struct output *
 	for (const char *line = report->policy; *line; line = strchr(line, '\n') + 1)
 		if (*line != '\n')
 			output_command(output, "      %.*s", (int)strcspn(line, "\n"), line);
+	print_notes(bisection, output);
 	output_line(output, "Every setting is as it was.");
 }
 
 static void print_suspects(const struct bisection *bisection, const struct output *output)
 {
 	const struct fix_steps *suspects = &bisection->suspects;
+	CLEANUP(devices_free) struct devices devices = list_devices(suspects);
+	AUTO_FREE struct buf *settings =
+		xcalloc(bisection->session->world.devices.len + 1, sizeof(*settings));
 	AUTO_BUF(line);
 
-	vec_for_each(step, suspects) {
-		buf_join(&line, ", ", fix_step_setting(step));
-		if (step < vec_last(suspects) && step[1].dev == step->dev)
-			continue;
-		output_line(output, "%s: %s", device_label(step->dev).text, buf_str(&line));
-		buf_clear(&line);
+	vec_for_each(step, suspects)
+		buf_join(&settings[step->dev->id], ", ", fix_step_setting(step));
+	vec_for_each(dev, &devices) {
+		output_line(output, "%s: %s", device_label(*dev).text,
+			    buf_str(&settings[(*dev)->id]));
+		buf_free(&settings[(*dev)->id]);
 	}
 	word_count(&line, suspects->len, "suspect");
 	buf_puts(&line, " on ");
-	word_count(&line, count_devices(suspects), "device");
+	word_count(&line, devices.len, "device");
 	output_line(output, "%s; at most %u runs if one is to blame, and %u if two are",
 		    buf_str(&line), bisect_most_steps(suspects->len, 1) * bisection->repeat,
 		    bisect_most_steps(suspects->len, 2) * bisection->repeat);
+}
+
+static void print_no_cure(const struct bisect_report *report, const struct output *output)
+{
+	const uint32_t small = BIT(SINK_TCP_SMALL) | BIT(SINK_UDP_SMALL);
+	const struct bisection *bisection = report->bisection;
+	const struct trial_result *run = vec_last(&vec_last(&bisection->steps)->runs);
+	const uint32_t failed = failed_checks(report, run);
+	CLEANUP(devices_free) struct devices devices = list_devices(&bisection->suspects);
+	AUTO_BUF(names);
+
+	for (size_t i = 0; i < devices.len && i < DEVICES_NAMED; i++)
+		buf_join(&names, ", ", device_label(devices.at[i]).text);
+	if (devices.len > DEVICES_NAMED)
+		buf_printf(&names, " and %zu more", devices.len - DEVICES_NAMED);
+	if (devices.len)
+		output_line(output,
+			    "No cure: it fails even with every offload off on %s. What is left:",
+			    buf_str(&names));
+	else
+		output_line(output, "No cure: those devices have no offload on. What is left:");
+	if ((failed & small) == small)
+		output_line(output, "- the sink; is 'gsoctl sink --listen ADDR' running there?");
+	else if (run->timed_out || failed)
+		output_line(output,
+			    "- the time limit, if the test is only slow; try a larger --seconds");
+	if (report->is_narrowed)
+		output_line(output, "- the other devices; '%s' suspects them all",
+			    report->against_sink ? "gsoctl bisect all --to ADDR"
+						 : "gsoctl bisect -- COMMAND");
+	output_line(output, "- the far end and its offloads, the MTU of the way, or a firewall");
+	output_line(output, "Every setting is as it was.");
 }
 
 void bisect_print(const void *row, const struct output *output)
@@ -252,14 +340,10 @@ void bisect_print(const void *row, const struct output *output)
 	case BISECT_WORKS:
 		output_line(
 			output,
-			"It already works, so nothing was changed. For a fault that comes and goes, try --repeat 10. For one that makes traffic crawl, give --seconds the time that a good run should take.");
+			"It already works, so nothing was changed. For a fault that comes and goes, try --repeat 10. For one that makes traffic crawl, give --seconds a time well above that of a good run, and below that of this one.");
 		break;
 	case BISECT_NO_CURE:
-		output_line(
-			output,
-			"No offload here is to blame: it fails even with every suspect off. What is left is the far end and its offloads, the MTU of the way, or a firewall.%s Every setting is as it was.",
-			report->against_sink ? " Is 'gsoctl sink --listen ADDR' running there?"
-					     : "");
+		print_no_cure(report, output);
 		break;
 	case BISECT_UNSTEADY:
 		output_line(

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/suspects.h"
 
+#include "kernel/collect.h"
 #include "model/bisect/suspects.h"
+#include "model/path/facts.h"
 #include "session/survey.h"
 
 /* As for any change: what a device's features depend on, and what depends on them. */
@@ -36,8 +38,34 @@ int suspects_anywhere(struct session *session, struct devices *devices, struct e
 	return complete_and_sort(session, devices, err);
 }
 
+/* Answers may come in by the device that has the sender's address, whichever way it sends. */
+static int add_source(struct session *session, const struct path_query *query,
+		      struct devices *devices, struct error *err)
+{
+	const struct routing *routing = &query->netns->routing;
+	const struct route_answers *hops;
+	struct address source;
+
+	while (!(hops = facts_route(query->netns, &query->flow)) ||
+	       !facts_of_addresses(query->netns, query->flow.to.family))
+		if (session_answer(session, err))
+			return -1;
+	source = routing_pick_source(routing, hops->at, &query->flow.to);
+	vec_for_each(own, &routing->addresses) {
+		struct device *dev = NULL;
+
+		if (own->ifindex == LOOPBACK_IFINDEX || !address_equal(&own->address, &source))
+			continue;
+		if (collect_ifindex(&session->host, query->netns, own->ifindex, &dev, err))
+			return -1;
+		if (dev)
+			vec_push(devices, dev);
+	}
+	return 0;
+}
+
 static int add_way(struct session *session, struct destination *to, gso_set types,
-		   struct devices *devices, struct error *err)
+		   struct devices *devices, bool *is_open, struct error *err)
 {
 	/* The shortest packet is the likeliest to get all the way. */
 	struct path_query query = { .types = types, .size = 1, .segs = 1 };
@@ -61,7 +89,8 @@ static int add_way(struct session *session, struct destination *to, gso_set type
 			  err))
 		return -1;
 	suspects_add_way(&path, devices);
-	return 0;
+	*is_open |= suspects_way_is_open(&path);
+	return add_source(session, &query, devices, err);
 }
 
 /* Routing rules may send the two protocols different ways. */
@@ -69,11 +98,14 @@ int suspects_towards(struct session *session, struct destination *to, struct dev
 		     struct error *err)
 {
 	const enum gso_type tcp = to->address.family == AF_INET6 ? GSO_TCPV6 : GSO_TCPV4;
+	bool is_open = false;
 
-	if (add_way(session, to, BIT(tcp), devices, err) ||
-	    add_way(session, to, BIT(GSO_UDP_L4), devices, err) ||
+	if (add_way(session, to, BIT(tcp), devices, &is_open, err) ||
+	    add_way(session, to, BIT(GSO_UDP_L4), devices, &is_open, err) ||
 	    session_fetch(session, devices, NEEDED, err))
 		return -1;
 	suspects_add_stacks(devices, false);
+	if (is_open)
+		suspects_sort_from_wire(devices);
 	return 0;
 }

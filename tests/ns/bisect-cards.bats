@@ -17,3 +17,17 @@ load ../lib/stacks
 	assert_covered tso4 tso6 uso checksum inner-checksum gro crawl flaky sink parts1 parts2 \
 		routed bridge switched vxlan bridged-vxlan ipv4 ipv6 underlay4 underlay6 towards anywhere
 }
+
+@test "bisect finds broken TSO against a sink, although a firewall stops all UDP" {
+	need_program nft
+	cd "$BATS_TEST_TMPDIR"
+	python3 "$TESTS/harness/cards/uplink.py" tso4 up 3>&- &
+	eventually test -e up
+	ip netns exec far gsoctl sink --listen 192.0.2.7 >/dev/null 3>&- &
+	ip netns exec far nft 'table ip wall { chain in { type filter hook input priority 0
+		udp dport 7471 drop; }; }'
+	eventually ip netns exec far sh -c 'ss -Htln | grep -q 7471'
+	run -0 gsoctl bisect --to 192.0.2.7 --seconds 2
+	assert_line --regexp '^cure: turn tx-tcp-segmentation off on nic0 '
+	assert_output --regexp 'firewall:[[:space:]]+small UDP'
+}

@@ -173,9 +173,66 @@ bisect() {
 @test "bisect: a second cure that is saved to the same file does not lose the first" {
 	bisect 0 wan0 --save cure.conf -- "${WITHOUT[@]}" wan0 tx-tcp-segmentation
 	gsoctl -q apply cure.conf
-	run gsoctl bisect wan0 --save cure.conf -- "${WITHOUT[@]}" wan0 tx-udp-segmentation
+	bisect 0 wan0 --save cure.conf -- "${WITHOUT[@]}" wan0 tx-udp-segmentation
 	grep -qx 'tx-tcp-segmentation = off' cure.conf
-	[ "$status" -ne 0 ] || grep -qx 'tx-udp-segmentation = off' cure.conf
+	grep -qx 'tx-udp-segmentation = off' cure.conf
+}
+
+@test "bisect: --save adds to a policy that somebody typed, and leaves any other file alone" {
+	printf '  [wan0]\n  tso = on\n  rx-gro-list = on' >typed.conf
+	bisect 0 wan0 --save typed.conf -- "${WITHOUT[@]}" wan0 tx-tcp-segmentation
+	gsoctl -q apply typed.conf
+	assert_flag wan0 rx-gro-list on
+	assert_flag wan0 tx-tcp-segmentation off
+
+	echo 'dear diary' >notes
+	mkdir folder
+	for file in notes folder; do bisect 2 --save $file -- touch ran; done
+	assert [ ! -e ran ]
+	assert_equal "$(<notes)" 'dear diary'
+}
+
+@test "bisect: without a cure, it names the devices that it tried, and what else to try" {
+	bisect 1 wan0 --seconds 0.1 -- sleep 5
+	assert_line --partial 'every offload off on wan0.'
+	assert_line --partial 'a larger --seconds'
+	assert_line --partial 'the other devices'
+	bisect 1 -- false
+	refute_output --regexp 'larger --seconds|other devices'
+}
+
+@test "bisect: behind NAT, --to also suspects an uplink that has no default route" {
+	need_program nft
+	ip tuntap add nic0 mode tap
+	ip link set nic0 up
+	python3 -c 'import fcntl, os, struct, time
+fcntl.ioctl(os.open("/dev/net/tun", os.O_RDWR), 0x400454ca, struct.pack("16sH", b"nic0", 2))
+time.sleep(60)' 3>&- &
+	eventually is_up nic0
+	bisect 0 -j -n pod --to 192.0.2.2 --dry-run
+	assert_json 'any(.suspects[]; .name == "nic0")' false
+	nft 'table ip nat { chain in { type nat hook prerouting priority -100
+		ip daddr 192.0.2.2 dnat to 198.51.100.7; }; }'
+	bisect 0 -j -n pod --to 192.0.2.2 --dry-run
+	nft delete table ip nat
+	kill $!
+	assert_json '[.suspects[] | select(.setting == "tx-scatter-gather") | .name]
+		| index("nic0") < index("eth0") and index("nic0") != null' true
+}
+
+@test "bisect: --to suspects the device that has the sender's address, where answers come in" {
+	veth back0 back1
+	ip address add 198.51.100.1/24 dev back0
+	ip route add 203.0.113.7 via 192.0.2.2 src 198.51.100.1
+	bisect 0 -j --to 203.0.113.7 -- "${WITHOUT[@]}" back0 rx-checksumming
+	assert_json "$CURE" "back0 rx-checksum off"
+}
+
+@test "bisect: it ends what a run leaves behind, but not what its own shell has started" {
+	run -1 bash -c 'sleep 92 >/dev/null 2>&1 3>&- & echo $! >ours
+		exec gsoctl bisect wan0 -- sh -c "sleep 93 & exit 1"'
+	run -1 pgrep -fx 'sleep 93'
+	kill "$(<ours)"
 }
 
 @test "bisect: --dry-run lists the suspects and the most runs, and runs nothing" {

@@ -25,6 +25,7 @@ udp.sendto(bytes(2400), ("192.0.2.7", 443))'
 	ip address add 192.0.2.1/24 dev eth0
 	ip link set eth0 up
 	ethtool -K eth0 tx off
+	eventually grep -qx 1 /sys/class/net/eth0/carrier
 	run -1 follow "QUIC" 1
 	assert_output --partial tx-checksum
 	said=$output

@@ -53,6 +53,11 @@ static struct device *writable(const struct device *dev)
 	return dev->netns->world->devices.at[dev->id];
 }
 
+static bool is_no_switch(const struct device *dev)
+{
+	return !dev->kind->ops->choose_port;
+}
+
 static void add_with_masters(struct devices *devices, struct device *dev)
 {
 	for (; dev; dev = netns_find_ifindex(dev->netns, dev->link.master))
@@ -70,12 +75,21 @@ bool suspects_way_is_open(const struct path *path)
 	return false;
 }
 
+/* Not the end of a pod's veth, nor a guest's port on a switch. */
+static bool may_lead_out(const struct device *dev)
+{
+	const struct device *master = netns_find_ifindex(dev->netns, dev->link.master);
+
+	return dev->has_default_route ||
+	       (dev->ifindex != LOOPBACK_IFINDEX && !dev->kind->ops->has_peer &&
+		!(dev->kind->ops->receives_large && master && !is_no_switch(master)));
+}
+
 /* As with the address of a Kubernetes service, the way may lead into any tunnel, or out. */
 static void add_other_ways(struct devices *devices, const struct netns *ns)
 {
 	vec_for_each(dev, &ns->devices)
-		if (((*dev)->kind->ops->has_underlay || (*dev)->has_default_route) &&
-		    link_is_live(&(*dev)->link))
+		if (may_lead_out(*dev) && link_is_live(&(*dev)->link))
 			vec_push(devices, *dev);
 }
 
@@ -96,13 +110,7 @@ void suspects_add_way(const struct path *path, struct devices *devices)
 		add_other_ways(devices, path->hops.at[i].check.dev->netns);
 }
 
-static bool is_no_switch(const struct device *dev)
-{
-	return !dev->kind->ops->choose_port;
-}
-
-/* Each device once, where it first stands. */
-static void drop_repeats(struct devices *devices)
+void suspects_drop_repeats(struct devices *devices)
 {
 	AUTO_FREE bool *seen = NULL;
 	size_t kept = 0;
@@ -122,7 +130,7 @@ void suspects_add_stacks(struct devices *devices, bool all_ports)
 	struct devices all = { 0 };
 	AUTO_DEVICES(stack);
 
-	drop_repeats(devices);
+	suspects_drop_repeats(devices);
 	vec_for_each(dev, devices) {
 		stack_targets_list(*dev, all_ports ? NULL : is_no_switch, &stack);
 		for (size_t i = stack.len; i--;)
@@ -130,7 +138,7 @@ void suspects_add_stacks(struct devices *devices, bool all_ports)
 	}
 	devices_free(devices);
 	*devices = all;
-	drop_repeats(devices);
+	suspects_drop_repeats(devices);
 }
 
 /* Whether a wire may be behind @dev, rather than a pod or a guest.  A switch has ports for both. */

@@ -18,3 +18,5 @@ void suspects_sort_from_wire(struct devices *devices);
  * limit.  The narrowest come first, and among equals those of the first device.
  */
 struct fix_steps suspects_list(const struct devices *devices);
+/* Leaves each device where it first stands, and none that has gone. */
+void suspects_drop_repeats(struct devices *devices);
