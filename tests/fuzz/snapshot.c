@@ -9,16 +9,13 @@
 #define FROM "--from", "/proc/self/fd/100"
 #define FROM_FD 100
 
-extern const struct command cmd_show, cmd_gso, cmd_path, cmd_set, cmd_explain, cmd_save;
+extern const struct command cmd_show, cmd_gso, cmd_path, cmd_set, cmd_explain, cmd_save, cmd_doctor;
 
 static const struct table_entry commands[] = {
-	{ "", .command = &cmd_show },
-	{ "", .command = &cmd_gso },
-	{ "", .command = &cmd_path },
-	{ "", .command = &cmd_set },
-	{ "", .command = &cmd_explain },
-	{ "", .command = &cmd_save },
-	{ 0 },
+	{ "", .command = &cmd_show },	 { "", .command = &cmd_gso },
+	{ "", .command = &cmd_path },	 { "", .command = &cmd_set },
+	{ "", .command = &cmd_explain }, { "", .command = &cmd_save },
+	{ "", .command = &cmd_doctor },	 { 0 },
 };
 
 static const char *const *const command_lines[] = {
@@ -32,6 +29,7 @@ static const char *const *const command_lines[] = {
 	WORDS("gsoctl", FROM, "path", "--follow", "--to", "192.0.2.7", "--segs", "max"),
 	WORDS("gsoctl", FROM, "-j", "path", "--follow", "--to", "192.0.2.7", "--ingress", "b0",
 	      "--type", "TCPV4", "--vlan", "5"),
+	WORDS("gsoctl", FROM, "-n", "pod", "path", "--to", "10.244.1.5"),
 	WORDS("gsoctl", FROM, "explain", "all"),
 	WORDS("gsoctl", FROM, "save"),
 	WORDS("gsoctl", FROM, "set", "--dry-run", "mv0", "gro-list", "on", "lro", "on"),
@@ -39,15 +37,19 @@ static const char *const *const command_lines[] = {
 	WORDS("gsoctl", FROM, "set", "--dry-run", "all", "sg", "off", "--skip-unsupported"),
 };
 
-static void run_command(const uint8_t *data, size_t size, uint32_t choice)
+static const char *const *const doctor_lines[] = {
+	WORDS("gsoctl", FROM, "doctor"),
+	WORDS("gsoctl", FROM, "-A", "-j", "doctor"),
+};
+
+static void run_command(const uint8_t *data, size_t size, const char *const *words)
 {
 	const int fd = memfd_create("snapshot", 0);
 	int status;
 
 	require(write(fd, data, size) == (ssize_t)size && dup2(fd, FROM_FD) == FROM_FD);
 	close(fd);
-	status = run_command_line(commands,
-				  (char **)command_lines[choice % ARRAY_SIZE(command_lines)]);
+	status = run_command_line(commands, (char **)words);
 	require(status != STATUS_NOT_RESTORED && status != STATUS_SYSTEM);
 }
 
@@ -78,6 +80,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (choice % 8 == 0)
 		require_round_trip(&world);
 	if (choice % 4 == 1)
-		run_command(data, size, choice / 4);
+		run_command(data, size, command_lines[choice / 4 % ARRAY_SIZE(command_lines)]);
+	if (choice % 4 == 2)
+		run_command(data, size, doctor_lines[choice / 4 % ARRAY_SIZE(doctor_lines)]);
 	return 0;
 }

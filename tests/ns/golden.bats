@@ -18,6 +18,10 @@ golden() {
 	golden path path-rare
 }
 
+@test "golden: path and doctor on ordinary machines" {
+	golden machines
+}
+
 @test "golden: dry runs and check" {
 	golden change
 }

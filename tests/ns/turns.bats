@@ -64,7 +64,7 @@ is() {
 	hold_turn
 	waits_its_turn unshare --mount sh -ec '
 		for point in / /run /tmp /dev/shm /proc; do mount -o remount,bind,ro $point 2>/dev/null || :; done
-		! touch /run/writable 2>/dev/null
+		if touch /run/writable 2>/dev/null; then exit 1; fi
 		exec gsoctl "$@"' -
 }
 

@@ -17,6 +17,11 @@ teardown() {
 	clean_up
 }
 
+# keep NAME: with VM_OUT=tests/fixtures/machines, this machine becomes one of the golden tests'.
+keep() {
+	! mountpoint -q /out || gsoctl -A snapshot >"/out/$1.json"
+}
+
 # The virtio NIC, because a dummy offloads nothing under a tag.
 borrow_eth2() {
 	undo "ip -batch - <<<$'link set eth2 down nomaster\naddress flush dev eth2'"
@@ -42,6 +47,7 @@ borrow_eth2() {
 	bridged pod cni0 2
 	is_healthy
 	turn off nic0 tx-udp_tnl-csum-segmentation
+	keep flannel
 
 	sees "pod/eth0 flannel.1 bond0 nic0:split" udp pod 10.244.1.5
 	follow pod 10.244.1.5
@@ -76,6 +82,7 @@ borrow_eth2() {
 	echo 0 >/proc/sys/net/ipv4/neigh/cali0/proxy_delay
 	is_healthy
 	turn off nic0 tx-ipxip4-segmentation
+	keep calico
 
 	# The pod has not resolved its gateway yet.
 	follow pod 10.244.1.5 --proto tcp
@@ -96,6 +103,7 @@ borrow_eth2() {
 	EOF
 	is_healthy
 	turn off nic0 tx-udp_tnl-csum-segmentation
+	keep metadata
 
 	sees "pod/eth0 gnv0 nic0" udp pod 10.244.2.5
 	follow pod 10.244.2.5
@@ -130,6 +138,7 @@ borrow_eth2() {
 	nsenter --net=/run/netns/far wg set wg0 private-key "$far_key" listen-port 51820 \
 		peer "$public" preshared-key "$key" allowed-ips 10.0.1.0/24
 	is_healthy
+	keep wireguard
 
 	# A capture on wg0 comes before its driver, which splits.
 	sees "pod/eth0 wg0 to-far:split => far" udp pod 10.244.1.5
@@ -170,6 +179,7 @@ borrow_eth2() {
 	# The bridge's own flags have no say, and nor has the guest in the other vlan.
 	turn off br0 tso
 	turn off eth2 tx-tcp-segmentation
+	keep guests
 
 	sees "bond0 eth2:split" write vnet0 192.0.2.2 source=192.0.2.1 mac=02:00:00:00:09:01
 	ask path --ingress vnet0 --type TCPV4 --to 192.0.2.2 --to-mac 02:00:00:00:09:01 \
@@ -200,6 +210,7 @@ borrow_eth2() {
 			}
 		}
 	EOF
+	keep nat
 
 	sees "lan/eth0 eth2:split" tcp lan 198.51.100.7
 	follow lan 198.51.100.7 --proto tcp
@@ -246,6 +257,7 @@ all_or_nothing() {
 	ip -n pod neighbour replace 10.0.1.9 lladdr 02:00:00:00:01:09 dev eth0
 	is_healthy
 	turn off nic1 tx-udp-segmentation
+	keep switch
 
 	sees "in any order: pod/eth0 nic0 nic1:split" udp pod 10.0.1.9
 	follow pod 10.0.1.9
