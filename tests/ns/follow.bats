@@ -798,21 +798,26 @@ in_container() {
 	expect hops=seen verdict=whole
 }
 
-@test "a multipath route gives every next hop, and with the ports the one that is taken" {
+@test "a multipath route gives every next hop, and with the flow the one that is taken" {
 	need_multipath
 	two_ways
 	ip route add 10.9.0.0/24 nexthop via 10.0.2.2 nexthop via 10.0.3.2
-	echo 1 >/proc/sys/net/ipv4/fib_multipath_hash_policy
-	local port taken=''
-	for port in {5000..5031}; do
-		sees "$LEFT or $RIGHT" udp pod 10.9.0.1 sport="$port"
+	echo 0 >/proc/sys/net/ipv4/fib_multipath_hash_policy
+	local host taken='' flow=(--source 10.0.1.2 --sport 5000 --dport 9)
+	for host in {1..32}; do
+		sees "$LEFT or $RIGHT" udp pod "10.9.0.$host" sport=5000
 		taken+=$output
 		# The hash has a secret seed, which no snapshot holds.
-		ask_once -n pod path --to 10.9.0.1 --source 10.0.1.2 --sport "$port" --dport 9
+		ask_once -n pod path --to "10.9.0.$host" "${flow[@]}"
 		expect hops=seen
 		[[ $taken != *left* || $taken != *right* ]] || break
 	done
-	assert [ "$port" -lt 5031 ]
+	assert [ "$host" -lt 32 ]
+
+	# Where ports count, so does the hash that a connected socket has drawn.
+	echo 1 >/proc/sys/net/ipv4/fib_multipath_hash_policy
+	ask_once -n pod path --to 10.9.0.1 "${flow[@]}"
+	expect verdict=mixed "hops=in any order: pod/eth0 to-left to-right:split"
 
 	follow pod 10.9.0.1
 	expect verdict=mixed "hops=in any order: pod/eth0 to-left to-right:split"

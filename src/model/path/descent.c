@@ -426,7 +426,8 @@ static void record_step(struct descent *descent, const struct position *at,
 		  verdict_cause_name(xmit_check_cause(check)) ?: "none");
 	vec_push(&descent->record->steps,
 		 (struct step){ *check, depth, at->in_pieces, at->reach, at->tunnel, at->nesting,
-				at->may_be_split, notes_before });
+				at->may_be_split, at->may_be_merged && !splits_any_part(check),
+				notes_before });
 }
 
 /* What a device makes of the packet, and then what lies beyond it. */
@@ -624,9 +625,9 @@ static void start(struct stepper *s, const struct packet *packet)
 	if (query->ingress)
 		at.reach = (struct reach){ REACH_ARRIVAL, .via = query->ingress };
 	at.lost_mark = query->ingress;
-	at.flow.lacks_hash =
-		at.flow.source_port && at.flow.port &&
-		(query->ingress ? query->ingress->kind->ops->distrusts : !packet_is_tcp(packet));
+	/* A socket that connects draws a hash of its own, and any socket may have. */
+	at.flow.lacks_hash = at.flow.source_port && at.flow.port && query->ingress &&
+			     query->ingress->kind->ops->distrusts;
 	if (query->to_mac.len)
 		at.frame = (struct frame){ query->to_mac.bytes[0] & 1 ? FRAME_FOR_GROUP
 								      : FRAME_ADDRESSED,

@@ -14,6 +14,7 @@ struct step {
 	struct device *tunnel; /* as in struct position */
 	uint8_t nesting;
 	bool may_be_split;   /* as in struct position */
+	bool may_be_merged;  /* GRO may have made one packet of the pieces, which would pass here */
 	size_t notes_before; /* the notes on where it leads follow these */
 };
 

@@ -10,7 +10,7 @@ static enum verdict verdict_of(const struct step *step)
 	const enum verdict own = xmit_check_verdict(&step->check);
 
 	if (step->in_pieces && own != VERDICT_FAILS)
-		return VERDICT_SPLIT;
+		return step->may_be_merged ? VERDICT_UNKNOWN : VERDICT_SPLIT;
 	return step->may_be_split && own == VERDICT_WHOLE ? VERDICT_MIXED : own;
 }
 

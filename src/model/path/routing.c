@@ -259,8 +259,6 @@ static void follow_hops(struct stepper *s, const struct position *at,
 	} else {
 		if (hops->len > 1)
 			STEP_NOTE(s, NOTE_MULTIPATH, .dev = culprit(at));
-		else if (first->result == ROUTE_MULTIPATH && at->dev && !s->query->ingress)
-			STEP_NOTE(s, NOTE_OWN_HASH, .dev = at->dev);
 		vec_for_each(hop, hops)
 			send_out(s, at, hop);
 	}

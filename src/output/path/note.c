@@ -26,8 +26,6 @@ static const struct {
 	[NOTE_ROUTE_BRANCHES] = { .code = "policy-rules" },
 	[NOTE_MULTIPATH] = { "multipath",
 			     "the route has several next hops, and each is judged; over IPv4, --source, --sport and --dport can choose one" },
-	[NOTE_OWN_HASH] = { "multipath",
-			    "if its route hashes ports, this is the next hop for an unconnected socket; a connected one draws a hash of its own" },
 	[NOTE_NETFILTER] = { "netfilter",
 			     "netfilter rules may mark, translate, queue or drop the packet" SEE_PROBE },
 	[NOTE_NETFILTER_UNREAD] = { "netfilter",

@@ -231,7 +231,9 @@ void reason_of_hop(struct buf *out, const struct hop *hop)
 	const enum verdict own = xmit_check_verdict(&hop->check);
 
 	if (hop->in_pieces && own != VERDICT_FAILS)
-		buf_puts(out, "already in pieces");
+		buf_puts(out, hop->verdict == VERDICT_UNKNOWN
+				      ? "in pieces, unless GRO has merged them again"
+				      : "already in pieces");
 	if (hop->in_pieces && (own == VERDICT_SPLIT || own == VERDICT_MIXED))
 		buf_puts(out, "; here too, ");
 	if (hop->in_pieces && own == VERDICT_UNKNOWN)

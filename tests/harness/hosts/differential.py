@@ -12,6 +12,8 @@ from plan import Plan
 from referee import Referee, describe
 from shared import Refused, expect, require_sandbox
 
+UNKNOWN_SHARE = 0.03
+
 
 def rehearse(referee):
     """Tests the test: a packet is lost only where that was planned."""
@@ -29,8 +31,6 @@ def judge(referee, snapshot):
     snapshot = snapshot and "multipath-settled" not in traits
     learnt = referee.learnt() if snapshot else None
     answer = referee.ask()
-    if any("unconnected socket" in caveat for caveat in answer["caveats"]):
-        traits.add("unconnected")
     replayed = referee.replay() if snapshot else None
     # A bridge may have learnt an address in between, from the kernel's own multicast reports.
     if replayed and replayed != answer and referee.learnt() != learnt:
@@ -95,7 +95,7 @@ def main():
                 tally["wrong"] += 1
                 print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
     print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
-    return tally["wrong"] > 0
+    return tally["wrong"] > 0 or tally["unknown-hop"] > max(3, UNKNOWN_SHARE * args.count)
 
 
 if __name__ == "__main__":

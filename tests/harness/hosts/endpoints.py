@@ -11,11 +11,10 @@ MIN_TTL = {socket.AF_INET: (socket.SOL_IP, 21), socket.AF_INET6: (socket.IPPROTO
 Flow = collections.namedtuple("Flow", "source sport dport mark")
 
 
-def connect(stack, ns, packet, here, there, mark=0, deaf=False, hashed=True):
+def connect(stack, ns, packet, here, there, mark=0, deaf=False):
     """
     TCP's repair mode yields an established connection without a handshake.  A @deaf one ignores
-    ICMP errors, which would make it send again in shorter segments.  Connecting draws a hash
-    that overrides the ports in a router's choice of next hop, so a UDP socket can do without.
+    ICMP errors, which would make it send again in shorter segments.
     """
     tcp = packet.protocol == "tcp"
     end = open_end(stack, ns, socket.AF_INET6 if ":" in there[0] else socket.AF_INET, packet)
@@ -26,8 +25,7 @@ def connect(stack, ns, packet, here, there, mark=0, deaf=False, hashed=True):
     if tcp and deaf:
         end.setsockopt(*MIN_TTL[end.family], 255)
     end.bind(here)
-    if tcp or hashed:
-        end.connect(there)
+    end.connect(there)
     if tcp:
         establish(stack, end)
     end.setblocking(False)

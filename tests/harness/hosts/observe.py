@@ -91,8 +91,7 @@ class Observer:
         with contextlib.ExitStack() as stack:
             here, sender, sink = (flow.source, flow.sport), None, None
             if not plan.guest:
-                sender = connect(stack, self.host.spaces[0], packet, here, there, flow.mark, True,
-                                 "unconnected" not in self.host.traits)
+                sender = connect(stack, self.host.spaces[0], packet, here, there, flow.mark, True)
                 here = sender.getsockname()[:2]
             if plan.sink:
                 sink = connect(stack, plan.sink.ns, packet, there, here)
@@ -160,7 +159,7 @@ class Observer:
             # In a round that took long, the whole guest may have stood still.
             silence += min(time.monotonic() - start, wait / 2)
 
-        states = {device: self.state(device, frames[device], packet)
+        states = {device: self.state(device, frames, packet)
                   for device in sorted(frames, key=lambda device: frames[device][0].time)}
         taps = frozenset(tap for tap in self.taps if read[tap] and tap in states)
         intact = received in (b"", payload) and all(
@@ -169,8 +168,8 @@ class Observer:
 
     @staticmethod
     def state(device, frames, packet):
-        # WireGuard splits behind the point of capture.
-        if device.kind == "wireguard" and packet.segs > 1:
-            return "split"
-        whole = len(frames) == 1 and frames[0].length > packet.size * packet.segs
+        # WireGuard works behind the point of capture, so its packets are seen on the next device.
+        if device.kind == "wireguard":
+            device = next((below for below in frames if below.feeder is device), device)
+        whole = len(frames[device]) == 1 and frames[device][0].length > packet.size * packet.segs
         return "whole" if whole else "split"

@@ -1,7 +1,6 @@
 """Holds what gsoctl says of a host against what the kernel does with a packet."""
 
 import json
-import re
 import subprocess
 
 from disturb import MOST
@@ -12,7 +11,6 @@ from shared import expect
 # A packet this long reaches the usual gso_max_size with its headers.
 NEAR_64K = 65536 - 200
 LIMITS = {"size-limit", "segs-limit"}
-MAY_MERGE = re.compile(r"(?P<name>\S+)( \(netns (?P<netns>\S+)\))?: its GRO may merge some ")
 
 
 def describe(answer):
@@ -168,22 +166,20 @@ class Referee:
         self.check(end["kind"] != "local" or "tunnel" not in self.host.traits, "a blind arrival")
         return end
 
-    def perhaps_merged(self, notes):
-        """The hops behind a GRO that, as a note warns, may merge a tunnel's pieces again."""
-        senders = {self.find(match["netns"], match["name"]).peer
-                   for note in notes if (match := MAY_MERGE.match(note["text"]))}
-        return {device for device in self.host.devices
-                if device.in_underlay and senders.intersection(device.upstream())}
-
     def compare_hops(self, answer, real):
-        hops, doubted = answer["hops"], self.perhaps_merged(answer["notes"])
+        hops = answer["hops"]
         order, said = [self.find(hop["netns"], hop["name"]) for hop in hops], {}
         for device, hop in zip(order, hops):
             said.setdefault(device, set()).update(
                 ("whole", "split") if hop["verdict"] == "mixed" else [hop["verdict"]])
-        seen = {device: {"split"} if device in doubted and "fails" not in states else states
-                for device, states in real.hops.items()}
-        self.check(said == seen, "wrong hops")
+        self.check(said.keys() == real.hops.keys(), "wrong hops")
+        for device, states in real.hops.items():
+            if "unknown" in said[device]:
+                self.check(real.splits.intersection(device.upstream()), "a needless doubt")
+                self.check(said[device] - {"unknown"} <= states, "wrong hops")
+                self.host.traits.add("unknown-hop")
+            else:
+                self.check(said[device] == states, "wrong hops")
         for fate in real.fates:
             times = list(fate.states)
             self.check(all(device.feeder in [None] + times[:index]
