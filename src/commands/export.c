@@ -163,7 +163,7 @@ static int refuse_unsafe(const struct policy *policy, const struct catalog *any,
 {
 	const struct resolve_options how = { .all_optional = true };
 	AUTO_FREE struct section *sections = xcalloc(policy->sections.len, sizeof(*sections));
-	struct policy here = { .sections = { sections } };
+	struct policy here = { .sections = { .at = sections } };
 	CLEANUP(plan_free) struct plan plan = { 0 };
 	AUTO_SESSION(machine);
 	AUTO_BUF(text);
