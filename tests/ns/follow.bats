@@ -804,15 +804,15 @@ in_container() {
 	ip route add 10.9.0.0/24 nexthop via 10.0.2.2 nexthop via 10.0.3.2
 	echo 0 >/proc/sys/net/ipv4/fib_multipath_hash_policy
 	local host taken='' flow=(--source 10.0.1.2 --sport 5000 --dport 9)
-	for host in {1..32}; do
-		sees "$LEFT or $RIGHT" udp pod "10.9.0.$host" sport=5000
+	for host in {2..33}; do
+		sees "${LEFT% =>*} or ${RIGHT% =>*}" udp pod "10.9.0.$host" sport=5000
 		taken+=$output
 		# The hash has a secret seed, which no snapshot holds.
 		ask_once -n pod path --to "10.9.0.$host" "${flow[@]}"
 		expect hops=seen
 		[[ $taken != *left* || $taken != *right* ]] || break
 	done
-	assert [ "$host" -lt 32 ]
+	assert [ "$host" -lt 33 ]
 
 	# Where ports count, so does the hash that a connected socket has drawn.
 	echo 1 >/proc/sys/net/ipv4/fib_multipath_hash_policy
