@@ -164,7 +164,7 @@ static uint16_t datagram_size(const struct udp_check *udp, const struct endpoint
 
 	if (udp->kind == SINK_UDP_SMALL || room < SMALL_BYTES)
 		return SMALL_BYTES;
-	return (uint16_t)MIN(room, WIRE_BURST_BYTES / 4);
+	return (uint16_t)MIN(room, (int)WIRE_BURST_BYTES / 4);
 }
 
 static bool run_rounds(struct udp_check *udp, const struct endpoint *to, uint64_t capacity)
