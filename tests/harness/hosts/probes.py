@@ -64,7 +64,7 @@ def run_probe(referee):
                                                       segs=answer["prediction"]["segs"])
     frames = captured(observer, packet)
     expect((result.returncode == 0) == (answer["verdict"] == "whole"), "wrong exit status")
-    states = {device: Observer.state(device, frames[device], packet) for device in frames}
+    states = {device: Observer.state(device, frames, packet) for device in frames}
     taps = frozenset(tap for tap in observer.taps
                      if any(len(data) > packet.size // 2 for data in list(read_all(tap.file.read))))
     return answer, frames, Fate(states, taps, received == packet.size * packet.segs, True, None)
