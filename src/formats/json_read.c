@@ -5,6 +5,7 @@
  */
 #include "formats/json_read.h"
 
+#include <inttypes.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/library.h"
@@ -175,8 +176,9 @@ static int parse_end(struct json_reader *reader)
 		return 0;
 	if (reader->begun && !reader->depth)
 		return syntax_error(reader);
-	return fail(&reader->fault, STATUS_USAGE, "%s: the %s is truncated, after %zu bytes",
-		    reader->input->name, reader->what, reader->input->consumed);
+	return fail(&reader->fault, STATUS_USAGE,
+		    "%s: the %s is truncated, after %" PRIu64 " bytes", reader->input->name,
+		    reader->what, reader->input->consumed);
 }
 
 /* yajl makes up a character for a high surrogate that no low one follows. */

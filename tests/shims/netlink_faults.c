@@ -174,7 +174,13 @@ ssize_t sendto(int fd, const void *buf, size_t n, int flags, const struct sockad
 	return errnum ? failure(errnum) : NEXT(sendto)(fd, copy, n, flags, addr, addr_len);
 }
 
-int ioctl(int fd, unsigned long request, ...)
+#ifdef __GLIBC__
+typedef unsigned long ioctl_request;
+#else
+typedef int ioctl_request;
+#endif
+
+int ioctl(int fd, ioctl_request request, ...)
 {
 	va_list args;
 	void *argument;

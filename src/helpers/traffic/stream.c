@@ -19,7 +19,7 @@ ssize_t stream_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods)
 	struct iovec parts[STREAM_PERIODS_MAX];
 	size_t count = 0;
 
-	for (size_t at = offset % WIRE_PERIOD; count < periods && limit; at = 0) {
+	for (size_t at = (size_t)(offset % WIRE_PERIOD); count < periods && limit; at = 0) {
 		parts[count] = (struct iovec){ (void *)(wire_pattern() + at),
 					       (size_t)MIN(WIRE_PERIOD - at, limit) };
 		limit -= parts[count++].iov_len;
@@ -29,7 +29,7 @@ ssize_t stream_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods)
 
 ssize_t stream_read(int fd, uint64_t offset, uint64_t limit, bool *damaged)
 {
-	const size_t at = offset % WIRE_PERIOD;
+	const size_t at = (size_t)(offset % WIRE_PERIOD);
 	uint8_t buffer[WIRE_PERIOD];
 	const ssize_t len = recv(fd, buffer, (size_t)MIN(WIRE_PERIOD - at, limit), 0);
 
