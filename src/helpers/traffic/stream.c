@@ -24,7 +24,8 @@ ssize_t stream_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods)
 					       (size_t)MIN(WIRE_PERIOD - at, limit) };
 		limit -= parts[count++].iov_len;
 	}
-	return sendmsg(fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = count }, MSG_NOSIGNAL);
+	return sendmsg(fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = (uint16_t)count },
+		       MSG_NOSIGNAL);
 }
 
 ssize_t stream_read(int fd, uint64_t offset, uint64_t limit, bool *damaged)
