@@ -15,12 +15,6 @@
 #include "base/descriptors.h"
 #include "base/log.h"
 
-enum {
-	SHELL_CANNOT_RUN = 126,
-	SHELL_NOT_FOUND = 127,
-	SHELL_SIGNALLED = 128,
-};
-
 static void discard(int fd, int flags)
 {
 	AUTO_CLOSE int null = open("/dev/null", flags | O_CLOEXEC);

@@ -9,6 +9,12 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+enum {
+	SHELL_CANNOT_RUN = 126,
+	SHELL_NOT_FOUND = 127,
+	SHELL_SIGNALLED = 128,
+};
+
 struct child_setup {
 	char **argv;
 	int netns_fd; /* -1 to stay where we are */

@@ -36,25 +36,23 @@ static void find_unsafe(const struct devices *suspects, void *context)
 static int drop_unsafe(struct bisection *bisection, struct fix_steps *steps, struct error *err)
 {
 	struct pruning pruning = { &bisection->ways_back, .steps = steps };
-	size_t kept = 0;
 
-	while (kept < steps->len && harm_is_conceivable(steps)) {
+	while (steps->len && harm_is_conceivable(steps)) {
 		const int failed =
 			hazard_search_run(&bisection->hazards, find_unsafe, &pruning, err);
+		size_t kept = 0;
 
 		vec_for_each(blame, &pruning.blames)
 			steps->at[blame->step].dev = NULL;
 		vec_free(&pruning.blames);
 		if (failed)
 			return -1;
-		kept = 0;
 		vec_for_each(step, steps)
 			if (step->dev)
 				steps->at[kept++] = *step;
-		if (kept < steps->len) {
-			steps->len = kept;
-			kept = 0;
-		}
+		if (kept == steps->len)
+			break;
+		steps->len = kept;
 	}
 	return 0;
 }

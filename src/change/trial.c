@@ -49,30 +49,40 @@ static int read_link_state(struct host *host, struct device *dev, bool *is_back,
 	return 0;
 }
 
+/* Sets @was_down if it had to wait. */
+static int await_link(struct host *host, struct device *dev, int64_t deadline, bool *was_down,
+		      struct error *err)
+{
+	for (;;) {
+		bool is_back;
+
+		if (check_interrupted(err) || read_link_state(host, dev, &is_back, err))
+			return -1;
+		if (is_back)
+			return 0;
+		if (now_ms() > deadline)
+			return fail(err, STATUS_REFUSED, "the link of %s has not come back",
+				    dev->name);
+		*was_down = true;
+		usleep(LINK_POLL_MS * 1000);
+	}
+}
+
 /* Only a card resets, and the devices above it then follow. */
 int trial_await_links(struct guarded *change, struct error *err)
 {
 	const int64_t deadline = now_ms() + LINK_PATIENCE_MS;
-	bool any_was_down = false;
+	struct host *host = change->kernel.host;
+	bool was_down = false;
 
-	for (int only_cards = 1; only_cards >= !any_was_down; only_cards--) {
-		vec_for_each(dev, &change->tx.plan.devices) {
-			bool is_back = only_cards && !(*dev)->kind->is_nic;
-
-			while (!is_back) {
-				if (check_interrupted(err) ||
-				    read_link_state(change->kernel.host, *dev, &is_back, err))
-					return -1;
-				if (!is_back && now_ms() > deadline)
-					return fail(err, STATUS_REFUSED,
-						    "the link of %s has not come back",
-						    (*dev)->name);
-				if (!is_back)
-					usleep(LINK_POLL_MS * 1000);
-				any_was_down |= !is_back;
-			}
-		}
-	}
+	vec_for_each(dev, &change->tx.plan.devices)
+		if ((*dev)->kind->is_nic && await_link(host, *dev, deadline, &was_down, err))
+			return -1;
+	if (!was_down)
+		return 0;
+	vec_for_each(dev, &change->tx.plan.devices)
+		if (await_link(host, *dev, deadline, &was_down, err))
+			return -1;
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/signals.h"
 #include "change/review.h"
 #include "cli/run.h"
@@ -92,7 +93,7 @@ static int check_savable(const char *path, const struct catalog *catalog, struct
 
 static bool shell_cannot_run(int status)
 {
-	return status == 126 || status == 127;
+	return status == SHELL_CANNOT_RUN || status == SHELL_NOT_FOUND;
 }
 
 static bool sink_test_cannot_run(int status)
