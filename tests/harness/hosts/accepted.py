@@ -2,15 +2,14 @@
 real TCP or UDP without a word.  With --force, it counts the refusals that real traffic confirms."""
 
 import argparse
-import collections
 import contextlib
 import os
 import random
 import sys
 
 from delivery import lost_datagrams, lost_segments
-from host import Host
-from shared import Refused, expect, require_sandbox
+from shared import expect, require_sandbox
+from tally import Tally
 
 ROUTE = "initcwnd 200 rto_min 10s"
 FEATURES = ["tso", "uso", "gso", "tx", "sg", "gro", "gro", "gro", "rx-udp-gro-forwarding",
@@ -135,16 +134,12 @@ def main():
     # A second processor would reorder packets, which TCP takes for a loss.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
-    tally = collections.Counter(wrong=0)
+    tally = Tally(wrong=0)
     for seed in range(args.seed, args.seed + args.count):
-        with Host() as host:
-            try:
-                trial(host, seed, args, tally)
-                tally.update(host.traits | {"hosts"})
-            except (AssertionError, Refused, OSError) as error:
-                tally["wrong"] += 1
-                print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
-    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
+        with tally.host(seed) as host:
+            trial(host, seed, args, tally)
+            tally.update(host.traits | {"hosts"})
+    tally.report()
     return tally["wrong"] > 0
 
 

@@ -1,7 +1,6 @@
 """Compares "gsoctl doctor" with captures of full-size traffic on random spoiled nodes."""
 
 import argparse
-import collections
 import contextlib
 import json
 import random
@@ -12,8 +11,8 @@ import time
 from capture import Capture
 from disturb import TSO, USO
 from endpoints import connect
-from host import Host
-from shared import TUNNEL_TYPES, Packet, Refused, expect, require_sandbox
+from shared import TUNNEL_TYPES, Packet, expect, require_sandbox
+from tally import Tally
 
 MAGIC = b"\xa5\xc3\x96\x5a"
 MAC = "02:00:00:00:09:01"
@@ -237,16 +236,12 @@ def main():
     args = parser.parse_args()
     require_sandbox()
 
-    tally = collections.Counter(wrong=0)
+    tally = Tally(wrong=0)
     for seed in range(args.seed, args.seed + args.count):
-        with Host() as host:
-            try:
-                traits = (mtu_trial if args.mtu else trial)(host, random.Random(seed))
-                tally.update(traits | host.traits | {"hosts"})
-            except (AssertionError, Refused, OSError) as error:
-                tally["wrong"] += 1
-                print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
-    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
+        with tally.host(seed) as host:
+            traits = (mtu_trial if args.mtu else trial)(host, random.Random(seed))
+            tally.update(traits | host.traits | {"hosts"})
+    tally.report()
     return tally["wrong"] > 0
 
 

@@ -1,16 +1,15 @@
 """Compares "gsoctl path" with the kernel on random hosts, within tests/sandbox."""
 
 import argparse
-import collections
 import sys
 
 from abilities import abilities
 from dice import Dice
 from disturb import MOST, Disturber
-from host import Host
 from plan import Plan
 from referee import Referee, describe
-from shared import Refused, expect, require_sandbox
+from shared import expect, require_sandbox
+from tally import Tally
 
 UNKNOWN_SHARE = 0.03
 
@@ -81,20 +80,16 @@ def main():
     args = parser.parse_args()
     require_sandbox()
 
-    able, tally = abilities(), collections.Counter(wrong=0)
+    able, tally = abilities(), Tally(wrong=0)
     if "tap" not in able:
         sys.exit("this user cannot make a tap")
     for seed in range(args.seed, args.seed + args.count):
         dice = Dice(seed)
         dice.abilities = able
-        with Host() as host:
-            try:
-                trial(host, dice, seed % args.snapshot_every == 0, args)
-                tally.update(host.traits | {"hosts"})
-            except (AssertionError, Refused, OSError) as error:
-                tally["wrong"] += 1
-                print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
-    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
+        with tally.host(seed) as host:
+            trial(host, dice, seed % args.snapshot_every == 0, args)
+            tally.update(host.traits | {"hosts"})
+    tally.report()
     return tally["wrong"] > 0 or tally["unknown-hop"] > max(3, UNKNOWN_SHARE * args.count)
 
 

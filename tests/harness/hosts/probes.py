@@ -13,12 +13,12 @@ import wireguard
 from abilities import abilities
 from dice import Dice
 from disturb import Disturber
-from host import Host
 from observe import ICMP, Fate, Observer, protocol_and_port, read_all
 from outcome import Outcome
 from plan import Plan
 from referee import Referee
-from shared import WINDOW, Refused, expect, require_sandbox
+from shared import WINDOW, expect, require_sandbox
+from tally import Tally
 
 DISCARD_PORT = 9
 
@@ -135,24 +135,20 @@ def main():
     args = parser.parse_args()
     require_sandbox()
 
-    able, tally = abilities(), collections.Counter(wrong=0)
+    able, tally = abilities(), Tally(wrong=0)
     for seed in itertools.count(args.seed):
         if tally["hosts"] + tally["wrong"] == args.count:
             break
         dice = Dice(seed)
         dice.abilities = able
-        with Host() as host:
-            try:
-                plan = Plan(host, dice, options=False)
-                plan.build()
-                # probe sends from a socket, and never from a guest.
-                if not plan.guest:
-                    trial(host, plan)
-                    tally.update(host.traits | {"hosts"})
-            except (AssertionError, Refused, OSError) as error:
-                tally["wrong"] += 1
-                print(f"seed {seed}:\n{host}\nseed {seed}: {error}\n", flush=True)
-    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
+        with tally.host(seed) as host:
+            plan = Plan(host, dice, options=False)
+            plan.build()
+            # probe sends from a socket, and never from a guest.
+            if not plan.guest:
+                trial(host, plan)
+                tally.update(host.traits | {"hosts"})
+    tally.report()
     return tally["wrong"] > 0
 
 
