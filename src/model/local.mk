@@ -8,10 +8,33 @@ libgsoctl_a_SOURCES += \
 	src/model/bisect/suspects.h \
 	src/model/connect.c \
 	src/model/connect.h \
+	src/model/decode/decoded.c \
+	src/model/decode/decoded.h \
+	src/model/decode/layout.c \
+	src/model/decode/layout.h \
+	src/model/decode/origin.c \
+	src/model/decode/origin.h \
+	src/model/decode/report.h \
+	src/model/decode/type_bits.c \
+	src/model/decode/type_bits.h \
 	src/model/device.c \
 	src/model/device.h \
 	src/model/diff.c \
 	src/model/diff.h \
+	src/model/doctor/coverage.c \
+	src/model/doctor/coverage.h \
+	src/model/doctor/diagnosis.c \
+	src/model/doctor/diagnosis.h \
+	src/model/doctor/prescription.c \
+	src/model/doctor/prescription.h \
+	src/model/doctor/problem.c \
+	src/model/doctor/problem.h \
+	src/model/doctor/remedy.c \
+	src/model/doctor/remedy.h \
+	src/model/doctor/traffic.c \
+	src/model/doctor/traffic.h \
+	src/model/doctor/ways_out.c \
+	src/model/doctor/ways_out.h \
 	src/model/export.c \
 	src/model/export.h \
 	src/model/failover.c \
@@ -27,15 +50,127 @@ libgsoctl_a_SOURCES += \
 	src/model/faults/table.h \
 	src/model/faults/tunnels.c \
 	src/model/faults/tunnels.h \
+	src/model/features/catalog.c \
+	src/model/features/catalog.h \
+	src/model/features/featset.h \
+	src/model/features/feature.c \
+	src/model/features/feature.h \
+	src/model/features/finding.c \
+	src/model/features/finding.h \
+	src/model/features/fix_search.c \
+	src/model/features/fix_search.h \
+	src/model/features/goal.c \
+	src/model/features/goal.h \
+	src/model/features/gro_flags.c \
+	src/model/features/gro_flags.h \
+	src/model/features/intent.c \
+	src/model/features/intent.h \
+	src/model/features/leftover.c \
+	src/model/features/leftover.h \
+	src/model/features/limit_finding.c \
+	src/model/features/limit_finding.h \
+	src/model/features/limit_goal.c \
+	src/model/features/limit_goal.h \
+	src/model/features/limit_rules.c \
+	src/model/features/limit_rules.h \
+	src/model/features/managers.c \
+	src/model/features/managers.h \
+	src/model/features/rules.c \
+	src/model/features/rules.h \
+	src/model/features/settling.h \
+	src/model/features/simulation.c \
+	src/model/features/simulation.h \
+	src/model/features/stack_targets.c \
+	src/model/features/stack_targets.h \
+	src/model/features/surprise.c \
+	src/model/features/surprise.h \
 	src/model/flow.h \
 	src/model/gso_type.c \
 	src/model/gso_type.h \
 	src/model/ipsec.c \
 	src/model/ipsec.h \
+	src/model/kinds/bond.c \
+	src/model/kinds/bridge.c \
+	src/model/kinds/bridging.c \
+	src/model/kinds/bridging.h \
+	src/model/kinds/crypto.c \
+	src/model/kinds/end.c \
+	src/model/kinds/gre.c \
+	src/model/kinds/ip_tunnel.c \
+	src/model/kinds/kind.h \
+	src/model/kinds/macvlan.c \
+	src/model/kinds/masks.c \
+	src/model/kinds/masks.h \
+	src/model/kinds/ovs.c \
+	src/model/kinds/pair.c \
+	src/model/kinds/ports.c \
+	src/model/kinds/ports.h \
+	src/model/kinds/qdisc.c \
+	src/model/kinds/qdisc.h \
+	src/model/kinds/registry.c \
+	src/model/kinds/registry.h \
+	src/model/kinds/remotes.c \
+	src/model/kinds/remotes.h \
+	src/model/kinds/stacked.h \
+	src/model/kinds/tun.c \
+	src/model/kinds/tunnel.c \
+	src/model/kinds/tunnel.h \
+	src/model/kinds/udp_tunnel.c \
+	src/model/kinds/unknown.c \
+	src/model/kinds/vlan.c \
+	src/model/kinds/vrf.c \
 	src/model/limit.c \
 	src/model/limit.h \
 	src/model/link.c \
 	src/model/link.h \
+	src/model/path/annotate.c \
+	src/model/path/annotate.h \
+	src/model/path/black_hole.c \
+	src/model/path/black_hole.h \
+	src/model/path/branches.c \
+	src/model/path/branches.h \
+	src/model/path/descent.c \
+	src/model/path/descent.h \
+	src/model/path/ending.h \
+	src/model/path/facts.c \
+	src/model/path/facts.h \
+	src/model/path/fix.c \
+	src/model/path/fix.h \
+	src/model/path/gro.c \
+	src/model/path/gro.h \
+	src/model/path/guess.c \
+	src/model/path/guess.h \
+	src/model/path/judge.c \
+	src/model/path/judge.h \
+	src/model/path/jumbo.c \
+	src/model/path/jumbo.h \
+	src/model/path/memo.c \
+	src/model/path/memo.h \
+	src/model/path/note.h \
+	src/model/path/obstacle.h \
+	src/model/path/oversize.c \
+	src/model/path/oversize.h \
+	src/model/path/packet.c \
+	src/model/path/packet.h \
+	src/model/path/path.c \
+	src/model/path/path.h \
+	src/model/path/query.h \
+	src/model/path/receive.c \
+	src/model/path/receive.h \
+	src/model/path/routing.c \
+	src/model/path/routing.h \
+	src/model/path/sizes.c \
+	src/model/path/sizes.h \
+	src/model/path/standby.c \
+	src/model/path/standby.h \
+	src/model/path/step.c \
+	src/model/path/step.h \
+	src/model/path/verdict.c \
+	src/model/path/verdict.h \
+	src/model/path/walk.c \
+	src/model/path/walk.h \
+	src/model/path/xmit_check.c \
+	src/model/path/xmit_check.h \
 	src/model/policy.c \
 	src/model/policy.h \
 	src/model/qdisc.h \
@@ -62,8 +197,3 @@ libgsoctl_a_SOURCES += \
 	src/model/world.c \
 	src/model/world.h
 
-include src/model/decode/local.mk
-include src/model/doctor/local.mk
-include src/model/features/local.mk
-include src/model/kinds/local.mk
-include src/model/path/local.mk

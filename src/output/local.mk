@@ -9,6 +9,10 @@ libgsoctl_a_SOURCES += \
 	src/output/device.h \
 	src/output/diff.c \
 	src/output/diff.h \
+	src/output/doctor/diagnosis.c \
+	src/output/doctor/diagnosis.h \
+	src/output/doctor/problem.c \
+	src/output/doctor/problem.h \
 	src/output/ethtool_text.c \
 	src/output/ethtool_text.h \
 	src/output/events.c \
@@ -33,6 +37,18 @@ libgsoctl_a_SOURCES += \
 	src/output/metrics.h \
 	src/output/outcome.c \
 	src/output/outcome.h \
+	src/output/path/ending.c \
+	src/output/path/ending.h \
+	src/output/path/fix.c \
+	src/output/path/fix.h \
+	src/output/path/note.c \
+	src/output/path/note.h \
+	src/output/path/path.c \
+	src/output/path/path.h \
+	src/output/path/qdisc.c \
+	src/output/path/qdisc.h \
+	src/output/path/reason.c \
+	src/output/path/reason.h \
 	src/output/sheet.c \
 	src/output/sheet.h \
 	src/output/shell_words.c \
@@ -47,5 +63,3 @@ libgsoctl_a_SOURCES += \
 	src/output/warnings.c \
 	src/output/warnings.h
 
-include src/output/doctor/local.mk
-include src/output/path/local.mk
