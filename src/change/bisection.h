@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The search of model/bisect/search.h, carried out on the kernel as one temporary change. */
+/* The search of model/advice/bisect.h, carried out on the kernel as one temporary change. */
 #pragma once
 
 #include "change/trial.h"
-#include "model/bisect/search.h"
+#include "model/advice/bisect.h"
 #include "session/hazard_search.h"
 
 /* One state, and the runs of the command in it. */

@@ -5,7 +5,7 @@
 #include "change/lease.h"
 #include "change/revert.h"
 #include "kernel/answer.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 
 void guarded_init(struct guarded *change, struct host *host)
 {

@@ -2,7 +2,7 @@
 #include "change/plan.h"
 
 #include "model/features/stack_targets.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 struct record *plan_record(const struct plan *plan, const struct device *dev)
 {

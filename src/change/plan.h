@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/features/finding.h"
-#include "model/policy.h"
+#include "model/policy/policy.h"
 
 /* A device that is asked something, or that the requests to others can affect. */
 struct record {

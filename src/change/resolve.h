@@ -3,7 +3,7 @@
 #pragma once
 
 #include "change/plan.h"
-#include "model/policy.h"
+#include "model/policy/policy.h"
 #include "session/session.h"
 
 struct resolve_options {

@@ -5,7 +5,7 @@
 
 #include "change/insist.h"
 #include "model/features/limit_rules.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* A failed call may well work again, and a write can disturb a device restored before it. */
 #define PASSES 3

@@ -10,7 +10,7 @@
 #include "change/side_effects.h"
 #include "kernel/presence.h"
 #include "model/features/limit_finding.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 static int check_named(const struct plan *plan, enum status code, struct error *err)
 {

@@ -9,7 +9,7 @@
 #include "cli/parse.h"
 #include "cli/source.h"
 #include "model/features/goal.h"
-#include "model/gso_type.h"
+#include "model/packet/gso_type.h"
 #include "session/session.h"
 
 /* The exit status that tells the shell to offer files. */

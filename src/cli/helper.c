@@ -5,7 +5,7 @@
 
 #include "base/helper.h"
 #include "base/text.h"
-#include "model/bisect/sink_checks.h"
+#include "model/advice/sink_checks.h"
 
 static int run_helper(const struct invocation *inv, const char *program, struct error *err)
 {

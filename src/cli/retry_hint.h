@@ -4,7 +4,7 @@
 
 #include "change/review.h"
 #include "cli/command.h"
-#include "model/policy.h"
+#include "model/policy/policy.h"
 #include "session/session.h"
 
 /*

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "model/policy.h"
+#include "model/policy/policy.h"
 #include "session/session.h"
 
 /* For the commands that can answer from anywhere. */

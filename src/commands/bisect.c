@@ -13,8 +13,8 @@
 #include "cli/source.h"
 #include "commands/measure.h"
 #include "formats/policy.h"
-#include "model/bisect/sink_checks.h"
-#include "model/bisect/suspects.h"
+#include "model/advice/sink_checks.h"
+#include "model/advice/suspects.h"
 #include "session/suspects.h"
 
 #define REPEAT_MAX 1000

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/source.h"
 #include "model/features/feature.h"
-#include "model/limit.h"
+#include "model/features/limit.h"
 #include "output/device.h"
 #include "session/session.h"
 

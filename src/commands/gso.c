@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/source.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/judge.h"
 #include "model/path/standby.h"
 #include "output/path/path.h"

@@ -14,7 +14,7 @@
  */
 #include "formats/kernel_log_reports.h"
 
-#include "model/release.h"
+#include "model/net/release.h"
 
 #define DUMP_MARKS (BIT(MARK_LENGTHS) | BIT(MARK_GSO) | BIT(MARK_STATE) | BIT(MARK_DEVICE))
 #define WARNING_MARKS (BIT(MARK_CAPS) | BIT(MARK_HEADING))

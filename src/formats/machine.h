@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/input.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* These fill an empty @world and connect it.  The caller frees it, after a failure too. */
 int machine_read(struct input *input, struct world *world, struct error *err);

@@ -2,7 +2,7 @@
 /* An exported policy as the files of systemd and netplan, or as a script of nmcli commands. */
 #pragma once
 
-#include "model/export.h"
+#include "model/policy/export.h"
 
 /* After nearly every other file but 99-default.link. */
 #define LINK_PREFIX "98-gsoctl-"

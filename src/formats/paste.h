@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/input.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* Fills an empty @world and connects it.  The caller frees it, after a failure too. */
 int paste_read(struct input *input, struct world *world, struct error *err);

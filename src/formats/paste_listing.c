@@ -4,8 +4,8 @@
 #include <linux/if_ether.h>
 #include <stdio.h>
 
-#include "model/connect.h"
-#include "model/limit.h"
+#include "model/features/connect.h"
+#include "model/features/limit.h"
 
 static const struct feature_label *label_called(const char *name)
 {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "model/features/feature.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 #define KIND_PASTED "unknown"
 #define PASTE_DEVICES_MAX 100000

@@ -4,7 +4,7 @@
 
 #include "formats/input.h"
 #include "model/features/fix_search.h"
-#include "model/policy.h"
+#include "model/policy/policy.h"
 
 #define POLICY_DIRECTORY SYSCONFDIR "/gsoctl.d"
 /* The first line of what the save command writes. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/features/managers.h"
-#include "model/site.h"
+#include "model/policy/site.h"
 
 /*
  * Reads the machine that an export to @directory is for: the tree in which that is one of

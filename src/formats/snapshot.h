@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/input.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 #define SNAPSHOT_VERSION 1
 

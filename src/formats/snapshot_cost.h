@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "formats/snapshot_fields.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* These leave out the lists that the part has in turn. */
 uint64_t snapshot_cost_of_name(const char *name);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/snapshot_fields.h"
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 #define MEMBER(owner, member) \
 	.offset = offsetof(struct owner, member), .size = sizeof(((struct owner *)NULL)->member)

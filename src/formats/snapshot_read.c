@@ -11,7 +11,7 @@
 #include "formats/mask.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot_cost.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 #include "model/kinds/registry.h"
 
 /* The most text that snapshot_write() spends on what takes one byte of memory. */

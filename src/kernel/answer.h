@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Asking the kernel what a walk has wanted to know.  See model/path/facts.h. */
+/* Asking the kernel what a walk has wanted to know.  See model/net/facts.h. */
 #pragma once
 
 #include "kernel/host.h"

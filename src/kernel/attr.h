@@ -7,7 +7,7 @@
 
 #include <libmnl/libmnl.h>
 
-#include "model/address.h"
+#include "model/net/address.h"
 
 void attr_parse(const void *start, size_t len, const struct nlattr **table, size_t count);
 void attr_parse_after(const struct nlmsghdr *message, size_t offset, const struct nlattr **table,

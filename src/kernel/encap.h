@@ -3,6 +3,6 @@
 #pragma once
 
 #include "kernel/attr.h"
-#include "model/route.h"
+#include "model/net/route.h"
 
 struct route_encap encap_parse(const struct nlattr *type, const struct nlattr *nest);

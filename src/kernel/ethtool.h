@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/netlink.h"
-#include "model/device.h"
+#include "model/net/device.h"
 
 struct ethtool_family {
 	uint16_t id;

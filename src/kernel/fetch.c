@@ -11,7 +11,7 @@
 #include "kernel/tables.h"
 #include "kernel/underlay.h"
 #include "kernel/xfrm.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 
 #define IMPLY_LINK                                                                                 \
 	(NEED_LOWERS | NEED_UNDERLAY | NEED_MASTERS | NEED_PEER | NEED_NEIGHBOURS | NEED_DETAILS | \

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/collect.h"
-#include "model/selector.h"
+#include "model/policy/selector.h"
 
 enum need {
 	NEED_LINK = BIT(0),	/* implied by the next five, and by the last two */

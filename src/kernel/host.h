@@ -4,7 +4,7 @@
 
 #include "kernel/ethtool.h"
 #include "kernel/namespaces.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 enum socket_use {
 	/* For requests.  These can be closed at any time, and open again when they are needed. */

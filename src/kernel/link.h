@@ -3,8 +3,8 @@
 #pragma once
 
 #include "kernel/netlink.h"
-#include "model/device.h"
-#include "model/limit.h"
+#include "model/features/limit.h"
+#include "model/net/device.h"
 
 /* An RTM_NEWLINK or RTM_DELLINK.  It points into the message. */
 struct link_report {

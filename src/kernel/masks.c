@@ -9,7 +9,7 @@
 
 #include "base/helper.h"
 #include "base/log.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 
 struct place {
 	struct netns *ns;

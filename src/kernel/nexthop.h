@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/netlink.h"
-#include "model/route.h"
+#include "model/net/route.h"
 
 /* Replaces each route that uses one with one entry per next hop, in the same order. */
 int nexthops_resolve(struct nl *nl, struct routing *routing, struct error *err);

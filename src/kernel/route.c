@@ -7,7 +7,7 @@
 #include "kernel/encap.h"
 #include "kernel/ip.h"
 #include "kernel/nexthop.h"
-#include "model/route_search.h"
+#include "model/net/route_search.h"
 
 static void parse_next_hop(const struct nlattr *const *attrs, struct route_answer *hop)
 {

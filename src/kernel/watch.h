@@ -7,7 +7,7 @@
 #pragma once
 
 #include "kernel/fetch.h"
-#include "model/failover.h"
+#include "model/net/failover.h"
 
 enum event_type {
 	EVENT_ADDED,

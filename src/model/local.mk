@@ -1,13 +1,23 @@
 libgsoctl_a_SOURCES += \
-	src/model/address.c \
-	src/model/address.h \
-	src/model/bisect/search.c \
-	src/model/bisect/search.h \
-	src/model/bisect/sink_checks.h \
-	src/model/bisect/suspects.c \
-	src/model/bisect/suspects.h \
-	src/model/connect.c \
-	src/model/connect.h \
+	src/model/advice/bisect.c \
+	src/model/advice/bisect.h \
+	src/model/advice/coverage.c \
+	src/model/advice/coverage.h \
+	src/model/advice/diagnosis.c \
+	src/model/advice/diagnosis.h \
+	src/model/advice/diff.c \
+	src/model/advice/diff.h \
+	src/model/advice/prescription.c \
+	src/model/advice/prescription.h \
+	src/model/advice/problem.c \
+	src/model/advice/problem.h \
+	src/model/advice/remedy.c \
+	src/model/advice/remedy.h \
+	src/model/advice/sink_checks.h \
+	src/model/advice/suspects.c \
+	src/model/advice/suspects.h \
+	src/model/advice/traffic.c \
+	src/model/advice/traffic.h \
 	src/model/decode/decoded.c \
 	src/model/decode/decoded.h \
 	src/model/decode/layout.c \
@@ -17,28 +27,6 @@ libgsoctl_a_SOURCES += \
 	src/model/decode/report.h \
 	src/model/decode/type_bits.c \
 	src/model/decode/type_bits.h \
-	src/model/device.c \
-	src/model/device.h \
-	src/model/diff.c \
-	src/model/diff.h \
-	src/model/doctor/coverage.c \
-	src/model/doctor/coverage.h \
-	src/model/doctor/diagnosis.c \
-	src/model/doctor/diagnosis.h \
-	src/model/doctor/prescription.c \
-	src/model/doctor/prescription.h \
-	src/model/doctor/problem.c \
-	src/model/doctor/problem.h \
-	src/model/doctor/remedy.c \
-	src/model/doctor/remedy.h \
-	src/model/doctor/traffic.c \
-	src/model/doctor/traffic.h \
-	src/model/doctor/ways_out.c \
-	src/model/doctor/ways_out.h \
-	src/model/export.c \
-	src/model/export.h \
-	src/model/failover.c \
-	src/model/failover.h \
 	src/model/faults/fault.h \
 	src/model/faults/forwarding.c \
 	src/model/faults/forwarding.h \
@@ -50,9 +38,8 @@ libgsoctl_a_SOURCES += \
 	src/model/faults/table.h \
 	src/model/faults/tunnels.c \
 	src/model/faults/tunnels.h \
-	src/model/features/catalog.c \
-	src/model/features/catalog.h \
-	src/model/features/featset.h \
+	src/model/features/connect.c \
+	src/model/features/connect.h \
 	src/model/features/feature.c \
 	src/model/features/feature.h \
 	src/model/features/finding.c \
@@ -67,6 +54,8 @@ libgsoctl_a_SOURCES += \
 	src/model/features/intent.h \
 	src/model/features/leftover.c \
 	src/model/features/leftover.h \
+	src/model/features/limit.c \
+	src/model/features/limit.h \
 	src/model/features/limit_finding.c \
 	src/model/features/limit_finding.h \
 	src/model/features/limit_goal.c \
@@ -84,11 +73,6 @@ libgsoctl_a_SOURCES += \
 	src/model/features/stack_targets.h \
 	src/model/features/surprise.c \
 	src/model/features/surprise.h \
-	src/model/flow.h \
-	src/model/gso_type.c \
-	src/model/gso_type.h \
-	src/model/ipsec.c \
-	src/model/ipsec.h \
 	src/model/kinds/bond.c \
 	src/model/kinds/bridge.c \
 	src/model/kinds/bridging.c \
@@ -97,7 +81,6 @@ libgsoctl_a_SOURCES += \
 	src/model/kinds/end.c \
 	src/model/kinds/gre.c \
 	src/model/kinds/ip_tunnel.c \
-	src/model/kinds/kind.h \
 	src/model/kinds/macvlan.c \
 	src/model/kinds/masks.c \
 	src/model/kinds/masks.h \
@@ -119,10 +102,45 @@ libgsoctl_a_SOURCES += \
 	src/model/kinds/unknown.c \
 	src/model/kinds/vlan.c \
 	src/model/kinds/vrf.c \
-	src/model/limit.c \
-	src/model/limit.h \
-	src/model/link.c \
-	src/model/link.h \
+	src/model/net/address.c \
+	src/model/net/address.h \
+	src/model/net/catalog.c \
+	src/model/net/catalog.h \
+	src/model/net/device.c \
+	src/model/net/device.h \
+	src/model/net/facts.c \
+	src/model/net/facts.h \
+	src/model/net/failover.c \
+	src/model/net/failover.h \
+	src/model/net/featset.h \
+	src/model/net/flow.h \
+	src/model/net/ipsec.c \
+	src/model/net/ipsec.h \
+	src/model/net/kind.h \
+	src/model/net/link.c \
+	src/model/net/link.h \
+	src/model/net/qdisc.h \
+	src/model/net/question.c \
+	src/model/net/question.h \
+	src/model/net/quirks.c \
+	src/model/net/quirks.h \
+	src/model/net/release.c \
+	src/model/net/release.h \
+	src/model/net/route.c \
+	src/model/net/route.h \
+	src/model/net/route_search.c \
+	src/model/net/route_search.h \
+	src/model/net/rule.c \
+	src/model/net/rule.h \
+	src/model/net/sanity.c \
+	src/model/net/sanity.h \
+	src/model/net/tables.h \
+	src/model/net/ways_out.c \
+	src/model/net/ways_out.h \
+	src/model/net/world.c \
+	src/model/net/world.h \
+	src/model/packet/gso_type.c \
+	src/model/packet/gso_type.h \
 	src/model/path/annotate.c \
 	src/model/path/annotate.h \
 	src/model/path/black_hole.c \
@@ -132,8 +150,6 @@ libgsoctl_a_SOURCES += \
 	src/model/path/descent.c \
 	src/model/path/descent.h \
 	src/model/path/ending.h \
-	src/model/path/facts.c \
-	src/model/path/facts.h \
 	src/model/path/fix.c \
 	src/model/path/fix.h \
 	src/model/path/gro.c \
@@ -171,29 +187,13 @@ libgsoctl_a_SOURCES += \
 	src/model/path/walk.h \
 	src/model/path/xmit_check.c \
 	src/model/path/xmit_check.h \
-	src/model/policy.c \
-	src/model/policy.h \
-	src/model/qdisc.h \
-	src/model/question.c \
-	src/model/question.h \
-	src/model/quirks.c \
-	src/model/quirks.h \
-	src/model/release.c \
-	src/model/release.h \
-	src/model/route.c \
-	src/model/route.h \
-	src/model/route_search.c \
-	src/model/route_search.h \
-	src/model/rule.c \
-	src/model/rule.h \
-	src/model/sanity.c \
-	src/model/sanity.h \
-	src/model/selector.c \
-	src/model/selector.h \
-	src/model/site.h \
-	src/model/tables.h \
-	src/model/udev_names.c \
-	src/model/udev_names.h \
-	src/model/world.c \
-	src/model/world.h
+	src/model/policy/export.c \
+	src/model/policy/export.h \
+	src/model/policy/policy.c \
+	src/model/policy/policy.h \
+	src/model/policy/selector.c \
+	src/model/policy/selector.h \
+	src/model/policy/site.h \
+	src/model/policy/udev_names.c \
+	src/model/policy/udev_names.h
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/device.h"
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 static GETTER(get_netns)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "model/device.h"
+#include "model/net/device.h"
 #include "output/table.h"
 
 /* For a row whose @member is a pointer to a device: name, ifindex and netns in JSON. */

@@ -2,7 +2,7 @@
 /* The result of diff. */
 #pragma once
 
-#include "model/diff.h"
+#include "model/advice/diff.h"
 #include "output/format.h"
 
 struct diff_answer {

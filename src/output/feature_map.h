@@ -2,7 +2,7 @@
 /* A device's features as a JSON object, whose keys are the kernel's names. */
 #pragma once
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* The text holds until the next call. */
 const char *feature_map_json(const struct device *dev, struct featset shown);

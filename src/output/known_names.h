@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "model/features/catalog.h"
+#include "model/net/catalog.h"
 
 /* The kernel's names.  The caller frees them. */
 struct strings known_names_of(known_set features);

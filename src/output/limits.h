@@ -2,7 +2,7 @@
 /* How limits, and changes of them, appear in any command's output. */
 #pragma once
 
-#include "model/limit.h"
+#include "model/features/limit.h"
 #include "output/sheet.h"
 
 /* For a row that is a struct link: every limit by its name, null where the kernel lacks it. */

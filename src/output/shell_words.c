@@ -2,7 +2,7 @@
 #include "output/shell_words.h"
 
 #include "base/text.h"
-#include "model/selector.h"
+#include "model/policy/selector.h"
 
 void shell_words_add(struct buf *out, const char *word)
 {

@@ -4,8 +4,8 @@
 #include "kernel/ip.h"
 #include "kernel/route.h"
 #include "kernel/xfrm.h"
-#include "model/path/facts.h"
-#include "model/route_search.h"
+#include "model/net/facts.h"
+#include "model/net/route_search.h"
 #include "session/survey.h"
 
 /* The kernel finds a route among more than these faster than route_search() does. */

@@ -2,7 +2,7 @@
 /* Collecting what a diagnosis takes. */
 #pragma once
 
-#include "model/doctor/diagnosis.h"
+#include "model/advice/diagnosis.h"
 #include "session/session.h"
 
 /* The devices and routes of the selected namespaces, and of all that are connected to them. */

@@ -2,7 +2,7 @@
 #include "session/destination.h"
 
 #include "kernel/collect.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 
 int destination_parse(const char *text, struct destination *to, struct error *err)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "session/hazard_search.h"
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "session/survey.h"
 
 static int collect(struct session *session, struct error *err)

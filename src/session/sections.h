@@ -2,7 +2,7 @@
 /* Loading a policy for a command, and finding the namespace and the devices of each section. */
 #pragma once
 
-#include "model/policy.h"
+#include "model/policy/policy.h"
 #include "session/session.h"
 
 /* policy_load(), with the warnings that go with it. */

@@ -5,7 +5,7 @@
 
 #include "formats/machine.h"
 #include "kernel/answer.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 
 /* Beyond this many names, one dump is likely to be cheaper than a request for each. */
 #define LOOKUPS_MAX 256

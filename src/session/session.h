@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/fetch.h"
-#include "model/selector.h"
+#include "model/policy/selector.h"
 #include "session/warnings.h"
 
 struct session;

@@ -7,7 +7,7 @@
 
 #include "kernel/holders.h"
 #include "kernel/peers.h"
-#include "model/doctor/coverage.h"
+#include "model/advice/coverage.h"
 
 /* Services with PrivateNetwork= and sandboxed programs abound, and are connected to nothing. */
 static void forget_isolated(struct world *world)

@@ -2,8 +2,8 @@
 #include "session/suspects.h"
 
 #include "kernel/collect.h"
-#include "model/bisect/suspects.h"
-#include "model/path/facts.h"
+#include "model/advice/suspects.h"
+#include "model/net/facts.h"
 #include "session/survey.h"
 
 /* As for any change: what a device's features depend on, and what depends on them. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/faults/fault.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 enum warning_code {
 	WARNING_LEFT_OUT,	  /* the namespace @subject, behind the barrier @number */

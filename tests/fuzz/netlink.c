@@ -15,7 +15,7 @@
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
 #include "kernel/watch.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/path.h"
 
 #define ROUNDS_MAX 12

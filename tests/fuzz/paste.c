@@ -3,7 +3,7 @@
 #include "formats/paste.h"
 
 #include "fuzz.h"
-#include "model/diff.h"
+#include "model/advice/diff.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The input is a selector, and also the name of a device that a policy must be able to spell. */
-#include "model/selector.h"
+#include "model/policy/selector.h"
 
 #include "formats/policy.h"
 #include "fuzz.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/bisect/search.h"
+#include "model/advice/bisect.h"
 
 #include "unit.h"
 

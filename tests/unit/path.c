@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "model/connect.h"
+#include "model/features/connect.h"
 #include "model/kinds/registry.h"
 #include "model/path/judge.h"
 #include "output/path/fix.h"

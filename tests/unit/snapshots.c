@@ -5,7 +5,7 @@
  */
 #include "change/transaction.h"
 #include "formats/snapshot.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 #include "model/features/fix_search.h"
 #include "model/path/path.h"
 #include "output/path/fix.h"

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/json_write.h"
 #include "formats/mask.h"
-#include "model/selector.h"
+#include "model/policy/selector.h"
 #include "unit.h"
 
 #define ROUNDS 20000

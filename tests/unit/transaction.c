@@ -14,7 +14,7 @@
 #include "change/resolve.h"
 #include "formats/policy.h"
 #include "formats/snapshot.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 #include "unit.h"
 
 #define DEVICES_MAX 32

@@ -4,7 +4,7 @@
 #include <bpf/btf.h>
 #include <stdio.h>
 
-#include "model/gso_type.h"
+#include "model/packet/gso_type.h"
 
 #define PREFIX "SKB_GSO_"
 

@@ -15,7 +15,7 @@
 #include "helpers/traffic/commands.h"
 #include "helpers/traffic/stream.h"
 #include "helpers/traffic/wire.h"
-#include "model/bisect/sink_checks.h"
+#include "model/advice/sink_checks.h"
 
 enum {
 	DEFAULT_MS = 10000,

@@ -8,7 +8,7 @@
 
 #include "base/descriptors.h"
 #include "kernel/compat.h"
-#include "model/address.h"
+#include "model/net/address.h"
 
 struct endpoint {
 	union {

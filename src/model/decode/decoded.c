@@ -11,7 +11,7 @@
 #include "model/decode/decoded.h"
 
 #include "model/decode/type_bits.h"
-#include "model/release.h"
+#include "model/net/release.h"
 
 /* From here on, skb_needs_check() accepts CHECKSUM_UNNECESSARY. */
 #define FIRST_TO_ACCEPT_UNNECESSARY V(4, 13)

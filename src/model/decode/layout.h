@@ -2,7 +2,7 @@
 /* How each release of Linux numbers its features, for a kernel that we cannot ask. */
 #pragma once
 
-#include "model/features/catalog.h"
+#include "model/net/catalog.h"
 
 /* What a layout rests on. */
 enum layout_basis {

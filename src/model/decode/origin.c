@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "model/decode/type_bits.h"
-#include "model/release.h"
+#include "model/net/release.h"
 
 /* From here on, skb_warn_bad_offload() leaves the packet to skb_dump(). */
 #define FIRST_TO_DUMP V(5, 3)

@@ -2,7 +2,7 @@
 /* What a kernel's log says of one fault, as numbers that have no names yet. */
 #pragma once
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 enum report_kind {
 	REPORT_NUMBERS,		 /* typed on the command line */

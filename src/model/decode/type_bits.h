@@ -2,7 +2,7 @@
 /* A logged gso_type, which may hold types that no kernel of today has, and virtio's own. */
 #pragma once
 
-#include "model/gso_type.h"
+#include "model/packet/gso_type.h"
 
 struct type_bits {
 	gso_set types;

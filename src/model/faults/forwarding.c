@@ -3,10 +3,10 @@
 
 #include <sys/param.h>
 
-#include "model/doctor/ways_out.h"
 #include "model/features/gro_flags.h"
 #include "model/features/stack_targets.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
+#include "model/net/ways_out.h"
 #include "model/path/jumbo.h"
 #include "model/path/routing.h"
 

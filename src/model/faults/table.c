@@ -3,7 +3,7 @@
 
 #include "model/faults/forwarding.h"
 #include "model/faults/tunnels.h"
-#include "model/release.h"
+#include "model/net/release.h"
 
 /* docs/unsafe.md says how each was measured. */
 static const struct fault table[] = {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/faults/fault.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* Whether a row names that change to @dev, on this kernel. */
 bool faults_name(const struct device *dev, struct setting_change change);

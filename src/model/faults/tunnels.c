@@ -7,7 +7,7 @@
 #include "model/features/gro_flags.h"
 #include "model/features/limit_rules.h"
 #include "model/features/stack_targets.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/walk.h"
 
 /* Less than any tunnel adds to a packet. */

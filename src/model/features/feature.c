@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 
 #include "base/words.h"
+#include "model/features/limit.h"
 #include "model/features/managers.h"
-#include "model/limit.h"
 
 const struct feature_label feature_labels[] = {
 	{ "rx", "rx-checksumming", "rx-checksum", NO_GROUP },

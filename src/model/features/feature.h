@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/features/catalog.h"
+#include "model/net/catalog.h"
 
 enum group {
 	GROUP_TX,

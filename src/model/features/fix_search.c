@@ -3,7 +3,7 @@
 
 #include "model/features/limit_rules.h"
 #include "model/features/rules.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* What one search may try.  A bridge with the most ports takes a few thousand attempts. */
 #define ATTEMPTS_MAX 8192

@@ -4,7 +4,7 @@
 
 #include "model/features/feature.h"
 #include "model/features/limit_goal.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 enum demand {
 	DEMAND_NONE,

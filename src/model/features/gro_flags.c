@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/features/gro_flags.h"
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* udp_gro_receive() */
 enum gro_flags gro_flags_of_features(known_set active)

@@ -2,7 +2,7 @@
 /* What a device's GRO flags do to UDP that no local socket asks for, if the device does GRO. */
 #pragma once
 
-#include "model/device.h"
+#include "model/net/device.h"
 
 enum gro_flags {
 	GRO_FLAGS_GENERIC_XDP, /* a generic XDP program turns GRO off, whatever the flags say */

@@ -2,8 +2,8 @@
 /* What may be asked of a device's limits, and which device decides that. */
 #pragma once
 
-#include "model/device.h"
-#include "model/limit.h"
+#include "model/features/limit.h"
+#include "model/net/device.h"
 
 enum limit_obstacle {
 	LIMIT_REACHABLE,

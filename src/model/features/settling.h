@@ -2,7 +2,7 @@
 /* One run of __netdev_update_features(), as the core's rules and each kind's take part in it. */
 #pragma once
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* Scripts see these, under the names that reason_name() gives. */
 enum reason {

@@ -2,7 +2,7 @@
 #include "model/features/simulation.h"
 
 #include "model/features/rules.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 static void remember(struct simulation *simulation, struct device *dev)
 {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "model/device.h"
-#include "model/limit.h"
+#include "model/features/limit.h"
+#include "model/net/device.h"
 
 struct simulation_step {
 	struct device *dev;

@@ -2,7 +2,7 @@
 #include "model/features/stack_targets.h"
 
 #include "model/features/rules.h"
-#include "model/world.h"
+#include "model/net/world.h"
 
 struct descent {
 	struct device *dev;

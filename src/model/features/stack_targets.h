@@ -2,7 +2,7 @@
 /* Which devices of a stack decide what a feature does to packets: the meaning of --stack. */
 #pragma once
 
-#include "model/device.h"
+#include "model/net/device.h"
 
 struct stack_target {
 	struct device *dev;

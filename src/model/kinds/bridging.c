@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/kinds/bridging.h"
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/receive.h"
 #include "model/path/routing.h"
 

@@ -2,7 +2,7 @@
 /* WireGuard, MACsec and xfrm devices.  Software encrypts one segment at a time. */
 #include "model/kinds/remotes.h"
 #include "model/kinds/stacked.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/routing.h"
 
 /* The data message's header, and its tag. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* macvlan and ipvlan, and their taps. */
 #include "model/kinds/stacked.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/receive.h"
 
 /* What it keeps for good, and what it has whenever its lower device does. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/kinds/masks.h"
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 
 static known_set own_mask(const struct device *dev, enum hidden_mask mask)
 {

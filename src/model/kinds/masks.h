@@ -2,7 +2,7 @@
 /* The masks by which the kernel narrows a device's features for some packets, and does not show. */
 #pragma once
 
-#include "model/world.h"
+#include "model/net/world.h"
 
 /* Those of @features that @mask of @dev leaves.  A card's counts as full unless it was read. */
 known_set masks_keep(const struct device *dev, enum hidden_mask mask, known_set features);

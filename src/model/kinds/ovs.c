@@ -4,7 +4,7 @@
  * Its rules are in ovs-vswitchd, so we can only list the ways out.
  */
 #include "model/kinds/ports.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/step.h"
 
 static enum way_down way_down(const struct device *dev)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* veth and netkit: two devices, each of which receives what the other transmits. */
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/gro.h"
 #include "model/path/receive.h"
 #include "model/path/routing.h"

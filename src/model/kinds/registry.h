@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/words.h"
-#include "model/kinds/kind.h"
+#include "model/net/kind.h"
 
 /* Never NULL: a name that no family has gets kind_unknown. */
 const struct kind *kind_find(const char *name);

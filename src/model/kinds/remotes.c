@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/kinds/remotes.h"
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 
 struct remote remotes_own(const struct device *tunnel)
 {

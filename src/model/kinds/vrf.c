@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* vrf: a master that only gives its ports a routing table. */
 #include "model/kinds/ports.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/step.h"
 
 /* vrf_ip_out() and qdisc_tx_is_default() */

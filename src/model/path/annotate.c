@@ -3,8 +3,8 @@
 
 #include "model/faults/table.h"
 #include "model/kinds/bridging.h"
+#include "model/net/facts.h"
 #include "model/path/black_hole.h"
-#include "model/path/facts.h"
 #include "model/path/jumbo.h"
 #include "model/path/oversize.h"
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/log.h"
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/gro.h"
 #include "model/path/receive.h"
 #include "model/path/routing.h"

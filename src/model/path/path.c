@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/path/path.h"
 
+#include "model/net/facts.h"
 #include "model/path/annotate.h"
-#include "model/path/facts.h"
 #include "model/path/guess.h"
 
 static enum verdict verdict_of(const struct step *step)

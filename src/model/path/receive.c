@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 #include "model/path/routing.h"
 
 #define ARP_IGNORE_OTHER_DEVICES 1

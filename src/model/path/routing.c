@@ -4,7 +4,7 @@
 #include <linux/if.h>
 #include <sys/param.h>
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 
 #define RP_FILTER_STRICT 1
 

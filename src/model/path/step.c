@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/path/step.h"
 
-#include "model/path/facts.h"
+#include "model/net/facts.h"
 
 void step_to(struct stepper *s, const struct position *from, enum stage stage, struct device *dev)
 {

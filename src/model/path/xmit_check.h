@@ -2,7 +2,7 @@
 /* The decision at one device: validate_xmit_skb() and, for the first, the socket. */
 #pragma once
 
-#include "model/limit.h"
+#include "model/features/limit.h"
 #include "model/path/ending.h"
 #include "model/path/obstacle.h"
 #include "model/path/packet.h"

@@ -2,7 +2,7 @@
 /* How a diagnosis appears in each format. */
 #pragma once
 
-#include "model/doctor/diagnosis.h"
+#include "model/advice/diagnosis.h"
 #include "output/format.h"
 
 /* For a row that is a struct diagnosis. */

@@ -3,6 +3,6 @@
 #pragma once
 
 #include "base/buf.h"
-#include "model/doctor/problem.h"
+#include "model/advice/problem.h"
 
 void problem_word(struct buf *out, const struct problem *problem);

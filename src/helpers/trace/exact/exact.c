@@ -10,7 +10,7 @@
 #include "helpers/trace/exact/trials.h"
 #include "helpers/trace/skeleton.h"
 #include "kernel/masks.h"
-#include "model/connect.h"
+#include "model/features/connect.h"
 #include "src/helpers/trace/exact/masks.skel.h"
 
 /* A device that is deleted meanwhile can break the list, or bend it into a ring. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "helpers/traffic/bench/scenarios.h"
-#include "model/limit.h"
+#include "model/features/limit.h"
 
 /* Each asks about a device of the current namespace. */
 int support_require_feature(const char *device, const char *feature, struct error *err);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "helpers/traffic/probe/marks.h"
-#include "model/flow.h"
+#include "model/net/flow.h"
 
 /* One that has the source, port and mark of @flow. */
 int probe_socket(const struct flow *flow, struct error *err);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What is wrong with a machine.  Each sample of its traffic is walked (path/walk.h), and each
+ * device that first splits, refuses or loses it is a symptom.  Symptoms with one device, cause and
+ * remedy make one problem, however many senders have them.
+ */
+#pragma once
+
+#include "model/advice/problem.h"
+
+struct diagnosis {
+	struct problems problems; /* the gravest first */
+	uint32_t counts[SEVERITY_COUNT];
+	uint32_t senders;
+	uint32_t left_out; /* the namespaces that could not be checked */
+};
+
+/* The result means nothing if it leaves facts wanted.  It points into @traffic. */
+struct diagnosis diagnosis_make(const struct world *world, const struct traffic *traffic,
+				const struct intent *intent);
+/* Counts the problems, once their fixes have been reviewed. */
+void diagnosis_conclude(struct diagnosis *diagnosis);
+void diagnosis_free(struct diagnosis *diagnosis);

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One finding of a diagnosis: a cause at a device, the senders that meet it, and its fix. */
+#pragma once
+
+#include "model/advice/remedy.h"
+#include "model/advice/traffic.h"
+#include "model/features/finding.h"
+
+/* Scripts see these two, under the names that the functions below give. */
+enum severity {
+	SEVERITY_ERROR,
+	SEVERITY_WARNING,
+	SEVERITY_INFO,
+	SEVERITY_COUNT
+};
+
+enum problem_code {
+	PROBLEM_FAILS,
+	PROBLEM_KERNEL_DEFECT,
+	PROBLEM_SPLIT,
+	PROBLEM_STANDBY_DIFFERS,
+	PROBLEM_INEFFECTIVE,
+	PROBLEM_UNKNOWN,
+};
+
+#define SENDERS_NAMED 3
+
+/* The senders of one kind that meet a problem. */
+struct senders {
+	uint32_t count;
+	const struct sample *first[SENDERS_NAMED]; /* a sample of each */
+};
+
+struct problem {
+	enum problem_code code;
+	enum severity severity;
+	enum verdict_cause cause;
+	enum remedy_kind remedy;
+	const struct netns *netns;
+	const struct device *dev;	    /* NULL if no route names one */
+	struct VEC(struct remedy) remedies; /* of its symptoms */
+	struct path_fix fix;		    /* made of those; see prescription.h */
+	const struct device *also_at;	    /* @fix clears an obstacle there too, if set */
+
+	/* It is about a hazard or a setting if that has a @dev, and otherwise about packets. */
+	struct hazard hazard;
+	uint32_t sharers; /* the devices that have that hazard, if its fault is shared */
+	struct finding setting;
+	struct xmit_check check; /* of the first of them, with the features that any lacks */
+	bool tcp, udp;
+	struct senders senders[SENDER_KIND_COUNT];
+	const struct sample *last_sample;
+};
+
+struct problems VEC(struct problem);
+
+/* The gravest come first. */
+void problems_sort(struct problems *problems);
+void problems_free(struct problems *problems);
+uint32_t problem_senders(const struct problem *problem);
+/* Whether they are the same trouble at devices of one kind, as when each pod is set up wrongly. */
+bool problems_are_alike(const struct problem *a, const struct problem *b);
+const char *problem_code_name(enum problem_code code);
+const char *severity_name(enum severity severity);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/features/limit.h"
+
+#include <sys/param.h>
+
+#include "base/words.h"
+#include "model/features/managers.h"
+
+/* GSO_MAX_SEGS; and GSO_MAX_SIZE and GRO_MAX_SIZE with BIG TCP. */
+#define MAX_SEGS 65535
+#define BIG_MAX_SIZE (8 * MAX_SEGS)
+
+#define NAMED(member) .name = #member, .offset = offsetof(struct link, member)
+
+static const struct {
+	const char *name;
+	size_t offset;
+	enum limit ipv4, ceiling;
+} table[LIMIT_COUNT] = {
+	[LIMIT_GSO_MAX_SIZE] = { NAMED(gso_max_size), .ipv4 = LIMIT_GSO_IPV4_MAX_SIZE,
+				 .ceiling = LIMIT_TSO_MAX_SIZE },
+	[LIMIT_GSO_IPV4_MAX_SIZE] = { NAMED(gso_ipv4_max_size), .ceiling = LIMIT_TSO_MAX_SIZE },
+	[LIMIT_GSO_MAX_SEGS] = { NAMED(gso_max_segs), .ceiling = LIMIT_TSO_MAX_SEGS },
+	[LIMIT_GRO_MAX_SIZE] = { NAMED(gro_max_size), .ipv4 = LIMIT_GRO_IPV4_MAX_SIZE },
+	[LIMIT_GRO_IPV4_MAX_SIZE] = { NAMED(gro_ipv4_max_size) },
+	[LIMIT_TSO_MAX_SIZE] = { NAMED(tso_max_size) },
+	[LIMIT_TSO_MAX_SEGS] = { NAMED(tso_max_segs) },
+};
+
+const char *limit_name(enum limit limit)
+{
+	return table[limit].name;
+}
+
+enum limit limit_find(const char *word)
+{
+	const char *plain = managers_translate(word);
+
+	limit_for_each(limit, LIMITS_ALL)
+		if (word_eq(plain, limit_name(limit)))
+			return limit;
+	return LIMIT_NONE;
+}
+
+/* IPv4 got both of its own limits at once, and the two ceilings came together too. */
+limit_set limits_present(const struct link *link)
+{
+	limit_set present = BIT(LIMIT_GSO_MAX_SIZE) | BIT(LIMIT_GSO_MAX_SEGS);
+
+	if (link->limits_assumed)
+		return 0;
+	if (link->limits_gro)
+		present |= BIT(LIMIT_GRO_MAX_SIZE);
+	if (link->gso_ipv4_max_size)
+		present |= BIT(LIMIT_GSO_IPV4_MAX_SIZE);
+	if (link->gso_ipv4_max_size && link->limits_gro)
+		present |= BIT(LIMIT_GRO_IPV4_MAX_SIZE);
+	if (link->tso_max_size)
+		present |= LIMITS_CEILINGS;
+	return present;
+}
+
+uint32_t limit_get(const struct link *link, enum limit limit)
+{
+	return *(const uint32_t *)((const char *)link + table[limit].offset);
+}
+
+limit_set limits_big(const struct link *link)
+{
+	limit_set big = 0;
+
+	limit_for_each(limit, LIMITS_GSO_SIZE | LIMITS_GRO)
+		if (limit_get(link, limit) > LEGACY_MAX_SIZE)
+			big |= BIT(limit);
+	return big;
+}
+
+struct limits limits_get(const struct link *link)
+{
+	struct limits values = { 0 };
+
+	limit_for_each(limit, LIMITS_ALL)
+		values.of[limit] = limit_get(link, limit);
+	return values;
+}
+
+void limits_put(struct link *link, const struct limits *values, limit_set mask)
+{
+	limit_for_each(limit, mask)
+		*(uint32_t *)((char *)link + table[limit].offset) = values->of[limit];
+}
+
+limit_set limits_diff(const struct limits *a, const struct limits *b)
+{
+	limit_set differ = 0;
+
+	limit_for_each(limit, LIMITS_ALL)
+		if (a->of[limit] != b->of[limit])
+			differ |= BIT(limit);
+	return differ;
+}
+
+enum limit limit_for_ipv4(const struct link *link, enum limit limit)
+{
+	return limits_present(link) & BIT(table[limit].ipv4) ? table[limit].ipv4 : limit;
+}
+
+enum limit limit_bounded_by(enum limit limit)
+{
+	return table[limit].ceiling;
+}
+
+uint32_t limit_utmost(const struct link *link, enum limit limit)
+{
+	if (limit == LIMIT_GSO_MAX_SEGS)
+		return MAX_SEGS;
+	return limits_present(link) & LIMITS_CEILINGS ? BIG_MAX_SIZE : LEGACY_MAX_SIZE;
+}
+
+/* validate_linkmsg() */
+uint32_t limit_ceiling(const struct link *link, enum limit limit)
+{
+	const enum limit ceiling = limit_bounded_by(limit);
+
+	return (ceiling ? limit_get(link, ceiling) : 0) ?: limit_utmost(link, limit);
+}
+
+/* netif_set_tso_max_size() and netif_set_tso_max_segs() */
+struct limits limits_capped(const struct link *link, struct limits values)
+{
+	limit_for_each(limit, LIMITS_SETTABLE)
+		values.of[limit] = MIN(values.of[limit], limit_ceiling(link, limit));
+	return values;
+}
+
+limit_set limits_writable(const struct link *link, const struct limits *values, limit_set mask)
+{
+	const limit_set present = mask & LIMITS_SETTABLE & limits_present(link);
+	limit_set writable = 0;
+
+	limit_for_each(limit, present)
+		if (values->of[limit] != limit_get(link, limit) &&
+		    values->of[limit] <= limit_ceiling(link, limit))
+			writable |= BIT(limit);
+	return writable;
+}
+
+bool limit_tightens(enum limit limit, uint32_t from, uint32_t to)
+{
+	return !(BIT(limit) & LIMITS_GRO) && to < from;
+}
+
+/* vlan_transfer_features(), macvlan_device_event() and bond_compute_features() */
+bool limits_follow_features(const struct link *link)
+{
+	return !(limits_present(link) & LIMITS_CEILINGS);
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/net/device.h"
+
+enum way_down device_way_down(const struct device *dev)
+{
+	return dev->kind->ops->way_down ? dev->kind->ops->way_down(dev) : WAY_ENDS;
+}
+
+bool device_has_ports(const struct device *dev)
+{
+	return dev->kind->ops->has_ports && !(dev->kind->ops->has_lower && link_below(&dev->link));
+}
+
+bool device_uses(const struct device *dev, const struct device *lower)
+{
+	return !dev->kind->ops->uses || dev->kind->ops->uses(dev, lower);
+}
+
+bool device_follows_late(const struct device *dev)
+{
+	return dev->kind->ops->follows_late && dev->kind->ops->follows_late(dev);
+}
+
+enum gro_site device_gro_site(const struct device *dev)
+{
+	return dev->kind->ops->gro_site ? dev->kind->ops->gro_site(dev) : GRO_SITE_NONE;
+}
+
+bool device_leaves_gro_below(const struct device *dev)
+{
+	const enum gro_site site = device_gro_site(dev);
+
+	return site == GRO_SITE_LOWER || site == GRO_SITE_PORTS;
+}
+
+void device_clear(struct device *dev)
+{
+	strings_free(&dev->alt_names);
+	vec_free(&dev->qdiscs);
+	vec_free(&dev->remotes);
+	vec_free(&dev->underlays);
+	devices_free(&dev->lowers);
+	devices_free(&dev->uppers);
+}
+
+bool feature_state_equal(const struct feature_state *a, const struct feature_state *b)
+{
+	return featset_equal(a->active, b->active) && featset_equal(a->wanted, b->wanted) &&
+	       featset_equal(a->hw, b->hw);
+}
+
+struct featset feature_state_diff(const struct feature_state *a, const struct feature_state *b)
+{
+	return featset_or(featset_xor(a->active, b->active), featset_xor(a->wanted, b->wanted));
+}

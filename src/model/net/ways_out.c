@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/net/ways_out.h"
+
+#include <linux/rtnetlink.h>
+
+/* Of the routes through one device that may each lead elsewhere. */
+#define WAYS_PER_DEVICE 64
+
+bool ways_out_faces_inward(const struct device *dev)
+{
+	return dev->kind->ops->receives_large;
+}
+
+static bool is_on_link(const struct route *route)
+{
+	return route->prefix_len && !route->answer.gateway.family;
+}
+
+bool ways_out_is_unicast(const struct route *route)
+{
+	const struct route_answer *hop = &route->answer;
+
+	if (route->learned || route->throws || route->unused || route->table == RT_TABLE_LOCAL)
+		return false;
+	if (hop->local || hop->result == ROUTE_NONE || hop->ifindex == LOOPBACK_IFINDEX)
+		return false;
+	return !address_is_group(&route->prefix) && !address_needs_zone(&route->prefix);
+}
+
+static struct device *device_of(const struct netns *ns, const struct route *route)
+{
+	return ways_out_is_unicast(route) ? netns_find_ifindex(ns, route->answer.ifindex) : NULL;
+}
+
+struct device *ways_out_device_onward(const struct netns *ns, const struct route *route)
+{
+	return is_on_link(route) ? NULL : device_of(ns, route);
+}
+
+struct netns *ways_out_next_netns(const struct netns *ns, const struct route *route)
+{
+	const struct device *dev = ways_out_device_onward(ns, route);
+
+	return dev && dev->peer && dev->peer->netns != ns ? dev->peer->netns : NULL;
+}
+
+bool ways_out_has_only_tenants(const struct device *bridge)
+{
+	vec_for_each(port, &bridge->lowers)
+		if (!ways_out_faces_inward(*port))
+			return false;
+	return true;
+}
+
+/* Whether two routes through @dev can differ in what lies below it. */
+static bool forks(const struct device *dev)
+{
+	return dev->kind->ops->choose_port || (dev->kind->ops->has_underlay && dev->lowers.len > 1);
+}
+
+static bool is_covered(const struct ways_out *ways, const struct device *dev,
+		       const struct route *route)
+{
+	size_t alike = 0;
+
+	vec_for_each(way, ways) {
+		const struct route *other = way->route;
+
+		if (way->dev != dev || other->prefix.family != route->prefix.family ||
+		    other->table != route->table || other->answer.mtu != route->answer.mtu ||
+		    other->answer.encap.present != route->answer.encap.present ||
+		    other->answer.encap.checksum != route->answer.encap.checksum)
+			continue;
+		alike++;
+		if (!forks(dev) || alike == WAYS_PER_DEVICE ||
+		    (!is_on_link(route) &&
+		     address_equal(&other->answer.gateway, &route->answer.gateway)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_shadowed(const struct netns *ns, const struct route *route, const struct address *to)
+{
+	vec_for_each(other, &ns->routing.routes)
+		if (!other->learned && other->prefix_len > route->prefix_len &&
+		    (other->table == route->table || other->table == RT_TABLE_LOCAL) &&
+		    address_in_prefix(to, &other->prefix, other->prefix_len))
+			return true;
+	return false;
+}
+
+/* The route's prefix, and the remaining bits of @pattern. */
+static struct address fill(const struct route *route, const uint8_t *pattern)
+{
+	struct address to = route->prefix;
+
+	for (size_t bit = route->prefix_len; bit < 8 * address_len(&to); bit++)
+		to.bytes[bit / 8] |= pattern[bit / 8] & (0x80 >> bit % 8);
+	return to;
+}
+
+/* A default route gets an address that is set aside for documentation. */
+bool ways_out_destination(const struct netns *ns, const struct route *route, struct address *to)
+{
+	static const uint8_t patterns[][2][16] = {
+		{ { 203, 0, 113, 77 }, { 0x20, 0x01, 0x0d, 0xb8, 0x77, [15] = 77 } },
+		{ { 198, 51, 100, 178 }, { 0x3f, 0xff, 0x02, 0x47, 0x88, [15] = 178 } },
+		{ { 100, 200, 200, 200 }, { 0x2a, 0xaa, 0xaa, 0xaa, 0xaa, [15] = 200 } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		*to = fill(route, patterns[i][route->prefix.family == AF_INET6]);
+		if (!is_shadowed(ns, route, to))
+			return true;
+	}
+	return false;
+}
+
+enum route_class {
+	CLASS_ONWARD, /* to a gateway, whose address is the likeliest to be resolved */
+	CLASS_LINK,
+	CLASS_PEER, /* it counts only where there is nothing else: in a container, not on its host
+		     */
+	CLASS_TENANTS,
+};
+
+static enum route_class class_of(const struct device *dev, const struct route *route)
+{
+	if (!is_on_link(route))
+		return CLASS_ONWARD;
+	if (dev->kind->ops->has_peer)
+		return CLASS_PEER;
+	return dev->kind->ops->choose_port && ways_out_has_only_tenants(dev) ? CLASS_TENANTS
+									     : CLASS_LINK;
+}
+
+struct ways_out ways_out_find(const struct netns *ns)
+{
+	struct ways_out ways = { 0 };
+
+	for (enum route_class pass = CLASS_ONWARD; pass < CLASS_TENANTS; pass++) {
+		if (pass == CLASS_PEER && ways.len)
+			break;
+		vec_for_each(route, &ns->routing.routes) {
+			struct way_out way = { .dev = device_of(ns, route), .route = route };
+
+			if (way.dev && class_of(way.dev, route) == pass &&
+			    !is_covered(&ways, way.dev, route) &&
+			    ways_out_destination(ns, route, &way.to))
+				vec_push(&ways, way);
+		}
+	}
+	return ways;
+}
