@@ -61,24 +61,19 @@ int review_adopt_policy(struct review *review, struct error *err)
 }
 
 /* This machine's policy is not in force on the one that a snapshot is of. */
-static void read_installed_policy(struct review *review)
+bool review_has_policy(struct review *review)
 {
 	struct session *session = review->search.session;
 	struct error err;
 
-	review->has_read = true;
-	review->is_unreadable = session->live && (policy_load(NULL, 0, &session->world.catalog,
-							      &review->policy, &err) ||
-						  review_adopt_policy(review, &err));
-	if (review->is_unreadable)
+	if (!review->has_read && session->live &&
+	    (policy_load(NULL, 0, &session->world.catalog, &review->policy, &err) ||
+	     review_adopt_policy(review, &err))) {
+		review->is_unreadable = true;
 		warnings_add(review->told,
 			     (struct warning){ WARNING_POLICY_UNREAD, .detail = err.message });
-}
-
-bool review_has_policy(struct review *review)
-{
-	if (!review->has_read)
-		read_installed_policy(review);
+	}
+	review->has_read = true;
 	return review->plan.records.len;
 }
 
@@ -96,8 +91,8 @@ struct intent review_intent(struct review *review)
 	return (struct intent){ goal_of, review };
 }
 
-static void say(struct review *review, enum warning_code code, const struct fix_step *step,
-		struct hazard hazard)
+static void warn_once(struct review *review, enum warning_code code, const struct fix_step *step,
+		      struct hazard hazard)
 {
 	if (!(review->said & BIT(code)))
 		warnings_add(review->told,
@@ -132,6 +127,7 @@ static void examine(const struct devices *suspects, void *context)
 	ex->precautions = harm_avert(&ex->hazards, &ex->fix->steps);
 }
 
+/* Puts the steps that avert any harm before those of @fix, or else withholds it. */
 static int make_safe(struct review *review, struct path_fix *fix, struct error *err)
 {
 	CLEANUP(examination_free) struct examination ex = { .fix = fix };
@@ -146,12 +142,12 @@ static int make_safe(struct review *review, struct path_fix *fix, struct error *
 	if (!ex.hazards.len)
 		return 0;
 	if (!ex.precautions.len || intent_find_breach(&intent, &ex.precautions)) {
-		say(review, WARNING_FIX_UNSAFE, &(struct fix_step){ 0 }, ex.hazards.at[0]);
+		warn_once(review, WARNING_FIX_UNSAFE, &(struct fix_step){ 0 }, ex.hazards.at[0]);
 		path_fix_free(fix);
 		fix->is_withheld = true;
 		return 0;
 	}
-	say(review, WARNING_FIX_GUARDED, ex.precautions.at, ex.hazards.at[0]);
+	warn_once(review, WARNING_FIX_GUARDED, ex.precautions.at, ex.hazards.at[0]);
 	vec_for_each(step, &fix->steps)
 		vec_push(&ex.precautions, *step);
 	fix_steps_free(&fix->steps);
@@ -160,8 +156,7 @@ static int make_safe(struct review *review, struct path_fix *fix, struct error *
 	return 0;
 }
 
-/* Whether @step turns on what somebody has turned off, and on which the policy's @goal is silent.
- */
+/* Whether @step turns on what is usually on already, and the policy's @goal is silent on it. */
 static bool may_end_workaround(const struct fix_step *step, const struct goal *goal)
 {
 	const known_set usual = (F_GSO_TYPES & ~F(TSO_MANGLEID)) | F_CSUMS | F(SG) | F(SG_LIST) |
@@ -177,7 +172,7 @@ int review_fix(struct review *review, struct path_fix *fix, struct error *err)
 	const struct fix_step *breach = intent_find_breach(&intent, &fix->steps);
 
 	if (breach) {
-		say(review, WARNING_FIX_UNWANTED, breach, (struct hazard){ 0 });
+		warn_once(review, WARNING_FIX_UNWANTED, breach, (struct hazard){ 0 });
 		path_fix_free(fix);
 		fix->is_withheld = fix->is_unwanted = true;
 	}
@@ -191,7 +186,7 @@ int review_fix(struct review *review, struct path_fix *fix, struct error *err)
 			fix->is_withheld = true;
 			break;
 		}
-		say(review, WARNING_MAY_BE_WORKAROUND, step, (struct hazard){ 0 });
+		warn_once(review, WARNING_MAY_BE_WORKAROUND, step, (struct hazard){ 0 });
 	}
 	return 0;
 }

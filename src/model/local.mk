@@ -50,6 +50,7 @@ libgsoctl_a_SOURCES += \
 	src/model/features/goal.h \
 	src/model/features/gro_flags.c \
 	src/model/features/gro_flags.h \
+	src/model/features/hazard.h \
 	src/model/features/intent.c \
 	src/model/features/intent.h \
 	src/model/features/leftover.c \

@@ -48,11 +48,6 @@ static const struct {
 						     NULL } },
 };
 
-static struct device *writable(const struct device *dev)
-{
-	return dev->netns->world->devices.at[dev->id];
-}
-
 static bool is_no_switch(const struct device *dev)
 {
 	return !dev->kind->ops->choose_port;
@@ -100,8 +95,9 @@ void suspects_add_way(const struct path *path, struct devices *devices)
 
 		vec_push(devices, hop->check.dev);
 		add_with_masters(devices, hop->check.dev->peer);
-		if (hop->reach.via)
-			vec_push(devices, writable(hop->reach.via));
+		if (hop->reach.via && !hop->reach.via->gone)
+			vec_push(devices, netns_find_ifindex(hop->reach.via->netns,
+							     hop->reach.via->ifindex));
 	}
 	vec_for_each(end, &path->ends)
 		if (end->dev)
@@ -198,7 +194,7 @@ static struct featset features_at_work(const struct device *dev)
 
 static bool goes_off_and_on(struct device *dev, int bit)
 {
-	const struct feature_state before = dev->features;
+	const struct featset wanted = dev->features.wanted;
 	const struct featset mask = featset_of(bit);
 	CLEANUP(fix_search_free) struct fix_search trial = fix_search_for(dev, mask);
 
@@ -207,7 +203,7 @@ static bool goes_off_and_on(struct device *dev, int bit)
 		return false;
 	simulation_request(&trial.simulation, dev, mask, mask);
 	return featset_has(dev->features.active, bit) &&
-	       featset_equal(dev->features.wanted, before.wanted);
+	       featset_equal(dev->features.wanted, wanted);
 }
 
 static void add_breadth(struct fix_steps *steps, const struct devices *devices,
