@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/host.h"
-#include "model/features/simulation.h"
+#include "model/features/rules.h"
 
 struct backend;
 struct plan;
@@ -59,6 +59,14 @@ struct kernel_backend kernel_backend_new(struct host *host);
  */
 void kernel_backend_reserve(struct kernel_backend *kernel, struct netns *ns);
 void kernel_backend_free(struct kernel_backend *kernel);
+
+/*
+ * A device that moves to another namespace takes its change along, so we must find it there.  This
+ * comes before the first write.
+ */
+int departures_listen(struct host *host, const struct plan *plan, struct error *err);
+/* Points the record of each device that has left @ns at where it is now, or marks it astray. */
+void departures_follow(struct host *host, struct plan *plan, struct netns *ns);
 
 /* The model shows what was written until model_backend_free(). */
 struct model_backend {

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A pass plans the whole policy from a fresh look at the kernel, as apply does.  That is
- * simpler than tracking what each event implies, and cannot fall out of step.
- */
 #include "change/enforcer.h"
 
 #include <sys/param.h>
@@ -19,6 +15,74 @@
 #define RECHECK_MS 30000
 #define RETRY_MS 1000
 #define BUSY_RETRY_MS 250
+
+#define FREE_STRIKES 4
+#define FIRST_WAIT_MS INT64_C(500)
+#define DOUBLINGS_MAX 9 /* a little over four minutes */
+#define QUIET_MS 10000
+
+static int compare_strikes(const void *left, const void *right)
+{
+	const struct backoff_key *a = left, *b = right;
+
+	if (a->netns != b->netns)
+		return a->netns < b->netns ? -1 : 1;
+	return (a->ifindex > b->ifindex) - (a->ifindex < b->ifindex);
+}
+
+static struct strike *find_strike(const struct backoff *backoff, struct backoff_key key)
+{
+	if (!backoff->sorted)
+		return NULL;
+	return bsearch(&key, backoff->strikes.at, backoff->sorted, sizeof(struct strike),
+		       compare_strikes);
+}
+
+void backoff_review(struct backoff *backoff, int64_t now)
+{
+	size_t kept = 0;
+
+	vec_for_each(strike, &backoff->strikes)
+		if (now < strike->not_before + QUIET_MS)
+			backoff->strikes.at[kept++] = *strike;
+	backoff->sorted = backoff->strikes.len = kept;
+	vec_sort(&backoff->strikes, compare_strikes);
+}
+
+int64_t backoff_until(const struct backoff *backoff, struct backoff_key key)
+{
+	const struct strike *strike = find_strike(backoff, key);
+
+	return strike ? strike->not_before : 0;
+}
+
+int64_t backoff_strike(struct backoff *backoff, struct backoff_key key, bool refused, int64_t now)
+{
+	struct strike *strike = find_strike(backoff, key);
+	int64_t wait = 0;
+
+	if (!strike) {
+		vec_push(&backoff->strikes, (struct strike){ .key = key });
+		strike = vec_last(&backoff->strikes);
+	}
+	strike->count = MAX(strike->count, refused ? FREE_STRIKES + 1U : 0) + 1;
+	if (strike->count > FREE_STRIKES)
+		wait = FIRST_WAIT_MS << MIN(strike->count - FREE_STRIKES - 1, DOUBLINGS_MAX);
+	strike->not_before = now + wait;
+	return wait;
+}
+
+void backoff_pardon(struct backoff *backoff, struct backoff_key key)
+{
+	vec_for_each(strike, &backoff->strikes)
+		if (!compare_strikes(&strike->key, &key))
+			*strike = (struct strike){ .key = key };
+}
+
+void backoff_free(struct backoff *backoff)
+{
+	vec_free(&backoff->strikes);
+}
 
 struct pass {
 	struct enforcer *enforcer;
@@ -88,33 +152,32 @@ static void excuse_waiting(struct pass *pass)
 	}
 }
 
-enum prospect {
-	PROSPECT_IDLE,
-	PROSPECT_WORK,
-	PROSPECT_BUSY,
+enum netns_state {
+	NETNS_IN_ORDER,
+	NETNS_DUE,
+	NETNS_BUSY,
 };
 
 /* The owner of one namespace can keep its turn for ever, which must not hold up the others. */
 static void choose_work(struct pass *pass)
 {
 	struct host *host = &pass->session.host;
-	AUTO_FREE enum prospect *prospects = xcalloc(host->namespaces.len, sizeof(*prospects));
+	AUTO_FREE enum netns_state *states = xcalloc(host->namespaces.len, sizeof(*states));
 	struct error ignored;
 
 	vec_for_each(record, &pass->whole.records) {
 		const struct netns *ns = (*record)->dev->netns;
 
-		if (!(*record)->misses.len || prospects[ns->id] != PROSPECT_IDLE)
+		if (!(*record)->misses.len || states[ns->id] != NETNS_IN_ORDER)
 			continue;
-		prospects[ns->id] =
-			claim_is_contested(host, ns, CLAIM_TURN) ? PROSPECT_BUSY : PROSPECT_WORK;
-		if (prospects[ns->id] == PROSPECT_BUSY)
+		states[ns->id] = claim_is_contested(host, ns, CLAIM_TURN) ? NETNS_BUSY : NETNS_DUE;
+		if (states[ns->id] == NETNS_BUSY)
 			come_back(pass->enforcer, now_ms() + BUSY_RETRY_MS);
 	}
 	vec_for_each(each, &pass->whole.records) {
 		const struct record *record = *each;
 
-		if (record->target && prospects[record->dev->netns->id] == PROSPECT_WORK)
+		if (record->target && states[record->dev->netns->id] == NETNS_DUE)
 			plan_add(&pass->change.tx.plan, record->dev, &record->goal, false,
 				 &ignored);
 	}

@@ -55,6 +55,23 @@ static int offer_parts(struct push *push, struct error *err)
 	return 0;
 }
 
+struct insistence insistence_for(const struct record *record)
+{
+	const struct featset missed = record_missed(record);
+	const struct featset others = featset_without(
+		featset_and(featset_or(record->failed, record->asked), rules_failed(record->dev)),
+		missed);
+	struct insistence how = { .aside = others };
+
+	if (!featset_overlap(missed, rules_failed(record->dev)))
+		return how;
+	vec_for_each(miss, &record->misses)
+		how.singly |= miss->skippable && record->misses.len > 1;
+	if (how.singly || featset_any(others) || featset_overlap(missed, record->retried))
+		how.needed = missed;
+	return how;
+}
+
 int insist(struct backend *backend, const struct record *record, struct insistence how,
 	   struct error *err)
 {

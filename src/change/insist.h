@@ -18,6 +18,8 @@ struct insistence {
 	bool singly;	       /* get what can be had of @needed, if not all of it */
 };
 
+/* What is worth trying about the misses of @record; nothing is needed unless its driver balks. */
+struct insistence insistence_for(const struct record *record);
 /*
  * The requests end as they began, and reading back is left to the caller.  After a failure, some
  * that had no effect may be left withdrawn.  It does not allocate.

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * How a transaction reaches the kernel's devices: reading and writing them, following those that
+ * move to another namespace, taking turns with other runs, and hearing of side effects.
+ */
 #include <errno.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -6,12 +10,14 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "change/backend.h"
-#include "change/departures.h"
+#include "change/plan.h"
 #include "kernel/claim.h"
+#include "kernel/collect.h"
 #include "kernel/fetch.h"
+#include "kernel/moves.h"
+#include "kernel/peers.h"
 #include "kernel/presence.h"
 #include "kernel/successor.h"
-#include "model/features/rules.h"
 
 #define LOCK_PATIENCE_MS 30000
 #define REVERT_PATIENCE_MS 3000 /* someone may be locked out of the machine meanwhile */
@@ -24,14 +30,6 @@
 static struct kernel_backend *kernel_of(struct backend *backend)
 {
 	return (struct kernel_backend *)backend;
-}
-
-static bool any_follows_late(const struct devices *devices)
-{
-	vec_for_each(dev, devices)
-		if (device_follows_late(*dev))
-			return true;
-	return false;
 }
 
 static bool any_lags(const struct devices *devices)
@@ -51,13 +49,16 @@ static int let_vlans_catch_up(struct host *host, const struct devices *devices, 
 {
 	const int64_t deadline = now_ms() + CATCH_UP_MS;
 	useconds_t step = CATCH_UP_STEP_US;
+	bool may_lag = false;
 
-	do {
+	vec_for_each(dev, devices)
+		may_lag |= device_follows_late(*dev);
+	for (; may_lag; may_lag = any_lags(devices) && now_ms() < deadline) {
 		usleep(step);
 		step = MIN(2 * step, CATCH_UP_STEP_MAX_US);
 		if (collect_again(host, devices, err))
 			return -1;
-	} while (any_lags(devices) && now_ms() < deadline);
+	}
 	return 0;
 }
 
@@ -85,8 +86,7 @@ static int kernel_read(struct backend *backend, const struct devices *devices, s
 		kernel->reserved = NULL;
 		return 0;
 	}
-	if (kernel->wrote && any_follows_late(devices) &&
-	    let_vlans_catch_up(kernel->host, devices, err))
+	if (kernel->wrote && let_vlans_catch_up(kernel->host, devices, err))
 		return -1;
 	kernel->wrote = false;
 	if (collect_again(kernel->host, devices, err))
@@ -154,9 +154,114 @@ static int kernel_write_limits(struct backend *backend, struct device *dev, cons
 	return result;
 }
 
+static bool is_listening(const struct host *host, const struct netns *ns)
+{
+	return host_side(host, ns)->sockets[SOCKET_LINK_EVENTS].socket;
+}
+
+int departures_listen(struct host *host, const struct plan *plan, struct error *err)
+{
+	vec_for_each(record, &plan->records) {
+		const struct netns *ns = (*record)->dev->netns;
+
+		if (record_holds(*record) && !is_listening(host, ns) && moves_listen(host, ns, err))
+			return -1;
+	}
+	return 0;
+}
+
+/* Whether its device may have a change of ours, and is no longer where it was. */
+static bool is_missed(struct host *host, const struct record *record)
+{
+	struct link_report now;
+	struct error err;
+
+	if (!record || !record_holds(record) || (record->dev->gone && !record->written))
+		return false;
+	return presence_identify(host, record->dev, NULL, &now, &err) &&
+	       (err.errnum == ENODEV || err.errnum == ESTALE);
+}
+
+/* The device that @move led to, unless we cannot get there, or it has moved on. */
+static struct device *find_arrival(struct host *host, const struct device *dev,
+				   const struct move *move)
+{
+	struct device *arrival = NULL;
+	struct netns *peer = NULL;
+	struct error ignored;
+
+	if (peers_find(host, dev->netns, move->nsid, &peer, &ignored))
+		return NULL;
+	if (collect_ifindex(host, peer, move->new_ifindex, &arrival, &ignored) || !arrival)
+		return NULL;
+	if (collect_link(host, arrival, &ignored) || !streq(arrival->link.kind, dev->link.kind))
+		return NULL;
+	/* The number may have gone to a later namespace, so something more must be the same. */
+	if (streq(arrival->name, dev->name) || arrival->ifindex == dev->ifindex ||
+	    hw_address_equal(&arrival->link.address, &dev->link.address))
+		return arrival;
+	return NULL;
+}
+
+/* Unlike netns_find_ifindex(), it finds a device that is known to be gone. */
+static struct record *find_record(const struct plan *plan, const struct netns *ns, uint32_t ifindex)
+{
+	const struct device *dev = netns_find_ifindex(ns, ifindex);
+
+	if (dev)
+		return plan_record(plan, dev);
+	vec_for_each(each, &ns->devices)
+		if ((*each)->ifindex == ifindex)
+			return plan_record(plan, *each);
+	return NULL;
+}
+
+static void follow_move(struct host *host, struct plan *plan, struct netns *ns,
+			const struct move *move)
+{
+	struct record *record = find_record(plan, ns, move->ifindex);
+	struct device *arrival;
+
+	if (!is_missed(host, record))
+		return;
+	arrival = find_arrival(host, record->dev, move);
+	record->astray = !arrival && (record->dev->kind->outlives_netns ||
+				      !peers_has_ended(host, ns, move->nsid));
+	if (arrival && !plan_record(plan, arrival))
+		plan_move(plan, record, arrival);
+}
+
+void departures_follow(struct host *host, struct plan *plan, struct netns *ns)
+{
+	CLEANUP(moves_free) struct moves moves = moves_read(host, ns);
+
+	/* A device that came back and left again is where it went last. */
+	for (size_t i = moves.heard.len; i--;)
+		follow_move(host, plan, ns, &moves.heard.at[i]);
+	/* Once we have missed some moves, a device that is gone may not have been deleted. */
+	for (size_t i = 0; moves.overrun && i < ns->devices.len; i++) {
+		struct record *record = plan_record(plan, ns->devices.at[i]);
+
+		if (is_missed(host, record))
+			record->astray = true;
+	}
+}
+
 static void kernel_follow(struct backend *backend, struct plan *plan)
 {
-	departures_follow_written(kernel_of(backend)->host, plan);
+	struct host *host = kernel_of(backend)->host;
+
+	host_forget_places(host);
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+
+		if (!record->written || !record->dev->gone)
+			continue;
+		if (is_listening(host, record->dev->netns))
+			departures_follow(host, plan, record->dev->netns);
+		else
+			record->astray = true;
+	}
 }
 
 static int kernel_interrupted(UNUSED struct backend *backend)
@@ -183,30 +288,24 @@ static void kernel_unlock(struct backend *backend)
 	signals_allow_suspension(true);
 }
 
-enum attempt {
-	ATTEMPT_TAKEN,
-	ATTEMPT_GAVE_WAY,
-	ATTEMPT_FAILED,
-};
-
 /*
  * Each makes its claim before it looks for others, so of two that meet, at least one gives way.
  * It then gives up every namespace, so that two cannot each hold what the other waits for.
  * Whoever may not make a claim cannot write either, and only waits for those who have.
  */
-static enum attempt try_lock(struct kernel_backend *kernel, const struct netns **busy,
-			     struct error *err)
+static int try_lock(struct kernel_backend *kernel, const struct netns **busy, struct error *err)
 {
+	*busy = NULL;
 	vec_for_each(ns, &kernel->locked) {
 		if (claim_make(kernel->host, *ns, CLAIM_TURN, err) && err->errnum != EPERM)
-			return ATTEMPT_FAILED;
+			return -1;
 		if (claim_is_contested(kernel->host, *ns, CLAIM_TURN)) {
 			*busy = *ns;
 			withdraw(kernel);
-			return ATTEMPT_GAVE_WAY;
+			break;
 		}
 	}
-	return ATTEMPT_TAKEN;
+	return 0;
 }
 
 /* Where we have not listed every device, the kernel's notifications tell which others changed. */
@@ -260,8 +359,7 @@ static int kernel_lock(struct backend *backend, const struct devices *devices, b
 	struct kernel_backend *kernel = kernel_of(backend);
 	const int64_t patience = interruptible ? kernel->patience_ms : REVERT_PATIENCE_MS;
 	const int64_t deadline = now_ms() + patience;
-	const struct netns *busy = NULL;
-	enum attempt attempt;
+	const struct netns *busy;
 
 	kernel->locked.len = 0;
 	vec_for_each(dev, devices)
@@ -271,7 +369,11 @@ static int kernel_lock(struct backend *backend, const struct devices *devices, b
 	if (kernel->locked.len == 1 && kernel->locked.at[0] == kernel->reserved)
 		return watch(kernel, err);
 	kernel_backend_reserve(kernel, NULL);
-	while ((attempt = try_lock(kernel, &busy, err)) == ATTEMPT_GAVE_WAY) {
+	for (;;) {
+		if (try_lock(kernel, &busy, err))
+			return -1;
+		if (!busy)
+			break;
 		if (interruptible && signals_pending())
 			return fail(err, STATUS_REFUSED,
 				    "interrupted while waiting for another gsoctl");
@@ -280,8 +382,6 @@ static int kernel_lock(struct backend *backend, const struct devices *devices, b
 		/* Two that met must not meet again, and may well have the same process id. */
 		usleep(LOCK_RETRY_US + (useconds_t)(now_ns() % LOCK_RETRY_US));
 	}
-	if (attempt == ATTEMPT_FAILED)
-		return -1;
 	signals_allow_suspension(false);
 	return interruptible ? watch(kernel, err) : 0;
 }

@@ -9,7 +9,7 @@
 #define ANSWER_PATIENCE_MS 700
 #define ASK_AGAIN_MS 50
 
-struct lessees {
+struct holders {
 	struct claimants ports; /* one that does not answer becomes CLAIMANT_UNSEEN */
 	bool listed;
 };
@@ -59,22 +59,22 @@ static bool ask(const struct nl *nl, uint32_t port, uint32_t ifindex, struct mes
 	return false;
 }
 
-static struct claimants *lessees_of(struct lease_reader *reader, const struct netns *ns)
+static struct claimants *holders_of(struct lease_reader *reader, const struct netns *ns)
 {
-	struct lessees *lessees;
+	struct holders *holders;
 
 	while (reader->by_netns.len <= ns->id)
-		vec_push(&reader->by_netns, (struct lessees){ 0 });
-	lessees = &reader->by_netns.at[ns->id];
-	if (!lessees->listed)
-		*lessees =
-			(struct lessees){ claim_find_others(reader->host, ns, CLAIM_LEASE), true };
-	return &lessees->ports;
+		vec_push(&reader->by_netns, (struct holders){ 0 });
+	holders = &reader->by_netns.at[ns->id];
+	if (!holders->listed)
+		*holders =
+			(struct holders){ claim_find_others(reader->host, ns, CLAIM_LEASE), true };
+	return &holders->ports;
 }
 
 struct lease lease_read(struct lease_reader *reader, const struct device *dev)
 {
-	const struct claimants *ports = lessees_of(reader, dev->netns);
+	const struct claimants *ports = holders_of(reader, dev->netns);
 	struct lease lease = { 0 };
 
 	vec_for_each(port, ports) {
@@ -97,11 +97,15 @@ struct lease lease_read(struct lease_reader *reader, const struct device *dev)
 	return lease;
 }
 
-static const char *first_conflict(struct lease lease, const struct record *record)
+const char *lease_conflict(struct lease_reader *reader, const struct record *record)
 {
 	struct featset features = featset_and(record->asked, record->dev->features.hw);
 	limit_set limits = record->limits.asked & limits_present(&record->dev->link);
+	struct lease lease;
 
+	if ((!featset_any(features) && !limits) || record->dev->gone)
+		return NULL;
+	lease = lease_read(reader, record->dev);
 	if (!lease.untold) {
 		features = featset_and(features, lease.held);
 		limits &= lease.held_limits;
@@ -111,17 +115,10 @@ static const char *first_conflict(struct lease lease, const struct record *recor
 	return limits ? limit_name(limit_next(limits, LIMIT_NONE)) : NULL;
 }
 
-const char *lease_conflict(struct lease_reader *reader, const struct record *record)
-{
-	if ((!featset_any(record->asked) && !record->limits.asked) || record->dev->gone)
-		return NULL;
-	return first_conflict(lease_read(reader, record->dev), record);
-}
-
 void lease_reader_free(struct lease_reader *reader)
 {
-	vec_for_each(lessees, &reader->by_netns)
-		vec_free(&lessees->ports);
+	vec_for_each(holders, &reader->by_netns)
+		vec_free(&holders->ports);
 	vec_free(&reader->by_netns);
 }
 

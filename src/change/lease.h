@@ -23,7 +23,7 @@ struct lease {
 /* Set @host; the rest starts zeroed.  It looks for the claims on each namespace only once. */
 struct lease_reader {
 	struct host *host;
-	struct VEC(struct lessees) by_netns;
+	struct VEC(struct holders) by_netns;
 };
 
 struct lease lease_read(struct lease_reader *reader, const struct device *dev);

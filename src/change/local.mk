@@ -1,18 +1,14 @@
 libgsoctl_a_SOURCES += \
 	src/change/backend.h \
-	src/change/backoff.c \
 	src/change/backoff.h \
 	src/change/bisection.c \
 	src/change/bisection.h \
-	src/change/departures.c \
 	src/change/departures.h \
-	src/change/drift.c \
 	src/change/drift.h \
 	src/change/enforcer.c \
 	src/change/enforcer.h \
 	src/change/guarded.c \
 	src/change/guarded.h \
-	src/change/guardian.c \
 	src/change/guardian.h \
 	src/change/insist.c \
 	src/change/insist.h \
@@ -26,13 +22,11 @@ libgsoctl_a_SOURCES += \
 	src/change/resolve.h \
 	src/change/restore.c \
 	src/change/restore.h \
-	src/change/revert.c \
 	src/change/revert.h \
 	src/change/review.c \
 	src/change/review.h \
 	src/change/safety.c \
 	src/change/safety.h \
-	src/change/side_effects.c \
 	src/change/side_effects.h \
 	src/change/transaction.c \
 	src/change/transaction.h \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* A dry run's stand-in for the kernel: writes go to a simulation. */
 #include "change/backend.h"
-#include "model/features/limit_rules.h"
 
 static int model_read(UNUSED struct backend *backend, UNUSED const struct devices *devices,
 		      UNUSED struct error *err)

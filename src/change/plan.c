@@ -2,7 +2,6 @@
 #include "change/plan.h"
 
 #include "model/features/stack_targets.h"
-#include "model/net/world.h"
 
 struct record *plan_record(const struct plan *plan, const struct device *dev)
 {
@@ -242,14 +241,6 @@ bool record_holds(const struct record *record)
 	return featset_any(record_held(record)) || record_held_limits(record);
 }
 
-struct featset record_changes(const struct record *record)
-{
-	if (record->dev->gone)
-		return (struct featset){ 0 };
-	return featset_and(feature_state_diff(&record->before, &record->after),
-			   device_catalog(record->dev)->named);
-}
-
 limit_set record_limit_changes(const struct record *record)
 {
 	if (record->dev->gone)
@@ -259,23 +250,10 @@ limit_set record_limit_changes(const struct record *record)
 
 bool record_has_changed(const struct record *record)
 {
-	return featset_any(record_changes(record)) || record_limit_changes(record);
-}
+	const struct featset differ = feature_state_diff(&record->before, &record->after);
 
-/* What is out of reach is refused or skipped before any write, and so is not ours to take back. */
-static limit_set limits_to_alter(const struct record *record)
-{
-	const struct limit_goal *goal = &record->goal.limits;
-	limit_set altered = 0;
-
-	limit_for_each(limit, goal->mask) {
-		const uint32_t value = limit_goal_value(goal, record->dev, limit);
-
-		if (value != record->limits.before.of[limit] &&
-		    limit_rules_judge(record->dev, limit, value) == LIMIT_REACHABLE)
-			altered |= BIT(limit);
-	}
-	return altered;
+	return record_limit_changes(record) ||
+	       (!record->dev->gone && featset_overlap(differ, device_catalog(record->dev)->named));
 }
 
 struct featset record_missed(const struct record *record)
@@ -307,13 +285,6 @@ static struct featset requests_to_retry(struct record *record)
 	return featset_and(missed, record->failed);
 }
 
-static limit_set limits_exposed(const struct device *dev)
-{
-	struct limits inherited;
-
-	return limit_rules_inherit(dev, &inherited);
-}
-
 void record_save(struct record *record, bool with_limits)
 {
 	record->before = record->dev->features;
@@ -321,9 +292,15 @@ void record_save(struct record *record, bool with_limits)
 	record->retried = requests_to_retry(record);
 	record->saved = true;
 	if (with_limits) {
-		record->limits.before = limits_get(&record->dev->link);
-		record->limits.altered = limits_to_alter(record);
-		record->limits.exposed = limits_exposed(record->dev);
+		const struct limits before = limits_get(&record->dev->link);
+		/* What is out of reach is never written, and so is not ours to take back. */
+		const struct limits due =
+			limit_goal_reach(&record->goal.limits, record->dev, before);
+		struct limits inherited;
+
+		record->limits.before = before;
+		record->limits.altered = limits_diff(&before, &due);
+		record->limits.exposed = limit_rules_inherit(record->dev, &inherited);
 		record->limits.saved = true;
 	}
 	record_undo(record);

@@ -65,9 +65,8 @@ struct featset record_held(const struct record *record);
 limit_set record_held_limits(const struct record *record);
 /* Whether there is any of either. */
 bool record_holds(const struct record *record);
-/* The named features whose active or requested state differs between @before and @after. */
-struct featset record_changes(const struct record *record);
 limit_set record_limit_changes(const struct record *record);
+/* Whether @before and @after differ in a limit, or in the state or request of a named feature. */
 bool record_has_changed(const struct record *record);
 /* The changeable features that its @misses are about, and whose request is stored as asked. */
 struct featset record_missed(const struct record *record);

@@ -4,8 +4,6 @@
 #include <stdio.h>
 
 #include "change/insist.h"
-#include "model/features/limit_rules.h"
-#include "model/net/world.h"
 
 /* A failed call may well work again, and a write can disturb a device restored before it. */
 #define PASSES 3
@@ -275,6 +273,37 @@ int restore_all(struct plan *plan, struct backend *backend, enum restore_scope s
 	vec_for_each(record, &plan->records)
 		(restored ? record_undo : record_conclude)(*record);
 	return restored ? 0 : -1;
+}
+
+int restore_departed(struct plan *plan, struct backend *backend, struct error *err)
+{
+	struct plan moved = { .reads_limits = plan->reads_limits };
+	size_t count = 0;
+	int result = 0;
+
+	vec_for_each(record, &plan->records)
+		if ((*record)->written && (*record)->dev->gone)
+			vec_push(&moved.records, *record);
+	if (moved.records.len && backend->ops->follow)
+		backend->ops->follow(backend, plan);
+	vec_for_each(record, &moved.records) {
+		if ((*record)->dev->gone)
+			continue;
+		vec_push(&moved.devices, (*record)->dev);
+		moved.records.at[count++] = *record;
+	}
+	moved.records.len = count;
+	moved.by_id = plan->by_id;
+	if (count)
+		result = restore_all(&moved, backend, RESTORE_EVERYTHING, err);
+	/* From now on they are somebody else's. */
+	for (size_t i = 0; !result && i < count; i++) {
+		moved.records.at[i]->dev->gone = true;
+		moved.records.at[i]->written = false;
+	}
+	vec_free(&moved.records);
+	devices_free(&moved.devices);
+	return result;
 }
 
 int restore_check_astray(const struct plan *plan, struct error *err)

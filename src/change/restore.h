@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting devices back.  Nothing here allocates, so it works when memory has run out. */
+/* Putting devices back.  Only restore_departed() allocates: the rest works without memory. */
 #pragma once
 
 #include "change/backend.h"
@@ -13,6 +13,8 @@ enum restore_scope {
 /* Fails with STATUS_NOT_RESTORED, and a list of what differs. */
 int restore_all(struct plan *plan, struct backend *backend, enum restore_scope scope,
 		struct error *err);
+/* Finds the devices that have left their namespace after a write, and puts them back there. */
+int restore_departed(struct plan *plan, struct backend *backend, struct error *err);
 /* Fails with STATUS_NOT_RESTORED if any device is astray. */
 int restore_check_astray(const struct plan *plan, struct error *err);
 /* RESTORE_ASKED for one device, without judging the result. */

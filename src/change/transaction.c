@@ -7,10 +7,7 @@
 #include "base/signals.h"
 #include "change/insist.h"
 #include "change/restore.h"
-#include "change/side_effects.h"
 #include "kernel/presence.h"
-#include "model/features/limit_finding.h"
-#include "model/net/world.h"
 
 static int check_named(const struct plan *plan, enum status code, struct error *err)
 {
@@ -104,18 +101,13 @@ struct request {
 	limit_set limits;
 };
 
-static struct finding explain(struct device *dev, const struct miss *miss)
-{
-	return miss->limit ? limit_finding_of_miss(dev, miss) : finding_of_miss(dev, miss);
-}
-
 /* It is a refusal of all that the card does not meet yet, and none of that may be skipped. */
 static int refuse_detached(struct record *record, struct error *err)
 {
 	record->misses.len = 0;
 	goal_judge(&record->goal, record->dev, &record->misses);
 	vec_for_each(miss, &record->misses) {
-		struct finding finding = explain(record->dev, miss);
+		struct finding finding = finding_of_miss(record->dev, miss);
 
 		finding.reason = REASON_DRIVER;
 		finding.detail = DETAIL_DETACHED;
@@ -143,16 +135,6 @@ static int write_failed(struct plan *plan, struct record *record, const char *wh
 	return fail_prefix(err, "%s: cannot change %s", record->name, what);
 }
 
-static int send_request(struct backend *backend, const struct record *record,
-			const struct request *request, struct error *err)
-{
-	if (request->limits)
-		return backend->ops->write_limits(backend, record->dev, record->name,
-						  &request->values, request->limits, err);
-	return backend->ops->write(backend, record->dev, record->name, request->value,
-				   request->mask, err);
-}
-
 static int write_record(struct plan *plan, struct backend *backend, struct record *record,
 			const struct request *request, struct error *err)
 {
@@ -164,7 +146,10 @@ static int write_record(struct plan *plan, struct backend *backend, struct recor
 		  record->name);
 	/* A write may take effect although its reply is lost. */
 	record->written |= !backend->predicts;
-	if (!send_request(backend, record, request, err))
+	if (request->limits ? !backend->ops->write_limits(backend, record->dev, record->name,
+							  &request->values, request->limits, err)
+			    : !backend->ops->write(backend, record->dev, record->name,
+						   request->value, request->mask, err))
 		return 0;
 	if (err->errnum == ENODEV || err->errnum == ESTALE || err->errnum == PRESENCE_DETACHED)
 		record->written = written;
@@ -197,34 +182,24 @@ static int write_requests(struct plan *plan, struct backend *backend, struct err
 	return 0;
 }
 
-/* A limit that is not asked about, has been skipped or is out of reach is to be what it was. */
-static struct request limits_to_write(const struct record *record)
-{
-	const struct limit_goal *goal = &record->goal.limits;
-	struct request request = { .values = record->limits.before };
-
-	limit_for_each(limit, goal->mask) {
-		const uint32_t value = limit_goal_value(goal, record->dev, limit);
-
-		if (limit_rules_judge(record->dev, limit, value) == LIMIT_REACHABLE)
-			request.values.of[limit] = value;
-	}
-	request.limits = limits_writable(&record->dev->link, &request.values, LIMITS_SETTABLE);
-	return request;
-}
-
-/* Reads them back if it has written any. */
+/*
+ * A limit that is not asked about, has been skipped or is out of reach is to be what it was.  If
+ * any is written, all are read back.
+ */
 static int write_limits(struct plan *plan, struct backend *backend, struct error *err)
 {
 	bool any = false;
 
 	vec_for_each(each, &plan->records) {
 		struct record *record = *each;
-		struct request request;
+		struct request request = { 0 };
 
 		if (!record->limits.saved || record->dev->gone)
 			continue;
-		request = limits_to_write(record);
+		request.values =
+			limit_goal_reach(&record->goal.limits, record->dev, record->limits.before);
+		request.limits =
+			limits_writable(&record->dev->link, &request.values, LIMITS_SETTABLE);
 		if (!request.limits)
 			continue;
 		any = true;
@@ -289,7 +264,7 @@ static int refuse(struct plan *plan, struct error *err)
 		vec_for_each(miss, &record->misses) {
 			if (miss->skippable)
 				continue;
-			vec_push(&record->unmet, explain(*dev, miss));
+			vec_push(&record->unmet, finding_of_miss(*dev, miss));
 			if (together && vec_last(&record->unmet)->detail == DETAIL_DRIVER)
 				vec_last(&record->unmet)->detail = DETAIL_REFUSED_TOGETHER;
 			record->misses.at[kept++] = *miss;
@@ -314,7 +289,7 @@ static int settle_misses(struct plan *plan, struct error *err)
 		struct record *record = *each;
 
 		vec_for_each(miss, &record->misses) {
-			vec_push(&record->skipped, explain(record->dev, miss));
+			vec_push(&record->skipped, finding_of_miss(record->dev, miss));
 			goal_give_up(&record->goal, device_catalog(record->dev), miss);
 		}
 		record->misses.len = 0;
@@ -418,24 +393,6 @@ static int learn_from_misses(struct transaction *tx, struct error *err)
 	return 0;
 }
 
-/* What is worth trying about the misses of @record; nothing is needed unless its driver balks. */
-static struct insistence plan_insistence(const struct record *record)
-{
-	const struct featset missed = record_missed(record);
-	const struct featset others = featset_without(
-		featset_and(featset_or(record->failed, record->asked), rules_failed(record->dev)),
-		missed);
-	struct insistence how = { .aside = others };
-
-	if (!featset_overlap(missed, rules_failed(record->dev)))
-		return how;
-	vec_for_each(miss, &record->misses)
-		how.singly |= miss->skippable && record->misses.len > 1;
-	if (how.singly || featset_any(others) || featset_overlap(missed, record->retried))
-		how.needed = missed;
-	return how;
-}
-
 /* Once for each device.  Sets @again if it has written anything. */
 static int insist_on_misses(struct transaction *tx, bool *again, struct error *err)
 {
@@ -445,7 +402,7 @@ static int insist_on_misses(struct transaction *tx, bool *again, struct error *e
 
 		if (tx->backend->predicts || record->insisted || !record->misses.len)
 			continue;
-		how = plan_insistence(record);
+		how = insistence_for(record);
 		if (!featset_any(how.needed))
 			continue;
 		if (check_interrupted(tx->backend, err))
@@ -505,42 +462,49 @@ static int converge(struct transaction *tx, struct error *err)
 	}
 }
 
-/* Finds the devices that have left their namespace after a write, and puts them back there. */
-static int restore_departed(struct transaction *tx, struct error *err)
+/*
+ * Sets each record's @after, and adds records for the other devices that have changed.  Nothing
+ * leads from a device to the macvlans and vlans on it, short of @list_all.  So we hear of them only
+ * when they have changed, and work out what they were before.
+ */
+static int add_side_effects(struct plan *plan, struct backend *backend, bool list_all,
+			    struct error *err)
 {
-	struct plan moved = { .reads_limits = tx->plan.reads_limits };
-	size_t count = 0;
-	int result = 0;
+	CLEANUP(simulation_undo) struct simulation simulation = { 0 };
+	AUTO_DEVICES(found);
 
-	vec_for_each(record, &tx->plan.records)
-		if ((*record)->written && (*record)->dev->gone)
-			vec_push(&moved.records, *record);
-	if (moved.records.len && tx->backend->ops->follow)
-		tx->backend->ops->follow(tx->backend, &tx->plan);
-	vec_for_each(record, &moved.records) {
-		if ((*record)->dev->gone)
-			continue;
-		vec_push(&moved.devices, (*record)->dev);
-		moved.records.at[count++] = *record;
+	vec_for_each(record, &plan->records)
+		record_conclude(*record);
+	if (!backend->ops->discover || !plan_written(plan))
+		return 0;
+	if (backend->ops->discover(backend, list_all, err))
+		return -1;
+	plan_close(plan);
+	vec_for_each(record, &plan->records)
+		if (!(*record)->saved)
+			vec_push(&found, (*record)->dev);
+	if (!found.len)
+		return 0;
+	if (backend->ops->read(backend, &found, err))
+		return -1;
+	vec_for_each(dev, &found) {
+		struct record *record = plan_record(plan, *dev);
+
+		record->before = record->after = (*dev)->features;
 	}
-	moved.records.len = count;
-	moved.by_id = tx->plan.by_id;
-	if (count)
-		result = restore_all(&moved, tx->backend, RESTORE_EVERYTHING, err);
-	/* From now on they are somebody else's. */
-	for (size_t i = 0; !result && i < count; i++) {
-		moved.records.at[i]->dev->gone = true;
-		moved.records.at[i]->written = false;
-	}
-	vec_free(&moved.records);
-	devices_free(&moved.devices);
-	return result;
+	vec_for_each(record, &plan->records)
+		simulation_put(&simulation, (*record)->dev, (*record)->before);
+	vec_for_each(dev, &found)
+		simulation_update(&simulation, *dev);
+	vec_for_each(dev, &found)
+		plan_record(plan, *dev)->before = (*dev)->features;
+	return 0;
 }
 
 /* One that we cannot get back is in order only if a single write has given it the whole change. */
 static int leave_out_departed(struct transaction *tx, struct error *err)
 {
-	if (restore_departed(tx, err))
+	if (restore_departed(&tx->plan, tx->backend, err))
 		return fail(err, STATUS_REFUSED, "a device has left the namespace");
 	vec_for_each(record, &tx->plan.records)
 		if ((*record)->astray && featset_any(record_held(*record)) &&
@@ -550,29 +514,20 @@ static int leave_out_departed(struct transaction *tx, struct error *err)
 	return 0;
 }
 
-static int restore_or_list(struct transaction *tx, bool may_allocate, struct error *err)
-{
-	struct error ignored;
-
-	if (!restore_all(&tx->plan, tx->backend, RESTORE_EVERYTHING, err))
-		return 0;
-	if (!may_allocate)
-		return -1;
-	/* What stays changed has taken the devices above with it, and the list must name those. */
-	side_effects_add(&tx->plan, tx->backend, true, &ignored);
-	return restore_all(&tx->plan, tx->backend, RESTORE_EVERYTHING, err);
-}
-
 static int restore_everywhere(struct transaction *tx, bool may_allocate, struct error *err)
 {
-	const int result = restore_or_list(tx, may_allocate, err);
-	struct error abroad;
+	int result = restore_all(&tx->plan, tx->backend, RESTORE_EVERYTHING, err);
+	struct error other;
 
+	/* What stays changed has taken the devices above with it, and the list must name those. */
+	if (result && may_allocate) {
+		add_side_effects(&tx->plan, tx->backend, true, &other);
+		result = restore_all(&tx->plan, tx->backend, RESTORE_EVERYTHING, err);
+	}
 	if (!may_allocate) {
 		vec_for_each(record, &tx->plan.records)
 			(*record)->astray |= (*record)->written && (*record)->dev->gone;
-	} else if (restore_departed(tx, &abroad) && !result) {
-		*err = abroad;
+	} else if (restore_departed(&tx->plan, tx->backend, result ? &other : err)) {
 		return -1;
 	}
 	return result ? -1 : restore_check_astray(&tx->plan, err);
@@ -592,31 +547,25 @@ static int roll_back(struct transaction *tx, bool may_allocate, struct error *er
 	return -1;
 }
 
-struct rescue {
-	struct transaction *tx;
-	struct fatal_handler outer;
-};
-
-static void rescue(void *context, struct error *err)
+static void roll_back_and_exit(void *context, struct error *err)
 {
-	const struct rescue *rescue = context;
+	struct transaction *tx = context;
 
-	roll_back(rescue->tx, false, err);
-	if (rescue->outer.run)
-		rescue->outer.run(rescue->outer.context, err);
+	roll_back(tx, false, err);
+	if (tx->outer.run)
+		tx->outer.run(tx->outer.context, err);
 }
 
 int transaction_commit(struct transaction *tx, struct error *err)
 {
-	struct rescue context = { .tx = tx };
 	int result = 0;
 
-	context.outer = fatal_set_handler((struct fatal_handler){ rescue, &context });
+	tx->outer = fatal_set_handler((struct fatal_handler){ roll_back_and_exit, tx });
 	if (rule_out(tx, err) || converge(tx, err) ||
-	    side_effects_add(&tx->plan, tx->backend, false, err) || leave_out_departed(tx, err) ||
+	    add_side_effects(&tx->plan, tx->backend, false, err) || leave_out_departed(tx, err) ||
 	    check_interrupted(tx->backend, err))
 		result = roll_back(tx, true, err);
-	fatal_set_handler(context.outer);
+	fatal_set_handler(tx->outer);
 	return result;
 }
 
@@ -635,13 +584,37 @@ int transaction_revert(struct transaction *tx, struct error *err)
 {
 	int result;
 
-	/* Going back matters more than taking turns, so a lock that we cannot get does not stop us.
-	 */
+	/* Going back matters more than taking turns, so we go on even without the lock. */
 	if (tx->backend->ops->lock)
 		tx->backend->ops->lock(tx->backend, &tx->plan.devices, false, err);
 	result = restore_all(&tx->plan, tx->backend, RESTORE_ASKED, err);
 	transaction_end(tx);
 	return result;
+}
+
+/* A dry run gives up, in each goal, whatever the real one would skip. */
+bool drift_find(struct plan *plan)
+{
+	struct model_backend model = model_backend_new();
+	struct transaction tx;
+	struct error ignored;
+
+	plan_close(plan);
+	if (!plan_judge(plan))
+		return false;
+	/* The real one would ask again for what a driver has failed to turn off, and may get it. */
+	vec_for_each(each, &plan->records) {
+		struct record *record = *each;
+
+		record->goal.skippable = featset_without(
+			record->goal.skippable,
+			featset_and(rules_failed(record->dev), record->dev->forced));
+	}
+	tx = (struct transaction){ .plan = *plan };
+	transaction_run(&tx, &model.backend, &ignored);
+	*plan = tx.plan;
+	model_backend_free(&model);
+	return plan_judge(plan);
 }
 
 void transaction_free(struct transaction *tx)

@@ -37,17 +37,18 @@
  */
 #pragma once
 
+#include "base/fatal.h"
 #include "change/backend.h"
 #include "change/plan.h"
 
 struct transaction {
 	struct plan plan;
 	struct backend *backend;
-	bool rehearsed; /* on the model, which refuses nothing that is still asked */
+	bool rehearsed;		    /* on the model, which refuses nothing that is still asked */
+	struct fatal_handler outer; /* during the commit, which has one of its own */
 };
 
-/* Locks, and saves the devices' state.  Nothing is touched yet.  After a success, end must follow.
- */
+/* Locks, and saves the devices' state, but touches none.  After a success, end must follow. */
 int transaction_begin(struct transaction *tx, struct backend *backend, struct error *err);
 /* Before the commit: has it answer for the known upper devices in other namespaces too. */
 int transaction_widen(struct transaction *tx, struct error *err);
@@ -65,3 +66,9 @@ int transaction_run(struct transaction *tx, struct backend *backend, struct erro
 /* Later, takes back what a commit asked for, and leaves other parties' changes alone. */
 int transaction_revert(struct transaction *tx, struct error *err);
 void transaction_free(struct transaction *tx);
+
+/*
+ * Fills each record's @misses with what applying @plan would change or be refused, and returns
+ * whether there is any.  What would be skipped is no drift.  The plan is used up.
+ */
+bool drift_find(struct plan *plan);

@@ -4,12 +4,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "kernel/collect.h"
-#include "model/features/rules.h"
 
 /* Autonegotiation takes a few seconds, and a bridge's spanning tree another thirty. */
 #define LINK_PATIENCE_MS 45000
@@ -107,6 +105,17 @@ int trial_switch(struct guarded *change, struct plan *state, struct error *err)
 	return trial_await_links(change, err);
 }
 
+/* Listing them takes all of /proc, and only a guardian joins them between two runs. */
+static const struct pids *list_spared(struct guarded *change)
+{
+	if (!change->has_spared) {
+		vec_free(&change->spared);
+		change->spared = child_list_all();
+	}
+	change->has_spared = true;
+	return &change->spared;
+}
+
 int trial_run(struct guarded *change, const struct trial_command *command,
 	      struct trial_result *result, struct error *err)
 {
@@ -121,8 +130,7 @@ int trial_run(struct guarded *change, const struct trial_command *command,
 		.adopts_orphans = is_ours,
 		.signal_mask = signals_original_mask(),
 	};
-	const bool may_kill = is_ours || command->limit_ms;
-	CLEANUP(pids_free) struct pids others = may_kill ? child_list_all() : (struct pids){ 0 };
+	const struct pids *spared = is_ours || command->limit_ms ? list_spared(change) : NULL;
 	const int64_t start = now_ms();
 	const int64_t deadline = command->limit_ms ? start + command->limit_ms : INT64_MAX;
 	sigset_t awaited = *signals_stop_set();
@@ -153,7 +161,7 @@ int trial_run(struct guarded *change, const struct trial_command *command,
 	*result = (struct trial_result){ child.status, !child.has_ended, now_ms() - start };
 	/* What one run of a test leaves behind would disturb the next. */
 	if (!child.has_ended || is_ours) {
-		child_kill_all(&child, &others);
+		child_kill_all(&child, spared);
 		result->status = child.status;
 	}
 	return is_ours ? check_interrupted(err) : 0;

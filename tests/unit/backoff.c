@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "change/backoff.h"
+#include "change/enforcer.h"
 
 #include "unit.h"
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The names that people give to features: the kernel's, ethtool's, and groups of them. */
+/*
+ * The names that people give to features and limits: the kernel's, ethtool's and its groups, and
+ * those of systemd, NetworkManager, netplan and ifupdown.  Any of them is taken anywhere.
+ */
 #pragma once
 
 #include "base/error.h"
-#include "model/net/catalog.h"
+#include "model/features/limit.h"
 
 enum group {
 	GROUP_TX,
@@ -39,6 +42,9 @@ int feature_resolve(const struct catalog *catalog, const char *word, struct feat
 /* The same, but a feature that only other kernels have gets a bit too; see catalog_lacks(). */
 int feature_resolve_portably(const struct catalog *catalog, const char *word,
 			     struct feature *feature, struct error *err);
+/* LIMIT_NONE if @word names none. */
+enum limit limit_find(const char *word);
+
 struct featset feature_group_members(const struct catalog *catalog, enum group group);
 struct featset feature_group_main(const struct catalog *catalog, enum group group);
 /* Whether @catalog has every member that would make the group count as on. */
@@ -49,3 +55,18 @@ struct featset feature_label_members(const struct catalog *catalog,
 const char *feature_group_name(enum group group);
 /* The names of the members that make it count as on, in turn; NULL after the last. */
 const char *feature_group_main_name(enum group group, size_t index);
+
+enum manager {
+	MANAGER_LINK, /* systemd.link(5) */
+	MANAGER_NMCLI,
+	MANAGER_NETPLAN,
+	MANAGER_COUNT
+};
+
+#define NMCLI_PREFIX "ethtool.feature-"
+
+/*
+ * @manager's key for @name, which is the kernel's name of a feature or a limit, or the short name
+ * of a group.  NULL if it has none.  NetworkManager's keys still need NMCLI_PREFIX.
+ */
+const char *managers_key(enum manager manager, const char *name);

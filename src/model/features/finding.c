@@ -2,7 +2,6 @@
 #include "model/features/finding.h"
 
 #include "base/log.h"
-#include "model/features/gro_flags.h"
 #include "model/features/stack_targets.h"
 
 static bool is_gro_mode(const struct device *dev, int bit)
@@ -11,44 +10,42 @@ static bool is_gro_mode(const struct device *dev, int bit)
 }
 
 /* The devices that do the GRO for @dev.  The caller frees them. */
-static struct stack_targets gro_devices(struct device *dev)
+static struct devices gro_devices(struct device *dev)
 {
 	const struct featset gro = known_bits(device_catalog(dev), F(GRO));
-	struct stack_targets found = { 0 };
-	size_t kept = 0;
+	struct stack_targets targets = { 0 };
+	struct devices found = { 0 };
 
-	stack_targets_find(dev, gro, gro, &found);
-	vec_for_each(target, &found)
+	stack_targets_find(dev, gro, gro, &targets);
+	vec_for_each(target, &targets)
 		if (!device_leaves_gro_below(target->dev))
-			found.at[kept++] = *target;
-	found.len = kept;
+			vec_push(&found, target->dev);
+	vec_free(&targets);
 	return found;
 }
 
 /* Whether a GRO feature is off here, where that does nothing, and on where the GRO is done. */
 static bool is_on_below(struct device *dev, int bit)
 {
-	struct stack_targets below = { 0 };
-	bool on = false;
+	AUTO_DEVICES(below);
 
 	if (device_leaves_gro_below(dev) && !featset_has(dev->features.active, bit) &&
 	    (is_gro_mode(dev, bit) || bit == device_catalog(dev)->bit[K_GRO]))
 		below = gro_devices(dev);
 	vec_for_each(each, &below)
-		on |= featset_has(each->dev->features.active, bit);
-	vec_free(&below);
-	return on;
+		if (featset_has((*each)->features.active, bit))
+			return true;
+	return false;
 }
 
 static void blame_gro_below(struct finding *finding, struct device *dev, enum finding_detail detail)
 {
-	struct stack_targets below = gro_devices(dev);
+	CLEANUP(devices_free) struct devices below = gro_devices(dev);
 
 	finding->detail = detail;
 	finding->gro.count = below.len;
 	for (size_t i = 0; i < below.len && i < FINDING_GRO_NAMED; i++)
-		finding->gro.first[i] = below.at[i].dev;
-	vec_free(&below);
+		finding->gro.first[i] = below.at[i];
 }
 
 static void blame_features(struct finding *finding, known_set known, enum finding_detail detail)
@@ -161,36 +158,14 @@ static struct finding explain_state(struct device *dev, int bit, bool towards)
 	return finding;
 }
 
-struct finding finding_of_miss(struct device *dev, const struct miss *miss)
-{
-	const struct catalog *catalog = device_catalog(dev);
-	const bool changeable = featset_has(dev->features.hw, miss->bit);
-
-	if (miss->bit == NO_FEATURE || catalog_lacks(catalog, miss->bit))
-		return (struct finding){
-			dev,
-			miss_feature(catalog, miss),
-			.reason = REASON_FIXED,
-			.detail = miss->bit == NO_FEATURE ? DETAIL_REMOVED_FROM_KERNEL
-							  : DETAIL_NOT_IN_KERNEL,
-		};
-	if (!changeable && miss->wish_only)
-		return start(dev, miss->bit, REASON_FIXED, DETAIL_STORES_NO_REQUEST);
-	if (changeable && featset_has(dev->features.wanted, miss->bit) != miss->on)
-		return start(dev, miss->bit, REASON_DRIVER, DETAIL_REQUEST_NOT_KEPT);
-	return explain_state(dev, miss->bit, miss->on);
-}
-
 static bool works_below(struct device *dev, int bit)
 {
-	struct stack_targets below = gro_devices(dev);
-	bool works = below.len;
+	CLEANUP(devices_free) struct devices below = gro_devices(dev);
 
 	vec_for_each(each, &below)
-		works &= (device_active(each->dev) & F(GRO)) &&
-			 featset_has(each->dev->features.active, bit);
-	vec_free(&below);
-	return works;
+		if (!(device_active(*each) & F(GRO)) || !featset_has((*each)->features.active, bit))
+			return false;
+	return below.len;
 }
 
 /* Why @bit is active but does nothing; DETAIL_AS_REQUESTED if that is not so. */
@@ -198,13 +173,12 @@ static enum finding_detail why_ineffective(struct device *dev, int bit)
 {
 	const known_set active = device_active(dev);
 	const known_set feature = known_of(device_catalog(dev), featset_of(bit)) & active;
-	const enum gro_flags flags = gro_flags_of_features(active);
 
 	if ((feature & F_GRO_MODES) && device_leaves_gro_below(dev))
 		return works_below(dev, bit) ? DETAIL_AS_REQUESTED : DETAIL_GRO_IS_BELOW;
-	if ((feature & F_GRO_MODES) && flags == GRO_FLAGS_OFF)
+	if ((feature & F_GRO_MODES) && !(active & F(GRO)))
 		return DETAIL_GRO_OFF;
-	if ((feature & F(GRO_FORWARDING)) && flags == GRO_FLAGS_LIST)
+	if ((feature & F(GRO_FORWARDING)) && (active & F(GRO_LIST)))
 		return DETAIL_LIST_TAKES_ALL;
 	if ((feature & F(USO)) && !(active & F_CSUMS))
 		return DETAIL_NO_CHECKSUM;
@@ -214,12 +188,11 @@ static enum finding_detail why_ineffective(struct device *dev, int bit)
 static void turn_below(struct fix_search *fix, struct device *dev, int bit, bool on)
 {
 	const int gro = device_catalog(dev)->bit[K_GRO];
-	struct stack_targets below = gro_devices(dev);
+	CLEANUP(devices_free) struct devices below = gro_devices(dev);
 
 	vec_for_each(each, &below)
-		if (!on || fix_search_turn(fix, each->dev, gro, true))
-			fix_search_turn(fix, each->dev, bit, on);
-	vec_free(&below);
+		if (!on || fix_search_turn(fix, *each, gro, true))
+			fix_search_turn(fix, *each, bit, on);
 }
 
 static struct finding explain_ineffective(struct device *dev, int bit, enum finding_detail detail)
@@ -314,4 +287,373 @@ void findings_free(struct findings *findings)
 		vec_free(&finding->also);
 	}
 	vec_free(findings);
+}
+
+/* While @off is off, any of @others goes on with its work. */
+static const struct leftover {
+	enum known off;
+	known_set others;
+	enum finding_detail detail;
+} leftovers[] = {
+	{ K_TSO, F(TSO6), DETAIL_ONLY_IPV6 },
+	{ K_TSO6, F(TSO), DETAIL_ONLY_IPV4 },
+	{ K_GRO, F(GRO_HW) | F(LRO), DETAIL_NIC_MERGES },
+	/* can_checksum_protocol() */
+	{ K_CSUM_IPV4, F(CSUM), DETAIL_GENERIC_COVERS },
+	{ K_CSUM_IPV6, F(CSUM), DETAIL_GENERIC_COVERS },
+};
+
+static struct featset carrying_on(const struct device *dev, const struct leftover *rule)
+{
+	const known_set active = device_active(dev);
+
+	if ((active & ((known_set)1 << rule->off)) ||
+	    (rule->off == K_GRO && device_leaves_gro_below(dev)))
+		return (struct featset){ 0 };
+	return known_bits(device_catalog(dev), active & rule->others);
+}
+
+struct featset leftovers_among(const struct device *dev, struct featset asked,
+			       struct featset obvious)
+{
+	struct featset found = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(leftovers); i++) {
+		const int bit = device_catalog(dev)->bit[leftovers[i].off];
+
+		if (featset_has(asked, bit))
+			featset_put(&found, bit,
+				    featset_any(featset_without(carrying_on(dev, &leftovers[i]),
+								obvious)));
+	}
+	return found;
+}
+
+/* The checksums by family are off on every device that has the generic one. */
+struct featset leftovers_unasked(const struct device *dev)
+{
+	const struct featset suspects = known_bits(device_catalog(dev), F(TSO) | F(TSO6) | F(GRO));
+
+	return leftovers_among(dev, featset_and(suspects, dev->features.hw), (struct featset){ 0 });
+}
+
+struct finding leftover_describe(const struct device *dev, int bit)
+{
+	const struct catalog *catalog = device_catalog(dev);
+	struct finding finding = { dev, catalog->name[bit], .reason = REASON_INEFFECTIVE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(leftovers); i++) {
+		if (catalog->bit[leftovers[i].off] != bit)
+			continue;
+		finding.detail = leftovers[i].detail;
+		finding.features = carrying_on(dev, &leftovers[i]);
+	}
+	return finding;
+}
+
+/* Its fix finishes what was begun if @bit was @meant_off, and otherwise turns @bit on. */
+static struct finding leftover_finding(struct device *dev, int bit, bool meant_off)
+{
+	struct finding finding = leftover_describe(dev, bit);
+	CLEANUP(fix_search_free)
+	struct fix_search fix = fix_search_for(dev, featset_of(meant_off ? NO_FEATURE : bit));
+
+	if (meant_off)
+		featset_for_each(other, finding.features)
+			fix_search_turn(&fix, dev, other, false);
+	else
+		fix_search_turn(&fix, dev, bit, true);
+	finding.fix = fix_search_take_steps(&fix);
+	return finding;
+}
+
+void leftovers_add_of_goal(struct findings *findings, struct device *dev, const struct goal *goal)
+{
+	struct featset asked = goal->exact, found;
+
+	if (goal->group[GROUP_TSO].demand == DEMAND_ON)
+		asked = featset_or(asked, feature_group_main(device_catalog(dev), GROUP_TSO));
+	found = leftovers_among(dev, asked, goal->exact);
+	featset_for_each(bit, found)
+		vec_push(findings, leftover_finding(dev, bit, !featset_has(goal->value, bit)));
+}
+
+static struct finding start_limit(const struct device *dev, enum limit limit, enum reason reason,
+				  enum finding_detail detail)
+{
+	return (struct finding){
+		.dev = dev,
+		.feature = limit_name(limit),
+		.active = limits_present(&dev->link) & BIT(limit),
+		.reason = reason,
+		.detail = detail,
+		.limit = limit,
+		.value = limit_get(&dev->link, limit),
+	};
+}
+
+static struct finding blame_ceiling(const struct device *dev, enum limit limit)
+{
+	struct finding finding = start_limit(dev, limit, REASON_FIXED, DETAIL_KERNEL_CEILING);
+
+	finding.bound = limit_ceiling(&dev->link, limit);
+	if (!(limits_present(&dev->link) & BIT(limit_bounded_by(limit))))
+		return finding;
+	finding.detail = DETAIL_CEILING;
+	finding.other = limit_rules_ceiling_source(dev, limit);
+	if (finding.other != dev)
+		finding.reason = device_has_ports(dev) ? REASON_PORTS : REASON_LOWER;
+	return finding;
+}
+
+/* Why @limit of @dev cannot have @value. */
+static struct finding blame_limit(const struct device *dev, enum limit limit, uint32_t value)
+{
+	switch (limit_rules_judge(dev, limit, value)) {
+	case LIMIT_NOT_IN_KERNEL:
+		return start_limit(dev, limit, REASON_FIXED, DETAIL_NOT_IN_KERNEL);
+	case LIMIT_OVER_CEILING:
+		return blame_ceiling(dev, limit);
+	case LIMIT_UNDER_FLOOR:
+		return start_limit(dev, limit, REASON_UNSAFE, DETAIL_UNDER_FLOOR);
+	case LIMIT_REACHABLE:
+		break;
+	}
+	return start_limit(dev, limit, REASON_DRIVER, DETAIL_REQUEST_NOT_KEPT);
+}
+
+static struct fix_steps steps_to_limit(struct device *dev, enum limit limit, uint32_t value)
+{
+	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
+
+	if (dev)
+		fix_search_set_limit(&fix, dev, limit, value);
+	return fix_search_take_steps(&fix);
+}
+
+struct fix_steps limit_finding_lowering(const struct finding *finding)
+{
+	return steps_to_limit(netns_find_ifindex(finding->dev->netns, finding->dev->ifindex),
+			      finding->limit, finding->bound);
+}
+
+/* Raises what is lower, if all of that can be raised; and otherwise lowers the one on top. */
+static void even_out(struct finding *finding, const struct devices *stack)
+{
+	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
+	bool raised = true;
+
+	vec_for_each(dev, stack)
+		if (limit_get(&(*dev)->link, finding->limit) < finding->value)
+			raised &= fix_search_set_limit(&fix, *dev, finding->limit, finding->value);
+	if (raised) {
+		finding->fix = fix_search_take_steps(&fix);
+		return;
+	}
+	fix_search_free(&fix);
+	finding->fix = limit_finding_lowering(finding);
+}
+
+/* Whether a packet of @dev's meets a lower @limit on a device below. */
+static bool find_lower_limit(struct device *dev, enum limit limit, struct finding *finding)
+{
+	AUTO_DEVICES(stack);
+
+	if (!(BIT(limit) & LIMITS_SETTABLE & limits_present(&dev->link)))
+		return false;
+	*finding = start_limit(dev, limit, REASON_INEFFECTIVE, DETAIL_LOWER_LIMIT);
+	finding->bound = finding->value;
+	stack_targets_list(dev, BIT(limit) & LIMITS_GRO ? device_leaves_gro_below : NULL, &stack);
+	vec_for_each(each, &stack) {
+		if (limit_get(&(*each)->link, limit) >= finding->bound)
+			continue;
+		finding->other = *each;
+		finding->bound = limit_get(&(*each)->link, limit);
+	}
+	if (finding->other)
+		even_out(finding, &stack);
+	return finding->other;
+}
+
+struct finding limit_finding_of(struct device *dev, enum limit limit)
+{
+	struct finding finding;
+
+	if (find_lower_limit(dev, limit, &finding))
+		return finding;
+	if ((BIT(limit) & LIMITS_CEILINGS & limits_present(&dev->link)))
+		return start_limit(dev, limit, REASON_FIXED, DETAIL_READ_ONLY);
+	finding = blame_limit(dev, limit, UINT32_MAX);
+	if (finding.active && finding.bound > limit_rules_most(dev, limit)) {
+		finding.detail = DETAIL_KERNEL_CEILING;
+		finding.bound = limit_rules_most(dev, limit);
+	}
+	if (finding.active)
+		finding.reason = REASON_AS_REQUESTED;
+	return finding;
+}
+
+void limit_findings_add_surprises(struct findings *findings, struct device *dev, limit_set limits)
+{
+	struct finding finding;
+
+	limit_for_each(limit, limits)
+		if (find_lower_limit(dev, limit, &finding))
+			vec_push(findings, finding);
+}
+
+static void add_higher_upper(struct findings *findings, struct device *dev, enum limit limit)
+{
+	struct finding finding = start_limit(dev, limit, REASON_INEFFECTIVE, DETAIL_UPPER_LIMIT);
+	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
+
+	vec_for_each(upper, &dev->uppers) {
+		const uint32_t value = limit_get(&(*upper)->link, limit);
+
+		if (value <= finding.value)
+			continue;
+		if (value > finding.bound) {
+			finding.other = *upper;
+			finding.bound = value;
+		}
+		fix_search_set_limit(&fix, *upper, limit, finding.value);
+	}
+	if (!finding.other)
+		return;
+	finding.fix = fix_search_take_steps(&fix);
+	vec_push(findings, finding);
+}
+
+void limit_findings_add_of_change(struct findings *findings, struct device *dev,
+				  const struct limits *before, limit_set asked)
+{
+	const struct limits now = limits_get(&dev->link);
+	const limit_set changed = limits_diff(before, &now) & LIMITS_SETTABLE;
+
+	limit_findings_add_surprises(findings, dev, changed);
+	limit_for_each(limit, changed & asked) {
+		const enum limit twin = limit_for_ipv4(&dev->link, limit);
+		struct finding apart =
+			start_limit(dev, limit, REASON_INEFFECTIVE, DETAIL_IPV4_APART);
+
+		if (limit_tightens(limit, before->of[limit], now.of[limit]))
+			add_higher_upper(findings, dev, limit);
+		if ((asked & BIT(twin)) || now.of[twin] == now.of[limit])
+			continue;
+		apart.bound = now.of[twin];
+		apart.fix = steps_to_limit(dev, twin, now.of[limit]);
+		vec_push(findings, apart);
+	}
+}
+
+struct finding finding_of_miss(struct device *dev, const struct miss *miss)
+{
+	const struct catalog *catalog = device_catalog(dev);
+	const bool changeable = featset_has(dev->features.hw, miss->bit);
+
+	if (miss->limit)
+		return blame_limit(dev, miss->limit, miss->value);
+	if (miss->bit == NO_FEATURE || catalog_lacks(catalog, miss->bit))
+		return (struct finding){
+			dev,
+			miss_feature(catalog, miss),
+			.reason = REASON_FIXED,
+			.detail = miss->bit == NO_FEATURE ? DETAIL_REMOVED_FROM_KERNEL
+							  : DETAIL_NOT_IN_KERNEL,
+		};
+	if (!changeable && miss->wish_only)
+		return start(dev, miss->bit, REASON_FIXED, DETAIL_STORES_NO_REQUEST);
+	if (changeable && featset_has(dev->features.wanted, miss->bit) != miss->on)
+		return start(dev, miss->bit, REASON_DRIVER, DETAIL_REQUEST_NOT_KEPT);
+	return explain_state(dev, miss->bit, miss->on);
+}
+
+/*
+ * A virtual device is born requesting all that its kind could ever have, whatever lies below it.
+ * A feature that waits for another says nothing that the other's own finding does not.
+ */
+static bool is_idle_default(const struct finding *finding)
+{
+	if (finding->fix.len)
+		return false;
+	if (finding->reason == REASON_DRIVER)
+		return !finding->dev->kind->is_nic && finding->dev->kind != &kind_unknown;
+	return finding->reason == REASON_LOWER || finding->reason == REASON_PORTS ||
+	       finding->reason == REASON_NEEDS_FEATURE;
+}
+
+static bool share_cause(const struct finding *a, const struct finding *b)
+{
+	if (a->fix.len != b->fix.len)
+		return false;
+	for (size_t i = 0; i < a->fix.len; i++) {
+		const struct fix_step *left = &a->fix.at[i], *right = &b->fix.at[i];
+
+		if (left->dev != right->dev || left->bit != right->bit || left->on != right->on)
+			return false;
+	}
+	return true;
+}
+
+/* Those of @told whose fix begins at the same device as that of @finding; NULL if it has none. */
+static struct finding_list *told_alike(const struct finding *finding, struct surprises_told *told)
+{
+	if (!finding->fix.len)
+		return NULL;
+	while (told->len <= finding->fix.at[0].dev->id)
+		vec_push(told, (struct finding_list){ 0 });
+	return &told->at[finding->fix.at[0].dev->id];
+}
+
+static struct finding *find_same_cause(const struct finding *finding, const struct findings *own,
+				       struct surprises_told *told)
+{
+	const struct finding_list *alike = told_alike(finding, told);
+
+	if (!alike)
+		return NULL;
+	vec_for_each(earlier, own)
+		if (share_cause(earlier, finding))
+			return earlier;
+	vec_for_each(earlier, alike)
+		if (share_cause(*earlier, finding))
+			return *earlier;
+	return NULL;
+}
+
+struct findings surprises_find(struct device *dev, struct surprises_told *told)
+{
+	const struct featset plain = finding_surprises(dev);
+	const struct featset bits = featset_or(plain, leftovers_unasked(dev));
+	struct findings findings = { 0 };
+
+	featset_for_each(bit, bits) {
+		const bool is_gro = bit == device_catalog(dev)->bit[K_GRO];
+		struct finding finding = featset_has(plain, bit)
+						 ? finding_of_feature(dev, bit)
+						 : leftover_finding(dev, bit, is_gro);
+		struct finding *first = find_same_cause(&finding, &findings, told);
+
+		if (first)
+			vec_push(&first->also, (struct finding_echo){ dev, finding.feature });
+		if (first || is_idle_default(&finding))
+			vec_free(&finding.fix);
+		else
+			vec_push(&findings, finding);
+	}
+	limit_findings_add_surprises(&findings, dev, LIMITS_SETTABLE);
+	vec_for_each(finding, &findings) {
+		struct finding_list *alike = finding->limit ? NULL : told_alike(finding, told);
+
+		if (alike)
+			vec_push(alike, finding);
+	}
+	return findings;
+}
+
+void surprises_forget(struct surprises_told *told)
+{
+	vec_for_each(list, told)
+		vec_free(list);
+	vec_free(told);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Why a feature is in its state, and what would change it. */
+/* Why a feature or a limit is in its state, whether it has any effect, and what would change it. */
 #pragma once
 
 #include "model/faults/fault.h"
-#include "model/features/goal.h"
+#include "model/features/fix.h"
 #include "model/features/rules.h"
 
 /* A comment names the members of struct finding that go with the detail. */
@@ -85,7 +85,7 @@ struct findings VEC(struct finding);
 
 /* The fix leads to what was requested or, if the state is as requested, to the opposite. */
 struct finding finding_of_feature(struct device *dev, int bit);
-/* Why @dev's present state does not meet a @miss that is about a feature. */
+/* Why @dev's present state does not meet @miss. */
 struct finding finding_of_miss(struct device *dev, const struct miss *miss);
 /* Adds one for each feature that is as @goal asks, to no effect. */
 void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal);
@@ -98,3 +98,40 @@ struct featset finding_surprises(struct device *dev);
 void finding_seek_able_port(struct finding *finding, const struct device *master);
 
 void findings_free(struct findings *findings);
+
+/* A leftover is a feature that is off, while another goes on with its work or with half of it. */
+
+/* Those among @asked, unless the other feature is among @obvious. */
+struct featset leftovers_among(const struct device *dev, struct featset asked,
+			       struct featset obvious);
+/* Those that are worth a word although nobody asked: somebody has turned them off. */
+struct featset leftovers_unasked(const struct device *dev);
+/* The finding for one of them, without a fix. */
+struct finding leftover_describe(const struct device *dev, int bit);
+/* Adds one, with a fix, for each that @goal asks about. */
+void leftovers_add_of_goal(struct findings *findings, struct device *dev, const struct goal *goal);
+
+struct finding_list VEC(struct finding *);
+/* The findings told so far, by the id of the device where their fix begins.  It starts zeroed. */
+struct surprises_told VEC(struct finding_list);
+
+/*
+ * What is worth telling about @dev when no feature was asked about, without the kernel's defaults
+ * that nothing can fix.  One with the same fix as a finding in @told joins that one's @also
+ * instead, so those must not have been freed.
+ */
+struct findings surprises_find(struct device *dev, struct surprises_told *told);
+void surprises_forget(struct surprises_told *told);
+
+/* How far @limit of @dev can go; or, if it is higher than one below it, that. */
+struct finding limit_finding_of(struct device *dev, enum limit limit);
+/* Adds one for each of @limits that is higher than one below it. */
+void limit_findings_add_surprises(struct findings *findings, struct device *dev, limit_set limits);
+/*
+ * Adds what is wrong with the limits of @dev that have just changed from @before: the surprises,
+ * an upper device that is still higher, and an IPv4 twin that was not @asked about.
+ */
+void limit_findings_add_of_change(struct findings *findings, struct device *dev,
+				  const struct limits *before, limit_set asked);
+/* For a limit that is above one below it: the steps that lower the one and leave the other. */
+struct fix_steps limit_finding_lowering(const struct finding *finding);

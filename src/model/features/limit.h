@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The numbers that bound a device's super-packets: their names, and the kernel's bounds on them. */
+/*
+ * The numbers that bound a device's super-packets: which of them a kernel has, what values it
+ * takes for them, and which device of a stack decides that.
+ */
 #pragma once
 
-#include "model/net/link.h"
+#include "model/net/device.h"
 
 enum limit {
 	LIMIT_NONE,
@@ -46,9 +49,6 @@ struct limits {
 };
 
 const char *limit_name(enum limit limit);
-/* LIMIT_NONE if @word names none. */
-enum limit limit_find(const char *word);
-
 /* Those that the kernel has, as it shows by reporting them for @link. */
 limit_set limits_present(const struct link *link);
 /* The limits on size that are beyond 64 KiB. */
@@ -74,3 +74,21 @@ limit_set limits_writable(const struct link *link, const struct limits *values, 
 bool limit_tightens(enum limit limit, uint32_t from, uint32_t to);
 /* Before the ceilings existed, a change of features had uppers copy their lower device's limits. */
 bool limits_follow_features(const struct link *link);
+
+enum limit_obstacle {
+	LIMIT_REACHABLE,
+	LIMIT_NOT_IN_KERNEL,
+	LIMIT_OVER_CEILING,
+	LIMIT_UNDER_FLOOR,
+};
+
+enum limit_obstacle limit_rules_judge(const struct device *dev, enum limit limit, uint32_t value);
+/* The highest value that meets no obstacle, and that @dev can use: the meaning of "max". */
+uint32_t limit_rules_most(const struct device *dev, enum limit limit);
+/* The device, @dev or one below it, from which @dev has its ceiling on @limit. */
+const struct device *limit_rules_ceiling_source(const struct device *dev, enum limit limit);
+/*
+ * The limits of @dev that the kernel overwrites when the features of a lower device change, and in
+ * @values what with.  Only kernels without ceilings do that.
+ */
+limit_set limit_rules_inherit(const struct device *dev, struct limits *values);

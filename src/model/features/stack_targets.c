@@ -4,16 +4,16 @@
 #include "model/features/rules.h"
 #include "model/net/world.h"
 
-struct descent {
+struct visit {
 	struct device *dev;
 	struct featset bits;
 	bool encapsulated;
 };
 
-struct descents VEC(struct descent);
+struct visits VEC(struct visit);
 
 /* What a device has a say in, though there are devices below it that have one too. */
-static struct featset has_say(const struct descent *at, struct featset value)
+static struct featset has_say(const struct visit *at, struct featset value)
 {
 	const struct device *dev = at->dev;
 	const struct catalog *catalog = device_catalog(dev);
@@ -31,7 +31,7 @@ static struct featset has_say(const struct descent *at, struct featset value)
 }
 
 /* Only a device with several uppers can be reached twice, and only so can a cycle be entered. */
-static bool seen(const struct descents *queue, const struct descent *next)
+static bool seen(const struct visits *queue, const struct visit *next)
 {
 	if (next->dev->uppers.len < 2 && next->dev != queue->at[0].dev)
 		return false;
@@ -45,23 +45,22 @@ static bool seen(const struct descents *queue, const struct descent *next)
 void stack_targets_find(struct device *top, struct featset mask, struct featset value,
 			struct stack_targets *targets)
 {
-	struct descents queue = { 0 };
+	struct visits queue = { 0 };
 
-	vec_push(&queue, (struct descent){ top, mask, false });
+	vec_push(&queue, (struct visit){ top, mask, false });
 	for (size_t i = 0; i < queue.len; i++) {
-		const struct descent at = queue.at[i];
+		const struct visit at = queue.at[i];
 		const bool tunnel = at.dev->kind->ops->has_underlay;
 		struct featset below = at.dev->lowers.len ? at.bits : (struct featset){ 0 }, here;
 
-		/* What a tunnel receives is merged anew after decapsulation, under its own flags.
-		 */
+		/* What a tunnel has unwrapped is merged anew, under its own flags. */
 		if (tunnel)
 			below = featset_without(below, device_catalog(top)->receive);
 		here = featset_blend(at.bits, has_say(&at, value), below);
 		if (featset_any(here) || !at.dev->lowers.len)
 			vec_push(targets, (struct stack_target){ at.dev, here });
 		vec_for_each(lower, &at.dev->lowers) {
-			const struct descent next = { *lower, below, at.encapsulated || tunnel };
+			const struct visit next = { *lower, below, at.encapsulated || tunnel };
 
 			if ((featset_any(below) || !featset_any(mask)) && !seen(&queue, &next))
 				vec_push(&queue, next);

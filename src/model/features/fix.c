@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/features/fix_search.h"
+#include "model/features/fix.h"
 
-#include "model/features/limit_rules.h"
 #include "model/features/rules.h"
-#include "model/net/world.h"
 
 /* What one search may try.  A bridge with the most ports takes a few thousand attempts. */
 #define ATTEMPTS_MAX 8192
@@ -51,85 +49,76 @@ void fix_steps_free(struct fix_steps *steps)
 	vec_free(steps);
 }
 
-struct search {
-	struct fix_search *fix;
-	unsigned int attempts;
-};
+static void add_step(struct fix_search *fix, struct fix_step step)
+{
+	fix_step_simulate(&fix->simulation, &step);
+	vec_push(&fix->steps, step);
+}
 
-static bool turn(struct search *search, struct device *dev, int bit, bool on);
+static bool turn(struct fix_search *fix, struct device *dev, int bit, bool on);
 
-static bool turn_any(struct search *search, struct device *dev, known_set candidates, bool on)
+static bool turn_any(struct fix_search *fix, struct device *dev, known_set candidates, bool on)
 {
 	const struct featset bits = known_bits(device_catalog(dev), candidates);
 
 	featset_for_each(bit, featset_and(bits, dev->features.hw))
-		if (featset_has(dev->features.active, bit) != on && turn(search, dev, bit, on))
+		if (featset_has(dev->features.active, bit) != on && turn(fix, dev, bit, on))
 			return true;
 	featset_for_each(bit, featset_without(bits, dev->features.hw))
-		if (featset_has(dev->features.active, bit) != on && turn(search, dev, bit, on))
+		if (featset_has(dev->features.active, bit) != on && turn(fix, dev, bit, on))
 			return true;
 	return false;
 }
 
 /* Whether any device below moved.  A master gets all its ports, so that none is left to split. */
-static bool turn_below(struct search *search, struct device *dev, int bit, bool on)
+static bool turn_below(struct fix_search *fix, struct device *dev, int bit, bool on)
 {
-	const size_t before = search->fix->steps.len;
+	const size_t before = fix->steps.len;
 
 	vec_for_each(lower, &dev->lowers)
-		if (!turn(search, *lower, bit, on) && on && bit == device_catalog(dev)->bit[K_CSUM])
-			turn_any(search, *lower, F_IP_CSUMS, true);
-	return search->fix->steps.len > before;
+		if (!turn(fix, *lower, bit, on) && on && bit == device_catalog(dev)->bit[K_CSUM])
+			turn_any(fix, *lower, F_IP_CSUMS, true);
+	return fix->steps.len > before;
 }
 
-static void request(struct search *search, struct device *dev, int bit, bool on)
-{
-	const struct featset mask = featset_of(bit);
-
-	simulation_request(&search->fix->simulation, dev, on ? mask : (struct featset){ 0 }, mask);
-}
-
-static bool remove_obstacle(struct search *search, struct device *dev, int bit, bool on)
+static bool remove_obstacle(struct fix_search *fix, struct device *dev, int bit, bool on)
 {
 	const struct cause cause = rules_why(dev, bit);
 
 	switch (cause.reason) {
 	case REASON_NEEDS_FEATURE:
-		return turn_any(search, dev, cause.features, true);
+		return turn_any(fix, dev, cause.features, true);
 	case REASON_CONFLICTS:
-		return turn_any(search, dev, cause.features, false);
+		return turn_any(fix, dev, cause.features, false);
 	case REASON_FIXED:
-		return featset_has(rules_delegated(dev), bit) && turn_below(search, dev, bit, on);
+		return featset_has(rules_delegated(dev), bit) && turn_below(fix, dev, bit, on);
 	case REASON_LOWER:
 	case REASON_PORTS:
-		return turn_below(search, dev, bit, on);
+		return turn_below(fix, dev, bit, on);
 	case REASON_UPPER:
-		request(search, cause.device, bit, true);
-		simulation_update(&search->fix->simulation, dev);
-		vec_push(&search->fix->steps,
-			 (struct fix_step){ cause.device, bit, true, .request_only = true });
+		add_step(fix, (struct fix_step){ cause.device, bit, true, .request_only = true });
+		simulation_update(&fix->simulation, dev);
 		return true;
 	default:
 		return false;
 	}
 }
 
-static bool turn(struct search *search, struct device *dev, int bit, bool on)
+static bool turn(struct fix_search *fix, struct device *dev, int bit, bool on)
 {
-	struct fix_search *fix = search->fix;
+	const struct fix_step step = { dev, bit, .on = on };
 	const size_t steps = fix->steps.len, simulated = fix->simulation.len;
-	const bool must_ask =
-		featset_has(dev->features.hw, bit) && featset_has(dev->features.wanted, bit) != on;
+	const bool must_ask = featset_has(dev->features.hw, bit) && !fix_step_is_in_force(&step);
 
 	if (featset_has(dev->features.active, bit) == on)
 		return true;
-	if (++search->attempts > ATTEMPTS_MAX)
+	if (++fix->attempts > ATTEMPTS_MAX)
 		return false;
 
 	/* Ask first, to see what stands in the way; in the commands, the request comes last. */
-	request(search, dev, bit, on);
+	fix_step_simulate(&fix->simulation, &step);
 	for (int i = 0; i < OBSTACLES_MAX && featset_has(dev->features.active, bit) != on; i++)
-		if (!remove_obstacle(search, dev, bit, on))
+		if (!remove_obstacle(fix, dev, bit, on))
 			break;
 
 	if (featset_has(dev->features.active, bit) != on) {
@@ -138,7 +127,7 @@ static bool turn(struct search *search, struct device *dev, int bit, bool on)
 		return false;
 	}
 	if (must_ask)
-		vec_push(&fix->steps, (struct fix_step){ dev, bit, .on = on });
+		vec_push(&fix->steps, step);
 	return true;
 }
 
@@ -152,24 +141,18 @@ struct fix_search fix_search_for(struct device *dev, struct featset turned_on)
 
 bool fix_search_turn(struct fix_search *fix, struct device *dev, int bit, bool on)
 {
-	struct search search = { .fix = fix };
-
-	return turn(&search, dev, bit, on);
+	fix->attempts = 0;
+	return turn(fix, dev, bit, on);
 }
 
 bool fix_search_set_limit(struct fix_search *fix, struct device *dev, enum limit limit,
 			  uint32_t value)
 {
-	struct limits values = { 0 };
-
 	if (limit_rules_judge(dev, limit, value) != LIMIT_REACHABLE ||
 	    value > limit_rules_most(dev, limit))
 		return false;
-	if (limit_get(&dev->link, limit) == value)
-		return true;
-	values.of[limit] = value;
-	simulation_set_limits(&fix->simulation, dev, &values, BIT(limit));
-	vec_push(&fix->steps, (struct fix_step){ dev, NO_FEATURE, .limit = limit, .value = value });
+	if (limit_get(&dev->link, limit) != value)
+		add_step(fix, (struct fix_step){ dev, NO_FEATURE, .limit = limit, .value = value });
 	return true;
 }
 
@@ -185,4 +168,25 @@ void fix_search_free(struct fix_search *fix)
 {
 	simulation_undo(&fix->simulation);
 	vec_free(&fix->steps);
+}
+
+static bool goes_against(const struct fix_step *step, const struct goal *goal)
+{
+	if (step->limit)
+		return (goal->limits.mask & BIT(step->limit)) &&
+		       limit_goal_value(&goal->limits, step->dev, step->limit) != step->value;
+	return featset_has(goal->mask, step->bit) &&
+	       featset_has(goal->value, step->bit) != step->on;
+}
+
+const struct fix_step *intent_find_breach(const struct intent *intent,
+					  const struct fix_steps *steps)
+{
+	vec_for_each(step, steps) {
+		const struct goal *goal = intent->goal_of(intent->context, step->dev);
+
+		if (goal && goes_against(step, goal))
+			return step;
+	}
+	return NULL;
 }
