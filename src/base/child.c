@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <libgen.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/descriptors.h"
 #include "base/log.h"
@@ -56,13 +58,6 @@ pid_t child_start(const struct child_setup *setup, struct error *err)
 	_exit(errnum == ENOENT ? SHELL_NOT_FOUND : SHELL_CANNOT_RUN);
 }
 
-static int exit_status(int wait_status)
-{
-	if (WIFSIGNALED(wait_status))
-		return SHELL_SIGNALLED + WTERMSIG(wait_status);
-	return WEXITSTATUS(wait_status);
-}
-
 static bool is_ours_alone(const struct child *child, const siginfo_t *info)
 {
 	if (info->si_signo == SIGCHLD)
@@ -81,7 +76,8 @@ bool child_wait(struct child *child, int64_t ms)
 		kill(child->pid, signo);
 	if (!waitpid(child->pid, &status, WNOHANG))
 		return false;
-	child->status = exit_status(status);
+	child->status =
+		WIFSIGNALED(status) ? SHELL_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 	child->has_ended = true;
 	return true;
 }
@@ -133,4 +129,27 @@ void child_kill_all(struct child *child, const struct pids *spared)
 	/* Each one that dies leaves its own children to us. */
 	while (kill_children(spared))
 		;
+}
+
+static int try_exec(const char *directory, const char *program, char **argv)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", directory, program);
+
+	execv(path, argv);
+	return errno;
+}
+
+int helper_exec(const char *program, char **argv)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+
+	/* Beside us in the build tree, then in a tree that was moved whole, then as configured. */
+	if (self) {
+		const char *here = dirname(self);
+		AUTO_FREE char *moved = xasprintf("%s/../libexec/%s", here, PACKAGE);
+
+		try_exec(here, program, argv);
+		try_exec(moved, program, argv);
+	}
+	return try_exec(PKGLIBEXECDIR, program, argv);
 }

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The user's "-- COMMAND...". */
+/* Running other programs: the user's "-- COMMAND...", and our own helpers. */
 #pragma once
 
 #include <signal.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/alloc.h"
 
 enum {
 	SHELL_CANNOT_RUN = 126,
@@ -53,3 +52,10 @@ static inline void pids_free(struct pids *pids)
 struct pids child_list_all(void);
 /* Kills it, if it still runs, and all our other descendants but the children in @spared. */
 void child_kill_all(struct child *child, const struct pids *spared);
+
+/* The programs beside gsoctl, which keep libnl and libbpf out of its start-up. */
+#define HELPER_TRAFFIC "gsoctl-traffic"
+#define HELPER_TRACE "gsoctl-trace"
+
+/* Becomes @program.  Returns only on failure, with the errno of the place that was configured. */
+int helper_exec(const char *program, char **argv);

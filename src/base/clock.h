@@ -19,6 +19,14 @@ static inline int64_t now_ms(void)
 	return now_ns() / 1000000;
 }
 
+static inline double seconds_on(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static inline struct timespec timespec_from_ms(int64_t ms)
 {
 	return (struct timespec){ .tv_sec = (time_t)(ms / 1000),

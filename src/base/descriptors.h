@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
-#include "base/util.h"
-
 #include <poll.h>
+
+#include "base/util.h"
 
 /* poll() that no signal ends early. */
 int descriptors_poll(struct pollfd *fds, nfds_t count, int ms);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static void append_clause(struct error *err, const char *clause)
 {
@@ -89,4 +90,23 @@ const char *error_name(int errnum)
 		if (names[i].errnum == errnum)
 			return names[i].name;
 	return "an error";
+}
+
+static struct fatal_handler current;
+
+struct fatal_handler fatal_set_handler(struct fatal_handler handler)
+{
+	struct fatal_handler previous = current;
+
+	current = handler;
+	return previous;
+}
+
+void fatal_out_of_memory(void)
+{
+	struct error err = { .code = STATUS_SYSTEM, .message = "out of memory" };
+
+	if (current.run)
+		current.run(current.context, &err);
+	abort();
 }

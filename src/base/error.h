@@ -37,3 +37,17 @@ const char *error_name(int errnum);
 #define fail(...) (error_set(__VA_ARGS__), -1)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
 #define fail_prefix(...) (error_prefix(__VA_ARGS__), -1)
+
+/*
+ * Running out of memory leaves nothing to do, and is the one error that is not a value.  It goes
+ * to the innermost handler, which must end the process.
+ */
+struct fatal_handler {
+	/* It may change @err, may not allocate, and may not return. */
+	void (*run)(void *context, struct error *err);
+	void *context;
+};
+
+/* Returns the previous handler, for the caller to put back. */
+struct fatal_handler fatal_set_handler(struct fatal_handler handler);
+_Noreturn void fatal_out_of_memory(void);

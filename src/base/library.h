@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <dlfcn.h>
+
 #include "base/error.h"
 
 /*
@@ -39,12 +41,14 @@
 	static int library##_load(struct error *err)                                               \
 	{                                                                                          \
 		__typeof__(library) *table = &(library);                                           \
-		const struct library_function functions[] = { LIST(LIBRARY_ENTRY) };               \
+		void *handle = dlopen(soname, RTLD_NOW);                                           \
                                                                                                    \
-		return library_load(soname, functions, ARRAY_SIZE(functions), err);                \
+		if (handle LIST(LIBRARY_FOUND))                                                    \
+			return 0;                                                                  \
+		return fail(err, STATUS_SYSTEM, "cannot load a library: %s", dlerror());           \
 	}
 
-#define LIBRARY_ENTRY(function) { #function, &table->function },
+#define LIBRARY_FOUND(function) &&(table->function = dlsym(handle, #function))
 
 /* The ELF note from which packaging tools learn what a program passes to dlopen(). */
 #define LIBRARY_NOTE(variable, json)                                                     \
@@ -56,11 +60,3 @@
 #define NOTE_TYPE_DLOPEN 0x407c0c0a
 
 #endif
-
-struct library_function {
-	const char *name;
-	void *pointer; /* to the function pointer to fill */
-};
-
-int library_load(const char *soname, const struct library_function *functions, size_t count,
-		 struct error *err);

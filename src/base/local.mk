@@ -1,7 +1,6 @@
 libgsoctl_a_SOURCES += \
 	src/base/alloc.c \
 	src/base/alloc.h \
-	src/base/buf.c \
 	src/base/buf.h \
 	src/base/child.c \
 	src/base/child.h \
@@ -10,17 +9,14 @@ libgsoctl_a_SOURCES += \
 	src/base/descriptors.h \
 	src/base/error.c \
 	src/base/error.h \
-	src/base/fatal.c \
 	src/base/fatal.h \
-	src/base/helper.c \
+	src/base/file.c \
+	src/base/file.h \
 	src/base/helper.h \
-	src/base/library.c \
 	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
-	src/base/replace.c \
 	src/base/replace.h \
-	src/base/screen.c \
 	src/base/screen.h \
 	src/base/signals.c \
 	src/base/signals.h \
@@ -30,5 +26,4 @@ libgsoctl_a_SOURCES += \
 	src/base/text.h \
 	src/base/util.h \
 	src/base/vec.h \
-	src/base/words.c \
 	src/base/words.h

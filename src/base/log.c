@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/screen.h"
+#include "base/text.h"
 
 #define PREFIX "gsoctl: "
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/command.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 #define SECONDS_MAX 1000000
 
@@ -123,8 +123,6 @@ const char *invocation_operand(const struct invocation *inv, size_t index, const
 {
 	return index < inv->operands.len ? inv->operands.at[index] : fallback;
 }
-
-extern const struct format format_json;
 
 /* NULL if --format names none. */
 static const struct format *named_format(const struct invocation *inv)

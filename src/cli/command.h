@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "output/format.h"
+#include "output/result.h"
 
 /* What a word on the command line stands for, so that a shell can complete it. */
 enum word_kind {

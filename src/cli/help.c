@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/buf.h"
-#include "base/screen.h"
+#include "base/alloc.h"
+#include "base/text.h"
 
 #define USAGE_INDENT (sizeof("Usage: ") - 1)
 

@@ -3,9 +3,9 @@
 
 #include <errno.h>
 
-#include "base/helper.h"
+#include "base/child.h"
 #include "base/text.h"
-#include "model/advice/sink_checks.h"
+#include "model/advice/bisect.h"
 
 static int run_helper(const struct invocation *inv, const char *program, struct error *err)
 {

@@ -7,7 +7,7 @@
 
 #include <ctype.h>
 
-#include "base/words.h"
+#include "base/text.h"
 
 #define USE_ETHTOOL "for ethtool's verbs other than -k and -K, use ethtool"
 

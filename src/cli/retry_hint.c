@@ -2,12 +2,11 @@
 #include "cli/retry_hint.h"
 
 #include "base/text.h"
-#include "base/words.h"
 #include "change/safety.h"
 #include "change/transaction.h"
 #include "cli/settings.h"
 #include "cli/temporary.h"
-#include "model/features/fix_search.h"
+#include "model/features/fix.h"
 #include "output/shell_words.h"
 
 /* The refused command, amended. */

@@ -9,12 +9,12 @@
 #include "base/signals.h"
 #include "cli/help.h"
 #include "cli/parse.h"
-#include "output/failure.h"
+#include "output/result.h"
 
 static int report_error(const struct invocation *inv, const struct error *err)
 {
 	log_line("%s", err->message);
-	output_write(&inv->output, &(struct result){ failure_columns, .row = err });
+	output_write(&inv->output, &(struct result){ failure_sheet(err).columns, .row = err });
 	return (int)err->code;
 }
 

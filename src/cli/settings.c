@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/settings.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 struct strings settings_split(const struct invocation *inv)
 {

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/signals.h"
-#include "base/words.h"
+#include "base/text.h"
 #include "change/trial.h"
 #include "cli/run.h"
 

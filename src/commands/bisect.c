@@ -13,7 +13,7 @@
 #include "cli/source.h"
 #include "commands/measure.h"
 #include "formats/policy.h"
-#include "model/advice/sink_checks.h"
+#include "model/advice/bisect.h"
 #include "model/advice/suspects.h"
 #include "session/suspects.h"
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "change/drift.h"
 #include "change/resolve.h"
+#include "change/transaction.h"
 #include "cli/source.h"
 #include "formats/policy.h"
 #include "output/device.h"
-#include "output/limits.h"
 #include "output/metrics.h"
 #include "session/sections.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/words.h"
+#include "base/text.h"
 #include "cli/run.h"
 #include "cli/source.h"
 #include "formats/kernel_log.h"

@@ -2,14 +2,12 @@
 #include "change/review.h"
 #include "cli/source.h"
 #include "model/faults/hazard_finding.h"
-#include "model/features/leftover.h"
-#include "model/features/limit_finding.h"
-#include "model/features/surprise.h"
+#include "model/features/finding.h"
 #include "model/path/standby.h"
 #include "output/device.h"
 #include "output/finding.h"
+#include "output/result.h"
 #include "output/shell_words.h"
-#include "output/text.h"
 #include "session/session.h"
 
 #define DEVICES_NAMED 4

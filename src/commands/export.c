@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/replace.h"
+#include "base/file.h"
 #include "base/signals.h"
 #include "change/safety.h"
 #include "cli/source.h"

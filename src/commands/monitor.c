@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -15,7 +16,9 @@
 #include "formats/policy.h"
 #include "kernel/identity.h"
 #include "kernel/watchlist.h"
-#include "output/events.h"
+#include "output/finding.h"
+#include "output/outcome.h"
+#include "output/warnings.h"
 #include "session/sections.h"
 
 /* For the reader of an enforcer that is ending, or whose lines are being dropped. */
@@ -49,6 +52,234 @@ const struct command cmd_monitor = {
 	.later_operands = WORD_FILE,
 };
 
+struct event_log {
+	struct output output;
+	bool timestamps; /* in text; JSON always has them */
+};
+
+/* One event.  Each kind has the columns for those members that it sets. */
+struct line {
+	const char *event;
+	const struct device *dev;
+	const char *old_name, *netns;
+	struct transition transition;
+	struct findings unmet;
+	double retry_seconds;
+	struct left_out left_out;
+	uint64_t lines;
+	struct strings from, to;
+	char time[64];
+};
+
+#define EVENT "event", NULL, FIELD(line, event)
+#define TIME "time", NULL, FIELD(line, time)
+
+/* The time is that of RFC 3339, in UTC and to the millisecond.  Without @text, only JSON has it. */
+static void write_line(const struct event_log *log, const struct column *columns, struct line *line,
+		       const char *text)
+{
+	struct timespec now;
+	struct tm utc = { 0 };
+	size_t len;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	gmtime_r(&now.tv_sec, &utc);
+	len = strftime(line->time, sizeof(line->time), "%Y-%m-%dT%H:%M:%S", &utc);
+	snprintf(line->time + len, sizeof(line->time) - len, ".%03dZ",
+		 (int)(now.tv_nsec / 1000000));
+	output_write(&log->output, &(struct result){ columns, .row = line });
+	if (text && output_is_text(&log->output))
+		output_line(&log->output, "%s%s%s", log->timestamps ? line->time : "",
+			    log->timestamps ? " " : "", text);
+}
+
+static void print_ready(const struct event_log *log)
+{
+	static const struct column columns[] = { { EVENT }, { TIME }, { 0 } };
+
+	write_line(log, columns, &(struct line){ .event = "ready" }, "ready");
+}
+
+static void print_transition(const struct event_log *log, const char *event,
+			     struct transition transition)
+{
+	static const struct column columns[] = {
+		{ EVENT },
+		{ MEMBERS(line, transition, transition_columns) },
+		{ TIME },
+		{ 0 },
+	};
+	AUTO_BUF(text);
+
+	if (output_is_text(&log->output)) {
+		buf_printf(&text, "%s %s: ", event, device_label(transition.dev).text);
+		transition_word(&text, &transition);
+	}
+	write_line(log, columns, &(struct line){ event, .transition = transition }, text.data);
+}
+
+/* What nobody requested anew is a side effect, and so is a limit that a new ceiling pulled down. */
+static void print_changed(const struct event_log *log, const struct event *event)
+{
+	const struct feature_state *before = &event->before->features,
+				   *after = &event->dev->features;
+	const struct limits limits_before = limits_get(&event->before->link);
+	const struct limits limits_after = limits_get(&event->dev->link);
+	limit_set asked = 0;
+
+	limit_for_each(limit, LIMITS_SETTABLE)
+		if (limits_before.of[limit] <= limit_ceiling(&event->dev->link, limit))
+			asked |= BIT(limit);
+	print_transition(log, "changed",
+			 (struct transition){ event->dev, before, after,
+					      featset_xor(before->wanted, after->wanted),
+					      &limits_before, &limits_after, asked });
+}
+
+static GETTER(get_old_name)
+{
+	cell->text = ROW(line)->old_name;
+	cell->absent = !cell->text;
+}
+
+static void print_device(const struct event_log *log, const char *name, const struct event *event)
+{
+	static const struct column columns[] = {
+		{ EVENT },
+		{ DEVICE_KEYS(line, dev) },
+		{ DEVICE_KIND(line, dev) },
+		{ "old_name", NULL, CELL_TEXT, .get = get_old_name },
+		{ TIME },
+		{ 0 },
+	};
+	const char *old_name = event->before ? event->before->name : NULL;
+	AUTO_FREE char *text = xasprintf("%s %s: %s%s", name, device_label(event->dev).text,
+					 old_name ? "was " : "", old_name ?: event->dev->link.kind);
+
+	write_line(log, columns, &(struct line){ name, event->dev, .old_name = old_name }, text);
+}
+
+static void list_chosen(const struct port_choices *ports, struct strings *names, struct buf *text)
+{
+	vec_for_each(port, ports)
+		if (port->chosen)
+			vec_push(names, xstrdup(port->name));
+	buf_list(text, names, ", ");
+	if (!names->len)
+		buf_puts(text, "no port");
+}
+
+static void print_failover(const struct event_log *log, const struct event *event)
+{
+	static const struct column columns[] = {
+		{ EVENT },
+		{ DEVICE_KEYS(line, dev) },
+		{ DEVICE_KIND(line, dev) },
+		{ "from", NULL, FIELD(line, from) },
+		{ "to", NULL, FIELD(line, to) },
+		{ TIME },
+		{ 0 },
+	};
+	struct line line = { "failover", .dev = event->dev };
+	AUTO_BUF(text);
+
+	buf_printf(&text, "failover %s: ", device_label(event->dev).text);
+	list_chosen(event->ports_before, &line.from, &text);
+	buf_puts(&text, " -> ");
+	list_chosen(event->ports, &line.to, &text);
+	write_line(log, columns, &line, buf_str(&text));
+	strings_free(&line.from);
+	strings_free(&line.to);
+}
+
+static void print_event(const struct event_log *log, const struct event *event)
+{
+	static const struct column resync_columns[] = {
+		{ EVENT },
+		{ "netns", NULL, FIELD(line, netns) },
+		{ TIME },
+		{ 0 },
+	};
+
+	switch (event->type) {
+	case EVENT_ADDED:
+		print_device(log, "added", event);
+		break;
+	case EVENT_REMOVED:
+		print_device(log, "removed", event);
+		break;
+	case EVENT_RENAMED:
+		print_device(log, "renamed", event);
+		break;
+	case EVENT_CHANGED:
+		print_changed(log, event);
+		break;
+	case EVENT_FAILOVER:
+		print_failover(log, event);
+		break;
+	case EVENT_RESYNC:
+		write_line(log, resync_columns,
+			   &(struct line){ "resync", .netns = event->netns->name },
+			   "resync: notifications were lost; what was missed follows");
+		break;
+	case EVENT_CEILING:
+	case EVENT_MOVED:
+		break;
+	}
+}
+
+static void print_refused(const struct event_log *log, const struct record *record, int64_t wait_ms)
+{
+	static const struct column columns[] = {
+		{ EVENT },
+		{ DEVICE_KEYS(line, dev) },
+		{ "unmet", NULL, LIST(line, unmet, finding_columns) },
+		{ "retry_seconds", NULL, FIELD(line, retry_seconds) },
+		{ TIME },
+		{ 0 },
+	};
+	struct line line = { "refused", record->dev, .unmet = record->unmet,
+			     .retry_seconds = (double)wait_ms / 1000 };
+
+	for (size_t i = 0; i < record->unmet.len; i++) {
+		AUTO_BUF(text);
+
+		finding_word_refusal(&text, record, i);
+		log_line("%s: %s; trying again in %g s", device_label(record->dev).text,
+			 buf_str(&text), line.retry_seconds);
+	}
+	write_line(log, columns, &line, NULL);
+}
+
+static void print_left_out(const struct event_log *log, const struct left_out *left_out)
+{
+	static const struct column columns[] = {
+		{ EVENT },
+		{ MEMBERS(line, left_out, warnings_left_out_columns) },
+		{ TIME },
+		{ 0 },
+	};
+
+	if (log->output.format)
+		warnings_print(&(struct warning){ WARNING_LEFT_OUT, left_out->name,
+						  .number = left_out->barrier },
+			       0);
+	write_line(log, columns, &(struct line){ "left-out", .left_out = *left_out }, NULL);
+}
+
+static void print_dropped(const struct event_log *log, size_t lines)
+{
+	static const struct column columns[] = {
+		{ EVENT },
+		{ "lines", NULL, FIELD(line, lines) },
+		{ TIME },
+		{ 0 },
+	};
+	AUTO_FREE char *text = xasprintf("dropped %zu lines, which were not read in time", lines);
+
+	write_line(log, columns, &(struct line){ "dropped", .lines = lines }, text);
+}
+
 struct monitor {
 	const struct invocation *inv;
 	struct event_log log;
@@ -70,7 +301,7 @@ static void on_event(const struct event *event, void *context)
 		enforcer_nudge(&monitor->enforcer);
 	if (!event->dev || selector_matches(&monitor->selector, event->dev) ||
 	    (event->type == EVENT_RENAMED && selector_matches(&monitor->selector, event->before)))
-		events_print_event(&monitor->log, event);
+		print_event(&monitor->log, event);
 }
 
 static void on_enforcement(const struct record *record, int64_t wait_ms, void *context)
@@ -80,9 +311,9 @@ static void on_enforcement(const struct record *record, int64_t wait_ms, void *c
 	/* Otherwise a limit that went back before the next poll would seem never to have moved. */
 	monitor->watchlist.poll_now |= record_limit_changes(record) != 0;
 	if (record->unmet.len)
-		events_print_refused(&monitor->log, record, wait_ms);
+		print_refused(&monitor->log, record, wait_ms);
 	else
-		events_print_enforced(&monitor->log, record);
+		print_transition(&monitor->log, "enforced", transition_of(record));
 }
 
 /* The operands before --enforce are the selector, and those after it the files. */
@@ -145,7 +376,7 @@ static void report_unwatched(struct monitor *monitor)
 {
 	vec_for_each(unwatched, &monitor->watchlist.unwatched) {
 		if (!unwatched->reported)
-			events_print_left_out(&monitor->log, &unwatched->left_out);
+			print_left_out(&monitor->log, &unwatched->left_out);
 		unwatched->reported = true;
 	}
 }
@@ -160,7 +391,7 @@ static void stop(UNUSED int signo)
 static int only_watch(struct monitor *monitor, struct error *err)
 {
 	signals_on_stop(stop);
-	events_print_ready(&monitor->log);
+	print_ready(&monitor->log);
 	do {
 		report_unwatched(monitor);
 	} while (!run_flush_stdout(err) && !watchlist_wait(&monitor->watchlist, INT64_MAX, err));
@@ -169,13 +400,13 @@ static int only_watch(struct monitor *monitor, struct error *err)
 
 static int enforce_until_stopped(struct monitor *monitor, struct error *err)
 {
-	events_print_ready(&monitor->log);
+	print_ready(&monitor->log);
 	while (!signals_pending()) {
 		const size_t dropped = spool_resume();
 		int64_t until;
 
 		if (dropped)
-			events_print_dropped(&monitor->log, dropped);
+			print_dropped(&monitor->log, dropped);
 		report_unwatched(monitor);
 		if (enforcer_run(&monitor->enforcer, err))
 			return -1;

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/words.h"
+#include "base/text.h"
 #include "cli/source.h"
 #include "model/features/feature.h"
-#include "model/features/leftover.h"
+#include "model/features/finding.h"
 #include "output/device.h"
 #include "output/feature_map.h"
-#include "output/limits.h"
 #include "session/session.h"
 
 static const struct cli_option opt_all = {
@@ -108,6 +107,24 @@ static GETTER(get_link)
 
 	cell->sheet = SHEET_OF_ONE(link_columns, &ROW(line)->dev->link);
 }
+
+static GETTER(get_limit)
+{
+	limits_fill_cell(cell, row, (enum limit)column->argument);
+}
+
+#define LIMIT(key, limit) key, NULL, CELL_UINT, get_limit, .argument = (limit)
+
+static const struct column limits_columns[] = {
+	{ LIMIT("gso_max_size", LIMIT_GSO_MAX_SIZE) },
+	{ LIMIT("gso_ipv4_max_size", LIMIT_GSO_IPV4_MAX_SIZE) },
+	{ LIMIT("gso_max_segs", LIMIT_GSO_MAX_SEGS) },
+	{ LIMIT("gro_max_size", LIMIT_GRO_MAX_SIZE) },
+	{ LIMIT("gro_ipv4_max_size", LIMIT_GRO_IPV4_MAX_SIZE) },
+	{ LIMIT("tso_max_size", LIMIT_TSO_MAX_SIZE) },
+	{ LIMIT("tso_max_segs", LIMIT_TSO_MAX_SEGS) },
+	{ 0 },
+};
 
 static GETTER(get_limits)
 {

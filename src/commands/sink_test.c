@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/helper.h"
 #include "commands/measure.h"
-#include "model/advice/sink_checks.h"
+#include "model/advice/bisect.h"
 
 const struct command cmd_sink_test = {
 	.run = helper_run_traffic,

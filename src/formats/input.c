@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/fatal.h"
+#include "base/error.h"
 
 static int too_large(const struct input *input, struct error *err)
 {

@@ -8,9 +8,9 @@
 #include <inttypes.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/alloc.h"
 #include "base/library.h"
 #include "base/text.h"
-#include "base/vec.h"
 
 /* clang-format off */
 #define FUNCTIONS(X) \

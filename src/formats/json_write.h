@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "base/vec.h"
+#include "base/alloc.h"
 
 struct jw {
 	FILE *stream;

@@ -2,7 +2,7 @@
 /* A set of features as one hexadecimal number, the way the kernel logs it. */
 #pragma once
 
-#include "model/net/featset.h"
+#include "model/net/catalog.h"
 
 #define MASK_TEXT_SIZE (FEATURES_MAX / 4 + 1)
 

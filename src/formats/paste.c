@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-#include "base/buf.h"
+#include "base/alloc.h"
 #include "formats/paste_clean.h"
 #include "formats/paste_json.h"
 #include "formats/paste_prefix.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/input.h"
-#include "model/features/fix_search.h"
+#include "model/features/fix.h"
 #include "model/policy/policy.h"
 
 #define POLICY_DIRECTORY SYSCONFDIR "/gsoctl.d"

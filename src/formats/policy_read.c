@@ -9,7 +9,6 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "base/words.h"
 #include "formats/policy.h"
 
 #define LINE_MAX_BYTES (64 << 10)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/stat.h>
 
-#include "base/replace.h"
+#include "base/file.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "formats/policy.h"
 
 /* Where a container or a virtual machine ends, its devices go with it. */

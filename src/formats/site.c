@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "formats/manager_files.h"
 
 #define UDEV_DATA "/run/udev/data"
@@ -31,22 +32,6 @@ struct draft {
 	struct buf text;
 	bool netplan_needs_it;
 };
-
-/* A file that is not there is empty, as is one that is masked by a link to /dev/null. */
-static int read_file(const char *path, struct buf *out, struct error *err)
-{
-	FILE *stream = fopen(path, "re");
-	char chunk[BUFSIZ];
-	int errnum;
-
-	if (!stream)
-		return errno == ENOENT ? 0 : fail_errno(err, errno, "cannot read %s", path);
-	while (!feof(stream) && !ferror(stream))
-		buf_add(out, chunk, fread(chunk, 1, sizeof(chunk), stream));
-	errnum = ferror(stream) ? errno : 0;
-	fclose(stream);
-	return errnum ? fail_errno(err, errnum, "cannot read %s", path) : 0;
-}
 
 static const char *name_of(const char *path)
 {
@@ -179,8 +164,9 @@ static int read_part(struct draft *draft, const char *path, bool *is_empty, stru
 	AUTO_BUF(joined);
 	char *rest;
 
-	if (read_file(path, &text, err))
+	if (file_read(path, &text, err))
 		return -1;
+	/* A file is masked by an empty one, or by a link to /dev/null. */
 	*is_empty = !text.len;
 	rest = text.data;
 	if (skip_prefix(buf_str(&text), "\xef\xbb\xbf"))
@@ -377,7 +363,7 @@ static int read_keys(const struct reader *reader, struct error *err)
 		return fail(
 			err, STATUS_USAGE,
 			"udev is not installed here, and .link files must keep the names that it gives; export on the machine itself, or into its image");
-	if (read_file(path, &program, err))
+	if (file_read(path, &program, err))
 		return -1;
 	for (size_t at = 0; at < program.len; at += strlen(program.data + at) + 1) {
 		const char *text = program.data + at;
@@ -444,7 +430,7 @@ void site_read_devices(struct site *site, const struct devices *devices)
 		struct error ignored;
 		AUTO_BUF(data);
 
-		if (read_file(path, &data, &ignored))
+		if (file_read(path, &data, &ignored))
 			continue;
 		for (char *rest = data.data; rest;) {
 			const char *applied =

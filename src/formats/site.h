@@ -2,7 +2,7 @@
 /* Reading the files of udev and netplan. */
 #pragma once
 
-#include "model/features/managers.h"
+#include "model/features/feature.h"
 #include "model/policy/site.h"
 
 /*

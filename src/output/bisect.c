@@ -4,11 +4,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/policy.h"
-#include "model/advice/sink_checks.h"
+#include "model/advice/bisect.h"
 #include "model/advice/suspects.h"
 #include "output/device.h"
+#include "output/result.h"
 #include "output/shell_words.h"
-#include "output/text.h"
 
 #define SETTINGS_NAMED 2
 #define DEVICES_NAMED 8

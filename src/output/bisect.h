@@ -3,7 +3,7 @@
 #pragma once
 
 #include "change/bisection.h"
-#include "output/format.h"
+#include "output/result.h"
 
 struct bisect_report {
 	const struct bisection *bisection;

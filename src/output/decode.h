@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/decode/decoded.h"
-#include "output/format.h"
+#include "output/result.h"
 
 /* If @continued, the text follows that of earlier reports. */
 void decode_write(const struct output *output, const struct decodeds *reports, bool continued);

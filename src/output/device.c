@@ -5,7 +5,7 @@
 
 static GETTER(get_netns)
 {
-	cell->text = ((const struct device *)row)->netns->name;
+	cell->text = ROW(device)->netns->name;
 }
 
 GETTER(device_get_keys)
@@ -83,4 +83,19 @@ const char *device_state_text(const struct device *dev, struct featset main, enu
 		return "not listed";
 	}
 	return device_describe_state(&dev->features, main, tone);
+}
+
+struct strings known_names_of(known_set features)
+{
+	struct strings names = { 0 };
+
+	for (; features; features &= features - 1)
+		vec_push(&names, xstrdup(known_name(__builtin_ctzll(features))));
+	return names;
+}
+
+void limits_fill_cell(struct cell *cell, const struct link *link, enum limit limit)
+{
+	cell->uint = limit_get(link, limit);
+	cell->null = !(limits_present(link) & BIT(limit));
 }

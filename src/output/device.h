@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How a device and its features appear in any command's output. */
+/* How a device, its features and its limits appear in any command's output. */
 #pragma once
 
-#include "base/buf.h"
+#include "model/features/limit.h"
 #include "model/net/device.h"
 #include "output/table.h"
 
@@ -36,3 +36,9 @@ void device_word_inability(struct buf *out, const struct device *dev, const stru
 const char *device_describe_state(const struct feature_state *state, struct featset main,
 				  enum tone *tone);
 const char *device_state_text(const struct device *dev, struct featset main, enum tone *tone);
+
+/* The kernel's names of those features.  The caller frees them. */
+struct strings known_names_of(known_set features);
+
+/* Fills in a cell of any type but text, which is null where the kernel lacks @limit. */
+void limits_fill_cell(struct cell *cell, const struct link *link, enum limit limit);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/advice/diff.h"
-#include "output/format.h"
+#include "output/result.h"
 
 struct diff_answer {
 	const struct world *a, *b;

@@ -2,7 +2,7 @@
 /* What "ethtool -k" and "ethtool -K" print on stdout, byte for byte. */
 #pragma once
 
-#include "base/buf.h"
+#include "base/alloc.h"
 #include "kernel/ethtool.h"
 
 /* One line of the text, or one member of the JSON object. */

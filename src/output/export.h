@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/manager_files.h"
-#include "output/format.h"
+#include "output/result.h"
 
 struct export_answer {
 	struct site site;

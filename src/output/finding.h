@@ -3,7 +3,7 @@
 #pragma once
 
 #include "change/plan.h"
-#include "output/sheet.h"
+#include "output/result.h"
 
 /* For rows of struct finding. */
 extern const struct column finding_columns[];

@@ -1,8 +1,6 @@
 libgsoctl_a_SOURCES += \
 	src/output/bisect.c \
 	src/output/bisect.h \
-	src/output/changes.c \
-	src/output/changes.h \
 	src/output/decode.c \
 	src/output/decode.h \
 	src/output/device.c \
@@ -15,23 +13,18 @@ libgsoctl_a_SOURCES += \
 	src/output/doctor/problem.h \
 	src/output/ethtool_text.c \
 	src/output/ethtool_text.h \
-	src/output/events.c \
-	src/output/events.h \
 	src/output/export.c \
 	src/output/export.h \
-	src/output/failure.c \
 	src/output/failure.h \
 	src/output/feature_map.c \
 	src/output/feature_map.h \
 	src/output/finding.c \
 	src/output/finding.h \
 	src/output/format.h \
+	src/output/formats.c \
 	src/output/hazard.c \
 	src/output/hazard.h \
-	src/output/json.c \
-	src/output/known_names.c \
 	src/output/known_names.h \
-	src/output/limits.c \
 	src/output/limits.h \
 	src/output/metrics.c \
 	src/output/metrics.h \
@@ -49,17 +42,14 @@ libgsoctl_a_SOURCES += \
 	src/output/path/qdisc.h \
 	src/output/path/reason.c \
 	src/output/path/reason.h \
-	src/output/sheet.c \
+	src/output/result.c \
+	src/output/result.h \
 	src/output/sheet.h \
 	src/output/shell_words.c \
 	src/output/shell_words.h \
 	src/output/table.c \
 	src/output/table.h \
-	src/output/table_fit.c \
-	src/output/table_fit.h \
-	src/output/text.c \
 	src/output/text.h \
-	src/output/text_format.c \
 	src/output/warnings.c \
 	src/output/warnings.h
 

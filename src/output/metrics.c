@@ -4,15 +4,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "base/replace.h"
+#include "base/file.h"
 #include "base/text.h"
-
-/* A command with metrics publishes them itself, and a failure has none. */
-static void write_nothing(UNUSED const struct result *result, UNUSED const struct output *output)
-{
-}
-
-const struct format format_prometheus = { write_nothing };
 
 static int compare_samples(const void *left, const void *right)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "output/format.h"
+#include "output/result.h"
 
 struct metric_label {
 	const char *name, *value; /* a NULL value leaves the label out */

@@ -4,19 +4,24 @@
 #include <stdio_ext.h>
 
 #include "base/log.h"
-#include "model/features/leftover.h"
-#include "model/features/limit_finding.h"
-#include "output/changes.h"
-#include "output/failure.h"
+#include "model/features/finding.h"
 #include "output/finding.h"
 #include "output/shell_words.h"
-#include "output/text.h"
 #include "output/warnings.h"
 
+struct feature_change {
+	const char *feature;
+	bool side_effect, from, to, requested_from, requested_to;
+};
+
+struct limit_change {
+	const char *limit;
+	uint32_t from, to;
+	bool side_effect;
+};
+
 struct device_row {
-	const struct device *dev;
-	struct feature_changes changes;
-	struct limit_changes limit_changes;
+	struct transition transition;
 	struct findings unmet, skipped; /* the record's */
 	struct findings warnings;
 	const char *caveat;
@@ -33,6 +38,112 @@ static const char *const caveats[] = {
 	[CAVEAT_BLIND] = "its underlay is not known, so nothing below it is included",
 	[CAVEAT_DRIVER] = "its driver has rules of its own, and may differ",
 	[CAVEAT_OWNER] = "the program that owns it has a say, and may differ",
+};
+
+struct transition transition_of(const struct record *record)
+{
+	return (struct transition){
+		record->dev,	     &record->before,	     &record->after,
+		record->asked,	     &record->limits.before, &record->limits.after,
+		record->limits.asked
+	};
+}
+
+static struct featset changed_features(const struct transition *transition)
+{
+	return featset_and(feature_state_diff(transition->before, transition->after),
+			   device_catalog(transition->dev)->named);
+}
+
+static limit_set changed_limits(const struct transition *transition)
+{
+	return limits_diff(transition->limits_before, transition->limits_after) & LIMITS_SETTABLE;
+}
+
+static void word_feature(struct buf *out, const struct transition *transition, int bit)
+{
+	enum tone tone;
+
+	buf_puts(out, device_catalog(transition->dev)->name[bit]);
+	buf_puts(out, ": ");
+	buf_puts(out, device_describe_state(transition->before, featset_of(bit), &tone));
+	buf_puts(out, " -> ");
+	buf_puts(out, device_describe_state(transition->after, featset_of(bit), &tone));
+}
+
+static void word_limit(struct buf *out, const struct transition *transition, enum limit limit)
+{
+	buf_printf(out, "%s: %u -> %u", limit_name(limit), transition->limits_before->of[limit],
+		   transition->limits_after->of[limit]);
+}
+
+void transition_word(struct buf *out, const struct transition *transition)
+{
+	const size_t start = out->len;
+
+	featset_for_each(bit, changed_features(transition)) {
+		buf_puts(out, out->len > start ? "; " : "");
+		word_feature(out, transition, bit);
+	}
+	limit_for_each(limit, changed_limits(transition)) {
+		buf_puts(out, out->len > start ? "; " : "");
+		word_limit(out, transition, limit);
+	}
+}
+
+static GETTER(get_changes)
+{
+	static const struct column columns[] = {
+		{ "feature", NULL, FIELD(feature_change, feature) },
+		{ "side_effect", NULL, FIELD(feature_change, side_effect) },
+		{ "from", NULL, FIELD(feature_change, from) },
+		{ "to", NULL, FIELD(feature_change, to) },
+		{ "requested_from", NULL, FIELD(feature_change, requested_from) },
+		{ "requested_to", NULL, FIELD(feature_change, requested_to) },
+		{ 0 },
+	};
+	static struct feature_change changes[FEATURES_MAX];
+	const struct transition *transition = row;
+
+	cell->sheet = (struct sheet){ columns, changes, .size = sizeof(*changes) };
+	featset_for_each(bit, changed_features(transition))
+		changes[cell->sheet.count++] = (struct feature_change){
+			.feature = device_catalog(transition->dev)->name[bit],
+			.side_effect = !featset_has(transition->asked, bit),
+			.from = featset_has(transition->before->active, bit),
+			.to = featset_has(transition->after->active, bit),
+			.requested_from = featset_has(transition->before->wanted, bit),
+			.requested_to = featset_has(transition->after->wanted, bit),
+		};
+}
+
+static GETTER(get_limit_changes)
+{
+	static const struct column columns[] = {
+		{ "limit", NULL, FIELD(limit_change, limit) },
+		{ "from", NULL, FIELD(limit_change, from) },
+		{ "to", NULL, FIELD(limit_change, to) },
+		{ "side_effect", NULL, FIELD(limit_change, side_effect) },
+		{ 0 },
+	};
+	static struct limit_change changes[LIMIT_COUNT];
+	const struct transition *transition = row;
+
+	cell->sheet = (struct sheet){ columns, changes, .size = sizeof(*changes) };
+	limit_for_each(limit, changed_limits(transition))
+		changes[cell->sheet.count++] = (struct limit_change){
+			.limit = limit_name(limit),
+			.from = transition->limits_before->of[limit],
+			.to = transition->limits_after->of[limit],
+			.side_effect = !(transition->limits_asked & BIT(limit)),
+		};
+}
+
+const struct column transition_columns[] = {
+	{ DEVICE_KEYS(transition, dev) },
+	{ "changes", NULL, CELL_LIST, .get = get_changes },
+	{ "limit_changes", NULL, CELL_LIST, .get = get_limit_changes },
+	{ 0 },
 };
 
 static struct findings warnings_of(const struct record *record, struct review *review)
@@ -58,7 +169,7 @@ static void list_devices(struct answer *answer)
 
 	vec_for_each(dev, &outcome->plan->devices) {
 		const struct record *record = plan_record(outcome->plan, *dev);
-		struct device_row row = { *dev, .unmet = record->unmet,
+		struct device_row row = { transition_of(record), .unmet = record->unmet,
 					  .skipped = record->skipped };
 
 		if (!all && answer->devices.len > COMPLAINTS_SHOWN)
@@ -68,33 +179,15 @@ static void list_devices(struct answer *answer)
 		row.caveat = caveats[record_caveat(record, outcome->dry_run)];
 		if (!outcome->failure)
 			row.warnings = warnings_of(record, outcome->review);
-		if (!all && !row.caveat && !row.warnings.len)
-			continue;
-		row.changes = changes_between(*dev, &record->before, &record->after, record->asked);
-		row.limit_changes = changes_of_limits(record);
-		vec_push(&answer->devices, row);
+		if (all || row.caveat || row.warnings.len)
+			vec_push(&answer->devices, row);
 	}
-}
-
-/* Without its findings.  It does not allocate, and lasts until the next call. */
-static const struct device_row *bare_row(const struct record *record)
-{
-	static struct feature_change room[FEATURES_MAX];
-	static struct device_row row;
-
-	row = (struct device_row){ record->dev,
-				   .changes = changes_into(room, record->dev, &record->before,
-							   &record->after, record->asked),
-				   .limit_changes = changes_of_limits(record) };
-	return &row;
 }
 
 static void answer_free(struct answer *answer)
 {
-	vec_for_each(row, &answer->devices) {
-		vec_free(&row->changes);
+	vec_for_each(row, &answer->devices)
 		findings_free(&row->warnings);
-	}
 	vec_free(&answer->devices);
 }
 
@@ -104,9 +197,7 @@ static GETTER(get_verdict)
 }
 
 static const struct column device_columns[] = {
-	{ DEVICE_KEYS(device_row, dev) },
-	{ "changes", NULL, LIST(device_row, changes, changes_columns) },
-	{ LIMIT_CHANGES(device_row, limit_changes) },
+	{ MEMBERS(device_row, transition, transition_columns) },
 	{ "unmet", NULL, LIST(device_row, unmet, finding_columns) },
 	{ "skipped", NULL, LIST(device_row, skipped, finding_columns) },
 	{ "warnings", NULL, LIST(device_row, warnings, finding_columns) },
@@ -123,31 +214,29 @@ static const struct column columns[] = {
 	{ 0 },
 };
 
-/* It empties @change. */
-static void print_change(const struct device *dev, struct buf *change, bool side_effect,
-			 const struct output *output)
-{
-	output_line(output, "%s: %s%s", device_label(dev).text, buf_str(change),
-		    side_effect ? ", a side effect" : "");
-	buf_clear(change);
-}
-
-static void print_changes(const struct device_row *row, bool side_effects,
+static void print_changes(const struct record *record, bool side_effects,
 			  const struct output *output)
 {
-	AUTO_BUF(text);
+	const struct transition transition = transition_of(record);
+	const char *remark = side_effects ? ", a side effect" : "";
 
-	vec_for_each(change, &row->changes) {
-		if (change->side_effect != side_effects)
+	featset_for_each(bit, changed_features(&transition)) {
+		AUTO_BUF(text);
+
+		if (featset_has(transition.asked, bit) == side_effects)
 			continue;
-		changes_word(&text, change);
-		print_change(row->dev, &text, side_effects, output);
+		word_feature(&text, &transition, bit);
+		output_line(output, "%s: %s%s", device_label(record->dev).text, buf_str(&text),
+			    remark);
 	}
-	vec_for_each(change, &row->limit_changes) {
-		if (change->side_effect != side_effects)
+	limit_for_each(limit, changed_limits(&transition)) {
+		AUTO_BUF(text);
+
+		if (!!(transition.limits_asked & BIT(limit)) == side_effects)
 			continue;
-		limits_word_change(&text, change);
-		print_change(row->dev, &text, side_effects, output);
+		word_limit(&text, &transition, limit);
+		output_line(output, "%s: %s%s", device_label(record->dev).text, buf_str(&text),
+			    remark);
 	}
 }
 
@@ -158,13 +247,11 @@ static void print(const void *row, const struct output *output)
 
 	vec_for_each(dev, &plan->devices) {
 		const struct record *record = plan_record(plan, *dev);
-		const struct device_row *device;
 
 		if (!record_is_listed(record))
 			continue;
-		device = bare_row(record);
-		print_changes(device, false, output);
-		print_changes(device, true, output);
+		print_changes(record, false, output);
+		print_changes(record, true, output);
 		if (answer->outcome.failure)
 			continue;
 		vec_for_each(skipped, &record->skipped) {
@@ -172,7 +259,7 @@ static void print(const void *row, const struct output *output)
 			AUTO_BUF(detail);
 
 			finding_word(&detail, skipped);
-			output_line(output, "%s: %s: skipped: %s", device_label(device->dev).text,
+			output_line(output, "%s: %s: skipped: %s", device_label(*dev).text,
 				    skipped->feature, buf_str(&detail));
 			if (skipped->hazard.fault)
 				shell_words_of_steps(&skipped->fix, &precautions);
@@ -210,7 +297,8 @@ static void log_warnings(const struct answer *answer)
 			return;
 		}
 		if (row->caveat)
-			log_line("note: %s: %s", device_label(row->dev).text, row->caveat);
+			log_line("note: %s: %s", device_label(row->transition.dev).text,
+				 row->caveat);
 		vec_for_each(warning, &row->warnings)
 			log_warning(warning);
 	}
@@ -256,11 +344,14 @@ static void log_failure(const struct outcome *outcome)
 		log_line("%s", effect);
 }
 
+/* Without its findings.  It lasts until the next call. */
 static const void *bare_row_at(const void *rows, size_t index)
 {
 	const struct plan *plan = rows;
+	static struct device_row row;
 
-	return bare_row(plan_record(plan, plan->devices.at[index]));
+	row.transition = transition_of(plan_record(plan, plan->devices.at[index]));
+	return &row;
 }
 
 static GETTER(get_bare_devices)

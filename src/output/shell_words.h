@@ -2,8 +2,8 @@
 /* Spelling the commands that we suggest, so that they can be pasted into any POSIX shell. */
 #pragma once
 
-#include "base/buf.h"
-#include "model/features/fix_search.h"
+#include "base/alloc.h"
+#include "model/features/fix.h"
 
 /* Appends a space and a selector, namespace or setting. */
 void shell_words_add(struct buf *out, const char *word);

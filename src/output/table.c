@@ -1,205 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A table is first read into a grid of escaped cells.  If that is too wide for the terminal, each
+ * column is given less room, and a cell that no longer fits keeps its opening words and the number
+ * of a note, which stands below the table.  A table that has too many columns even so is printed in
+ * parts, each of which begins with the columns that name the rows.  Nothing is lost either way.
+ */
 #include "output/table.h"
 
-#include <langinfo.h>
-#include <locale.h>
+#include <inttypes.h>
 #include <sys/param.h>
-#include <wchar.h>
 
 #include "base/text.h"
-#include "output/table_fit.h"
-#include "output/text.h"
+#include "output/result.h"
+
+#define USUAL_GAP 2
+#define MARK_WIDTH (sizeof(" [10]") - 1)
+/* No cell is cut in the middle of a clause to less than this. */
+#define NARROWEST 10
 
 struct grid_column {
-	size_t at; /* among the fitted columns */
-	size_t width;
-	bool to_right;
+	const struct column *column;
+	size_t width, room;
 };
 
 struct grid_cell {
-	size_t start, len; /* in the grid's text */
+	size_t start; /* in the grid's text */
 	size_t width;
 	enum tone tone;
 };
 
-/* Where a row stands in a tree. */
-struct grid_row {
-	size_t depth;
-	bool has_next_sibling;
-};
-
-/* One part of a table: the headings, and then the rows. */
 struct grid {
 	struct VEC(struct grid_column) columns;
-	struct VEC(struct grid_cell) cells;
-	struct VEC(struct grid_row) rows;
-	struct buf text;
-	const struct column *tree;
+	size_t gap;
+	size_t keys;			    /* this many columns name a row */
+	struct VEC(struct grid_cell) cells; /* row by row, after the headings */
+	struct buf text;		    /* of each cell, with its NUL */
+	struct strings notes;
 };
-
-static void grid_free(struct grid *grid)
-{
-	vec_free(&grid->columns);
-	vec_free(&grid->cells);
-	vec_free(&grid->rows);
-	buf_free(&grid->text);
-}
-
-/* Loading the locale takes time, and only tables need it. */
-static void load_locale(void)
-{
-	static bool loaded;
-
-	if (!loaded)
-		setlocale(LC_CTYPE, "");
-	loaded = true;
-}
-
-/* A character that the locale does not know takes one column. */
-static size_t width_of(const char *text)
-{
-	size_t width = 0;
-
-	while (*text) {
-		uint32_t code = (uint8_t)*text;
-		const size_t len = code < 0x80 ? 1 : text_decode_utf8(text, &code);
-		const int columns = len > 1 ? wcwidth((wchar_t)code) : 1;
-
-		width += columns < 0 ? 1 : columns;
-		text += MAX(len, 1);
-	}
-	return width;
-}
-
-/* Makes a cell of the text from @start on. */
-static void add_cell(struct grid *grid, struct grid_column *column, size_t start, enum tone tone)
-{
-	const size_t width = width_of(buf_str(&grid->text) + start);
-
-	vec_push(&grid->cells, (struct grid_cell){ start, grid->text.len - start, width, tone });
-	column->width = MAX(column->width, width);
-}
-
-static void add_headings(struct grid *grid, const struct table_fit *fit, size_t part)
-{
-	for (size_t at = 0; at < fit->columns.len; at++) {
-		const struct column *column = fit->columns.at[at].column;
-		const enum cell_type type = column->type;
-		const bool is_number = type == CELL_UINT || type == CELL_INT || type == CELL_REAL;
-		const size_t start = grid->text.len;
-
-		if (at >= fit->keys && fit->columns.at[at].part != part)
-			continue;
-		if (column->depth_at)
-			grid->tree = column;
-		vec_push(&grid->columns, (struct grid_column){ at, .to_right = is_number });
-		buf_puts(&grid->text, column->heading);
-		add_cell(grid, vec_last(&grid->columns), start, TONE_PLAIN);
-	}
-}
-
-/* A row hangs from the nearest one above it that is less deep. */
-static void place_rows(struct grid *grid, const struct sheet *sheet)
-{
-	struct VEC(size_t) branch = { 0 };
-
-	for (size_t i = 0; i < sheet->count; i++) {
-		const size_t depth = MIN(sheet_depth(grid->tree, sheet_row(sheet, i)), branch.len);
-
-		if (depth < branch.len)
-			grid->rows.at[branch.at[depth]].has_next_sibling = true;
-		branch.len = depth;
-		vec_push(&branch, i);
-		vec_push(&grid->rows, (struct grid_row){ .depth = depth });
-	}
-	vec_free(&branch);
-}
-
-/* @lines holds what the row's ancestors pass down, and is left ready for the next row. */
-static void draw_branch(struct buf *out, const struct grid_row *row, struct buf *lines)
-{
-	const bool utf8 = streq(nl_langinfo(CODESET), "UTF-8");
-
-	lines->len = row->depth ? row->depth - 1 : 0;
-	if (!row->depth)
-		return;
-	for (size_t i = 0; i < lines->len; i++)
-		buf_puts(out, lines->data[i] == ' ' ? "  " : utf8 ? "│ " : "| ");
-	if (row->has_next_sibling)
-		buf_puts(out, utf8 ? "├─" : "|-");
-	else
-		buf_puts(out, utf8 ? "└─" : "`-");
-	buf_puts(lines, row->has_next_sibling ? "|" : " ");
-}
-
-static void add_rows(struct grid *grid, struct table_fit *fit)
-{
-	AUTO_BUF(lines);
-
-	if (grid->tree)
-		place_rows(grid, fit->sheet);
-	for (size_t i = 0; i < fit->sheet->count; i++) {
-		const void *row = sheet_row(fit->sheet, i);
-
-		vec_for_each(column, &grid->columns) {
-			const size_t start = grid->text.len;
-
-			if (fit->columns.at[column->at].column == grid->tree)
-				draw_branch(&grid->text, &grid->rows.at[i], &lines);
-			add_cell(grid, column, start,
-				 table_fit_cell(fit, column->at, row, &grid->text));
-		}
-	}
-}
-
-static void pad(size_t count)
-{
-	while (count--)
-		putchar_unlocked(' ');
-}
-
-static void print_cell(const struct grid *grid, const struct grid_cell *cell, size_t before,
-		       size_t after, bool color)
-{
-	static const char *const colors[] = {
-		[TONE_GOOD] = "\033[32m",
-		[TONE_BAD] = "\033[31m",
-		[TONE_DOUBT] = "\033[33m",
-		[TONE_DIM] = "\033[2m",
-	};
-	const bool colored = color && cell->len && cell->tone != TONE_PLAIN;
-
-	if (colored)
-		fputs(colors[cell->tone], stdout);
-	pad(before);
-	fwrite_unlocked(buf_str(&grid->text) + cell->start, 1, cell->len, stdout);
-	pad(after);
-	if (colored)
-		fputs("\033[0m", stdout);
-}
-
-static void print_part(struct table_fit *fit, size_t part, bool color)
-{
-	CLEANUP(grid_free) struct grid grid = { 0 };
-
-	add_headings(&grid, fit, part);
-	add_rows(&grid, fit);
-	for (size_t i = 0; i < grid.cells.len; i++) {
-		const struct grid_cell *cell = &grid.cells.at[i];
-		const struct grid_column *column = &grid.columns.at[i % grid.columns.len];
-		const size_t spare = column->width - cell->width;
-		const bool is_last = column == vec_last(&grid.columns);
-
-		if (column->to_right && cell->len)
-			print_cell(&grid, cell, spare, 0, color);
-		else
-			print_cell(&grid, cell, 0, is_last ? 0 : spare, color);
-		if (is_last)
-			putchar_unlocked('\n');
-		else
-			pad(fit->gap);
-	}
-}
 
 static bool is_shown(const struct sheet *sheet, const struct column *column)
 {
@@ -215,22 +52,274 @@ static bool is_shown(const struct sheet *sheet, const struct column *column)
 	return false;
 }
 
+static void show_value(struct buf *out, const struct column *column, const struct cell *cell)
+{
+	if (cell->null)
+		buf_puts(out, "-");
+	else if (column->type == CELL_BOOL)
+		buf_puts(out, cell->flag ? "yes" : "no");
+	else if (column->type == CELL_UINT)
+		buf_printf(out, "%" PRIu64, cell->uint);
+	else if (column->type == CELL_INT)
+		buf_printf(out, "%" PRId64, cell->sint);
+	else if (column->type == CELL_REAL)
+		buf_printf(out, "%.*f", (int)column->decimals, cell->real);
+	else
+		buf_list(out, cell->texts, column->joiner);
+}
+
+/* Makes a cell of the text from @start on. */
+static struct grid_cell end_cell(struct grid *grid, struct grid_column *column, size_t start,
+				 enum tone tone)
+{
+	const struct grid_cell cell = { start, screen_measure(buf_str(&grid->text) + start), tone };
+
+	buf_add(&grid->text, "", 1);
+	column->width = MAX(column->width, cell.width);
+	return cell;
+}
+
+static size_t depth_of(const struct sheet *sheet, const struct column *tree, size_t index)
+{
+	return *(const uint32_t *)((const char *)sheet_row(sheet, index) + tree->depth_at);
+}
+
+/*
+ * Row @index hangs from the nearest one above it that is less deep.  @lines has a '|' for each of
+ * its ancestors that has more children to come, and is left ready for the next row.
+ */
+static void draw_branch(struct buf *out, const struct sheet *sheet, const struct column *tree,
+			size_t index, struct buf *lines)
+{
+	const size_t depth = depth_of(sheet, tree, index);
+	size_t next = index + 1;
+	bool utf8;
+
+	lines->len = MIN(lines->len, depth ? depth - 1 : 0);
+	if (!depth)
+		return;
+	utf8 = screen_is_utf8();
+	for (size_t i = 0; i < lines->len; i++)
+		buf_puts(out, lines->data[i] == ' ' ? "  " : utf8 ? "│ " : "| ");
+	while (next < sheet->count && depth_of(sheet, tree, next) > depth)
+		next++;
+	if (next < sheet->count && depth_of(sheet, tree, next) == depth) {
+		buf_puts(out, utf8 ? "├─" : "|-");
+		buf_puts(lines, "|");
+	} else {
+		buf_puts(out, utf8 ? "└─" : "`-");
+		buf_puts(lines, " ");
+	}
+}
+
+static void add_row(struct grid *grid, const struct sheet *sheet, size_t index, struct buf *lines)
+{
+	vec_for_each(each, &grid->columns) {
+		CLEANUP(sheet_free_cell) struct cell cell = { 0 };
+		const size_t start = grid->text.len;
+		AUTO_BUF(value);
+
+		if (each->column->depth_at)
+			draw_branch(&grid->text, sheet, each->column, index, lines);
+		sheet_read_cell(each->column, sheet_row(sheet, index), &cell);
+		if (!cell.absent && !cell.text)
+			show_value(&value, each->column, &cell);
+		if (!cell.absent)
+			text_escape(&grid->text, cell.text ?: buf_str(&value), "");
+		vec_push(&grid->cells, end_cell(grid, each, start, cell.tone));
+	}
+}
+
+static size_t note_number(struct grid *grid, const char *text)
+{
+	for (size_t i = 0; i < grid->notes.len; i++)
+		if (streq(grid->notes.at[i], text))
+			return i + 1;
+	vec_push(&grid->notes, xstrdup(text));
+	return grid->notes.len;
+}
+
+static size_t first_clause(const char *text)
+{
+	static const char *const ends[] = { ": ", ", ", "; ", " (" };
+	size_t len = strlen(text);
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		const char *end = strstr(text, ends[i]);
+
+		if (end)
+			len = MIN(len, (size_t)(end - text));
+	}
+	return len;
+}
+
+/* @cell keeps its first clause, or as much of that as fits beside the number of its note. */
+static void shorten(struct grid *grid, struct grid_column *column, struct grid_cell *cell)
+{
+	AUTO_FREE char *text = xstrdup(grid->text.data + cell->start);
+	const size_t branch = column->column->depth_at ? strspn(text, "│├└─|`- ") : 0;
+	AUTO_FREE char *mark = xasprintf(" [%zu]", note_number(grid, text + branch));
+	const size_t fitting = screen_clip(text, column->room - MIN(column->room, strlen(mark)));
+	const size_t clause = first_clause(text), start = grid->text.len;
+
+	buf_printf(&grid->text, "%.*s%s", (int)MIN(clause, fitting), text, mark);
+	*cell = end_cell(grid, column, start, cell->tone);
+}
+
+/* The room of column @at, if none may have more than @most unless its heading needs it. */
+static size_t room_within(const struct grid *grid, size_t at, size_t most)
+{
+	return MIN(grid->columns.at[at].room, MAX(most, grid->cells.at[at].width));
+}
+
+static size_t width_within(const struct grid *grid, size_t most)
+{
+	size_t total = 0;
+
+	for (size_t at = 0; at < grid->columns.len; at++)
+		total += (at ? grid->gap : 0) + room_within(grid, at, most);
+	return total;
+}
+
+/* The column that gains most by keeping only first clauses gives way first.  The keys do not. */
+static void drop_clauses(struct grid *grid, size_t width)
+{
+	const size_t count = grid->columns.len;
+	AUTO_FREE size_t *least = xcalloc(count, sizeof(*least));
+
+	for (size_t i = 0; i < grid->cells.len; i++) {
+		const struct grid_cell *cell = &grid->cells.at[i];
+		const size_t brief = first_clause(grid->text.data + cell->start) + MARK_WIDTH;
+
+		least[i % count] = MAX(least[i % count], MIN(cell->width, brief));
+	}
+	while (width_within(grid, SIZE_MAX) > width) {
+		size_t best = 0, gain = 0;
+
+		for (size_t at = grid->keys; at < count; at++) {
+			if (grid->columns.at[at].room - least[at] < gain)
+				continue;
+			best = at;
+			gain = grid->columns.at[at].room - least[at];
+		}
+		if (!gain)
+			return;
+		grid->columns.at[best].room -= MIN(gain, width_within(grid, SIZE_MAX) - width);
+	}
+}
+
+static void narrow(struct grid *grid, size_t width)
+{
+	size_t most = width;
+
+	drop_clauses(grid, width);
+	if (width_within(grid, SIZE_MAX) > width)
+		grid->gap = 1;
+	while (most >= NARROWEST && width_within(grid, most) > width)
+		most--;
+	/* It takes several parts in any case, and then there is room enough in each. */
+	if (most < NARROWEST) {
+		grid->gap = USUAL_GAP;
+		most = width / (grid->keys + 2);
+	}
+	for (size_t at = 0; at < grid->columns.len; at++) {
+		grid->columns.at[at].room = room_within(grid, at, most);
+		grid->columns.at[at].width = 0;
+	}
+	for (size_t i = 0; i < grid->cells.len; i++) {
+		struct grid_column *column = &grid->columns.at[i % grid->columns.len];
+		struct grid_cell *cell = &grid->cells.at[i];
+
+		if (cell->width > column->room)
+			shorten(grid, column, cell);
+		column->width = MAX(column->width, cell->width);
+	}
+}
+
+static void pad(size_t count)
+{
+	while (count--)
+		putchar_unlocked(' ');
+}
+
+static void print_cell(const struct grid *grid, const struct grid_column *column,
+		       const struct grid_cell *cell, bool is_last, bool color)
+{
+	static const char *const colors[] = {
+		[TONE_GOOD] = "\033[32m",
+		[TONE_BAD] = "\033[31m",
+		[TONE_DOUBT] = "\033[33m",
+		[TONE_DIM] = "\033[2m",
+	};
+	const enum cell_type type = column->column->type;
+	const bool is_number = type == CELL_UINT || type == CELL_INT || type == CELL_REAL;
+	const bool colored = color && cell->width && cell->tone != TONE_PLAIN;
+	const size_t spare = column->width - cell->width;
+	const size_t before = is_number && cell->width ? spare : 0;
+
+	if (colored)
+		fputs(colors[cell->tone], stdout);
+	pad(before);
+	fputs_unlocked(grid->text.data + cell->start, stdout);
+	pad(is_last ? 0 : spare - before);
+	if (colored)
+		fputs("\033[0m", stdout);
+	if (is_last)
+		putchar_unlocked('\n');
+	else
+		pad(grid->gap);
+}
+
+/* Prints the keys, and as many columns from @first on as fit.  Returns the first that is left. */
+static size_t print_part(const struct grid *grid, size_t first, size_t width, bool color)
+{
+	const struct grid_column *columns = grid->columns.at;
+	size_t used = 0, end = first;
+
+	for (size_t at = 0; at < grid->keys; at++)
+		used += columns[at].width + grid->gap;
+	while (end < grid->columns.len && (end == first || used + columns[end].width <= width))
+		used += columns[end++].width + grid->gap;
+	for (size_t row = 0; row < grid->cells.len; row += grid->columns.len)
+		for (size_t at = 0; at < end; at++)
+			if (at < grid->keys || at >= first)
+				print_cell(grid, &columns[at], &grid->cells.at[row + at],
+					   at + 1 == end, color);
+	return end;
+}
+
 void table_print(const struct sheet *sheet, const struct output *output)
 {
-	CLEANUP(table_fit_free) struct table_fit fit = { sheet, .width = output_width(output) };
+	const size_t width = output_width(output) ?: SIZE_MAX;
+	struct grid grid = { .gap = USUAL_GAP, .keys = 1 };
+	AUTO_BUF(lines);
 
 	if (!sheet->count)
 		return;
-	load_locale();
-	sheet_for_each_column(column, sheet->columns)
-		if (is_shown(sheet, column))
-			vec_push(&fit.columns, (struct fitted_column){ .column = column });
-	table_fit_choose(&fit);
-	for (size_t part = 0; part < fit.parts; part++) {
-		if (part)
-			putchar('\n');
-		print_part(&fit, part, output->color);
+	sheet_for_each_column(column, sheet->columns) {
+		const size_t start = grid.text.len;
+
+		if (!is_shown(sheet, column))
+			continue;
+		vec_push(&grid.columns, (struct grid_column){ .column = column });
+		buf_puts(&grid.text, column->heading);
+		vec_push(&grid.cells, end_cell(&grid, vec_last(&grid.columns), start, TONE_PLAIN));
+		if (column->depth_at || column->names_row)
+			grid.keys = grid.columns.len;
 	}
-	for (size_t i = 0; i < fit.notes.len; i++)
-		output_line(output, "[%zu] %s", i + 1, fit.notes.at[i]);
+	for (size_t i = 0; i < sheet->count; i++)
+		add_row(&grid, sheet, i, &lines);
+	vec_for_each(column, &grid.columns)
+		column->room = column->width;
+	if (width_within(&grid, SIZE_MAX) > width)
+		narrow(&grid, width);
+	for (size_t next = grid.keys;
+	     (next = print_part(&grid, next, width, output->color)) < grid.columns.len;)
+		putchar('\n');
+	for (size_t i = 0; i < grid.notes.len; i++)
+		output_line(output, "[%zu] %s", i + 1, grid.notes.at[i]);
+	vec_free(&grid.columns);
+	vec_free(&grid.cells);
+	buf_free(&grid.text);
+	strings_free(&grid.notes);
 }

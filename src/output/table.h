@@ -2,10 +2,7 @@
 /* Tables and trees on stdout.  Cells are escaped for the terminal. */
 #pragma once
 
-#include "output/format.h"
+#include "output/result.h"
 
-/*
- * Prints those columns of @sheet that have a heading.  Numbers stand to the right.
- * On a terminal, it is fitted to the width; see table_fit.h.
- */
+/* Prints those columns of @sheet that have a heading.  Numbers stand to the right. */
 void table_print(const struct sheet *sheet, const struct output *output);

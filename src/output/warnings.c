@@ -2,7 +2,7 @@
 #include "output/warnings.h"
 
 #include "base/log.h"
-#include "model/features/leftover.h"
+#include "model/features/finding.h"
 #include "output/device.h"
 #include "output/finding.h"
 #include "output/hazard.h"
@@ -30,6 +30,13 @@ static const char *const code_names[] = {
 	[WARNING_MAY_BE_WORKAROUND] = "may-be-workaround",
 };
 
+static const char *const barrier_names[] = {
+	[BARRIER_HIDDEN] = "hidden",
+	[BARRIER_CLOSED] = "closed",
+	[BARRIER_UNFOUND] = "unfound",
+	[BARRIER_UNRECORDED] = "unrecorded",
+};
+
 static void word_workaround(struct buf *out, const struct fix_step *step)
 {
 	const char *feature = fix_step_setting(step);
@@ -39,13 +46,6 @@ static void word_workaround(struct buf *out, const struct fix_step *step)
 		   feature, feature);
 	selector_spell_name(out, step->dev->name);
 	buf_puts(out, "] in a policy");
-}
-
-static void word_partly_off(struct buf *out, const struct warning *warning)
-{
-	const struct finding finding = leftover_describe(warning->dev, warning->number);
-
-	finding_word_sentence(out, &finding);
 }
 
 static void word_not_compared(struct buf *out, const struct warning *warning)
@@ -64,6 +64,7 @@ static void word(struct buf *out, const struct warning *warning)
 {
 	const char *subject = warning->subject, *detail = warning->detail;
 	const struct fix_step *step = &warning->step;
+	struct finding finding;
 
 	switch (warning->code) {
 	case WARNING_LEFT_OUT:
@@ -77,7 +78,8 @@ static void word(struct buf *out, const struct warning *warning)
 			buf_printf(out, "; did you mean '%s'?", detail);
 		break;
 	case WARNING_PARTLY_OFF:
-		word_partly_off(out, warning);
+		finding = leftover_describe(warning->dev, warning->number);
+		finding_word_sentence(out, &finding);
 		break;
 	case WARNING_PASTED:
 		buf_printf(
@@ -173,23 +175,16 @@ void warnings_print(const struct warning *warning, size_t earlier)
 	log_line("warning: %s", buf_str(&text));
 }
 
-struct strings warnings_about_fixes(const struct session *session)
+void warnings_print_about_fixes(const struct session *session, const struct output *output)
 {
-	struct strings sentences = { 0 };
-	AUTO_BUF(text);
-
 	vec_for_each(warning, &session->warnings.list) {
+		AUTO_BUF(text);
+
 		if (!warning_is_about_fix(warning->code))
 			continue;
 		word(&text, warning);
-		vec_push(&sentences, buf_take(&text));
+		output_line(output, "note: %s", buf_str(&text));
 	}
-	return sentences;
-}
-
-static GETTER(get_code)
-{
-	cell->text = code_names[((const struct warning *)row)->code];
 }
 
 static GETTER(get_text)
@@ -197,26 +192,14 @@ static GETTER(get_text)
 	word(&cell->own, row);
 }
 
-static GETTER(get_reason)
-{
-	static const char *const names[] = {
-		[BARRIER_HIDDEN] = "hidden",
-		[BARRIER_CLOSED] = "closed",
-		[BARRIER_UNFOUND] = "unfound",
-		[BARRIER_UNRECORDED] = "unrecorded",
-	};
-
-	cell->text = names[((const struct left_out *)row)->barrier];
-}
-
 static GETTER(get_barrier)
 {
-	cell->text = warnings_barrier_text(((const struct left_out *)row)->barrier);
+	cell->text = warnings_barrier_text(ROW(left_out)->barrier);
 }
 
 const struct column warnings_left_out_columns[] = {
 	{ "netns", NULL, FIELD(left_out, name) },
-	{ "reason", NULL, CELL_TEXT, .get = get_reason },
+	{ "reason", NULL, ENUM_FIELD(left_out, barrier, barrier_names) },
 	{ "detail", NULL, CELL_TEXT, .get = get_barrier },
 	{ 0 },
 };
@@ -224,22 +207,19 @@ const struct column warnings_left_out_columns[] = {
 static GETTER(get_warnings)
 {
 	static const struct column columns[] = {
-		{ "code", NULL, CELL_TEXT, .get = get_code },
+		{ "code", NULL, ENUM_FIELD(warning, code, code_names) },
 		{ "text", NULL, CELL_TEXT, .get = get_text },
 		{ 0 },
 	};
-	const struct session *session = row;
 
-	cell->sheet = SHEET_OF(columns, &session->warnings.list);
+	cell->sheet = SHEET_OF(columns, &ROW(session)->warnings.list);
 	cell->absent = !cell->sheet.count;
 }
 
 static GETTER(get_left_out)
 {
-	const struct session *session = row;
-
-	cell->sheet = SHEET_OF(warnings_left_out_columns, &session->world.left_out);
-	cell->absent = !session_is_partial(session);
+	cell->sheet = SHEET_OF(warnings_left_out_columns, &ROW(session)->world.left_out);
+	cell->absent = !session_is_partial(row);
 }
 
 const struct column warnings_columns[] = {

@@ -2,7 +2,7 @@
 /* The wording of a session's warnings. */
 #pragma once
 
-#include "output/sheet.h"
+#include "output/result.h"
 #include "session/session.h"
 
 /* More complaints than this are noise on a terminal; -j has them all. */
@@ -16,4 +16,4 @@ extern const struct column warnings_left_out_columns[];
 /* A listener for struct warnings, which prints on stderr. */
 void warnings_print(const struct warning *warning, size_t earlier);
 /* Those that warnings_print() does not hear of, because they follow the result. */
-struct strings warnings_about_fixes(const struct session *session);
+void warnings_print_about_fixes(const struct session *session, const struct output *output);

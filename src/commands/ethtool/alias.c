@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/buf.h"
+#include "base/alloc.h"
 #include "base/log.h"
 #include "cli/parse.h"
 #include "commands/ethtool/verb.h"

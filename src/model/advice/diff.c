@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "base/buf.h"
+#include "base/alloc.h"
 #include "model/features/feature.h"
 #include "model/features/limit.h"
 #include "model/kinds/qdisc.h"

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "model/features/managers.h"
+#include "model/features/feature.h"
 #include "model/policy/policy.h"
 #include "model/policy/site.h"
 

@@ -2,7 +2,7 @@
 /* Selectors: the one argument that names devices. */
 #pragma once
 
-#include "base/buf.h"
+#include "base/alloc.h"
 #include "model/net/world.h"
 
 enum term_type {

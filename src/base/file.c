@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/replace.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +8,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/descriptors.h"
+
+int file_read(const char *path, struct buf *out, struct error *err)
+{
+	FILE *stream = fopen(path, "re");
+	char chunk[BUFSIZ];
+	int errnum;
+
+	if (!stream)
+		return errno == ENOENT ? 0 : fail_errno(err, errno, "cannot read %s", path);
+	while (!feof(stream) && !ferror(stream))
+		buf_add(out, chunk, fread(chunk, 1, sizeof(chunk), stream));
+	errnum = ferror(stream) ? errno : 0;
+	fclose(stream);
+	return errnum ? fail_errno(err, errnum, "cannot read %s", path) : 0;
+}
 
 /* The draft and the backup end in other letters than the file, so that its readers ignore them. */
 struct step {
@@ -96,14 +110,6 @@ static void finish(struct step *step, bool undo, struct error *err)
 	free(step->backup);
 }
 
-/* Some file systems cannot sync a directory, and say EINVAL. */
-static int sync_directory(int fd, const char *directory, struct error *err)
-{
-	if (fsync(fd) && errno != EINVAL)
-		return fail_errno(err, errno, "cannot write to %s", directory);
-	return 0;
-}
-
 /* A single rename needs no undoing, which spares most callers a file system with hard links. */
 int replace_files(const char *directory, const struct replacement *changes, size_t count,
 		  mode_t mode, struct error *err)
@@ -128,7 +134,9 @@ int replace_files(const char *directory, const struct replacement *changes, size
 	}
 	for (size_t i = 0; i < count && !result; i++)
 		result = commit(&steps[i], err);
-	result = result ?: sync_directory(fd, directory, err);
+	/* Some file systems cannot sync a directory, and say EINVAL. */
+	if (!result && fsync(fd) && errno != EINVAL)
+		result = fail_errno(err, errno, "cannot write to %s", directory);
 	for (size_t i = count; i--;)
 		finish(&steps[i], result && undoable, err);
 	sigprocmask(SIG_SETMASK, &before, NULL);

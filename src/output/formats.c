@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The format for scripts, which is written from the columns alone. */
+/* The formats.  JSON is written from a result's columns alone, and text by its own function. */
+
 #include "formats/json_write.h"
-#include "output/format.h"
+#include "output/result.h"
 #include "output/warnings.h"
 
 static void write_members(struct jw *jw, const struct column *columns, const void *row);
@@ -83,3 +84,20 @@ static void write_document(const struct result *result, const struct output *out
 }
 
 const struct format format_json = { write_document };
+
+static void write_text(const struct result *result, const struct output *output)
+{
+	if (result->print)
+		result->print(result->row, output);
+	if (result->session)
+		warnings_print_about_fixes(result->session, output);
+}
+
+const struct format format_text = { write_text };
+
+/* A command with metrics publishes them itself, and a failure has none. */
+static void write_nothing(UNUSED const struct result *result, UNUSED const struct output *output)
+{
+}
+
+const struct format format_prometheus = { write_nothing };
