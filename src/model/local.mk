@@ -14,8 +14,12 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/remedy.c \
 	src/model/advice/remedy.h \
 	src/model/advice/sink_checks.h \
+	src/model/advice/splits.c \
+	src/model/advice/splits.h \
 	src/model/advice/suspects.c \
 	src/model/advice/suspects.h \
+	src/model/advice/tally.c \
+	src/model/advice/tally.h \
 	src/model/advice/traffic.c \
 	src/model/advice/traffic.h \
 	src/model/decode/decoded.c \

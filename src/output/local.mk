@@ -50,6 +50,8 @@ libgsoctl_a_SOURCES += \
 	src/output/table.c \
 	src/output/table.h \
 	src/output/text.h \
+	src/output/trace.c \
+	src/output/trace.h \
 	src/output/warnings.c \
 	src/output/warnings.h
 

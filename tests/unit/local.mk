@@ -23,7 +23,6 @@ tests_unit_regressions_LDFLAGS = -Wl,--wrap=recvfrom,--wrap=mnl_socket_get_fd
 tests_unit_regressions_LDADD = $(UNIT_LIBS)
 
 check_PROGRAMS += tests/unit/site
-tests_unit_site_SOURCES = tests/unit/site.c src/helpers/trace/site.c
 tests_unit_site_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_site_LDADD = $(UNIT_LIBS)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "helpers/trace/site.h"
+#include "model/advice/splits.h"
 
 #include "unit.h"
 

@@ -200,7 +200,7 @@ static __always_inline void record(const struct suspect *suspect, const struct s
 }
 
 /* Most suspects turn out whole, so the device is read only for those that do not. */
-static __always_inline void convict(struct suspect *suspect, const struct sk_buff *skb)
+static __always_inline void record_split(struct suspect *suspect, const struct sk_buff *skb)
 {
 	struct split_key *key = &suspect->key;
 
@@ -311,7 +311,7 @@ int BPF_PROG(on_segmented, const struct sk_buff *skb, __attribute__((unused)) __
 		return 0;
 	if (are_pieces(result)) {
 		locate(ctx, 0, &suspect->key);
-		convict(suspect, skb);
+		record_split(suspect, skb);
 	}
 	forget(skb, suspect);
 	return 0;
@@ -326,7 +326,7 @@ int BPF_PROG(on_transmit, const struct sk_buff *skb)
 	if (!suspect)
 		return 0;
 	if (!gso.size)
-		convict(suspect, skb);
+		record_split(suspect, skb);
 	forget(skb, suspect);
 	return 0;
 }
@@ -359,7 +359,7 @@ int BPF_PROG(on_consume, const struct sk_buff *skb)
 
 	if (suspect) {
 		locate(ctx, location, &suspect->key);
-		convict(suspect, skb);
+		record_split(suspect, skb);
 		forget(skb, suspect);
 	} else if (gso.size) {
 		record_freeing(ctx, skb, gso, location, EVIDENCE_CONSUMED);

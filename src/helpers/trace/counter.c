@@ -6,7 +6,6 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
-#include "helpers/trace/skeleton.h"
 #include "src/helpers/trace/count.skel.h"
 
 enum {
@@ -40,13 +39,11 @@ static uint32_t only_netns(struct counter_setup setup)
 static void set_constants(struct count_bpf *bpf, const struct hooks *hooks,
 			  struct counter_setup setup)
 {
-	const struct gso_bits *bits = &hooks->bits;
-
 	bpf->rodata->every_device = !setup.keys->at[0].ifindex;
 	bpf->rodata->only_netns = only_netns(setup);
-	bpf->rodata->gso_tcp = gso_bits_mask(bits, "TCPV4") | gso_bits_mask(bits, "TCPV6");
-	bpf->rodata->gso_partial = gso_bits_mask(bits, "PARTIAL");
-	bpf->rodata->gso_fraglist = gso_bits_mask(bits, "FRAGLIST");
+	bpf->rodata->gso_tcp = hooks_gso_mask(hooks, "TCPV4") | hooks_gso_mask(hooks, "TCPV6");
+	bpf->rodata->gso_partial = hooks_gso_mask(hooks, "PARTIAL");
+	bpf->rodata->gso_fraglist = hooks_gso_mask(hooks, "FRAGLIST");
 	bpf->rodata->on_tracepoints = !hooks->fexit;
 	bpf->rodata->consume_has_location = hooks->consume_has_location;
 	bpf->rodata->has_snprintf = hooks->has_snprintf;
@@ -113,7 +110,7 @@ int counter_start(struct counter *counter, struct counter_setup setup, struct er
 		errnum = attach(counter, setup);
 	}
 	if (errnum)
-		return skeleton_failure("trace", errnum, err);
+		return hooks_refusal("trace", errnum, err);
 	if (counter_watch(counter, &(struct device_keys){ 0 }, setup.keys, err))
 		return -1;
 	counter->bpf->bss->started = true;

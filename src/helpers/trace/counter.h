@@ -3,8 +3,7 @@
 #pragma once
 
 #include "helpers/trace/hooks.h"
-#include "helpers/trace/symbols.h"
-#include "helpers/trace/tally.h"
+#include "model/advice/tally.h"
 
 /* An ifindex of 0, in all of them or in none, stands for every device of the namespace. */
 struct device_keys VEC(struct device_key);

@@ -4,53 +4,22 @@ endif
 gsoctl_trace_SOURCES = \
 	src/helpers/trace/counter.c \
 	src/helpers/trace/counter.h \
-	src/helpers/trace/counts.c \
-	src/helpers/trace/counts.h \
-	src/helpers/trace/detail.c \
-	src/helpers/trace/detail.h \
 	src/helpers/trace/exact/exact.c \
 	src/helpers/trace/exact/exact.h \
-	src/helpers/trace/exact/sends.c \
-	src/helpers/trace/exact/sends.h \
 	src/helpers/trace/exact/trials.c \
-	src/helpers/trace/exact/trials.h \
-	src/helpers/trace/exposition.c \
-	src/helpers/trace/exposition.h \
-	src/helpers/trace/fixes.c \
-	src/helpers/trace/fixes.h \
-	src/helpers/trace/gso_bits.c \
-	src/helpers/trace/gso_bits.h \
 	src/helpers/trace/hooks.c \
 	src/helpers/trace/hooks.h \
-	src/helpers/trace/legacy.c \
-	src/helpers/trace/legacy.h \
 	src/helpers/trace/main.c \
-	src/helpers/trace/period.c \
-	src/helpers/trace/period.h \
-	src/helpers/trace/renewal.c \
-	src/helpers/trace/renewal.h \
 	src/helpers/trace/scope.c \
 	src/helpers/trace/scope.h \
-	src/helpers/trace/site.c \
-	src/helpers/trace/site.h \
-	src/helpers/trace/skeleton.c \
-	src/helpers/trace/skeleton.h \
-	src/helpers/trace/split.c \
-	src/helpers/trace/split.h \
-	src/helpers/trace/symbols.c \
-	src/helpers/trace/symbols.h \
-	src/helpers/trace/tally.c \
-	src/helpers/trace/tally.h \
-	src/helpers/trace/totals.c \
-	src/helpers/trace/totals.h \
 	src/helpers/trace/trace.c \
 	src/helpers/trace/trace.h
 gsoctl_trace_CPPFLAGS = $(AM_CPPFLAGS) $(LIBBPF_CFLAGS)
 gsoctl_trace_LDADD = $(CORE_LIBS) $(LIBBPF_LIBS)
 
 BPF_STEMS = src/helpers/trace/count src/helpers/trace/exact/masks
-BPF_INCLUDED = src/helpers/trace/kernel_types.h src/helpers/trace/maps.h \
-	src/helpers/trace/packet.bpf.h src/helpers/trace/exact/masks.h
+BPF_INCLUDED = src/model/advice/split_record.h src/helpers/trace/packet.bpf.h \
+	src/helpers/trace/exact/masks.h
 BPF_OBJECTS = $(BPF_STEMS:=.bpf.o)
 BPF_NATIVES = $(BPF_STEMS:=.native.o)
 BPF_SKELETONS = $(BPF_STEMS:=.skel.h)

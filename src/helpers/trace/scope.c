@@ -6,7 +6,7 @@ static uint32_t inode_of(const struct trace_scope *scope, const struct netns *ns
 	return (uint32_t)host_side(&scope->session.host, ns)->inode;
 }
 
-struct device_key scope_key(const struct trace_scope *scope, const struct device *dev)
+static struct device_key scope_key(const struct trace_scope *scope, const struct device *dev)
 {
 	return (struct device_key){ inode_of(scope, dev->netns), dev->ifindex };
 }
@@ -26,13 +26,6 @@ struct netns *scope_netns(const struct trace_scope *scope, uint32_t inode)
 		found = bsearch(&sought, scope->namespaces.at, scope->namespaces.len,
 				sizeof(sought), compare_entries);
 	return found ? found->ns : NULL;
-}
-
-struct device *scope_device(const struct trace_scope *scope, struct device_key key)
-{
-	const struct netns *ns = scope_netns(scope, key.netns);
-
-	return ns ? netns_find_ifindex(ns, key.ifindex) : NULL;
 }
 
 static int make_keys(struct trace_scope *scope, bool by_device, struct error *err)
@@ -121,4 +114,156 @@ void scope_release_abandoned(struct trace_scope *scope, struct counter *counter)
 		counter_forget_netns(counter, &scope->keys, inode_of(scope, *ns));
 		host_release(host, *ns);
 	}
+}
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct traced_device *a = left, *b = right;
+
+	return tally_compare_devices(&(struct device_key){ a->netns->id, a->ifindex },
+				     &(struct device_key){ b->netns->id, b->ifindex });
+}
+
+void trace_report_clear(struct trace_report *report)
+{
+	vec_for_each(device, &report->devices)
+		vec_free(&device->counts);
+	vec_free(&report->devices);
+}
+
+void scope_list_devices(const struct trace_scope *scope, const struct tally *tally,
+			struct trace_report *report)
+{
+	struct device_keys listed = { 0 };
+
+	trace_report_clear(report);
+	report->missed = tally->missed;
+	vec_for_each(count, &tally->counts) {
+		const struct device_key *key = &count->row.device;
+		const struct netns *ns = scope_netns(scope, key->netns);
+
+		if (!ns || (report->only_splits && !count->split))
+			continue;
+		if (!listed.len || tally_compare_devices(vec_last(&listed), key)) {
+			vec_push(&listed, *key);
+			vec_push(&report->devices,
+				 (struct traced_device){ ns, key->ifindex, .name = count->name });
+		}
+		vec_push(&vec_last(&report->devices)->counts, count);
+	}
+	vec_for_each(dev, &scope->devices)
+		if (!report->only_splits && !counter_keys_have(&listed, scope_key(scope, *dev)))
+			vec_push(&report->devices,
+				 (struct traced_device){ (*dev)->netns, (*dev)->ifindex,
+							 .name = (*dev)->name });
+	vec_free(&listed);
+	vec_sort(&report->devices, compare_devices);
+}
+
+/* From one scope to the next */
+
+struct device_keys scope_find_gone(const struct trace_scope *next, const struct tally *earlier)
+{
+	struct device_keys gone = { 0 };
+
+	vec_for_each(device, &earlier->devices) {
+		const struct netns *ns = scope_netns(next, device->key.netns);
+		const struct device *dev = ns ? netns_find_ifindex(ns, device->key.ifindex) : NULL;
+
+		if (!dev || (device->name && !streq(device->name, dev->name)))
+			vec_push(&gone, device->key);
+	}
+	return gone;
+}
+
+/* The inode of the namespace that has the name of @old now, or 0. */
+static uint32_t find_namesake(const struct trace_scope *next, const struct netns *old)
+{
+	vec_for_each(entry, &next->namespaces) {
+		const char *name = entry->ns->name;
+
+		if (name && old->name ? streq(name, old->name) : name == old->name)
+			return entry->inode;
+	}
+	return 0;
+}
+
+int scope_hand_over(const struct trace_scope *old, const struct trace_scope *next,
+		    const struct device_keys *gone, struct counter *counter,
+		    const struct tally *tally, struct history *history, struct error *err)
+{
+	struct device_keys retired = { 0 };
+	int result;
+
+	vec_for_each(device, &tally->devices) {
+		const struct netns *ns = scope_netns(old, device->key.netns);
+		struct departed_device departed = { 0 };
+
+		/* An inode that we had let go may be another namespace's by now. */
+		if (ns && !host_side(&old->session.host, ns)->released &&
+		    scope_netns(next, device->key.netns) && !counter_keys_have(gone, device->key))
+			continue;
+		vec_push(&retired, device->key);
+		/* What it had carried on itself is part of @tally. */
+		tally_remove(&history->carried, device->key);
+		tally_append_device(&departed.tally, tally, device->key, device->key);
+		if (!departed.tally.counts.len)
+			continue;
+		tally_sum(&departed.tally);
+		departed.netns = ns ? find_namesake(next, ns) : 0;
+		vec_push(&history->departed, departed);
+	}
+	result = counter_discard(counter, &retired, err)
+			 ?: counter_watch(counter, &old->keys, &next->keys, err);
+	vec_free(&retired);
+	return result;
+}
+
+/* The successor may be too new for @scope, and have counted packets all the same. */
+static bool find_successor(const struct trace_scope *scope, const struct tally *tally,
+			   uint32_t netns, const char *name, struct device_key *successor)
+{
+	const struct netns *ns = scope_netns(scope, netns);
+	const struct device *dev = ns ? netns_find_name(ns, name) : NULL;
+
+	if (dev) {
+		*successor = scope_key(scope, dev);
+		return true;
+	}
+	vec_for_each(device, &tally->devices) {
+		if (device->key.netns == netns && device->name && streq(device->name, name)) {
+			*successor = device->key;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void clear_departed(struct history *history)
+{
+	vec_for_each(each, &history->departed)
+		tally_free(&each->tally);
+	vec_free(&history->departed);
+}
+
+void history_add_to(struct history *history, const struct trace_scope *scope, struct tally *tally)
+{
+	vec_for_each(each, &history->departed) {
+		const struct tallied_device *old = each->tally.devices.at;
+		struct device_key successor;
+
+		if (find_successor(scope, tally, each->netns, old->name, &successor))
+			tally_append_device(&history->carried, &each->tally, old->key, successor);
+		else
+			totals_add(&history->unclaimed, &each->tally);
+	}
+	clear_departed(history);
+	tally_append(tally, &history->carried);
+	tally_sum(tally);
+}
+
+void history_free(struct history *history)
+{
+	clear_departed(history);
+	tally_free(&history->carried);
 }

@@ -1,8 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The devices and namespaces that a trace watches, as of one look at the machine. */
+/*
+ * The devices and namespaces that a trace watches, as of one look at the machine.
+ *
+ * A trace that runs as a service looks again for each report.  A device that has gone, or has been
+ * renamed, is reported a last time, and then its rows in the kernel are freed.  No total may go
+ * backwards, so its counts are kept.  If the next report has a device of the same name, in a
+ * namespace of the same name, that one carries them on.  Otherwise they stay only in the sums over
+ * all devices.
+ */
 #pragma once
 
 #include "helpers/trace/counter.h"
+#include "output/trace.h"
 #include "session/session.h"
 
 struct netns_entry {
@@ -28,7 +37,36 @@ void scope_free(struct trace_scope *scope);
 
 /* These return NULL for one that the scope has never had. */
 struct netns *scope_netns(const struct trace_scope *scope, uint32_t inode);
-struct device *scope_device(const struct trace_scope *scope, struct device_key key);
-struct device_key scope_key(const struct trace_scope *scope, const struct device *dev);
 /* Lets the namespaces end that nothing else holds, and stops counting in them. */
 void scope_release_abandoned(struct trace_scope *scope, struct counter *counter);
+
+/* Gives each count to its device in @report, and lists the devices of @scope that have none. */
+void scope_list_devices(const struct trace_scope *scope, const struct tally *tally,
+			struct trace_report *report);
+void trace_report_clear(struct trace_report *report);
+
+struct departed_device {
+	uint32_t netns; /* where a successor would be; 0 if nowhere */
+	struct tally tally;
+};
+
+/* What is kept of the devices that have left.  A zeroed one is empty. */
+struct history {
+	struct VEC(struct departed_device) departed; /* since the last report */
+	struct tally carried;			     /* under the successors' keys */
+	struct totals unclaimed;
+};
+
+/* Finds the successors, and adds what they carry on to the freshly read @tally. */
+void history_add_to(struct history *history, const struct trace_scope *scope, struct tally *tally);
+void history_free(struct history *history);
+
+/*
+ * The devices of the previous report, @earlier, that @next lacks; sorted.  Ask before the counts
+ * are read again: a device that was counted only since may be too new for @next.
+ */
+struct device_keys scope_find_gone(const struct trace_scope *next, const struct tally *earlier);
+/* After the report of @tally, moves the @counter from @old to @next. */
+int scope_hand_over(const struct trace_scope *old, const struct trace_scope *next,
+		    const struct device_keys *gone, struct counter *counter,
+		    const struct tally *tally, struct history *history, struct error *err);

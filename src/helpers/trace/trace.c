@@ -4,26 +4,34 @@
 
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/signals.h"
+#include "change/review.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
 #include "commands/measure.h"
-#include "helpers/trace/counts.h"
-#include "helpers/trace/exposition.h"
-#include "helpers/trace/fixes.h"
-#include "helpers/trace/period.h"
-#include "helpers/trace/renewal.h"
+#include "helpers/trace/scope.h"
 #include "output/device.h"
+#include "output/path/fix.h"
 
 #define REFRESH_MS 500
+#define TERM_GRACE_MS 2000
 
 #define ENTER_SCREEN "\033[?1049h"
 #define CLEAR_SCREEN "\033[H\033[J"
 #define LEAVE_SCREEN "\033[?1049l"
+
+/* How long a trace lasts: until its time is up, its command has ended, or it is interrupted. */
+struct period {
+	int64_t started, deadline; /* as now_ms() counts */
+	sigset_t signals;
+	struct child child; /* its pid is 0 if there is none, or no longer */
+};
 
 struct trace {
 	struct session_options source;
@@ -33,49 +41,189 @@ struct trace {
 	struct counter counter;
 	struct period period;
 	struct tally tally;
-	struct legacy legacy;
-	struct counts counts;
+	struct history history;
+	struct trace_report report;
 	bool saw_splits;
 };
 
 static void trace_free(struct trace *trace)
 {
-	counts_free(&trace->counts);
-	legacy_free(&trace->legacy);
+	trace_report_clear(&trace->report);
+	history_free(&trace->history);
 	tally_free(&trace->tally);
 	counter_free(&trace->counter);
 	scope_free(trace->scope);
+}
+
+/* Starts the clock, and the @command if it has an argv.  A @limit_ms of 0 is no limit. */
+static int period_start(struct period *period, struct child_setup command, int64_t limit_ms,
+			struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t before;
+
+	*period = (struct period){ .started = now_ms() };
+	period->deadline = limit_ms ? period->started + limit_ms : INT64_MAX;
+	sigemptyset(&period->signals);
+	sigaddset(&period->signals, SIGINT);
+	sigaddset(&period->signals, SIGTERM);
+	sigaddset(&period->signals, SIGCHLD);
+	/* A blocked signal is delivered even if ignored, which would defeat nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&period->signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &period->signals, &before);
+
+	if (!command.argv)
+		return 0;
+	command.signal_mask = &before;
+	period->child = (struct child){ child_start(&command, err), .awaited = &period->signals };
+	return period->child.pid < 0 ? -1 : 0;
+}
+
+/* Waits up to @ms, and returns whether the trace is over. */
+static bool has_ended(struct period *period, int64_t ms)
+{
+	const struct timespec timeout = timespec_from_ms(ms);
+	int signo;
+
+	if (period->child.pid) {
+		if (child_wait(&period->child, ms))
+			period->child.pid = 0;
+		return !period->child.pid;
+	}
+	signo = sigtimedwait(&period->signals, NULL, &timeout);
+	return signo > 0 && signo != SIGCHLD;
+}
+
+/* Returns true after @ms, or false as soon as the trace is over. */
+static bool period_wait(struct period *period, int64_t ms)
+{
+	const int64_t until = MIN(now_ms() + ms, period->deadline);
+
+	for (int64_t left; (left = until - now_ms()) > 0;)
+		if (has_ended(period, left))
+			return false;
+	return until < period->deadline;
+}
+
+/* Ends a command that has outlived the trace. */
+static void period_finish(struct period *period)
+{
+	if (!period->child.pid)
+		return;
+	kill(period->child.pid, SIGTERM);
+	period->deadline = INT64_MAX;
+	if (period_wait(period, TERM_GRACE_MS)) {
+		kill(period->child.pid, SIGKILL);
+		waitpid(period->child.pid, NULL, 0);
+	}
+	period->child.status = STATUS_OK;
+}
+
+static bool may_have_fix(const struct split *split)
+{
+	return split->cause == CAUSE_FEATURE_OFF || split->cause == CAUSE_SIZE_LIMIT ||
+	       split->cause == CAUSE_SEGS_LIMIT || split->cause == CAUSE_QDISC;
+}
+
+/* The scope's own facts are as old as the trace, so @session asks again. */
+static struct device *fetch_device(struct session *session, const struct trace_scope *scope,
+				   struct device_key key)
+{
+	const struct netns *traced = scope_netns(scope, key.netns);
+	const struct host_netns *side = traced ? host_side(&scope->session.host, traced) : NULL;
+	struct netns *ns = session->world.namespaces.at[0];
+	struct device *dev = NULL;
+	struct error ignored;
+
+	if (!side || side->released)
+		return NULL;
+	if (side->path)
+		ns = host_netns_at(&session->host,
+				   &(struct netns_place){ traced->name, side->path, side->inode },
+				   &ignored);
+	if (!ns || collect_ifindex(&session->host, ns, key.ifindex, &dev, &ignored) || !dev)
+		return NULL;
+	ns->selected = true;
+	if (session_fetch(session, &(struct devices){ .at = &dev, .len = 1 },
+			  NEED_LOWERS | NEED_DETAILS, &ignored))
+		return NULL;
+	return dev->gone ? NULL : dev;
+}
+
+/* It removes every obstacle at @dev, or the packet would be split there all the same. */
+static void find_fix(struct review *review, struct device *dev, struct split *split)
+{
+	CLEANUP(path_fix_free) struct path_fix fix = { 0 };
+	struct xmit_check check;
+	struct error ignored;
+
+	dev->masks = split_masks(split);
+	check = xmit_check_run(dev, &split->packet, false);
+	fix = path_fix_device(&check);
+	review_fix(review, &fix, &ignored);
+	split->fix = path_fix_commands(&fix);
+	split->is_intended = fix.is_unwanted;
+}
+
+/*
+ * Fills in the fix of each split that has one, by how its device is now, and whether the split is
+ * intended.  A device that cannot be asked gets neither.  The policy is resolved once, so all the
+ * namespaces have to be open before the first review.
+ */
+static void find_fixes(struct review *review, struct session *session, struct tally *tally,
+		       struct trace_scope *scope)
+{
+	AUTO_FREE struct device **devices = xcalloc(tally->splits.len, sizeof(struct device *));
+	struct error ignored;
+
+	for (size_t i = 0; i < tally->splits.len; i++) {
+		if (!may_have_fix(&tally->splits.at[i]))
+			continue;
+		if (!session->live &&
+		    session_open(session, (struct session_options){ 0 }, &ignored))
+			return;
+		devices[i] = fetch_device(session, scope, tally->splits.at[i].row.device);
+	}
+	*review = review_new(session);
+	review->told = &scope->session.warnings;
+	for (size_t i = 0; i < tally->splits.len; i++)
+		if (devices[i])
+			find_fix(review, devices[i], &tally->splits.at[i]);
 }
 
 static int update(struct trace *trace, struct error *err)
 {
 	struct netns *own = trace->scope->session.world.namespaces.at[0];
 
-	trace->counts.seconds = (double)(now_ms() - trace->period.started) / 1000;
+	trace->report.seconds = (double)(now_ms() - trace->period.started) / 1000;
 	tally_free(&trace->tally);
 	if (counter_read(&trace->counter, own, &trace->tally, err))
 		return -1;
 	tally_sum(&trace->tally);
-	legacy_add_to(&trace->legacy, trace->scope, &trace->tally);
+	history_add_to(&trace->history, trace->scope, &trace->tally);
 	trace->saw_splits |= trace->tally.splits.len > 0;
-	counts_fill(&trace->counts, &trace->tally, trace->scope);
+	scope_list_devices(trace->scope, &trace->tally, &trace->report);
 	return 0;
 }
 
 static int report(struct trace *trace, const struct output *output, struct error *err)
 {
-	CLEANUP(fixes_free) struct fixes fixes = { 0 };
+	AUTO_SESSION(session);
+	CLEANUP(review_free) struct review review = { 0 };
+	struct totals totals = trace->history.unclaimed;
+	int result = 0;
 
 	if (output->format)
-		fixes_find(&fixes, &trace->tally, trace->scope);
-	if (output_is_metrics(output)) {
-		struct totals totals = trace->legacy.forgotten;
-
-		totals_add(&totals, &trace->tally);
-		return exposition_publish(&trace->counts, &totals, trace->scope, output, err);
-	}
-	counts_write(&trace->counts, &trace->scope->session, output);
-	return 0;
+		find_fixes(&review, &session, &trace->tally, trace->scope);
+	totals_add(&totals, &trace->tally);
+	if (output_is_metrics(output))
+		result = trace_report_publish(&trace->report, &totals, trace->scope->devices.len,
+					      output, err);
+	else
+		trace_report_write(&trace->report, &trace->scope->session, output);
+	warnings_drop_about_fixes(&trace->scope->session.warnings);
+	return result;
 }
 
 static size_t rows_on_screen(void)
@@ -94,8 +242,8 @@ static int show_live(struct trace *trace, const struct output *output, struct er
 	fputs(ENTER_SCREEN, stdout);
 	while (!(result = update(trace, err))) {
 		scope_release_abandoned(trace->scope, &trace->counter);
-		printf(CLEAR_SCREEN "Tracing for %.0f s; Ctrl-C ends it.\n", trace->counts.seconds);
-		counts_print(&trace->counts, rows_on_screen(), output);
+		printf(CLEAR_SCREEN "Tracing for %.0f s; Ctrl-C ends it.\n", trace->report.seconds);
+		trace_report_print_counts(&trace->report, rows_on_screen(), output);
 		if (fflush(stdout) || !period_wait(&trace->period, REFRESH_MS))
 			break;
 	}
@@ -126,18 +274,24 @@ static bool has_lost_netns(const struct trace *trace)
 
 static int report_and_renew(struct trace *trace, const struct output *output, struct error *err)
 {
-	CLEANUP(renewal_free) struct renewal renewal = { 0 };
-	struct trace_scope *next = scope_reopen(trace->source, trace->selector, err);
+	struct trace_scope *old = trace->scope,
+			   *next = scope_reopen(trace->source, trace->selector, err);
+	struct device_keys gone;
+	int result;
 
 	if (!next)
 		return -1;
-	renewal_begin(&renewal, next, &trace->tally);
-	if (update(trace, err) || report(trace, output, err))
-		return -1;
-	if (output_is_text(output) || (output_is_metrics(output) && !output->file))
+	gone = scope_find_gone(next, &trace->tally);
+	result = update(trace, err) ?: report(trace, output, err);
+	if (!result && (output_is_text(output) || (output_is_metrics(output) && !output->file)))
 		fputc('\n', output->stream);
-	return renewal_finish(&renewal, &trace->scope, &trace->counter, &trace->tally,
-			      &trace->legacy, err);
+	result = result
+			 ?: scope_hand_over(old, next, &gone, &trace->counter, &trace->tally,
+					    &trace->history, err);
+	trace->scope = next;
+	scope_free(old);
+	vec_free(&gone);
+	return result;
 }
 
 static int serve(struct trace *trace, const struct output *output, struct error *err)
@@ -181,17 +335,16 @@ static void print_notes(const struct trace *trace)
 			log_line("what %s receives is counted on the device below it",
 				 device_label(*dev).text);
 	}
-	vec_for_each(spot, &trace->counts.blind_spots)
-		log_line("%s", spot->text);
+	trace_report_log_blind_spots(&trace->report);
 }
 
 static void print_last_notes(const struct trace *trace)
 {
 	if (!trace->interval_ms)
 		print_notes(trace);
-	if (trace->counts.missed)
+	if (trace->report.missed)
 		log_line("%ju events could not be recorded, so some counts are too low",
-			 (uintmax_t)trace->counts.missed);
+			 (uintmax_t)trace->report.missed);
 }
 
 static int start(struct trace *trace, const struct invocation *inv, struct error *err)
@@ -217,9 +370,8 @@ static int start(struct trace *trace, const struct invocation *inv, struct error
 			    (trace->selector || trace->source.netns || trace->source.everywhere);
 	if (counter_start(&trace->counter, setup, err))
 		return -1;
-	trace->counts.hooks = &trace->counter.hooks;
-	trace->counts.blind_spots = detail_blind_spots(&trace->counter.hooks);
-	trace->counts.only_splits = opt_given(inv, &opt_splits);
+	trace->report.hooks = &trace->counter.hooks;
+	trace->report.only_splits = opt_given(inv, &opt_splits);
 
 	/* A service may never end, so it shows at once what it misses and whether it can write. */
 	if (trace->interval_ms && output_is_text(&inv->output))
@@ -255,5 +407,5 @@ int trace_run(const struct invocation *inv, struct error *err)
 		return trace.period.child.status;
 	if (output_is_metrics(&inv->output))
 		return STATUS_OK;
-	return trace.counts.only_splits && trace.saw_splits ? STATUS_NO : STATUS_OK;
+	return trace.report.only_splits && trace.saw_splits ? STATUS_NO : STATUS_OK;
 }

@@ -5,44 +5,22 @@ gsoctl_traffic_CPPFLAGS = $(AM_CPPFLAGS) $(LIBNL_CFLAGS)
 gsoctl_traffic_LDADD = $(CORE_LIBS) $(LIBNL_LIBS) -lpthread
 gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/bench/bench.c \
-	src/helpers/traffic/bench/choice.c \
-	src/helpers/traffic/bench/choice.h \
-	src/helpers/traffic/bench/comparison.c \
-	src/helpers/traffic/bench/comparison.h \
-	src/helpers/traffic/bench/features.c \
-	src/helpers/traffic/bench/features.h \
 	src/helpers/traffic/bench/local.c \
 	src/helpers/traffic/bench/local.h \
-	src/helpers/traffic/bench/machine_cpu.c \
-	src/helpers/traffic/bench/machine_cpu.h \
+	src/helpers/traffic/bench/pasta.c \
+	src/helpers/traffic/bench/pasta.h \
 	src/helpers/traffic/bench/remote.c \
 	src/helpers/traffic/bench/remote.h \
 	src/helpers/traffic/bench/results.c \
 	src/helpers/traffic/bench/results.h \
-	src/helpers/traffic/bench/rounds.c \
-	src/helpers/traffic/bench/rounds.h \
 	src/helpers/traffic/bench/scenarios.c \
 	src/helpers/traffic/bench/scenarios.h \
-	src/helpers/traffic/bench/support.c \
-	src/helpers/traffic/bench/support.h \
-	src/helpers/traffic/bench/tables.c \
-	src/helpers/traffic/bench/tables.h \
-	src/helpers/traffic/bench/topology.c \
-	src/helpers/traffic/bench/topology.h \
-	src/helpers/traffic/bench/traffic.c \
-	src/helpers/traffic/bench/traffic.h \
-	src/helpers/traffic/commands.h \
-	src/helpers/traffic/lab/addresses.c \
-	src/helpers/traffic/lab/genl.c \
-	src/helpers/traffic/lab/genl.h \
-	src/helpers/traffic/lab/lab.c \
-	src/helpers/traffic/lab/lab.h \
-	src/helpers/traffic/lab/libnl.c \
-	src/helpers/traffic/lab/libnl.h \
-	src/helpers/traffic/lab/links.c \
-	src/helpers/traffic/lab/pasta.c \
-	src/helpers/traffic/lab/pasta.h \
+	src/helpers/traffic/client.c \
+	src/helpers/traffic/client.h \
+	src/helpers/traffic/lab.c \
+	src/helpers/traffic/lab.h \
 	src/helpers/traffic/main.c \
+	src/helpers/traffic/main.h \
 	src/helpers/traffic/probe/answer.c \
 	src/helpers/traffic/probe/answer.h \
 	src/helpers/traffic/probe/blame.c \
@@ -63,24 +41,11 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/probe/sighting.h \
 	src/helpers/traffic/probe/trail.c \
 	src/helpers/traffic/probe/trail.h \
-	src/helpers/traffic/process.c \
-	src/helpers/traffic/process.h \
-	src/helpers/traffic/receiver.c \
-	src/helpers/traffic/receiver.h \
-	src/helpers/traffic/sample.h \
-	src/helpers/traffic/selftest/cases.c \
-	src/helpers/traffic/selftest/cases.h \
-	src/helpers/traffic/selftest/rig.c \
-	src/helpers/traffic/selftest/rig.h \
-	src/helpers/traffic/selftest/selftest.c \
-	src/helpers/traffic/sender.c \
-	src/helpers/traffic/sender.h \
+	src/helpers/traffic/selftest.c \
+	src/helpers/traffic/server.c \
+	src/helpers/traffic/server.h \
 	src/helpers/traffic/sink.c \
 	src/helpers/traffic/sink_test.c \
-	src/helpers/traffic/stream.c \
-	src/helpers/traffic/stream.h \
-	src/helpers/traffic/stream_server.c \
-	src/helpers/traffic/stream_server.h \
 	src/helpers/traffic/udp.c \
 	src/helpers/traffic/udp.h \
 	src/helpers/traffic/wire.c \

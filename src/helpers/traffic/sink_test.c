@@ -12,10 +12,10 @@
 
 #include "base/clock.h"
 #include "commands/measure.h"
-#include "helpers/traffic/commands.h"
-#include "helpers/traffic/stream.h"
+#include "helpers/traffic/client.h"
+#include "helpers/traffic/main.h"
 #include "helpers/traffic/wire.h"
-#include "model/advice/sink_checks.h"
+#include "model/advice/bisect.h"
 
 enum {
 	DEFAULT_MS = 10000,

@@ -44,14 +44,6 @@ socklen_t endpoint_len(const struct endpoint *endpoint)
 	return endpoint->sa.sa_family == AF_INET ? sizeof(endpoint->in) : sizeof(endpoint->in6);
 }
 
-void endpoint_set_port(struct endpoint *endpoint, uint16_t port)
-{
-	if (endpoint->sa.sa_family == AF_INET)
-		endpoint->in.sin_port = htons(port);
-	else
-		endpoint->in6.sin6_port = htons(port);
-}
-
 uint16_t endpoint_port(const struct endpoint *endpoint)
 {
 	return ntohs(endpoint->sa.sa_family == AF_INET ? endpoint->in.sin_port
@@ -140,7 +132,12 @@ int udp_path_mtu(int fd, int family)
 											      : mtu;
 }
 
-void udp_segment_message(struct msghdr *msg, struct segment_control *control, uint16_t size)
+struct segment_control {
+	_Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(uint16_t))];
+};
+
+/* Attaches a UDP_SEGMENT control message, kept in @control, to @msg. */
+static void udp_segment_message(struct msghdr *msg, struct segment_control *control, uint16_t size)
 {
 	struct cmsghdr *header = (struct cmsghdr *)control->bytes;
 

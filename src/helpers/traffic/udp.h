@@ -28,7 +28,6 @@ int endpoint_parse(struct endpoint *endpoint, const char *address, uint16_t port
 /* @zone is an ifindex, or 0. */
 struct endpoint endpoint_of(const struct address *address, uint32_t zone, uint16_t port);
 socklen_t endpoint_len(const struct endpoint *endpoint);
-void endpoint_set_port(struct endpoint *endpoint, uint16_t port);
 uint16_t endpoint_port(const struct endpoint *endpoint);
 struct endpoint_text endpoint_address(const struct endpoint *endpoint);
 /* The family on the wire, which is AF_INET for a mapped address. */
@@ -49,12 +48,6 @@ int udp_forbid_fragments(int fd, int family);
 /* The path MTU of a connected socket, or -1. */
 int udp_path_mtu(int fd, int family);
 
-struct segment_control {
-	_Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(uint16_t))];
-};
-
-/* Attaches a UDP_SEGMENT control message, kept in @control, to @msg. */
-void udp_segment_message(struct msghdr *msg, struct segment_control *control, uint16_t size);
 /* One sendmsg().  @to is NULL on a connected socket; @size is 0 for no control message. */
 ssize_t udp_send_segments(int fd, const struct endpoint *to, const void *payload, size_t len,
 			  uint16_t size, int flags);

@@ -3,6 +3,8 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/param.h>
 #include <sys/random.h>
 
@@ -122,4 +124,45 @@ enum wire_kind wire_check(const uint8_t *datagram, size_t len, uint64_t *run)
 	    len == WIRE_REPORT_LEN)
 		return header.kind;
 	return WIRE_DAMAGED;
+}
+
+ssize_t wire_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods)
+{
+	struct iovec parts[WIRE_PERIODS_MAX];
+	size_t count = 0;
+
+	for (size_t at = (size_t)(offset % WIRE_PERIOD); count < periods && limit; at = 0) {
+		parts[count] = (struct iovec){ (void *)(wire_pattern() + at),
+					       (size_t)MIN(WIRE_PERIOD - at, limit) };
+		limit -= parts[count++].iov_len;
+	}
+	return sendmsg(fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = (uint16_t)count },
+		       MSG_NOSIGNAL);
+}
+
+ssize_t wire_read(int fd, uint64_t offset, uint64_t limit, bool *damaged)
+{
+	const size_t at = (size_t)(offset % WIRE_PERIOD);
+	uint8_t buffer[WIRE_PERIOD];
+	const ssize_t len = recv(fd, buffer, (size_t)MIN(WIRE_PERIOD - at, limit), 0);
+
+	if (len > 0 && memcmp(buffer, wire_pattern() + at, len) != 0)
+		*damaged = true;
+	return len;
+}
+
+uint64_t wire_resent_bytes(int fd)
+{
+	struct tcp_info info = { 0 };
+	socklen_t len = sizeof(info);
+
+	getsockopt(fd, SOL_TCP, TCP_INFO, &info, &len);
+	return (uint64_t)info.tcpi_total_retrans * info.tcpi_snd_mss;
+}
+
+void wire_reset_on_close(int fd)
+{
+	const struct linger at_once = { .l_onoff = 1 };
+
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
 }

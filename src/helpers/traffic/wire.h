@@ -14,6 +14,9 @@
  */
 #pragma once
 
+#include <sys/types.h>
+#include <time.h>
+
 #include "base/error.h"
 #include "model/path/packet.h"
 
@@ -28,6 +31,7 @@
 /* It leaves room for tunnel headers, within the 64 KiB that a device takes whole. */
 #define WIRE_BURST_BYTES (63U << 10)
 #define WIRE_PERIOD ((size_t)WIRE_BURST_SEGS * 1472)
+#define WIRE_PERIODS_MAX 16
 
 #define WIRE_SINK_HINT "run 'gsoctl sink --listen ADDR' there"
 
@@ -63,3 +67,20 @@ void wire_put_report(uint8_t datagram[WIRE_REPORT_LEN], enum wire_kind kind, uin
 /* Checks every byte.  Sets @run unless the result is WIRE_JUNK. */
 enum wire_kind wire_check(const uint8_t *datagram, size_t len, uint64_t *run);
 struct wire_report wire_get_report(const uint8_t datagram[WIRE_REPORT_LEN]);
+
+/* One TCP write of the pattern from @offset on, of at most @limit bytes.  It sets errno. */
+ssize_t wire_write(int fd, uint64_t offset, uint64_t limit, uint32_t periods);
+/* One read of the same, which sets *@damaged if it is not the pattern. */
+ssize_t wire_read(int fd, uint64_t offset, uint64_t limit, bool *damaged);
+/* About how many bytes @fd has had to send again. */
+uint64_t wire_resent_bytes(int fd);
+/* Makes close() reset the connection, so that the kernel does not go on trying to deliver. */
+void wire_reset_on_close(int fd);
+
+static inline double clock_seconds(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}

@@ -7,8 +7,7 @@
 #include <stdio.h>
 
 #include "helpers/trace/exact/masks.h"
-#include "helpers/trace/exact/trials.h"
-#include "helpers/trace/skeleton.h"
+#include "helpers/trace/hooks.h"
 #include "kernel/masks.h"
 #include "model/features/connect.h"
 #include "src/helpers/trace/exact/masks.skel.h"
@@ -18,15 +17,6 @@
 
 /* Loaded once, and closed with the process. */
 static struct masks_bpf *program;
-
-static struct featset featset_from(uint64_t bits)
-{
-	struct featset set = { 0 };
-
-	for (int bit = 0; bit < 64; bit++)
-		featset_put(&set, bit, bits >> bit & 1);
-	return set;
-}
 
 typedef void mask_taker(void *context, uint32_t ifindex, struct masks masks);
 
@@ -43,9 +33,10 @@ static int read_masks(mask_taker *take, void *context)
 			const struct mask_row *row = &program->bss->rows[i];
 
 			take(context, row->ifindex,
-			     (struct masks){
-				     true, featset_from(row->vlan), featset_from(row->encapsulated),
-				     featset_from(row->gso_partial), featset_from(row->mpls) });
+			     (struct masks){ true, featset_from_word(row->vlan),
+					     featset_from_word(row->encapsulated),
+					     featset_from_word(row->gso_partial),
+					     featset_from_word(row->mpls) });
 		}
 	}
 	return 0;
@@ -61,7 +52,7 @@ static void store(void *ns, uint32_t ifindex, struct masks masks)
 
 static int read_here(void *ns, struct error *err)
 {
-	return read_masks(store, ns) ? skeleton_failure("--exact", errno, err) : 0;
+	return read_masks(store, ns) ? hooks_refusal("--exact", errno, err) : 0;
 }
 
 static bool lacks_masks(const struct netns *ns)
@@ -79,7 +70,7 @@ int exact_read(struct session *session, struct error *err)
 	if (!world->exact) {
 		program = program ?: masks_bpf__open_and_load();
 		if (!program)
-			return skeleton_failure("--exact", errno, err);
+			return hooks_refusal("--exact", errno, err);
 		if (trials_run(&session->host, err))
 			return -1;
 		world->exact = true;

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* gsoctl bench: reads the command line, picks scenarios and variants, and runs each in turn. */
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/run.h"
 #include "commands/measure.h"
 #include "helpers/traffic/bench/local.h"
 #include "helpers/traffic/bench/remote.h"
-#include "helpers/traffic/bench/tables.h"
-#include "helpers/traffic/bench/traffic.h"
-#include "helpers/traffic/commands.h"
-#include "helpers/traffic/lab/lab.h"
-#include "helpers/traffic/process.h"
+#include "helpers/traffic/lab.h"
+#include "helpers/traffic/main.h"
 #include "helpers/traffic/wire.h"
 
 enum {
@@ -96,99 +95,165 @@ static int read_options(const struct invocation *inv, struct bench_options *opti
 	return 0;
 }
 
-static int read_choices(const struct invocation *inv, struct choices *choices, struct error *err)
+static int fail_unknown(const char *what, const struct suggestion *suggestion, struct error *err)
 {
-	const char *variants = opt_value(inv, &opt_variant);
-
-	if (opt_given(inv, &opt_compare))
-		return choices_make(comparison_scenario, NULL, 0, variants, choices, err);
-	if (opt_given(inv, &opt_to))
-		return choices_make(remote_methods, NULL, 0, variants, choices, err);
-	return choices_make(scenarios, inv->operands.at, inv->operands.len, variants, choices, err);
+	if (suggestion->best)
+		return fail(err, STATUS_USAGE, "unknown %s '%s'; did you mean '%s'?", what,
+			    suggestion->typed, suggestion->best);
+	return fail(err, STATUS_USAGE, "unknown %s '%s'; --list names them", what,
+		    suggestion->typed);
 }
 
-static int compare(const struct invocation *inv, const struct bench_options *options,
-		   const struct choice *choice, struct scenario_result *result, struct error *err)
+/* "tunnel" names "tunnel/vxlan" too. */
+static bool scenario_matches(const struct scenario *scenario, const char *word)
 {
-	CLEANUP(comparison_free)
-	struct comparison comparison = {
+	const char *rest = skip_prefix(scenario->name, word);
+
+	return rest && (!*rest || *rest == '/');
+}
+
+static int check_scenario(const struct scenario *table, const char *name, struct error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (; table->name; table++) {
+		if (scenario_matches(table, name))
+			return 0;
+		suggestion_offer(&suggestion, table->name);
+	}
+	return fail_unknown("scenario", &suggestion, err);
+}
+
+static int check_variant(const struct results *results, const char *name, struct error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	vec_for_each(result, results) {
+		for (const struct variant *variant = result->scenario->variants; variant->name;
+		     variant++) {
+			if (streq(variant->name, name))
+				return 0;
+			suggestion_offer(&suggestion, variant->name);
+		}
+	}
+	return fail_unknown("variant", &suggestion, err);
+}
+
+static bool is_named(const struct scenario *scenario, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (scenario_matches(scenario, names[i]))
+			return true;
+	return !count;
+}
+
+static bool is_wanted(const struct variant *variant, const struct strings *wanted)
+{
+	vec_for_each(name, wanted)
+		if (streq(*name, variant->name))
+			return true;
+	return !wanted->len;
+}
+
+static const struct published *find_published(const struct scenario *scenario, const char *variant)
+{
+	for (const struct published *row = scenario->published; row && row->variant; row++)
+		if (streq(row->variant, variant))
+			return row;
+	return NULL;
+}
+
+/* Lists what is asked for, in the order of the table.  A name that matches nothing is an error. */
+static int choose(const struct invocation *inv, struct results *results, struct error *err)
+{
+	const struct scenario *table = opt_given(inv, &opt_compare) ? compare_scenario
+				       : opt_given(inv, &opt_to)    ? send_scenario
+								    : scenarios;
+	const size_t name_count = table == scenarios ? inv->operands.len : 0;
+	const char *const *names = inv->operands.at, *variant_list = opt_value(inv, &opt_variant);
+	AUTO_FREE char *list = variant_list ? xstrdup(variant_list) : NULL;
+	CLEANUP(strings_free) struct strings wanted = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < name_count; i++)
+		if (check_scenario(table, names[i], err))
+			return -1;
+	for (; table->name; table++)
+		if (is_named(table, names, name_count))
+			vec_push(results, (struct scenario_result){ .scenario = table });
+	for (char *rest = list; rest;) {
+		vec_push(&wanted, xstrdup(strsep(&rest, ",")));
+		if (check_variant(results, *vec_last(&wanted), err))
+			return -1;
+	}
+	vec_for_each(result, results) {
+		for (const struct variant *each = result->scenario->variants; each->name; each++)
+			if (is_wanted(each, &wanted))
+				vec_push(&result->variants,
+					 (struct variant_result){
+						 each, .published = find_published(result->scenario,
+										   each->name) });
+		if (result->variants.len)
+			results->at[kept++] = *result;
+	}
+	results->len = kept;
+	return 0;
+}
+
+static int run_scenario(const struct invocation *inv, const struct bench_options *options,
+			struct scenario_result *result, struct error *err)
+{
+	const struct comparison_request request = {
 		.device = opt_value(inv, &opt_compare),
-		.feature = inv->operands.at[0],
-		.states = &choice->variants,
+		.feature = invocation_operand(inv, 0, NULL),
+		.sink = opt_value(inv, &opt_to),
+		.argv = inv->child_argv,
+		.quiet = !inv->output.format,
 	};
-	const char *to = opt_value(inv, &opt_to);
-	struct traffic_choice chosen;
 
-	result->compares = true;
-	if (comparison_prepare(&comparison, err))
-		return -1;
-	if (inv->child_argv)
-		return comparison_run_command(&comparison, options, inv->child_argv, result, err);
-	if (traffic_choose(&comparison, to, endpoint_port(&options->sender.to), &chosen, err))
-		return -1;
-	if (chosen.off_path && inv->output.format)
-		log_line("%s is not on the path to %s, so any gain is likely noise",
-			 comparison.device, to);
-	result->traffic = chosen.traffic;
-	return remote_run_comparison(&comparison, options, result, err);
+	if (request.device)
+		return bench_comparison(options, &request, result, err);
+	return (request.sink ? bench_methods : bench_local)(options, result, err);
 }
 
-static int run_choice(const struct invocation *inv, const struct bench_options *options,
-		      const struct choice *choice, struct scenario_result *result,
-		      struct error *err)
+static int run_scenarios(const struct invocation *inv, const struct bench_options *options,
+			 struct results *results, struct error *err)
 {
-	results_start(result, choice);
-	if (opt_given(inv, &opt_compare))
-		return compare(inv, options, choice, result, err);
-	if (opt_given(inv, &opt_to))
-		return remote_run_methods(options, choice, result, err);
-	return bench_local(options, choice, result, err);
-}
-
-static int run_choices(const struct invocation *inv, const struct bench_options *options,
-		       const struct choices *choices, struct error *err)
-{
-	CLEANUP(results_free) struct results results = { 0 };
 	const bool remote = opt_given(inv, &opt_to) || inv->child_argv;
 
 	if (!remote && lab_gain_privilege(err))
 		return -1;
-	vec_for_each(choice, choices) {
-		struct scenario_result *result;
-
-		vec_push(&results, (struct scenario_result){ 0 });
-		result = vec_last(&results);
-		if (run_choice(inv, options, choice, result, err))
+	vec_for_each(result, results) {
+		if (run_scenario(inv, options, result, err))
 			return -1;
-		results_sum_up(result);
 		if (!output_is_text(&inv->output))
 			continue;
-		if (results.len > 1 && !(result->skipped && result[-1].skipped))
+		if (result > results->at && !(result->skipped && result[-1].skipped))
 			putchar('\n');
-		tables_print_scenario(result, &inv->output);
+		results_print_scenario(result, &inv->output);
 		if (run_flush_stdout(err))
 			return -1;
 	}
-	tables_write_results(&results, &inv->output);
+	results_write(results, &inv->output);
 	return STATUS_OK;
 }
 
 int bench_run(const struct invocation *inv, struct error *err)
 {
 	struct bench_options options = { .ms = DEFAULT_MS, .rounds = DEFAULT_ROUNDS };
-	CLEANUP(choices_free) struct choices choices = { 0 };
+	CLEANUP(results_free) struct results results = { 0 };
 	AUTO_CLOSE int stop_fd = -1;
 
 	if (check_usage(inv, err))
 		return -1;
 	if (read_options(inv, &options, err))
 		return -1;
-	if (read_choices(inv, &choices, err))
+	if (choose(inv, &results, err))
 		return -1;
 	if (opt_given(inv, &opt_list)) {
-		tables_write_choices(&choices, &inv->output);
+		results_write_list(&results, &inv->output);
 		return STATUS_OK;
 	}
 	stop_fd = options.sender.stop_fd = process_catch_stop_signals(err);
-	return stop_fd < 0 ? -1 : run_choices(inv, &options, &choices, err);
+	return stop_fd < 0 ? -1 : run_scenarios(inv, &options, &results, err);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "helpers/traffic/bench/scenarios.h"
 
-#include "helpers/traffic/stream.h"
+#include "helpers/traffic/wire.h"
 
 #define USO "tx-udp-segmentation"
 
@@ -67,7 +67,7 @@ static const struct variant tunnel[] = {
  * Each write is longer than the largest packet, so that the limit alone decides the size.  Where
  * IPv6 gains a jumbo header, ip6_pkt_too_big() counts its 8 bytes in each segment.
  */
-#define BULK_TCP .traffic = TRAFFIC_TCP_OUT, .mtu = 1500 - 8, .write_periods = STREAM_PERIODS_MAX
+#define BULK_TCP .traffic = TRAFFIC_TCP_OUT, .mtu = 1500 - 8, .write_periods = WIRE_PERIODS_MAX
 
 static const struct variant big_tcp[] = {
 	{ "64k", BULK_TCP },
@@ -186,17 +186,28 @@ const struct scenario scenarios[] = {
 	{ 0 },
 };
 
-bool scenario_matches(const struct scenario *scenario, const char *word)
-{
-	const char *rest = skip_prefix(scenario->name, word);
+static const struct variant methods[] = {
+	{ "sendto", .method = SEND_SINGLE },
+	{ "sendmmsg", .method = SEND_BATCHED },
+	{ "gso", .method = SEND_GSO },
+	{ "gso-zerocopy", .method = SEND_ZEROCOPY },
+	{ "tcp-out", .traffic = TRAFFIC_TCP_OUT },
+	{ "tcp-in", .traffic = TRAFFIC_TCP_IN },
+	{ 0 },
+};
 
-	return rest && (!*rest || *rest == '/');
-}
+const struct scenario send_scenario[] = {
+	{ "send", "Ways of sending", .variants = methods },
+	{ 0 },
+};
 
-const struct published *scenario_published(const struct scenario *scenario, const char *variant)
-{
-	for (const struct published *row = scenario->published; row && row->variant; row++)
-		if (streq(row->variant, variant))
-			return row;
-	return NULL;
-}
+static const struct variant states[] = {
+	{ .name = "off" },
+	{ .name = "on" },
+	{ 0 },
+};
+
+const struct scenario compare_scenario[] = {
+	{ "compare", "A feature off against on", .variants = states },
+	{ 0 },
+};

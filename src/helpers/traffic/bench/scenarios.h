@@ -2,7 +2,7 @@
 /* The scenarios, as data.  Every list here ends with a zeroed entry. */
 #pragma once
 
-#include "helpers/traffic/sender.h"
+#include "helpers/traffic/client.h"
 
 enum topology {
 	TOPOLOGY_DIRECT,  /* tx0 -- rx0 */
@@ -54,7 +54,5 @@ struct scenario {
 };
 
 extern const struct scenario scenarios[];
-
-/* "tunnel" names "tunnel/vxlan" too. */
-bool scenario_matches(const struct scenario *scenario, const char *word);
-const struct published *scenario_published(const struct scenario *scenario, const char *variant);
+/* Tables of one scenario each: the ways of sending to a sink, and a feature's two states. */
+extern const struct scenario send_scenario[], compare_scenario[];

@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/advice/splits.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "model/kinds/registry.h"
+
+bool hooks_see(const struct hooks *hooks, enum verdict_cause cause)
+{
+	switch (cause) {
+	case CAUSE_NONE:
+		return false;
+	case CAUSE_DRIVER:
+		return hooks->fexit;
+	case CAUSE_MTU:
+	case CAUSE_QDISC:
+	case CAUSE_ENCRYPTION:
+	case CAUSE_SOCKET:
+		return hooks->names_functions;
+	default:
+		return true;
+	}
+}
+
+uint32_t hooks_gso_mask(const struct hooks *hooks, const char *name)
+{
+	for (int bit = 0; bit < GSO_BIT_COUNT; bit++)
+		if (streq(hooks->bit_names[bit], name))
+			return BIT(bit);
+	return 0;
+}
+
+/* The place */
+
+/* Which of these show depends on what the compiler has inlined, so callers are listed too. */
+static const struct {
+	const char *function;
+	enum place place;
+	const char *name;
+} splitters[] = {
+	{ "validate_xmit_skb*", .place = PLACE_DEVICE },
+	{ "tbf_*", PLACE_QDISC, "tbf" },
+	{ "cake_enqueue", PLACE_QDISC, "cake" },
+	{ "netem_*", PLACE_QDISC, "netem" },
+	{ "taprio_enqueue*", PLACE_QDISC, "taprio" },
+	{ "dualpi2_qdisc_enqueue", PLACE_QDISC, "dualpi2" },
+	{ "*ip_finish_output", .place = PLACE_IP_OUTPUT },
+	{ "ip_finish_output_gso", .place = PLACE_IP_OUTPUT },
+	{ "*ip6_finish_output", .place = PLACE_IP_OUTPUT },
+	{ "ip6_finish_output_gso*", .place = PLACE_IP_OUTPUT },
+	{ "xfrm_output", .place = PLACE_IPSEC },
+	{ "xfrm_output_gso", .place = PLACE_IPSEC },
+	{ "iptfs_output_collect", .place = PLACE_IPSEC },
+	{ "validate_xmit_xfrm", .place = PLACE_IPSEC_AT_DEVICE },
+	{ "wg_xmit", PLACE_VPN, "wireguard" },
+	{ "ovpn_net_xmit", PLACE_VPN, "ovpn" },
+	{ "udp_rcv_segment", .place = PLACE_SOCKET },
+	{ "udp_queue_rcv_skb", .place = PLACE_SOCKET },
+	{ "udpv6_queue_rcv_skb", .place = PLACE_SOCKET },
+	{ "tap_handle_frame", .place = PLACE_TAP_READER },
+};
+
+static bool is_hooked(const char *function)
+{
+	return !fnmatch("*skb_gso_segment", function, 0) || !fnmatch("*consume_skb", function, 0);
+}
+
+/* What lies between a program and the function that we are after. */
+static bool is_plumbing(const char *function)
+{
+	static const char *const patterns[] = {
+		"", "0x*", "bpf_*", "__bpf_*", "ftrace_*", "__traceiter_*",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (!fnmatch(patterns[i], function, 0))
+			return true;
+	return is_hooked(function);
+}
+
+/* Without the module's name, or a suffix such as ".isra.0". */
+static struct symbol bare(struct symbol symbol)
+{
+	symbol.name[sizeof(symbol.name) - 1] = '\0';
+	symbol.name[strcspn(symbol.name, ". ")] = '\0';
+	return symbol;
+}
+
+static struct site site_at(enum place place, const char *name)
+{
+	struct site site = { .place = place };
+
+	snprintf(site.name, sizeof(site.name), "%s", name ?: "");
+	return site;
+}
+
+/* A driver segments in its ndo_start_xmit(), or in a function that this calls. */
+static bool is_in_driver(const struct symbol stack[TRACE_FRAMES], size_t caller)
+{
+	for (size_t i = caller + 1; i <= caller + 2 && i < TRACE_FRAMES; i++)
+		if (streq(bare(stack[i]).name, "dev_hard_start_xmit"))
+			return true;
+	return false;
+}
+
+/*
+ * The names below the hooked function cannot be trusted.  A trampoline that has been freed is gone
+ * from kallsyms, and so seems to be part of whichever module precedes it.
+ */
+static size_t first_trusted(const struct symbol stack[TRACE_FRAMES])
+{
+	for (size_t frame = 0; frame < TRACE_FRAMES; frame++)
+		if (is_hooked(bare(stack[frame]).name))
+			return frame;
+	return 0;
+}
+
+struct site site_of_stack(const struct symbol stack[TRACE_FRAMES])
+{
+	for (size_t frame = first_trusted(stack); frame < TRACE_FRAMES; frame++) {
+		const struct symbol caller = bare(stack[frame]);
+
+		if (is_plumbing(caller.name))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(splitters); i++)
+			if (!fnmatch(splitters[i].function, caller.name, 0))
+				return site_at(splitters[i].place, splitters[i].name);
+		return site_at(is_in_driver(stack, frame) ? PLACE_DRIVER : PLACE_UNKNOWN,
+			       caller.name);
+	}
+	return site_at(PLACE_UNKNOWN, NULL);
+}
+
+/* The reason */
+
+struct featset featset_from_word(uint64_t features)
+{
+	return (struct featset){ { (uint32_t)features, (uint32_t)(features >> 32) } };
+}
+
+struct masks split_masks(const struct split *split)
+{
+	return (struct masks){
+		.known = true,
+		.vlan = featset_from_word(split->state.vlan_features),
+		.encapsulated = featset_from_word(split->state.hw_enc_features),
+		.gso_partial = featset_from_word(split->state.gso_partial_features),
+		.mpls = featset_from_word(split->state.mpls_features),
+	};
+}
+
+/* The device as it was at that moment.  It may have changed since, or gone. */
+static struct device device_then(const struct split *split, const struct split_value *value,
+				 struct netns *ns)
+{
+	struct device dev = {
+		.netns = ns,
+		.kind = kind_find(value->kind[0] ? value->kind : KIND_PHYSICAL),
+		.features = { .hw = featset_from_word(split->state.hw_features),
+			      .active = featset_from_word(split->state.features) },
+		.masks = split_masks(split),
+		.link = { .type = value->device_type },
+	};
+
+	/* A macsec device has a checksum only from a NIC that encrypts for it. */
+	dev.link.nic_encrypts = device_active(&dev) & F_CSUMS;
+	return dev;
+}
+
+static struct packet packet_then(const struct split_key *key, struct packet_size size,
+				 const struct device *dev)
+{
+	const struct packet_traits *traits = &key->traits;
+	const uint32_t below_ip = packet_link_header(dev) + TAG_SIZE * traits->frame_tags;
+	uint32_t unnamed;
+
+	return (struct packet){
+		.types = gso_types_from_kernel(device_catalog(dev), key->gso_type, &unnamed),
+		.size = size.size,
+		.segs = MAX(size.segs, 2),
+		.headers = size.headers > below_ip ? size.headers - below_ip : 0,
+		.frame_tags = traits->frame_tags,
+		.outer_tag = traits->outer_tag,
+		.ipv6 = traits->ipv6,
+		.encapsulated = traits->encapsulated,
+		.chained = traits->chained,
+	};
+}
+
+/* What the packet needs of a device, and @features lack. */
+static known_set lacking(const struct xmit_check *check, uint64_t features)
+{
+	struct device dev = *check->dev;
+
+	dev.features.active = featset_from_word(features);
+	dev.masks.gso_partial = (struct featset){ 0 };
+	dev.kind = kind_find(KIND_PHYSICAL);
+	return xmit_check_run(&dev, &check->packet, false).off;
+}
+
+static bool blame(struct split *split, enum verdict_cause cause, enum split_reason reason,
+		  known_set missing)
+{
+	split->cause = cause;
+	split->reason = reason;
+	split->missing = missing;
+	return true;
+}
+
+/* Returns whether the device's flags, masks or limits account for the split. */
+static bool blame_settings(struct split *split, const struct xmit_check *check,
+			   const struct packet_traits *traits)
+{
+	const struct device_state *state = &split->state;
+
+	if (check->obstacles & OBSTACLE_ENCRYPTION)
+		return blame(split, CAUSE_ENCRYPTION, SPLIT_KIND_ENCRYPTS, 0);
+	if (check->obstacles & OBSTACLE_FEATURES_OFF)
+		return blame(split, CAUSE_FEATURE_OFF, SPLIT_FEATURES_OFF, check->off);
+	if (check->obstacles & OBSTACLE_ENC_MASK)
+		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_ENC_MASK,
+			     lacking(check, state->hw_enc_features));
+	if (check->obstacles & OBSTACLE_VLAN_MASK)
+		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_VLAN_MASK,
+			     lacking(check, state->vlan_features));
+	if (check->obstacles & OBSTACLE_STACKED_TAGS)
+		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_STACKED_TAGS, 0);
+	if (traits->mpls && lacking(check, state->mpls_features))
+		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_MPLS_MASK,
+			     lacking(check, state->mpls_features));
+	/* The model's packet has no short last segment, so the limits were compared on the spot. */
+	if (traits->over_segs) {
+		split->limit = state->max_segs;
+		return blame(split, CAUSE_SEGS_LIMIT, SPLIT_OVER_SEGS, 0);
+	}
+	if (traits->over_size) {
+		split->limit = state->max_size;
+		return blame(split, CAUSE_SIZE_LIMIT, SPLIT_OVER_SIZE, 0);
+	}
+	if (check->obstacles & OBSTACLE_LEGACY_UFO)
+		return blame(split, CAUSE_FEATURE_OFF, SPLIT_LEGACY_UFO, 0);
+	return false;
+}
+
+/* gso_features_check() has rules of its own about IP IDs and IPv6 extension headers. */
+static bool is_veto(const struct xmit_check *check, const struct split_key *key, known_set withheld)
+{
+	return check->dev->kind->is_nic && key->state.checks_features &&
+	       withheld != F(TSO_MANGLEID) &&
+	       !(key->traits.ipv6_options && (device_active(check->dev) & F(CSUM_IPV6)));
+}
+
+/* validate_xmit_skb().  Returns false if GSO partial only prepared the packet. */
+static bool judge_at_device(struct split *split, struct device *dev, const struct split_key *key)
+{
+	const struct xmit_check check = xmit_check_run(dev, &split->packet, false);
+	const known_set partial = device_partial_features(dev);
+	known_set withheld = 0;
+
+	if (split->packet.types & BIT(GSO_ESP)) {
+		split->site = (struct site){ .place = PLACE_IPSEC_AT_DEVICE };
+		return blame(split, CAUSE_ENCRYPTION, SPLIT_BY_PLACE, 0);
+	}
+	if (blame_settings(split, &check, &key->traits))
+		return true;
+	if (key->evidence == EVIDENCE_SEGMENTED)
+		withheld = lacking(&check, key->features_used) & ~partial;
+	if (withheld && is_veto(&check, key, withheld))
+		return blame(split, CAUSE_DRIVER, SPLIT_VETOED, withheld);
+	if (withheld)
+		return blame(split, CAUSE_OTHER, SPLIT_WITHHELD, withheld);
+	if (gso_needs(split->packet.types) & partial)
+		return false;
+	return blame(split, CAUSE_OTHER,
+		     key->traits.unchecksummed ? SPLIT_UNCHECKSUMMED : SPLIT_UNEXPLAINED, 0);
+}
+
+/* Many functions free a super-packet, and a driver does so once it has sent it whole. */
+static bool shows_split(enum evidence evidence, enum place place)
+{
+	/* xfrm_output_gso() frees the packet as though it were dropping it. */
+	if (evidence == EVIDENCE_DROPPED)
+		return place == PLACE_IPSEC;
+	if (evidence == EVIDENCE_CONSUMED)
+		return place == PLACE_IP_OUTPUT || place == PLACE_IPSEC || place == PLACE_VPN ||
+		       place == PLACE_SOCKET || place == PLACE_TAP_READER;
+	return true;
+}
+
+static bool is_on_receive(enum evidence evidence, enum place place)
+{
+	return place == PLACE_SOCKET || place == PLACE_TAP_READER ||
+	       (place == PLACE_UNKNOWN && evidence == EVIDENCE_SEGMENTED_RX);
+}
+
+bool split_is_above_device(const struct split *split)
+{
+	return split->site.place == PLACE_IP_OUTPUT || split->site.place == PLACE_IPSEC;
+}
+
+bool split_judge(const struct split_key *key, const struct split_value *value, struct site site,
+		 struct netns *ns, struct split *split)
+{
+	static const enum verdict_cause causes[] = {
+		[PLACE_UNKNOWN] = CAUSE_OTHER,
+		[PLACE_QDISC] = CAUSE_QDISC,
+		[PLACE_IP_OUTPUT] = CAUSE_MTU,
+		[PLACE_IPSEC] = CAUSE_ENCRYPTION,
+		[PLACE_IPSEC_AT_DEVICE] = CAUSE_ENCRYPTION,
+		[PLACE_VPN] = CAUSE_ENCRYPTION,
+		[PLACE_DRIVER] = CAUSE_DRIVER,
+		[PLACE_SOCKET] = CAUSE_SOCKET,
+		[PLACE_TAP_READER] = CAUSE_SOCKET,
+	};
+	const bool received = is_on_receive(key->evidence, site.place);
+	struct device dev;
+
+	if (!value->volume.packets || !shows_split(key->evidence, site.place))
+		return false;
+	*split = (struct split){
+		.row = { key->device, received ? DIRECTION_RX : DIRECTION_TX, key->gso_type },
+		.site = site,
+		.volume = value->volume,
+		.length = value->longest.length,
+		.state = key->state,
+	};
+	memcpy(split->name, value->name, sizeof(split->name) - 1);
+	dev = device_then(split, value, ns);
+	split->packet = packet_then(key, value->longest, &dev);
+	split->bypasses_count = !received || dev.kind->ops->receives_unseen;
+	if (split_is_above_device(split))
+		split->volume.bytes += split->volume.packets * packet_link_header(&dev);
+	if (site.place == PLACE_DEVICE ||
+	    (key->evidence == EVIDENCE_UNSENT && site.place == PLACE_UNKNOWN))
+		return judge_at_device(split, &dev, key);
+	return blame(split, causes[site.place], SPLIT_BY_PLACE, 0);
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Why the kernel split a packet that trace saw.  The return addresses tell the place.  If that is
+ * between a device's queue and its driver, the model's check for that device tells the reason.
+ */
+#pragma once
+
+#include "model/advice/split_record.h"
+#include "model/path/xmit_check.h"
+
+#define GSO_BIT_COUNT 32
+
+/* What the running kernel lets the BPF programs use, and so which causes they can tell. */
+struct hooks {
+	bool fexit;
+	bool consume_has_location;
+	bool has_snprintf;    /* which names an address */
+	bool names_functions; /* by that, or by /proc/kallsyms */
+	/* The SKB_GSO_* bits, without that prefix; "BIT_21" if the kernel has none. */
+	char bit_names[GSO_BIT_COUNT][32];
+};
+
+bool hooks_see(const struct hooks *hooks, enum verdict_cause cause);
+/* 0 if this kernel has no such type. */
+uint32_t hooks_gso_mask(const struct hooks *hooks, const char *name);
+
+enum place {
+	PLACE_UNKNOWN,
+	PLACE_DEVICE, /* between the qdisc and the driver */
+	PLACE_QDISC,
+	PLACE_IP_OUTPUT,
+	PLACE_IPSEC,	       /* above the device */
+	PLACE_IPSEC_AT_DEVICE, /* with ESP offload */
+	PLACE_VPN,	       /* a driver that encrypts */
+	PLACE_DRIVER,
+	PLACE_SOCKET,
+	PLACE_TAP_READER,
+};
+
+struct site {
+	enum place place;
+	/* Of the qdisc or the VPN; for any other driver or an unknown place, of the function. */
+	char name[TRACE_SYMBOL_SIZE];
+};
+
+/* @stack has the innermost function first, and empty names where they are unknown. */
+struct site site_of_stack(const struct symbol stack[TRACE_FRAMES]);
+
+/* What a count is of. */
+struct row_key {
+	struct device_key device;
+	enum direction direction;
+	uint32_t gso_type;
+};
+
+/* The finer reason behind a cause, at PLACE_DEVICE or where the place is unknown. */
+enum split_reason {
+	SPLIT_BY_PLACE,
+	SPLIT_FEATURES_OFF,
+	SPLIT_LEGACY_UFO,
+	SPLIT_KIND_ENCRYPTS,
+	SPLIT_ENC_MASK,
+	SPLIT_VLAN_MASK,
+	SPLIT_MPLS_MASK,
+	SPLIT_STACKED_TAGS,
+	SPLIT_OVER_SEGS,
+	SPLIT_OVER_SIZE,
+	SPLIT_UNCHECKSUMMED,
+	SPLIT_VETOED,
+	SPLIT_WITHHELD,	   /* the segmenter lacked features, and we cannot tell who took them */
+	SPLIT_UNEXPLAINED, /* somewhere between the queue and the driver */
+};
+
+/* Packets of one row that were split for one reason. */
+struct split {
+	struct row_key row;
+	enum verdict_cause cause;
+	enum split_reason reason;
+	struct site site;
+	known_set missing;
+	uint32_t limit; /* with SPLIT_OVER_SEGS and SPLIT_OVER_SIZE */
+
+	struct volume volume;
+	bool bypasses_count;	    /* the device may get these without counting them */
+	char name[TRACE_NAME_SIZE]; /* the device's */
+	/* The longest of the packets, and how the device was for it. */
+	uint32_t length;
+	struct packet packet;
+	struct device_state state;
+	/* By how its device is now. */
+	struct strings fix;
+	bool is_intended;
+};
+
+/* Returns false if the record is of no split.  @ns is any namespace of the running kernel. */
+bool split_judge(const struct split_key *key, const struct split_value *value, struct site site,
+		 struct netns *ns, struct split *split);
+/* Whether the device never got these packets whole, and so has not counted them. */
+bool split_is_above_device(const struct split *split);
+struct masks split_masks(const struct split *split);
+/* The kernel keeps a set of features in one word. */
+struct featset featset_from_word(uint64_t features);

@@ -1,0 +1,507 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/trace.h"
+
+#include "base/log.h"
+#include "output/device.h"
+#include "output/metrics.h"
+#include "output/result.h"
+#include "output/table.h"
+
+static const char *direction_name(enum direction direction)
+{
+	return direction == DIRECTION_TX ? "tx" : "rx";
+}
+
+static const char *hooks_name(const struct hooks *hooks)
+{
+	return hooks->fexit ? "fexit" : "tracepoints";
+}
+
+/* The base type first, as everywhere.  The caller frees them. */
+static struct strings type_names(const struct hooks *hooks, uint32_t value)
+{
+	struct strings names;
+	gso_set known = 0;
+
+	for (int type = 0; type < GSO_TYPE_COUNT; type++) {
+		const uint32_t mask = hooks_gso_mask(hooks, gso_types[type].name);
+
+		known |= value & mask ? BIT(type) : 0;
+		value &= ~mask;
+	}
+	names = gso_type_names(known);
+	for (int bit = 0; bit < GSO_BIT_COUNT; bit++)
+		if (value & BIT(bit))
+			vec_push(&names, xstrdup(hooks->bit_names[bit]));
+	return names;
+}
+
+static void list_missing(struct buf *out, const struct split *split)
+{
+	for (known_set rest = split->missing; rest;) {
+		buf_puts(out, known_name(__builtin_ctzll(rest)));
+		rest &= rest - 1;
+		if (rest)
+			buf_puts(out, rest & (rest - 1) ? ", " : " and ");
+	}
+}
+
+static void word_place(struct buf *out, const struct split *split)
+{
+	const char *name = split->site.name;
+
+	switch (split->site.place) {
+	case PLACE_QDISC:
+		buf_printf(out, "its %s qdisc segments them", name);
+		break;
+	case PLACE_IP_OUTPUT:
+		buf_printf(
+			out,
+			"a segment with %u bytes of payload exceeds the route's MTU, so each is fragmented",
+			split->packet.size);
+		break;
+	case PLACE_IPSEC:
+	case PLACE_IPSEC_AT_DEVICE:
+	case PLACE_VPN:
+		buf_printf(out, "%s encrypts them one segment at a time", *name ? name : "IPsec");
+		break;
+	case PLACE_DRIVER:
+		buf_printf(out, "the driver segments them itself, in %s()", name);
+		break;
+	case PLACE_SOCKET:
+		buf_puts(out, "the receiving UDP socket does not take such packets whole; "
+			      "a program asks for that with UDP_GRO");
+		break;
+	case PLACE_TAP_READER:
+		buf_puts(out, "its reader has not enabled the offload (TUNSETOFFLOAD)");
+		break;
+	case PLACE_DEVICE:
+	case PLACE_UNKNOWN:
+		if (*name)
+			buf_printf(out, "the kernel segments them in %s()", name);
+		else
+			buf_puts(out, "the kernel segments them, and does not tell where");
+		break;
+	}
+}
+
+static void word_mask(struct buf *out, const struct split *split, const char *packets,
+		      const char *mask)
+{
+	buf_printf(out, "whatever its flags say, %s packets do not get ", packets);
+	list_missing(out, split);
+	buf_printf(out, " (%s)", mask);
+}
+
+static void detail_of_split(struct buf *out, const struct split *split)
+{
+	switch (split->reason) {
+	case SPLIT_BY_PLACE:
+		word_place(out, split);
+		break;
+	case SPLIT_FEATURES_OFF:
+		list_missing(out, split);
+		buf_puts(out, split->missing & (split->missing - 1) ? " are off" : " is off");
+		break;
+	case SPLIT_LEGACY_UFO:
+		buf_puts(out, "no device offloads UDP fragmentation any more");
+		break;
+	case SPLIT_KIND_ENCRYPTS:
+		buf_puts(out, "the device encrypts them one segment at a time");
+		break;
+	case SPLIT_ENC_MASK:
+		word_mask(out, split, "encapsulated", "hw_enc_features");
+		break;
+	case SPLIT_VLAN_MASK:
+		word_mask(out, split, "tagged", "vlan_features");
+		break;
+	case SPLIT_MPLS_MASK:
+		word_mask(out, split, "MPLS", "mpls_features");
+		break;
+	case SPLIT_STACKED_TAGS:
+		buf_puts(out, "it offloads no packet with two vlan tags");
+		break;
+	case SPLIT_OVER_SEGS:
+		buf_printf(out, "their segments exceed %s %u", limit_name(LIMIT_GSO_MAX_SEGS),
+			   split->limit);
+		break;
+	case SPLIT_OVER_SIZE:
+		buf_printf(out, "up to %u bytes reach %s %u", split->length,
+			   limit_name(split->state.size_is_ipv4 ? LIMIT_GSO_IPV4_MAX_SIZE
+								: LIMIT_GSO_MAX_SIZE),
+			   split->limit);
+		break;
+	case SPLIT_UNCHECKSUMMED:
+		buf_puts(out, "their checksums are neither pending nor verified");
+		break;
+	case SPLIT_VETOED:
+		buf_puts(out, "the driver withholds ");
+		list_missing(out, split);
+		buf_puts(out, " from these packets (ndo_features_check)");
+		break;
+	case SPLIT_WITHHELD:
+		buf_puts(out, "the flags, masks and limits allow them, but the kernel withholds ");
+		list_missing(out, split);
+		break;
+	case SPLIT_UNEXPLAINED:
+		buf_puts(out, "the flags, masks and limits allow them, "
+			      "but they are segmented before the driver gets them");
+		break;
+	}
+}
+
+struct blind_spot {
+	const char *code, *text;
+};
+
+/* The first is for want of fexit.  Without the names of functions, fexit is not used either. */
+static const struct blind_spot blind_spots[] = {
+	{
+		"tracepoints",
+		"without fexit, trace cannot see splits by drivers, Open vSwitch or NFQUEUE, "
+		"and sees those of fraglist packets only between a device's queue and its driver",
+	},
+	{
+		"no-symbols",
+		"this kernel names its functions only in /proc/kallsyms, which takes CAP_SYSLOG; "
+		"without that, trace sees only splits between a device's queue and its driver, "
+		"and cannot tell a qdisc's",
+	},
+};
+
+static size_t count_blind_spots(const struct hooks *hooks)
+{
+	return (size_t)!hooks->fexit + !hooks->names_functions;
+}
+
+void trace_report_log_blind_spots(const struct trace_report *report)
+{
+	for (size_t i = 0; i < count_blind_spots(report->hooks); i++)
+		log_line("%s", blind_spots[i].text);
+}
+
+/* One count of one device. */
+struct line {
+	const struct trace_report *all;
+	const struct traced_device *device;
+	struct count count;
+	bool one_netns;
+};
+
+static GETTER(get_netns)
+{
+	cell->text = ROW(line)->device->netns->name;
+	cell->absent = ROW(line)->one_netns;
+}
+
+static GETTER(get_name)
+{
+	cell->text = ROW(line)->device->name;
+}
+
+static GETTER(get_ifindex)
+{
+	cell->uint = ROW(line)->device->ifindex;
+}
+
+static GETTER(get_direction)
+{
+	cell->text = direction_name(ROW(line)->count.row.direction);
+}
+
+static GETTER(get_types)
+{
+	cell->own_texts = type_names(ROW(line)->all->hooks, ROW(line)->count.row.gso_type);
+	if (!cell->own_texts.len)
+		*cell = (struct cell){ "none", .tone = TONE_DIM };
+}
+
+static GETTER(get_split)
+{
+	const struct count *count = &ROW(line)->count;
+
+	cell->uint = count->split;
+	cell->tone = count->split ? TONE_BAD : TONE_GOOD;
+	if (!count->split && (!count->row.gso_type || count->row.direction != DIRECTION_TX)) {
+		cell->text = "-";
+		cell->tone = TONE_DIM;
+	}
+}
+
+/* FIELD() does not know the kernel's __u64. */
+#define VOLUME(row, member) CELL_UINT, get_volume, .argument = offsetof(struct row, member)
+
+static GETTER(get_volume)
+{
+	cell->uint = MEMBER(__u64);
+}
+
+static GETTER(get_cause)
+{
+	cell->text = verdict_cause_name(ROW(split)->cause);
+}
+
+static GETTER(get_missing)
+{
+	cell->own_texts = known_names_of(ROW(split)->missing);
+}
+
+static GETTER(get_detail)
+{
+	detail_of_split(&cell->own, row);
+}
+
+static GETTER(get_causes)
+{
+	static const struct column columns[] = {
+		{ "cause", NULL, CELL_TEXT, .get = get_cause },
+		{ "packets", NULL, VOLUME(split, volume.packets) },
+		{ "missing", NULL, CELL_TEXTS, .get = get_missing },
+		{ "detail", NULL, CELL_TEXT, .get = get_detail },
+		{ "fix", NULL, FIELD(split, fix) },
+		{ "intended", NULL, FIELD(split, is_intended) },
+		{ 0 },
+	};
+	const struct count *count = &ROW(line)->count;
+
+	cell->sheet = (struct sheet){ columns, count->splits, count->split_len,
+				      .size = sizeof(*count->splits) };
+}
+
+static const struct column count_columns[] = {
+	{ NULL, "NETNS", CELL_TEXT, get_netns, .optional = true },
+	{ NULL, "DEVICE", CELL_TEXT, .get = get_name },
+	{ "direction", "DIR", CELL_TEXT, .get = get_direction },
+	{ "gso_type", "GSO_TYPE", CELL_TEXTS, get_types, .joiner = "|", .names_row = true },
+	{ "packets", "PACKETS", VOLUME(line, count.volume.packets) },
+	{ "segments", "SEGMENTS", VOLUME(line, count.volume.segments) },
+	{ "bytes", "BYTES", VOLUME(line, count.volume.bytes) },
+	{ "split", "SPLIT", CELL_UINT, .get = get_split },
+	{ "causes", NULL, CELL_LIST, .get = get_causes },
+	{ 0 },
+};
+
+void trace_report_print_counts(const struct trace_report *report, size_t max_rows,
+			       const struct output *output)
+{
+	struct VEC(struct line) lines = { 0 };
+	bool one_netns = true;
+	size_t rows = 0;
+
+	vec_for_each(device, &report->devices)
+		one_netns &= device->netns == report->devices.at[0].netns;
+	vec_for_each(device, &report->devices)
+		for (size_t i = 0; i < device->counts.len; i++)
+			if (rows++ < max_rows)
+				vec_push(&lines, (struct line){ report, device,
+								*device->counts.at[i], one_netns });
+	if (rows)
+		table_print(&SHEET_OF(count_columns, &lines), output);
+	else
+		output_line(output, "no %s in %.1f s", report->only_splits ? "splits" : "packets",
+			    report->seconds);
+	if (rows > lines.len)
+		output_line(output, "and %zu more", rows - lines.len);
+	vec_free(&lines);
+}
+
+static const void *count_at(const void *device_line, size_t index)
+{
+	static struct line line;
+
+	line = *(const struct line *)device_line;
+	line.count = *line.device->counts.at[index];
+	return &line;
+}
+
+static GETTER(get_counts)
+{
+	cell->sheet = (struct sheet){ count_columns, row, ROW(line)->device->counts.len,
+				      .row_at = count_at };
+}
+
+static const void *device_at(const void *report, size_t index)
+{
+	static struct line line;
+
+	line = (struct line){ .all = report };
+	line.device = &line.all->devices.at[index];
+	return &line;
+}
+
+static GETTER(get_devices)
+{
+	static const struct column columns[] = {
+		{ "name", NULL, CELL_TEXT, .get = get_name },
+		{ "ifindex", NULL, CELL_UINT, .get = get_ifindex },
+		{ "netns", NULL, CELL_TEXT, .get = get_netns },
+		{ "counts", NULL, CELL_LIST, .get = get_counts },
+		{ 0 },
+	};
+
+	cell->sheet =
+		(struct sheet){ columns, row, ROW(trace_report)->devices.len, .row_at = device_at };
+}
+
+static GETTER(get_hooks)
+{
+	cell->text = hooks_name(ROW(trace_report)->hooks);
+}
+
+static GETTER(get_sees)
+{
+	for (enum verdict_cause cause = CAUSE_NONE; cause <= CAUSE_OTHER; cause++)
+		if (hooks_see(ROW(trace_report)->hooks, cause))
+			vec_push(&cell->own_texts, xstrdup(verdict_cause_name(cause)));
+}
+
+static GETTER(get_notes)
+{
+	static const struct column columns[] = {
+		{ "code", NULL, FIELD(blind_spot, code) },
+		{ "text", NULL, FIELD(blind_spot, text) },
+		{ 0 },
+	};
+
+	cell->sheet =
+		(struct sheet){ columns, blind_spots, count_blind_spots(ROW(trace_report)->hooks),
+				.size = sizeof(*blind_spots) };
+}
+
+static void print_split(const struct trace_report *report, const struct traced_device *device,
+			const struct split *split, const struct output *output)
+{
+	CLEANUP(strings_free)
+	struct strings types = type_names(report->hooks, split->row.gso_type);
+	AUTO_BUF(text);
+
+	buf_puts(&text, device->name);
+	if (device->netns->name)
+		buf_printf(&text, " (netns %s)", device->netns->name);
+	buf_printf(&text, " %s", direction_name(split->row.direction));
+	vec_for_each(type, &types)
+		buf_printf(&text, "%s%s", type == types.at ? " " : "|", *type);
+	buf_printf(&text, ": %ju split (%s): ", (uintmax_t)split->volume.packets,
+		   verdict_cause_name(split->cause));
+	detail_of_split(&text, split);
+	output_line(output, "%s", buf_str(&text));
+}
+
+struct commands VEC(const char *);
+
+/* One fix often serves several rows. */
+static void add_command(struct commands *commands, const char *command)
+{
+	vec_for_each(known, commands)
+		if (streq(*known, command))
+			return;
+	vec_push(commands, command);
+}
+
+static void print_fixes(const struct traced_device *device, const struct output *output)
+{
+	struct commands commands = { 0 };
+
+	vec_for_each(count, &device->counts)
+		for (size_t i = 0; i < (*count)->split_len; i++)
+			vec_for_each(command, &(*count)->splits[i].fix)
+				add_command(&commands, *command);
+	vec_for_each(command, &commands)
+		output_command(output, "fix: %s", *command);
+	vec_free(&commands);
+}
+
+static void print(const void *row, const struct output *output)
+{
+	const struct trace_report *report = row;
+
+	trace_report_print_counts(report, SIZE_MAX, output);
+	vec_for_each(device, &report->devices) {
+		vec_for_each(count, &device->counts)
+			for (size_t i = 0; i < (*count)->split_len; i++)
+				print_split(report, device, &(*count)->splits[i], output);
+		print_fixes(device, output);
+	}
+}
+
+void trace_report_write(const struct trace_report *report, const struct session *session,
+			const struct output *output)
+{
+	static const struct column columns[] = {
+		{ "seconds", NULL, FIELD(trace_report, seconds) },
+		{ "missed", NULL, FIELD(trace_report, missed) },
+		{ "hooks", NULL, CELL_TEXT, .get = get_hooks },
+		{ "sees", NULL, CELL_TEXTS, .get = get_sees },
+		{ "notes", NULL, CELL_LIST, .get = get_notes },
+		{ "devices", NULL, CELL_LIST, .get = get_devices },
+		{ 0 },
+	};
+
+	output_write(output, &(struct result){ columns, report, print, session });
+}
+
+/* Metrics */
+
+/* No setting ends these splits, and any healthy pod may have them. */
+static bool is_inherent(enum verdict_cause cause)
+{
+	return cause == CAUSE_SOCKET || cause == CAUSE_ENCRYPTION;
+}
+
+static void add_split(struct metrics *metrics, const struct traced_device *device,
+		      const struct split *split)
+{
+	if (is_inherent(split->cause))
+		return;
+	metrics_add(metrics,
+		    LABELS({ "netns", device->netns->name }, { "device", device->name },
+			   { "direction", direction_name(split->row.direction) },
+			   { "cause", verdict_cause_name(split->cause) },
+			   { "intended", split->is_intended ? "true" : NULL }),
+		    split->volume.packets);
+}
+
+static void add_by_direction(struct metrics *metrics, const uint64_t *values)
+{
+	for (enum direction each = DIRECTION_TX; each <= DIRECTION_RX; each++)
+		metrics_add(metrics, LABELS({ "direction", direction_name(each) }), values[each]);
+}
+
+static void add_totals(struct metrics *metrics, const struct totals *totals,
+		       const struct hooks *hooks)
+{
+	metrics_family(metrics, "trace_packets_total", "Packets, summed over the devices.");
+	add_by_direction(metrics, totals->packets);
+	metrics_family(metrics, "trace_super_packets_total",
+		       "Packets of several segments, summed over the devices.");
+	add_by_direction(metrics, totals->super_packets);
+	metrics_family(metrics, "trace_splits_total",
+		       "Packets that software segmented, summed over the devices.");
+	for (enum verdict_cause cause = CAUSE_NONE; cause <= CAUSE_OTHER; cause++)
+		if (hooks_see(hooks, cause) || totals->splits[cause])
+			metrics_add(metrics, LABELS({ "cause", verdict_cause_name(cause) }),
+				    totals->splits[cause]);
+}
+
+int trace_report_publish(const struct trace_report *report, const struct totals *totals,
+			 size_t watched, const struct output *output, struct error *err)
+{
+	AUTO_METRICS(metrics);
+
+	metrics_family(&metrics, "trace_info", "How the kernel is watched.");
+	metrics_add(&metrics, LABELS({ "hooks", hooks_name(report->hooks) }), 1);
+	metrics_single(&metrics, "trace_devices", "The devices that are watched.", watched);
+	add_totals(&metrics, totals, report->hooks);
+	metrics_family(&metrics, "trace_split_packets_total",
+		       "Packets that software segmented at a device, "
+		       "except for encryption or for a receiving socket.");
+	vec_for_each(device, &report->devices)
+		vec_for_each(count, &device->counts)
+			for (size_t i = 0; i < (*count)->split_len; i++)
+				add_split(&metrics, device, &(*count)->splits[i]);
+	metrics_single(&metrics, "trace_missed_events_total",
+		       "Events that could not be recorded, and that the other counters lack.",
+		       report->missed);
+	metrics_timestamp(&metrics, "trace_timestamp_seconds");
+	return metrics_publish(&metrics, output, err);
+}
