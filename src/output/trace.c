@@ -7,10 +7,7 @@
 #include "output/result.h"
 #include "output/table.h"
 
-static const char *direction_name(enum direction direction)
-{
-	return direction == DIRECTION_TX ? "tx" : "rx";
-}
+static const char *const directions[] = { [DIRECTION_TX] = "tx", [DIRECTION_RX] = "rx" };
 
 static const char *hooks_name(const struct hooks *hooks)
 {
@@ -204,14 +201,9 @@ static GETTER(get_ifindex)
 	cell->uint = ROW(line)->device->ifindex;
 }
 
-static GETTER(get_direction)
-{
-	cell->text = direction_name(ROW(line)->count.row.direction);
-}
-
 static GETTER(get_types)
 {
-	cell->own_texts = type_names(ROW(line)->all->hooks, ROW(line)->count.row.gso_type);
+	cell->own_texts = type_names(ROW(line)->all->hooks, ROW(line)->count.gso_type);
 	if (!cell->own_texts.len)
 		*cell = (struct cell){ "none", .tone = TONE_DIM };
 }
@@ -222,7 +214,7 @@ static GETTER(get_split)
 
 	cell->uint = count->split;
 	cell->tone = count->split ? TONE_BAD : TONE_GOOD;
-	if (!count->split && (!count->row.gso_type || count->row.direction != DIRECTION_TX)) {
+	if (!count->split && (!count->gso_type || count->direction != DIRECTION_TX)) {
 		cell->text = "-";
 		cell->tone = TONE_DIM;
 	}
@@ -251,33 +243,26 @@ static GETTER(get_detail)
 	detail_of_split(&cell->own, row);
 }
 
-static GETTER(get_causes)
-{
-	static const struct column columns[] = {
-		{ "cause", NULL, CELL_TEXT, .get = get_cause },
-		{ "packets", NULL, VOLUME(split, volume.packets) },
-		{ "missing", NULL, CELL_TEXTS, .get = get_missing },
-		{ "detail", NULL, CELL_TEXT, .get = get_detail },
-		{ "fix", NULL, FIELD(split, fix) },
-		{ "intended", NULL, FIELD(split, is_intended) },
-		{ 0 },
-	};
-	const struct count *count = &ROW(line)->count;
-
-	cell->sheet = (struct sheet){ columns, count->splits, count->split_len,
-				      .size = sizeof(*count->splits) };
-}
+static const struct column split_columns[] = {
+	{ "cause", NULL, CELL_TEXT, .get = get_cause },
+	{ "packets", NULL, VOLUME(split, volume.packets) },
+	{ "missing", NULL, CELL_TEXTS, .get = get_missing },
+	{ "detail", NULL, CELL_TEXT, .get = get_detail },
+	{ "fix", NULL, FIELD(split, fix) },
+	{ "intended", NULL, FIELD(split, is_intended) },
+	{ 0 },
+};
 
 static const struct column count_columns[] = {
 	{ NULL, "NETNS", CELL_TEXT, get_netns, .optional = true },
 	{ NULL, "DEVICE", CELL_TEXT, .get = get_name },
-	{ "direction", "DIR", CELL_TEXT, .get = get_direction },
+	{ "direction", "DIR", ENUM_FIELD(line, count.direction, directions) },
 	{ "gso_type", "GSO_TYPE", CELL_TEXTS, get_types, .joiner = "|", .names_row = true },
 	{ "packets", "PACKETS", VOLUME(line, count.volume.packets) },
 	{ "segments", "SEGMENTS", VOLUME(line, count.volume.segments) },
 	{ "bytes", "BYTES", VOLUME(line, count.volume.bytes) },
 	{ "split", "SPLIT", CELL_UINT, .get = get_split },
-	{ "causes", NULL, CELL_LIST, .get = get_causes },
+	{ "causes", NULL, LIST(line, count.splits, split_columns) },
 	{ 0 },
 };
 
@@ -369,18 +354,17 @@ static GETTER(get_notes)
 }
 
 static void print_split(const struct trace_report *report, const struct traced_device *device,
-			const struct split *split, const struct output *output)
+			const struct count *count, const struct split *split,
+			const struct output *output)
 {
-	CLEANUP(strings_free)
-	struct strings types = type_names(report->hooks, split->row.gso_type);
+	CLEANUP(strings_free) struct strings types = type_names(report->hooks, count->gso_type);
 	AUTO_BUF(text);
 
 	buf_puts(&text, device->name);
 	if (device->netns->name)
 		buf_printf(&text, " (netns %s)", device->netns->name);
-	buf_printf(&text, " %s", direction_name(split->row.direction));
-	vec_for_each(type, &types)
-		buf_printf(&text, "%s%s", type == types.at ? " " : "|", *type);
+	buf_printf(&text, " %s%s", directions[count->direction], types.len ? " " : "");
+	buf_list(&text, &types, "|");
 	buf_printf(&text, ": %ju split (%s): ", (uintmax_t)split->volume.packets,
 		   verdict_cause_name(split->cause));
 	detail_of_split(&text, split);
@@ -398,29 +382,24 @@ static void add_command(struct commands *commands, const char *command)
 	vec_push(commands, command);
 }
 
-static void print_fixes(const struct traced_device *device, const struct output *output)
-{
-	struct commands commands = { 0 };
-
-	vec_for_each(count, &device->counts)
-		for (size_t i = 0; i < (*count)->split_len; i++)
-			vec_for_each(command, &(*count)->splits[i].fix)
-				add_command(&commands, *command);
-	vec_for_each(command, &commands)
-		output_command(output, "fix: %s", *command);
-	vec_free(&commands);
-}
-
 static void print(const void *row, const struct output *output)
 {
 	const struct trace_report *report = row;
 
 	trace_report_print_counts(report, SIZE_MAX, output);
 	vec_for_each(device, &report->devices) {
-		vec_for_each(count, &device->counts)
-			for (size_t i = 0; i < (*count)->split_len; i++)
-				print_split(report, device, &(*count)->splits[i], output);
-		print_fixes(device, output);
+		struct commands commands = { 0 };
+
+		vec_for_each(count, &device->counts) {
+			vec_for_each(split, &(*count)->splits) {
+				print_split(report, device, *count, split, output);
+				vec_for_each(command, &split->fix)
+					add_command(&commands, *command);
+			}
+		}
+		vec_for_each(command, &commands)
+			output_command(output, "fix: %s", *command);
+		vec_free(&commands);
 	}
 }
 
@@ -442,20 +421,15 @@ void trace_report_write(const struct trace_report *report, const struct session 
 
 /* Metrics */
 
-/* No setting ends these splits, and any healthy pod may have them. */
-static bool is_inherent(enum verdict_cause cause)
-{
-	return cause == CAUSE_SOCKET || cause == CAUSE_ENCRYPTION;
-}
-
 static void add_split(struct metrics *metrics, const struct traced_device *device,
 		      const struct split *split)
 {
-	if (is_inherent(split->cause))
+	/* No setting ends these splits, and any healthy pod may have them. */
+	if (split->cause == CAUSE_SOCKET || split->cause == CAUSE_ENCRYPTION)
 		return;
 	metrics_add(metrics,
 		    LABELS({ "netns", device->netns->name }, { "device", device->name },
-			   { "direction", direction_name(split->row.direction) },
+			   { "direction", directions[split->direction] },
 			   { "cause", verdict_cause_name(split->cause) },
 			   { "intended", split->is_intended ? "true" : NULL }),
 		    split->volume.packets);
@@ -464,7 +438,7 @@ static void add_split(struct metrics *metrics, const struct traced_device *devic
 static void add_by_direction(struct metrics *metrics, const uint64_t *values)
 {
 	for (enum direction each = DIRECTION_TX; each <= DIRECTION_RX; each++)
-		metrics_add(metrics, LABELS({ "direction", direction_name(each) }), values[each]);
+		metrics_add(metrics, LABELS({ "direction", directions[each] }), values[each]);
 }
 
 static void add_totals(struct metrics *metrics, const struct totals *totals,
@@ -497,8 +471,8 @@ int trace_report_publish(const struct trace_report *report, const struct totals 
 		       "except for encryption or for a receiving socket.");
 	vec_for_each(device, &report->devices)
 		vec_for_each(count, &device->counts)
-			for (size_t i = 0; i < (*count)->split_len; i++)
-				add_split(&metrics, device, &(*count)->splits[i]);
+			vec_for_each(split, &(*count)->splits)
+				add_split(&metrics, device, split);
 	metrics_single(&metrics, "trace_missed_events_total",
 		       "Events that could not be recorded, and that the other counters lack.",
 		       report->missed);

@@ -232,7 +232,7 @@ static int read_counts(const struct counter *counter, struct tally *tally, struc
 	for (size_t i = 0; i < dump.len; i++) {
 		const struct count_key *key = (struct count_key *)dump.keys + i;
 		const struct count_value *value = (struct count_value *)dump.values + i;
-		struct count count = { .row = { key->device, key->direction, key->gso_type },
+		struct count count = { key->device, key->direction, key->gso_type,
 				       .entered = value->volume };
 
 		memcpy(count.name, value->name, sizeof(count.name) - 1);
@@ -275,12 +275,8 @@ static int read_splits(struct counter *counter, struct netns *ns, struct tally *
 	for (size_t i = 0; i < dump.len; i++) {
 		const struct split_key *key = (struct split_key *)dump.keys + i;
 		const struct split_value *value = (struct split_value *)dump.values + i;
-		struct split split;
 
-		if (split_judge(key, value, find_site(counter, key), ns, &split))
-			vec_push(&tally->splits, split);
-		else
-			vec_push(&tally->devices, (struct tallied_device){ .key = key->device });
+		tally_add_record(tally, key, value, find_site(counter, key), ns);
 	}
 	return 0;
 }

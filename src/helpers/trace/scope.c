@@ -139,10 +139,10 @@ void scope_list_devices(const struct trace_scope *scope, const struct tally *tal
 	trace_report_clear(report);
 	report->missed = tally->missed;
 	vec_for_each(count, &tally->counts) {
-		const struct device_key *key = &count->row.device;
+		const struct device_key *key = &count->device;
 		const struct netns *ns = scope_netns(scope, key->netns);
 
-		if (!ns || (report->only_splits && !count->split))
+		if (!ns || !*count->name || (report->only_splits && !count->split))
 			continue;
 		if (!listed.len || tally_compare_devices(vec_last(&listed), key)) {
 			vec_push(&listed, *key);
@@ -166,12 +166,13 @@ struct device_keys scope_find_gone(const struct trace_scope *next, const struct 
 {
 	struct device_keys gone = { 0 };
 
-	vec_for_each(device, &earlier->devices) {
-		const struct netns *ns = scope_netns(next, device->key.netns);
-		const struct device *dev = ns ? netns_find_ifindex(ns, device->key.ifindex) : NULL;
+	vec_for_each(count, &earlier->counts) {
+		const struct netns *ns = scope_netns(next, count->device.netns);
+		const struct device *dev =
+			ns ? netns_find_ifindex(ns, count->device.ifindex) : NULL;
 
-		if (!dev || (device->name && !streq(device->name, dev->name)))
-			vec_push(&gone, device->key);
+		if (!dev || (*count->name && !streq(count->name, dev->name)))
+			vec_push(&gone, count->device);
 	}
 	return gone;
 }
@@ -195,24 +196,23 @@ int scope_hand_over(const struct trace_scope *old, const struct trace_scope *nex
 	struct device_keys retired = { 0 };
 	int result;
 
-	vec_for_each(device, &tally->devices) {
-		const struct netns *ns = scope_netns(old, device->key.netns);
-		struct departed_device departed = { 0 };
+	vec_for_each(count, &tally->counts) {
+		const struct netns *ns = scope_netns(old, count->device.netns);
 
 		/* An inode that we had let go may be another namespace's by now. */
 		if (ns && !host_side(&old->session.host, ns)->released &&
-		    scope_netns(next, device->key.netns) && !counter_keys_have(gone, device->key))
+		    scope_netns(next, count->device.netns) &&
+		    !counter_keys_have(gone, count->device))
 			continue;
-		vec_push(&retired, device->key);
-		/* What it had carried on itself is part of @tally. */
-		tally_remove(&history->carried, device->key);
-		tally_append_device(&departed.tally, tally, device->key, device->key);
-		if (!departed.tally.counts.len)
-			continue;
-		tally_sum(&departed.tally);
-		departed.netns = ns ? find_namesake(next, ns) : 0;
-		vec_push(&history->departed, departed);
+		vec_push(&retired, count->device);
+		tally_add_copy(&history->departed, count,
+			       (struct device_key){ .netns = ns ? find_namesake(next, ns) : 0 });
 	}
+	/* What they had carried on themselves is part of @tally. */
+	vec_for_each(count, &history->carried.counts)
+		if (counter_keys_have(&retired, count->device))
+			vec_free(&count->splits);
+	vec_keep_if(count, &history->carried.counts, !counter_keys_have(&retired, count->device));
 	result = counter_discard(counter, &retired, err)
 			 ?: counter_watch(counter, &old->keys, &next->keys, err);
 	vec_free(&retired);
@@ -230,40 +230,34 @@ static bool find_successor(const struct trace_scope *scope, const struct tally *
 		*successor = scope_key(scope, dev);
 		return true;
 	}
-	vec_for_each(device, &tally->devices) {
-		if (device->key.netns == netns && device->name && streq(device->name, name)) {
-			*successor = device->key;
+	vec_for_each(count, &tally->counts) {
+		if (count->device.netns == netns && streq(count->name, name)) {
+			*successor = count->device;
 			return true;
 		}
 	}
 	return false;
 }
 
-static void clear_departed(struct history *history)
-{
-	vec_for_each(each, &history->departed)
-		tally_free(&each->tally);
-	vec_free(&history->departed);
-}
-
 void history_add_to(struct history *history, const struct trace_scope *scope, struct tally *tally)
 {
-	vec_for_each(each, &history->departed) {
-		const struct tallied_device *old = each->tally.devices.at;
+	vec_for_each(count, &history->departed.counts) {
 		struct device_key successor;
 
-		if (find_successor(scope, tally, each->netns, old->name, &successor))
-			tally_append_device(&history->carried, &each->tally, old->key, successor);
+		if (*count->name &&
+		    find_successor(scope, tally, count->device.netns, count->name, &successor))
+			tally_add_copy(&history->carried, count, successor);
 		else
-			totals_add(&history->unclaimed, &each->tally);
+			totals_add(&history->unclaimed, count);
 	}
-	clear_departed(history);
-	tally_append(tally, &history->carried);
-	tally_sum(tally);
+	tally_free(&history->departed);
+	tally_sum(&history->carried);
+	vec_for_each(count, &history->carried.counts)
+		tally_add_copy(tally, count, count->device);
 }
 
 void history_free(struct history *history)
 {
-	clear_departed(history);
+	tally_free(&history->departed);
 	tally_free(&history->carried);
 }

@@ -35,7 +35,7 @@ struct trace_scope *scope_reopen(struct session_options options, const char *sel
 				 struct error *err);
 void scope_free(struct trace_scope *scope);
 
-/* These return NULL for one that the scope has never had. */
+/* NULL for one that the scope has never had. */
 struct netns *scope_netns(const struct trace_scope *scope, uint32_t inode);
 /* Lets the namespaces end that nothing else holds, and stops counting in them. */
 void scope_release_abandoned(struct trace_scope *scope, struct counter *counter);
@@ -45,15 +45,11 @@ void scope_list_devices(const struct trace_scope *scope, const struct tally *tal
 			struct trace_report *report);
 void trace_report_clear(struct trace_report *report);
 
-struct departed_device {
-	uint32_t netns; /* where a successor would be; 0 if nowhere */
-	struct tally tally;
-};
-
 /* What is kept of the devices that have left.  A zeroed one is empty. */
 struct history {
-	struct VEC(struct departed_device) departed; /* since the last report */
-	struct tally carried;			     /* under the successors' keys */
+	struct tally departed; /* since the last report, each in the namespace where a successor
+				  would be */
+	struct tally carried;  /* under the successors' keys */
 	struct totals unclaimed;
 };
 

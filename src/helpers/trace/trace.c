@@ -166,6 +166,11 @@ static void find_fix(struct review *review, struct device *dev, struct split *sp
 	split->is_intended = fix.is_unwanted;
 }
 
+struct fixable {
+	struct split *split;
+	struct device *dev;
+};
+
 /*
  * Fills in the fix of each split that has one, by how its device is now, and whether the split is
  * intended.  A device that cannot be asked gets neither.  The policy is resolved once, so all the
@@ -174,22 +179,26 @@ static void find_fix(struct review *review, struct device *dev, struct split *sp
 static void find_fixes(struct review *review, struct session *session, struct tally *tally,
 		       struct trace_scope *scope)
 {
-	AUTO_FREE struct device **devices = xcalloc(tally->splits.len, sizeof(struct device *));
+	struct VEC(struct fixable) fixables = { 0 };
 	struct error ignored;
 
-	for (size_t i = 0; i < tally->splits.len; i++) {
-		if (!may_have_fix(&tally->splits.at[i]))
-			continue;
-		if (!session->live &&
-		    session_open(session, (struct session_options){ 0 }, &ignored))
-			return;
-		devices[i] = fetch_device(session, scope, tally->splits.at[i].row.device);
+	vec_for_each(count, &tally->counts) {
+		vec_for_each(split, &count->splits) {
+			if (!may_have_fix(split))
+				continue;
+			if (!session->live &&
+			    session_open(session, (struct session_options){ 0 }, &ignored))
+				return;
+			vec_push(&fixables, (struct fixable){ split, fetch_device(session, scope,
+										  count->device) });
+		}
 	}
 	*review = review_new(session);
 	review->told = &scope->session.warnings;
-	for (size_t i = 0; i < tally->splits.len; i++)
-		if (devices[i])
-			find_fix(review, devices[i], &tally->splits.at[i]);
+	vec_for_each(each, &fixables)
+		if (each->dev)
+			find_fix(review, each->dev, each->split);
+	vec_free(&fixables);
 }
 
 static int update(struct trace *trace, struct error *err)
@@ -200,9 +209,10 @@ static int update(struct trace *trace, struct error *err)
 	tally_free(&trace->tally);
 	if (counter_read(&trace->counter, own, &trace->tally, err))
 		return -1;
-	tally_sum(&trace->tally);
 	history_add_to(&trace->history, trace->scope, &trace->tally);
-	trace->saw_splits |= trace->tally.splits.len > 0;
+	tally_sum(&trace->tally);
+	vec_for_each(count, &trace->tally.counts)
+		trace->saw_splits |= count->split > 0;
 	scope_list_devices(trace->scope, &trace->tally, &trace->report);
 	return 0;
 }
@@ -216,7 +226,8 @@ static int report(struct trace *trace, const struct output *output, struct error
 
 	if (output->format)
 		find_fixes(&review, &session, &trace->tally, trace->scope);
-	totals_add(&totals, &trace->tally);
+	vec_for_each(count, &trace->tally.counts)
+		totals_add(&totals, count);
 	if (output_is_metrics(output))
 		result = trace_report_publish(&trace->report, &totals, trace->scope->devices.len,
 					      output, err);

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "helpers/traffic/udp.h"
-#include "helpers/traffic/wire.h"
 
 /* What one stretch of sending achieved and cost. */
 struct sample {
@@ -23,15 +23,15 @@ struct sample {
 static inline void sample_start(struct sample *sample)
 {
 	*sample = (struct sample){
-		.seconds = -clock_seconds(CLOCK_MONOTONIC),
-		.cpu_seconds = -clock_seconds(CLOCK_THREAD_CPUTIME_ID),
+		.seconds = -seconds_on(CLOCK_MONOTONIC),
+		.cpu_seconds = -seconds_on(CLOCK_THREAD_CPUTIME_ID),
 	};
 }
 
 static inline void sample_stop(struct sample *sample)
 {
-	sample->cpu_seconds += clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-	sample->seconds += clock_seconds(CLOCK_MONOTONIC);
+	sample->cpu_seconds += seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	sample->seconds += seconds_on(CLOCK_MONOTONIC);
 }
 
 static inline int fail_interrupted(struct error *err)

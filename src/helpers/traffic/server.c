@@ -223,7 +223,7 @@ static void *serve_udp(void *context)
 			}
 		}
 	}
-	server->udp_seconds = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+	server->udp_seconds = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 	return NULL;
 }
 
@@ -382,7 +382,7 @@ static void *serve_tcp(void *context)
 	}
 	for (int i = 0; i < MAX_CLIENTS; i++)
 		drop(&clients[i]);
-	server->tcp_seconds = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+	server->tcp_seconds = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 	return NULL;
 }
 

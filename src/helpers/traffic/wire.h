@@ -15,7 +15,6 @@
 #pragma once
 
 #include <sys/types.h>
-#include <time.h>
 
 #include "base/error.h"
 #include "model/path/packet.h"
@@ -76,11 +75,3 @@ ssize_t wire_read(int fd, uint64_t offset, uint64_t limit, bool *damaged);
 uint64_t wire_resent_bytes(int fd);
 /* Makes close() reset the connection, so that the kernel does not go on trying to deliver. */
 void wire_reset_on_close(int fd);
-
-static inline double clock_seconds(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}

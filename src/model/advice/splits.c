@@ -320,13 +320,12 @@ bool split_judge(const struct split_key *key, const struct split_value *value, s
 	if (!value->volume.packets || !shows_split(key->evidence, site.place))
 		return false;
 	*split = (struct split){
-		.row = { key->device, received ? DIRECTION_RX : DIRECTION_TX, key->gso_type },
+		.direction = received ? DIRECTION_RX : DIRECTION_TX,
 		.site = site,
 		.volume = value->volume,
 		.length = value->longest.length,
 		.state = key->state,
 	};
-	memcpy(split->name, value->name, sizeof(split->name) - 1);
 	dev = device_then(split, value, ns);
 	split->packet = packet_then(key, value->longest, &dev);
 	split->bypasses_count = !received || dev.kind->ops->receives_unseen;

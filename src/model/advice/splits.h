@@ -46,13 +46,6 @@ struct site {
 /* @stack has the innermost function first, and empty names where they are unknown. */
 struct site site_of_stack(const struct symbol stack[TRACE_FRAMES]);
 
-/* What a count is of. */
-struct row_key {
-	struct device_key device;
-	enum direction direction;
-	uint32_t gso_type;
-};
-
 /* The finer reason behind a cause, at PLACE_DEVICE or where the place is unknown. */
 enum split_reason {
 	SPLIT_BY_PLACE,
@@ -73,7 +66,7 @@ enum split_reason {
 
 /* Packets of one row that were split for one reason. */
 struct split {
-	struct row_key row;
+	enum direction direction;
 	enum verdict_cause cause;
 	enum split_reason reason;
 	struct site site;
@@ -81,8 +74,7 @@ struct split {
 	uint32_t limit; /* with SPLIT_OVER_SEGS and SPLIT_OVER_SIZE */
 
 	struct volume volume;
-	bool bypasses_count;	    /* the device may get these without counting them */
-	char name[TRACE_NAME_SIZE]; /* the device's */
+	bool bypasses_count; /* the device may get these without counting them */
 	/* The longest of the packets, and how the device was for it. */
 	uint32_t length;
 	struct packet packet;

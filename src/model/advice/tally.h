@@ -5,42 +5,34 @@
 #include "model/advice/splits.h"
 
 struct count {
-	struct row_key row;
-	char name[TRACE_NAME_SIZE];
-	struct volume entered; /* what was queued to the device, or entered the stack there */
+	struct device_key device;
+	enum direction direction;
+	uint32_t gso_type;
+	char name[TRACE_NAME_SIZE]; /* the device's */
+	struct volume entered;	    /* what was queued to the device, or entered the stack there */
+	struct VEC(struct split) splits;
 
 	/* Set by tally_sum(). */
 	struct volume volume; /* with the packets that only their split has shown */
 	uint64_t split;
-	const struct split *splits;
-	size_t split_len;
 };
 
-struct tallied_device {
-	struct device_key key;
-	const char *name; /* NULL if it has no counts */
-};
-
+/*
+ * A count without a name stands for a record that turned out to be of no split.  It is never
+ * reported, but shows that its device takes room in the kernel's maps.
+ */
 struct tally {
-	/* Those that take room in a map, though it be only for packets that were not split. */
-	struct VEC(struct tallied_device) devices;
 	struct VEC(struct count) counts;
-	struct VEC(struct split) splits;
 	uint64_t missed; /* events that could not be recorded */
 };
 
-/* Sorts by namespace, ifindex, direction and type, merges what is alike, and links the two. */
+/* Takes one of the kernel's records of splits.  @ns is any namespace of the running kernel. */
+void tally_add_record(struct tally *tally, const struct split_key *key,
+		      const struct split_value *value, struct site site, struct netns *ns);
+/* Appends a copy of @count, without its fixes, as being of @device. */
+void tally_add_copy(struct tally *tally, const struct count *count, struct device_key device);
+/* Sorts by namespace, ifindex, direction and type, and merges what is alike. */
 void tally_sum(struct tally *tally);
-
-/* After any of these three, @tally must be summed again before it is read. */
-/* Appends @from, which has no fixes. */
-void tally_append(struct tally *tally, const struct tally *from);
-/* Appends what the summed @from has of the device @old, as being of the device @successor. */
-void tally_append_device(struct tally *tally, const struct tally *from, struct device_key old,
-			 struct device_key successor);
-/* @tally has no fixes. */
-void tally_remove(struct tally *tally, struct device_key device);
-
 void tally_free(struct tally *tally);
 
 /* Of two things that start with a struct device_key, as for qsort(). */
@@ -52,5 +44,4 @@ struct totals {
 	uint64_t splits[CAUSE_OTHER + 1];
 };
 
-/* @tally has been summed. */
-void totals_add(struct totals *totals, const struct tally *tally);
+void totals_add(struct totals *totals, const struct count *count);

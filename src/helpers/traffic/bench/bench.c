@@ -173,7 +173,6 @@ static int choose(const struct invocation *inv, struct results *results, struct 
 	const char *const *names = inv->operands.at, *variant_list = opt_value(inv, &opt_variant);
 	AUTO_FREE char *list = variant_list ? xstrdup(variant_list) : NULL;
 	CLEANUP(strings_free) struct strings wanted = { 0 };
-	size_t kept = 0;
 
 	for (size_t i = 0; i < name_count; i++)
 		if (check_scenario(table, names[i], err))
@@ -193,10 +192,8 @@ static int choose(const struct invocation *inv, struct results *results, struct 
 					 (struct variant_result){
 						 each, .published = find_published(result->scenario,
 										   each->name) });
-		if (result->variants.len)
-			results->at[kept++] = *result;
 	}
-	results->len = kept;
+	vec_keep_if(result, results, result->variants.len);
 	return 0;
 }
 

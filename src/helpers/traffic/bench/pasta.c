@@ -17,7 +17,6 @@
 
 #include "base/clock.h"
 #include "base/descriptors.h"
-#include "helpers/traffic/wire.h"
 
 #define START_WAIT_MS 20000
 #define NOT_INSTALLED "pasta is not installed"
@@ -57,7 +56,7 @@ static _Noreturn void keep(const char *const *argv)
 		double answer = ENDED;
 
 		if (!waitpid(pid, NULL, WNOHANG) && !clock_getcpuclockid(pid, &clock))
-			answer = clock_seconds(clock);
+			answer = seconds_on(clock);
 		if (write(LINE, &answer, sizeof(answer)) < 0)
 			break;
 	}

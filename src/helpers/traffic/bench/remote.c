@@ -21,9 +21,10 @@ enum {
 	BACKGROUND_MS = 500,
 };
 
-/* The CPU time of the whole machine, which includes the interrupts that no thread is charged for */
-
-/* In seconds.  Only the difference between two readings means anything, to within some 10 ms. */
+/*
+ * The CPU seconds of the whole machine, which include the interrupts that no thread is charged for.
+ * Only the difference between two readings means anything, to within some 10 ms.
+ */
 struct machine_cpu {
 	double busy;
 	double kernel; /* a part of @busy */
@@ -67,7 +68,7 @@ static int machine_cpu_read(struct machine_cpu *cpu, struct error *err)
 				seconds[i] = (double)strtoull(rest, &rest, 10) * tick;
 	}
 	fclose(file);
-	cpu->busy = cpus * clock_seconds(CLOCK_MONOTONIC) - seconds[IDLE] - seconds[IOWAIT] -
+	cpu->busy = cpus * seconds_on(CLOCK_MONOTONIC) - seconds[IDLE] - seconds[IOWAIT] -
 		    seconds[STEAL];
 	cpu->kernel = cpu->busy - seconds[USER] - seconds[NICE];
 	return 0;
