@@ -40,19 +40,16 @@ static int drop_unsafe(struct bisection *bisection, struct fix_steps *steps, str
 	while (steps->len && harm_is_conceivable(steps)) {
 		const int failed =
 			hazard_search_run(&bisection->hazards, find_unsafe, &pruning, err);
-		size_t kept = 0;
+		const size_t before = steps->len;
 
 		vec_for_each(blame, &pruning.blames)
 			steps->at[blame->step].dev = NULL;
 		vec_free(&pruning.blames);
 		if (failed)
 			return -1;
-		vec_for_each(step, steps)
-			if (step->dev)
-				steps->at[kept++] = *step;
-		if (kept == steps->len)
+		vec_keep_if(step, steps, step->dev);
+		if (steps->len == before)
 			break;
-		steps->len = kept;
 	}
 	return 0;
 }
@@ -126,16 +123,6 @@ static struct fix_steps list_off(const struct bisection *bisection,
 	for (size_t i = state->cure.len; i--;)
 		vec_push(&off, bisection->suspects.at[state->cure.at[i]]);
 	return off;
-}
-
-static void keep_in_force(struct fix_steps *steps)
-{
-	size_t kept = 0;
-
-	vec_for_each(step, steps)
-		if (!step->dev->gone && fix_step_is_in_force(step))
-			steps->at[kept++] = *step;
-	steps->len = kept;
 }
 
 static int64_t time_limit(const struct bisection *bisection)
@@ -218,7 +205,7 @@ static int test(void *context, const struct bisect_state *state, uint32_t left, 
 	step = vec_last(&bisection->steps);
 	if (drop_unsafe(bisection, &step->off, err) || enter_state(bisection, &step->off, err))
 		return -1;
-	keep_in_force(&step->off);
+	vec_keep_if(off, &step->off, !off->dev->gone && fix_step_is_in_force(off));
 	while (step->works && step->runs.len < bisection->repeat)
 		if (run_once(bisection, step, err))
 			return -1;

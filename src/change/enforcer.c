@@ -40,12 +40,8 @@ static struct strike *find_strike(const struct backoff *backoff, struct backoff_
 
 void backoff_review(struct backoff *backoff, int64_t now)
 {
-	size_t kept = 0;
-
-	vec_for_each(strike, &backoff->strikes)
-		if (now < strike->not_before + QUIET_MS)
-			backoff->strikes.at[kept++] = *strike;
-	backoff->sorted = backoff->strikes.len = kept;
+	vec_keep_if(strike, &backoff->strikes, now < strike->not_before + QUIET_MS);
+	backoff->sorted = backoff->strikes.len;
 	vec_sort(&backoff->strikes, compare_strikes);
 }
 

@@ -169,15 +169,8 @@ static int narrow(struct session *session, struct picks *picks, const struct sel
 	vec_for_each(ns, &session->world.namespaces)
 		if (session_prepare_match(session, *ns, within, err))
 			return -1;
-	vec_for_each(pick, picks) {
-		struct devices *devices = &pick->selection.devices;
-		size_t kept = 0;
-
-		vec_for_each(dev, devices)
-			if (selector_matches(within, *dev))
-				devices->at[kept++] = *dev;
-		devices->len = kept;
-	}
+	vec_for_each(pick, picks)
+		vec_keep_if(dev, &pick->selection.devices, selector_matches(within, *dev));
 	return 0;
 }
 

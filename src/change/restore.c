@@ -278,7 +278,6 @@ int restore_all(struct plan *plan, struct backend *backend, enum restore_scope s
 int restore_departed(struct plan *plan, struct backend *backend, struct error *err)
 {
 	struct plan moved = { .reads_limits = plan->reads_limits };
-	size_t count = 0;
 	int result = 0;
 
 	vec_for_each(record, &plan->records)
@@ -286,18 +285,14 @@ int restore_departed(struct plan *plan, struct backend *backend, struct error *e
 			vec_push(&moved.records, *record);
 	if (moved.records.len && backend->ops->follow)
 		backend->ops->follow(backend, plan);
-	vec_for_each(record, &moved.records) {
-		if ((*record)->dev->gone)
-			continue;
+	vec_keep_if(record, &moved.records, !(*record)->dev->gone);
+	vec_for_each(record, &moved.records)
 		vec_push(&moved.devices, (*record)->dev);
-		moved.records.at[count++] = *record;
-	}
-	moved.records.len = count;
 	moved.by_id = plan->by_id;
-	if (count)
+	if (moved.records.len)
 		result = restore_all(&moved, backend, RESTORE_EVERYTHING, err);
 	/* From now on they are somebody else's. */
-	for (size_t i = 0; !result && i < count; i++) {
+	for (size_t i = 0; !result && i < moved.records.len; i++) {
 		moved.records.at[i]->dev->gone = true;
 		moved.records.at[i]->written = false;
 	}

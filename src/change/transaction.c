@@ -259,21 +259,17 @@ static int refuse(struct plan *plan, struct error *err)
 	vec_for_each(dev, &plan->devices) {
 		struct record *record = plan_record(plan, *dev);
 		const bool together = was_refused_together(record);
-		size_t kept = 0;
 
+		vec_keep_if(miss, &record->misses, !miss->skippable);
 		vec_for_each(miss, &record->misses) {
-			if (miss->skippable)
-				continue;
 			vec_push(&record->unmet, finding_of_miss(*dev, miss));
 			if (together && vec_last(&record->unmet)->detail == DETAIL_DRIVER)
 				vec_last(&record->unmet)->detail = DETAIL_REFUSED_TOGETHER;
-			record->misses.at[kept++] = *miss;
 			if (first)
 				error_set(err, STATUS_REFUSED, "%s: %s is not as asked",
 					  (*dev)->name, record->unmet.at[0].feature);
 			first = false;
 		}
-		record->misses.len = kept;
 	}
 	return -1;
 }
@@ -345,14 +341,11 @@ static bool keep_sure_misses(struct plan *plan)
 		const struct device *dev = plan->devices.at[i];
 		const struct featset hopes = featset_xor(outlooks[i].active, dev->features.active);
 		struct misses *misses = &plan_record(plan, dev)->misses;
-		size_t kept = 0;
 
-		vec_for_each(miss, misses)
-			if (is_by_rule(dev, miss) &&
-			    (miss->wish_only || !featset_has(hopes, miss->bit)))
-				misses->at[kept++] = *miss;
-		misses->len = kept;
-		any |= kept;
+		vec_keep_if(miss, misses,
+			    is_by_rule(dev, miss) &&
+				    (miss->wish_only || !featset_has(hopes, miss->bit)));
+		any |= misses->len;
 	}
 	return any;
 }

@@ -37,7 +37,7 @@
  */
 #pragma once
 
-#include "base/fatal.h"
+#include "base/error.h"
 #include "change/backend.h"
 #include "change/plan.h"
 

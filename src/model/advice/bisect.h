@@ -16,7 +16,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/alloc.h"
 
 /* Scripts see these, under the names that bisect_outcome_name() gives. */
 enum bisect_outcome {

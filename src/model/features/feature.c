@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include "base/words.h"
+#include "base/text.h"
 
 /*
  * As of systemd 262, NetworkManager 1.42 and netplan 0.106.  netplan's tcp-segmentation-offload is

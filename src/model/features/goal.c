@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/features/goal.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 #define KIB 1024
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/net/catalog.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 static const char *const known_names[KNOWN_COUNT] = {
 	[K_SG] = "tx-scatter-gather",
