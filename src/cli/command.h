@@ -90,13 +90,11 @@ extern const struct cli_option *const opt_common[];
 extern const struct cli_option opt_format, opt_output_file;
 #define METRICS_OPTIONS &opt_format, &opt_output_file
 
-/* The format that those choose; NULL with -q, unless the result goes to a file. */
-const struct format *invocation_format(const struct invocation *inv);
-/* Whether they name a format, and agree with each other. */
-int invocation_check_format(const struct invocation *inv, struct error *err);
 /* Options that several commands list. */
-extern const struct cli_option opt_netns, opt_all_netns, opt_from, opt_if_policy;
+extern const struct cli_option opt_netns, opt_all_netns, opt_from, opt_if_policy, opt_revert_after;
 
+/* NULL if --format names none. */
+const struct format *opt_named_format(const struct invocation *inv);
 bool opt_given(const struct invocation *inv, const struct cli_option *option);
 /* The last value given, or NULL. */
 const char *opt_value(const struct invocation *inv, const struct cli_option *option);
@@ -108,3 +106,17 @@ int opt_seconds(const struct invocation *inv, const struct cli_option *option, i
 		struct error *err);
 /* Operand @index, or @fallback if there are fewer. */
 const char *invocation_operand(const struct invocation *inv, size_t index, const char *fallback);
+
+/*
+ * Sorts @inv->argv into command, options and operands.  It reads on past a mistake and reports
+ * the first, so that -j is honoured wherever it stands.  @inv->entry stays NULL if no command
+ * is named.
+ */
+int parse_words(struct invocation *inv, struct error *err);
+/* Checks the options and the number of operands against the command, and against each other. */
+int parse_check(const struct invocation *inv, struct error *err);
+/* The option that @word ("--name" or "-x") spells, in any command of the table. */
+const struct cli_option *parse_find_option(const struct invocation *inv, const char *word);
+/* Whether @word is the name of @command, or one of its aliases. */
+bool parse_names_command(const char *word, const struct command *command);
+void invocation_free(struct invocation *inv);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/parse.h"
+#include "cli/command.h"
 #include "cli/source.h"
 #include "model/features/goal.h"
 #include "model/packet/gso_type.h"

@@ -1,15 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What main() does in gsoctl and in its helpers: the help, running a command, and its exit status.
+ */
 #include "cli/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
+#include "base/child.h"
 #include "base/log.h"
 #include "base/signals.h"
-#include "cli/help.h"
-#include "cli/parse.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "model/advice/bisect.h"
 #include "output/result.h"
+
+#define USAGE_INDENT (sizeof("Usage: ") - 1)
+
+static void print_folded(const char *text, size_t start, size_t indent)
+{
+	screen_fold(text, (struct screen_margins){ screen_width(STDOUT_FILENO), start, indent },
+		    stdout);
+}
+
+static void print_entry(const char *term, int width, const char *text)
+{
+	AUTO_BUF(lead);
+
+	buf_printf(&lead, "  %-*s ", width, term);
+	fputs(buf_str(&lead), stdout);
+	print_folded(text, lead.len, lead.len);
+}
+
+/* On a terminal, a line that ends within a sentence runs on into the next. */
+static void print_prose(const char *text)
+{
+	const bool refill = screen_width(STDOUT_FILENO);
+	AUTO_BUF(line);
+
+	while (*text) {
+		const size_t len = strcspn(text, "\n");
+		const char *next = text + len + (text[len] != '\0');
+
+		buf_add(&line, text, len);
+		if (refill && len && !strchr(".:", text[len - 1]) && !strchr(" \n", *next)) {
+			buf_puts(&line, " ");
+		} else {
+			print_folded(buf_str(&line), 0, 0);
+			buf_clear(&line);
+		}
+		text = next;
+	}
+}
+
+static void print_options(const struct cli_option *const *options)
+{
+	for (; options && *options; options++) {
+		const struct cli_option *option = *options;
+		AUTO_BUF(spelling);
+
+		if (option->letter)
+			buf_printf(&spelling, "-%c", option->letter);
+		if (option->name[1])
+			buf_printf(&spelling, "%s--%s", option->letter ? ", " : "    ",
+				   option->name);
+		if (option->value)
+			buf_printf(&spelling, " %s", option->value);
+		print_entry(buf_str(&spelling), 27, option->help);
+	}
+}
+
+static void print_overview(const struct table_entry *table)
+{
+	const char *section = "";
+
+	puts("Usage: gsoctl [OPTIONS] [COMMAND [ARGUMENTS]]\n"
+	     "Show, change and explain network offloads.");
+	for (; table->command; table++) {
+		if (!table->section)
+			continue;
+		if (!streq(section, table->section))
+			printf("\n%s:\n", table->section);
+		section = table->section;
+		print_entry(table->command->name, 9, table->command->summary);
+	}
+	puts("\nOptions:");
+	print_options(OPTIONS(&opt_netns, &opt_all_netns, &opt_from));
+	print_options(opt_common);
+	print_prose("\nA selector is a name, a glob or a list of terms: 'eth0,veth*,!kind:bond'.\n"
+		    "See 'gsoctl COMMAND --help' for examples, and gsoctl(8) for the rest.");
+}
+
+void help_print_command(const struct command *command)
+{
+	AUTO_BUF(text);
+
+	buf_printf(&text, "Usage: gsoctl %s%s%s", command->name, *command->usage ? " " : "",
+		   command->usage);
+	print_folded(buf_str(&text), 0, USAGE_INDENT);
+	buf_clear(&text);
+	buf_printf(&text, "%s.", command->summary);
+	if (command->details)
+		buf_printf(&text, "\n\n%s", command->details);
+	print_prose(buf_str(&text));
+	puts("\nOptions:");
+	print_options(command->options);
+	print_options(opt_common);
+	puts("\nExamples:");
+	for (const char *const *example = command->examples; example && *example; example++)
+		printf("  gsoctl %s\n", *example);
+}
+
+static int run_helper(const struct invocation *inv, const char *program, struct error *err)
+{
+	const char *name = inv->entry->command->name;
+	const int errnum = helper_exec(program, inv->argv);
+
+	if (errnum == ENOENT)
+		return fail(err, STATUS_SYSTEM,
+			    "%s needs %s/%s, which is not built or not installed",
+			    streq(name, SINK_TEST_COMMAND) ? "bisect without a COMMAND" : name,
+			    PKGLIBEXECDIR, program);
+	return fail_errno(err, errnum, "cannot run %s/%s", PKGLIBEXECDIR, program);
+}
+
+int helper_run_traffic(const struct invocation *inv, struct error *err)
+{
+	return run_helper(inv, HELPER_TRAFFIC, err);
+}
+
+int helper_run_trace(const struct invocation *inv, struct error *err)
+{
+	return run_helper(inv, HELPER_TRACE, err);
+}
 
 static int report_error(const struct invocation *inv, const struct error *err)
 {
@@ -69,17 +195,11 @@ static void choose_output(struct invocation *inv)
 	const bool lent = inv->child_argv && *inv->child_argv && inv->entry->command->lends_stdout;
 
 	output->stream = lent ? stderr : stdout;
-	output->format = invocation_format(inv);
 	output->file = opt_value(inv, &opt_output_file);
+	if (!opt_given(inv, &opt_quiet) || output->file)
+		output->format = opt_given(inv, &opt_json) ? &format_json : opt_named_format(inv);
 	output->terminal = isatty(fileno(output->stream));
 	output->color = output_is_text(output) && wants_color(opt_value(inv, &opt_color));
-}
-
-static int run_entry(const struct invocation *inv, struct error *err)
-{
-	const struct table_entry *entry = inv->entry;
-
-	return (entry->run ? entry->run : entry->command->run)(inv, err);
 }
 
 static int dispatch(struct invocation *inv, struct error *err)
@@ -94,7 +214,7 @@ static int dispatch(struct invocation *inv, struct error *err)
 		if (inv->entry)
 			help_print_command(inv->entry->command);
 		else
-			help_print_overview(inv->table);
+			print_overview(inv->table);
 		return STATUS_OK;
 	}
 	if (opt_given(inv, &opt_version)) {
@@ -103,9 +223,7 @@ static int dispatch(struct invocation *inv, struct error *err)
 	}
 	if (!inv->entry)
 		inv->entry = inv->table;
-	if (parse_check(inv, err) || invocation_check_format(inv, err))
-		return -1;
-	return run_entry(inv, err);
+	return parse_check(inv, err) ? -1 : (inv->entry->run ?: inv->entry->command->run)(inv, err);
 }
 
 int run_command_line(const struct table_entry *table, char **argv)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/diff.h"
 
+#include "model/advice/diff.h"
 #include "cli/source.h"
+#include "output/device.h"
+#include "output/result.h"
 
 static command_fn run;
 
@@ -19,6 +21,122 @@ const struct command cmd_diff = {
 	.first_operand = WORD_FILE,
 	.later_operands = WORD_FILE,
 };
+
+struct answer {
+	const struct world *a, *b;
+	struct differences differences;
+};
+
+static const char *what_of(const struct difference *difference)
+{
+	static const char *const names[] = {
+		[ASPECT_KERNEL] = "kernel",
+		[ASPECT_NETNS] = "netns",
+		[ASPECT_DEVICE] = "device",
+		[ASPECT_NAME] = "name",
+		[ASPECT_KIND] = "kind",
+		[ASPECT_DRIVER] = "driver",
+		[ASPECT_DRIVER_VERSION] = "driver_version",
+		[ASPECT_FIRMWARE_VERSION] = "firmware_version",
+		[ASPECT_STATE] = "state",
+		[ASPECT_MTU] = "mtu",
+		[ASPECT_MASTER] = "master",
+		[ASPECT_LOWER] = "lower",
+		[ASPECT_ACTIVE] = "active",
+		[ASPECT_QDISC] = "qdisc",
+	};
+
+	return difference->setting ?: names[difference->aspect];
+}
+
+static GETTER(get_netns)
+{
+	cell->text = ROW(difference)->ns ? ROW(difference)->ns->name : NULL;
+}
+
+static GETTER(get_what)
+{
+	cell->text = what_of(row);
+}
+
+static GETTER(get_text)
+{
+	cell->text = MEMBER(struct diff_value).text;
+	cell->absent = MEMBER(struct diff_value).is_number;
+}
+
+static GETTER(get_number)
+{
+	cell->uint = MEMBER(struct diff_value).number;
+	cell->absent = !MEMBER(struct diff_value).is_number;
+}
+
+static const struct column difference_columns[] = {
+	{ "name", NULL, DEVICE_NAME(difference, dev) },
+	{ "netns", NULL, CELL_TEXT, .get = get_netns },
+	{ "what", NULL, CELL_TEXT, .get = get_what },
+	{ "a", NULL, CELL_TEXT, get_text, .argument = offsetof(struct difference, a) },
+	{ "a", NULL, CELL_UINT, get_number, .argument = offsetof(struct difference, a) },
+	{ "b", NULL, CELL_TEXT, get_text, .argument = offsetof(struct difference, b) },
+	{ "b", NULL, CELL_UINT, get_number, .argument = offsetof(struct difference, b) },
+	{ 0 },
+};
+
+static GETTER(get_side)
+{
+	static const struct column columns[] = {
+		{ "hostname", NULL, FIELD_IF_SET(world, hostname) },
+		{ "time", NULL, FIELD_IF_SET(world, time) },
+		{ "kernel", NULL, FIELD_IF_SET(world, release) },
+		{ 0 },
+	};
+
+	cell->sheet = SHEET_OF_ONE(columns, MEMBER(struct world *));
+}
+
+static const struct column diff_columns[] = {
+	{ "a", NULL, CELL_OBJECT, get_side, .argument = offsetof(struct answer, a) },
+	{ "b", NULL, CELL_OBJECT, get_side, .argument = offsetof(struct answer, b) },
+	{ "differences", NULL, LIST(answer, differences, difference_columns) },
+	{ 0 },
+};
+
+static void word_value(struct buf *out, const struct difference *difference,
+		       const struct diff_value *value)
+{
+	enum tone tone;
+
+	if (value->dev)
+		buf_puts(out, device_state_text(value->dev, featset_of(value->bit), &tone));
+	else if (value->is_number)
+		buf_printf(out, "%u", value->number);
+	else if (value->text)
+		buf_puts(out, value->text);
+	else if (difference->aspect == ASPECT_FEATURE)
+		buf_puts(out, "not in that kernel");
+	else
+		buf_puts(out, difference->aspect <= ASPECT_DEVICE ? "absent" : "none");
+}
+
+static void print(const void *row, const struct output *output)
+{
+	const struct answer *answer = row;
+
+	vec_for_each(difference, &answer->differences) {
+		AUTO_BUF(line);
+
+		if (difference->dev)
+			buf_printf(&line, "%s: ", device_label(difference->dev).text);
+		if (difference->aspect == ASPECT_NETNS)
+			buf_printf(&line, "netns %s: ", difference->ns->name ?: ".");
+		else
+			buf_printf(&line, "%s: ", what_of(difference));
+		word_value(&line, difference, &difference->a);
+		buf_puts(&line, " -> ");
+		word_value(&line, difference, &difference->b);
+		output_line(output, "%s", buf_str(&line));
+	}
+}
 
 /* One that was taken with -n, or that holds no other, is compared whatever it is called. */
 static bool is_of_one_netns(const struct world *world)
@@ -72,16 +190,6 @@ static void warn_if_paired(struct warnings *warnings, const struct world *a, con
 							 .detail = pair[1]->name });
 }
 
-/* The document has one list of warnings.  Both sessions have printed theirs. */
-static void gather_warnings(struct session *into, struct session *from)
-{
-	session_warn_left_out(from);
-	session_warn_left_out(into);
-	into->warnings.listener = NULL;
-	vec_for_each(warning, &from->warnings.list)
-		warnings_add(&into->warnings, *warning);
-}
-
 /* @path names @other.  If that tried to reach every namespace, it has warnings of its own. */
 static void warn_uncompared(struct warnings *warnings, const struct world *world,
 			    const struct world *other, const char *path)
@@ -101,7 +209,7 @@ static int run(const struct invocation *inv, struct error *err)
 	const char *second = invocation_operand(inv, 1, options.snapshot);
 	AUTO_SESSION(a);
 	AUTO_SESSION(b);
-	struct diff_answer answer = { .a = &a.world, .b = &b.world };
+	struct answer answer = { .a = &a.world, .b = &b.world };
 	bool differs;
 
 	if (options.snapshot && inv->operands.len > 1)
@@ -123,8 +231,13 @@ static int run(const struct invocation *inv, struct error *err)
 	warn_uncompared(&b.warnings, &a.world, &b.world, second);
 	warn_uncompared(&b.warnings, &b.world, &a.world, inv->operands.at[0]);
 	warn_if_paired(&b.warnings, &a.world, &b.world);
-	gather_warnings(&b, &a);
-	output_write(&inv->output, &(struct result){ diff_columns, &answer, diff_print, &b });
+	/* The document has one list of warnings.  Both sessions have printed theirs. */
+	session_warn_left_out(&a);
+	session_warn_left_out(&b);
+	b.warnings.listener = NULL;
+	vec_for_each(warning, &a.warnings.list)
+		warnings_add(&b.warnings, *warning);
+	output_write(&inv->output, &(struct result){ diff_columns, &answer, print, &b });
 	differs = answer.differences.len;
 	diff_free(&answer.differences);
 	return differs ? STATUS_NO : STATUS_OK;

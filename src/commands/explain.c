@@ -112,7 +112,7 @@ static void print_finding(const struct finding *finding, size_t repeats,
 {
 	const bool settled =
 		finding->reason == REASON_AS_REQUESTED || finding->reason == REASON_FIXED;
-	CLEANUP(strings_free) struct strings fix = { 0 };
+	AUTO_STRINGS(fix);
 	AUTO_BUF(sentence);
 	AUTO_BUF(others);
 

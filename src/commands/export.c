@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/export.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/signals.h"
 #include "change/safety.h"
 #include "cli/source.h"
+#include "formats/manager_files.h"
 #include "formats/policy.h"
 #include "formats/site.h"
 #include "output/finding.h"
+#include "output/result.h"
 #include "session/sections.h"
 
 static command_fn run;
@@ -47,6 +49,209 @@ const struct command cmd_export = {
 	.later_operands = WORD_FILE,
 };
 
+struct answer {
+	struct site site;
+	struct export export;
+	struct manager_files files;
+	const char *directory;	/* where the files have been written, if anywhere */
+	struct strings removed; /* from there: the files of an earlier export */
+};
+
+/* Whether all that the policy asks for is left out. */
+static bool is_refused(const struct answer *answer)
+{
+	return !answer->files.len && !export_is_complete(&answer->export);
+}
+
+static const char *const code_names[] = {
+	[OMISSION_NETNS] = "netns",
+	[OMISSION_SELECTOR] = "selector",
+	[OMISSION_EXCLUSION] = "exclusion",
+	[OMISSION_STACK] = "stack",
+	[OMISSION_OVERLAP] = "overlap",
+	[OMISSION_SETTING] = "setting",
+	[OMISSION_VALUE] = "value",
+	[OMISSION_MINOR_MEMBERS] = "minor-members",
+	[OMISSION_TWIN] = "twin",
+	[OMISSION_EARLIER_FILE] = "earlier-file",
+	[OMISSION_LATER_FILE] = "later-file",
+	[OMISSION_NO_DEFINITION] = "no-definition",
+	[OMISSION_OUTDATED] = "outdated",
+	[OMISSION_NAMED_BY_FILE] = "named-by-file",
+};
+
+static void word_term(struct buf *out, const struct term *term)
+{
+	static const char *const prefixes[TERM_MALFORMED + 1] = {
+		[TERM_KIND] = "kind:",
+		[TERM_DRIVER] = "driver:",
+		[TERM_MAC] = "mac:",
+	};
+
+	if (term->type == TERM_ALL || term->type == TERM_DEFAULT_ROUTE)
+		buf_puts(out, term->type == TERM_ALL ? "all" : "route:default");
+	else
+		buf_printf(out, "%s%s", prefixes[term->type] ?: "", term->value);
+}
+
+/* What would be needed, after "left out: ". */
+static void word_lack(struct buf *out, const struct omission *omission, const char *otherwise)
+{
+	if (omission->newer_key)
+		buf_printf(out, "it takes %s=, which only a newer systemd has",
+			   omission->newer_key);
+	else
+		buf_puts(out, otherwise);
+	if (omission->group)
+		buf_printf(out, "; '%s = %s' can be exported, and covers it", omission->group,
+			   on_off(omission->on));
+}
+
+static void word(struct buf *out, const struct omission *omission)
+{
+	const struct section *section = omission->section;
+	const char *setting = omission->setting;
+
+	if (section)
+		buf_printf(out, "%s:%u: ", section->file, section->line);
+	if (omission->term)
+		word_term(out, omission->term);
+	else if (section)
+		buf_puts(out, section->selector.text);
+	buf_puts(out, ": ");
+	switch (omission->code) {
+	case OMISSION_NETNS:
+		buf_puts(out, "left out: the manager does not work in another namespace");
+		break;
+	case OMISSION_SELECTOR:
+		buf_puts(out, "left out: ");
+		word_lack(out, omission, "the manager cannot select devices by that");
+		break;
+	case OMISSION_NAMED_BY_FILE:
+		buf_puts(
+			out,
+			"left out: udev applies only the .link file that gives this name; put the settings there");
+		break;
+	case OMISSION_EARLIER_FILE:
+		buf_printf(out, "left out where %s matches, since udev applies only that file; %s",
+			   omission->file->path,
+			   omission->file->netplan_id ? "'export netplan' can add to it"
+						      : "put the settings there");
+		break;
+	case OMISSION_LATER_FILE:
+		buf_printf(
+			out,
+			"left out: it could take a device from %s; give that file a number below 98",
+			omission->file->path);
+		break;
+	case OMISSION_NO_DEFINITION:
+		buf_puts(
+			out,
+			"left out: netplan has generated no .link file for this Ethernet card alone, and to add one would change more than offloads; use 'export link'");
+		break;
+	case OMISSION_OUTDATED:
+		buf_printf(
+			out,
+			"left out: netplan's files have changed since it generated %s; run 'netplan generate' first",
+			omission->file->path);
+		break;
+	case OMISSION_EXCLUSION:
+		buf_puts(out,
+			 "left out: exclusions are not exported; name the devices that are meant");
+		break;
+	case OMISSION_STACK:
+		buf_puts(out, "stack is left out: the manager sets only the device itself");
+		break;
+	case OMISSION_OVERLAP:
+		buf_puts(out, "a device that also matches ");
+		word_term(out, omission->other);
+		buf_puts(out, " does not get the settings for that, since udev applies one file");
+		break;
+	case OMISSION_SETTING:
+		buf_printf(out, "%s is left out: ", setting);
+		word_lack(out, omission, "the manager has no such setting");
+		break;
+	case OMISSION_VALUE:
+		buf_printf(
+			out,
+			"%s is left out: the manager takes only a number from 1 to the kernel's default",
+			setting);
+		break;
+	case OMISSION_MINOR_MEMBERS:
+		buf_printf(
+			out,
+			"%s is set without the variants that the manager does not know, which 'gsoctl check' may list",
+			setting);
+		break;
+	case OMISSION_TWIN:
+		buf_printf(out, "the kernel will give %s the same value as gso_max_size", setting);
+		break;
+	}
+}
+
+static void log_omissions(const struct answer *answer)
+{
+	vec_for_each(omission, &answer->export.omissions) {
+		AUTO_BUF(text);
+
+		word(&text, omission);
+		log_line("%s%s", export_omission_is_minor(omission) ? "note: " : "",
+			 buf_str(&text));
+	}
+}
+
+static GETTER(get_minor)
+{
+	cell->flag = export_omission_is_minor(row);
+}
+
+static GETTER(get_text)
+{
+	word(&cell->own, row);
+}
+
+static const struct column omission_columns[] = {
+	{ "code", NULL, ENUM_FIELD(omission, code, code_names) },
+	{ "setting", NULL, FIELD(omission, setting) },
+	{ "minor", NULL, CELL_BOOL, .get = get_minor },
+	{ "text", NULL, CELL_TEXT, .get = get_text },
+	{ 0 },
+};
+
+static const struct column file_columns[] = {
+	{ "name", NULL, FIELD(manager_file, name) },
+	{ "text", NULL, FIELD(manager_file, text) },
+	{ 0 },
+};
+
+static const struct column columns[] = {
+	{ "files", NULL, LIST(answer, files, file_columns) },
+	{ "removed", NULL, FIELD(answer, removed) },
+	{ "omissions", NULL, LIST(answer, export.omissions, omission_columns) },
+	{ 0 },
+};
+
+static void print(const void *row, const struct output *output)
+{
+	const struct answer *answer = row;
+
+	vec_for_each(file, &answer->files) {
+		if (answer->directory)
+			output_line(output, "%s/%s", answer->directory, file->name);
+		else
+			fprintf(output->stream, "%s%s", file == answer->files.at ? "" : "\n",
+				file->text);
+	}
+	if (answer->directory && is_refused(answer))
+		log_line("nothing is exported, so %s is as it was", answer->directory);
+	vec_for_each(name, &answer->removed)
+		log_line("removed %s/%s, which an earlier export wrote", answer->directory, *name);
+	if (!answer->directory && answer->files.len > 1)
+		log_line(
+			"warning: these are %zu files, which do not work as one; --directory writes each",
+			answer->files.len);
+}
+
 static int choose_manager(const char *word, enum manager *manager, struct error *err)
 {
 	for (*manager = 0; *manager < MANAGER_COUNT; (*manager)++)
@@ -56,7 +261,7 @@ static int choose_manager(const char *word, enum manager *manager, struct error 
 		    word);
 }
 
-static bool is_stale(const struct export_answer *answer, const char *name)
+static bool is_stale(const struct answer *answer, const char *name)
 {
 	if (!manager_files_owns(answer->export.manager, name))
 		return false;
@@ -67,7 +272,7 @@ static bool is_stale(const struct export_answer *answer, const char *name)
 }
 
 /* A file of an earlier export would keep in force what the policy no longer says. */
-static int find_stale(struct export_answer *answer, struct error *err)
+static int find_stale(struct answer *answer, struct error *err)
 {
 	DIR *directory = opendir(answer->directory);
 
@@ -80,7 +285,7 @@ static int find_stale(struct export_answer *answer, struct error *err)
 	return 0;
 }
 
-static int store(struct export_answer *answer, struct error *err)
+static int store(struct answer *answer, struct error *err)
 {
 	/* netplan complains of a file that others can read. */
 	const mode_t mode = answer->export.manager == MANAGER_NETPLAN ? 0600 : 0644;
@@ -105,7 +310,7 @@ static int store(struct export_answer *answer, struct error *err)
  * Joined into one file, several would give their settings to the wrong devices.  The two of one
  * predictable name are harmless: together they match the card once it has been renamed.
  */
-static int refuse_joining(const struct export_answer *answer, const struct output *output,
+static int refuse_joining(const struct answer *answer, const struct output *output,
 			  struct error *err)
 {
 	const size_t harmless = answer->export.units.len == 1 ? 2 : 1;
@@ -119,7 +324,7 @@ static int refuse_joining(const struct export_answer *answer, const struct outpu
 		    answer->files.len);
 }
 
-static int read_site(struct export_answer *answer, struct session *machine, struct error *err)
+static int read_site(struct answer *answer, struct session *machine, struct error *err)
 {
 	struct site *site = &answer->site;
 	AUTO_DEVICES(devices);
@@ -136,7 +341,7 @@ static int read_site(struct export_answer *answer, struct session *machine, stru
 	return 0;
 }
 
-static void answer_free(struct export_answer *answer)
+static void answer_free(struct answer *answer)
 {
 	export_free(&answer->export);
 	site_free(&answer->site);
@@ -144,8 +349,7 @@ static void answer_free(struct export_answer *answer)
 	strings_free(&answer->removed);
 }
 
-/* The files are for the next boot, so the policy is not read by the running kernel's features. */
-/* An export's policy is read with the names of any kernel, whose bits are not this one's. */
+/* Its files are for the next boot, so an export reads the policy with the bits of @any kernel. */
 static struct goal in_terms_of(const struct catalog *here, const struct catalog *any,
 			       const struct goal *goal)
 {
@@ -196,7 +400,7 @@ static int run(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(policy_free) struct policy policy = { 0 };
 	CLEANUP(answer_free)
-	struct export_answer answer = { .directory = opt_value(inv, &opt_directory) };
+	struct answer answer = { .directory = opt_value(inv, &opt_directory) };
 	AUTO_SESSION(session);
 	AUTO_SESSION(machine);
 
@@ -213,11 +417,10 @@ static int run(const struct invocation *inv, struct error *err)
 	manager_files_write(&answer.export, &answer.files);
 	if (!answer.directory && refuse_joining(&answer, &inv->output, err))
 		return -1;
-	if (answer.directory && !export_is_refused(&answer) && store(&answer, err))
+	if (answer.directory && !is_refused(&answer) && store(&answer, err))
 		return -1;
 	if (inv->output.format)
-		export_log_omissions(&answer);
-	output_write(&inv->output,
-		     &(struct result){ export_columns, &answer, export_print, &session });
+		log_omissions(&answer);
+	output_write(&inv->output, &(struct result){ columns, &answer, print, &session });
 	return export_is_complete(&answer.export) ? STATUS_OK : STATUS_NO;
 }

@@ -1,30 +1,24 @@
 libgsoctl_a_SOURCES += \
-	src/commands/apply.c \
-	src/commands/bench.c \
 	src/commands/bisect.c \
+	src/commands/change.c \
+	src/commands/change.h \
 	src/commands/check.c \
 	src/commands/decode.c \
 	src/commands/diff.c \
+	src/commands/diff.h \
 	src/commands/doctor.c \
-	src/commands/ethtool/alias.c \
-	src/commands/ethtool/alias.h \
-	src/commands/ethtool/set.c \
-	src/commands/ethtool/show.c \
-	src/commands/ethtool/verb.c \
-	src/commands/ethtool/verb.h \
+	src/commands/ethtool.c \
+	src/commands/ethtool.h \
 	src/commands/explain.c \
 	src/commands/export.c \
+	src/commands/export.h \
 	src/commands/get.c \
 	src/commands/gso.c \
+	src/commands/measure.c \
 	src/commands/measure.h \
 	src/commands/monitor.c \
 	src/commands/path.c \
-	src/commands/probe.c \
 	src/commands/save.c \
-	src/commands/selftest.c \
-	src/commands/set.c \
 	src/commands/show.c \
-	src/commands/sink.c \
-	src/commands/sink_test.c \
-	src/commands/snapshot.c \
-	src/commands/trace.c
+	src/commands/show.h \
+	src/commands/snapshot.c

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+
 #include "base/text.h"
 #include "cli/source.h"
+#include "formats/json_write.h"
 #include "model/features/feature.h"
 #include "model/features/finding.h"
 #include "output/device.h"
-#include "output/feature_map.h"
 #include "session/session.h"
 
 static const struct cli_option opt_all = {
@@ -59,7 +60,7 @@ struct answer {
 	struct featset shown;			 /* in JSON, and with --all */
 	limit_set limits;			 /* with --all */
 	struct VEC(struct shown_column) columns; /* in the tree */
-	struct strings words;			 /* of -o, which headings point into */
+	char *words;				 /* of -o, which headings point into */
 	uint32_t attributes;			 /* those among the columns */
 	struct featset named;			 /* the features that were named one by one */
 	struct featset summed;			 /* the two families, if TSO was named as a whole */
@@ -88,25 +89,16 @@ static const struct {
 	{ "GSO-PARTIAL", F(GSO_PARTIAL) },
 };
 
+/* The column's argument is an offset in struct link. */
 static GETTER(get_link_number)
 {
-	cell->uint = MEMBER(uint32_t);
-	cell->null = ROW(link)->limits_assumed;
+	const struct link *link = &ROW(line)->dev->link;
+
+	cell->uint = *(const uint32_t *)((const char *)link + column->argument);
+	cell->null = link->limits_assumed;
 }
 
-static GETTER(get_link)
-{
-	static const struct column link_columns[] = {
-		{ "mtu", NULL, CELL_UINT, get_link_number, .argument = offsetof(struct link, mtu) },
-		{ "gso_max_segs", NULL, CELL_UINT, get_link_number,
-		  .argument = offsetof(struct link, gso_max_segs) },
-		{ "gso_max_size", NULL, CELL_UINT, get_link_number,
-		  .argument = offsetof(struct link, gso_max_size) },
-		{ 0 },
-	};
-
-	cell->sheet = SHEET_OF_ONE(link_columns, &ROW(line)->dev->link);
-}
+#define LINK_NUMBER(member) CELL_UINT, get_link_number, .argument = offsetof(struct link, member)
 
 static GETTER(get_limit)
 {
@@ -153,20 +145,39 @@ static const void *line_at(const void *answer, size_t index)
 	return &line;
 }
 
+/* These are most of a document, and neighbours are mostly alike, so the last ones are kept. */
 static GETTER(get_features)
 {
-	cell->text = feature_map_json(ROW(line)->dev, ROW(line)->answer->shown);
-}
+	static char text[FEATURES_MAX * (FEATURE_NAME_SIZE + 64)];
+	static struct feature_state last;
+	const struct device *dev = ROW(line)->dev;
+	struct jw jw = { 0 };
 
-static void name_features(const struct device *dev, struct featset features, struct cell *cell)
-{
-	featset_for_each(bit, featset_and(features, device_catalog(dev)->named))
-		vec_push(&cell->own_texts, xstrdup(device_catalog(dev)->name[bit]));
+	cell->text = text;
+	if (*text && feature_state_equal(&last, &dev->features))
+		return;
+	last = dev->features;
+	jw.stream = fmemopen(text, sizeof(text), "w");
+	if (!jw.stream)
+		fatal_out_of_memory();
+	jw_object(&jw, NULL);
+	featset_for_each(bit, ROW(line)->answer->shown) {
+		jw_object(&jw, device_catalog(dev)->name[bit]);
+		jw_bool(&jw, "active", featset_has(last.active, bit));
+		jw_bool(&jw, "requested", featset_has(last.wanted, bit));
+		jw_bool(&jw, "fixed", !featset_has(last.hw, bit));
+		jw_object_end(&jw);
+	}
+	jw_object_end(&jw);
+	fclose(jw.stream);
 }
 
 static GETTER(get_mask)
 {
-	name_features(row, MEMBER(struct featset), cell);
+	const struct catalog *catalog = device_catalog(row);
+
+	featset_for_each(bit, featset_and(MEMBER(struct featset), catalog->named))
+		vec_push(&cell->own_texts, xstrdup(catalog->name[bit]));
 }
 
 #define MASK(name)                                                                                 \
@@ -193,12 +204,6 @@ static GETTER(get_masks)
 static bool shows(const struct line *line, enum attribute attribute)
 {
 	return line->answer->attributes & BIT(attribute);
-}
-
-static GETTER(get_mtu)
-{
-	cell->uint = ROW(line)->dev->link.mtu;
-	cell->null = ROW(line)->dev->link.limits_assumed;
 }
 
 static GETTER(get_driver)
@@ -242,7 +247,7 @@ static GETTER(get_active)
 
 static const struct column attribute_columns[ATTRIBUTE_COUNT] = {
 	[ATTRIBUTE_KIND] = { DEVICE_KIND(line, dev) },
-	[ATTRIBUTE_MTU] = { NULL, "MTU", CELL_UINT, .get = get_mtu },
+	[ATTRIBUTE_MTU] = { NULL, "MTU", LINK_NUMBER(mtu) },
 	[ATTRIBUTE_DRIVER] = { NULL, "DRIVER", CELL_TEXT, .get = get_driver },
 	[ATTRIBUTE_PEER] = { NULL, "PEER", CELL_TEXT, .get = get_peer },
 	[ATTRIBUTE_ACTIVE] = { NULL, "ACTIVE", CELL_TEXTS, get_active, .joiner = "," },
@@ -253,7 +258,9 @@ static GETTER(get_devices)
 	static const struct column device_columns[] = {
 		{ DEVICE_KEYS(line, dev) },
 		{ DEVICE_KIND(line, dev) },
-		{ "link", NULL, CELL_MEMBERS, .get = get_link },
+		{ "mtu", NULL, LINK_NUMBER(mtu) },
+		{ "gso_max_segs", NULL, LINK_NUMBER(gso_max_segs) },
+		{ "gso_max_size", NULL, LINK_NUMBER(gso_max_size) },
 		{ "limits", NULL, CELL_OBJECT, .get = get_limits },
 		{ "lowers", NULL, CELL_TEXTS, .get = get_lowers },
 		{ "driver", NULL, CELL_TEXT, .get = get_driver },
@@ -290,7 +297,7 @@ static GETTER(get_state)
 			device_state_text(ROW(line)->dev, featset_of(ROW(line)->bit), &cell->tone);
 }
 
-/* The masks that keep a feature, or gate it behind tx-gso-partial. */
+/* The masks that keep a feature, or allow it only with tx-gso-partial. */
 static GETTER(get_keepers)
 {
 	const struct device *dev = ROW(line)->dev;
@@ -376,7 +383,7 @@ static GETTER(get_shown)
 	qualify_tso(ROW(line)->dev, shown->main, cell);
 }
 
-static void print_gated(const struct device *dev, const struct output *output)
+static void print_partial(const struct device *dev, const struct output *output)
 {
 	AUTO_BUF(names);
 
@@ -405,7 +412,7 @@ static void print_tree(const void *row, const struct output *output)
 	vec_push(&table, (struct column){ 0 });
 	table_print(&SHEET_OF(table.at, &lines), output);
 	vec_for_each(dev, &answer->devices)
-		print_gated(*dev, output);
+		print_partial(*dev, output);
 	vec_free(&table);
 	vec_free(&lines);
 }
@@ -472,17 +479,6 @@ static int add_column(struct answer *answer, const char *word, struct error *err
 	return add_setting(answer, word, err);
 }
 
-static int add_columns(struct answer *answer, const char *list, struct error *err)
-{
-	char *rest = xstrdup(list);
-
-	vec_push(&answer->words, rest);
-	while (rest)
-		if (add_column(answer, strsep(&rest, ","), err))
-			return -1;
-	return 0;
-}
-
 static int choose_columns(const struct invocation *inv, struct answer *answer, struct error *err)
 {
 	const char *list = opt_value(inv, &opt_columns);
@@ -497,7 +493,11 @@ static int choose_columns(const struct invocation *inv, struct answer *answer, s
 	for (size_t i = 1; i < inv->operands.len; i++)
 		if (add_setting(answer, inv->operands.at[i], err))
 			return -1;
-	return list ? add_columns(answer, list + extends, err) : 0;
+	answer->words = list ? xstrdup(list + extends) : NULL;
+	for (char *rest = answer->words; rest;)
+		if (add_column(answer, strsep(&rest, ","), err))
+			return -1;
+	return 0;
 }
 
 /* The tree also has the devices below those that were selected. */
@@ -527,7 +527,7 @@ static void answer_free(struct answer *answer)
 {
 	devices_free(&answer->devices);
 	vec_free(&answer->columns);
-	strings_free(&answer->words);
+	free(answer->words);
 }
 
 static int run(const struct invocation *inv, struct error *err)

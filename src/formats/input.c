@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/error.h"
-
 static int too_large(const struct input *input, struct error *err)
 {
 	return fail(err, STATUS_USAGE, "%s: larger than the limit of %zu MiB", input->name,
@@ -79,4 +77,78 @@ void input_close(struct input *input)
 	if (input->stream && input->stream != stdin)
 		fclose(input->stream);
 	input->stream = NULL;
+}
+
+/* A table ends with a zeroed one.  No text grows. */
+struct rewrite {
+	const char *from, *to;
+};
+
+/* A mailbox may mix encodings, so other escapes stay: "size=1448" must not lose its "=14". */
+static const struct rewrite quoted_printable[] = {
+	{ "=3D", "=" },	     { "=\n", "" },	{ "=\r\n", "" }, { "=20\n", "\n" },
+	{ "=20\r\n", "\n" }, { "=C2=A0", " " }, { 0 },
+};
+
+static const struct rewrite markup[] = {
+	{ "\r\n", "\n" },
+	{ "\r", "\n" },
+	{ "#012", "\n" }, /* rsyslog */
+	{ "#011", "\t" },
+	{ "\\x0a", "\n" },	/* /dev/kmsg */
+	{ "\xc2\xa0", " " },	/* a no-break space */
+	{ "\xe2\x80\x8b", "" }, /* a zero-width space */
+	{ "\xef\xbb\xbf", "" }, /* a byte-order mark */
+	{ "**", "" },		/* bold, in Markdown */
+	{ 0 },
+};
+
+static void rewrite_all(char *text, const struct rewrite *table)
+{
+	char firsts[ARRAY_SIZE(markup)] = "", *out = text;
+
+	for (size_t i = 0; table[i].from; i++)
+		firsts[i] = *table[i].from;
+	while (*text) {
+		const size_t plain = strcspn(text, firsts);
+		const struct rewrite *rule = table;
+
+		memmove(out, text, plain);
+		out += plain;
+		text += plain;
+		while (rule->from && !skip_prefix(text, rule->from))
+			rule++;
+		if (rule->from) {
+			out = mempcpy(out, rule->to, strlen(rule->to));
+			text += strlen(rule->from);
+		} else if (*text) {
+			*out++ = *text++;
+		}
+	}
+	*out = '\0';
+}
+
+void input_unwrap(struct input *input, char *lines)
+{
+	bool in_margin = true;
+	char *out = lines;
+
+	if (strstr(lines, "caps=3D(") || strstr(lines, "len=3D") ||
+	    strstr(lines, "Encoding: quoted-printable"))
+		input->is_quoted_printable = true;
+	if (input->is_quoted_printable)
+		rewrite_all(lines, quoted_printable);
+	rewrite_all(lines, markup);
+	for (const char *at = lines; *at;) {
+		if (at[0] == '\033' && at[1] == '[') {
+			at += 2 + strspn(at + 2, "0123456789;?");
+			at += *at >= '@';
+		} else if (in_margin && strchr(" \t>|`", *at)) {
+			at++;
+		} else {
+			in_margin = *at == '\n';
+			*out++ = *at++;
+		}
+	}
+	*out = '\0';
 }

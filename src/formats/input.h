@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading the files that users name. */
+/* Reading the files that users name, as people really save or paste them. */
 #pragma once
 
 #include <stdio.h>
@@ -13,9 +13,9 @@ struct input {
 	const char *name; /* for messages */
 	uint64_t size;	  /* 0 unless it is a regular file */
 	uint64_t consumed;
-	uint64_t
-		kept; /* these bytes do not count towards INPUT_MAX: the reader has its own limit */
-	size_t lines_skipped; /* before what is left of @stream */
+	uint64_t kept; /* bytes that do not count towards INPUT_MAX: the reader has its own limit */
+	size_t lines_skipped;	  /* before what is left of @stream */
+	bool is_quoted_printable; /* input_unwrap() has met such text */
 };
 
 /* "-" is stdin.  A file that is known to be over INPUT_MAX is refused before it is read. */
@@ -30,3 +30,9 @@ int input_check(const struct input *input, struct error *err);
 /* Fails if @bytes, which were read from it, hold a NUL, as UTF-16 and binary files do. */
 int input_check_text(const struct input *input, const void *bytes, size_t len, struct error *err);
 void input_close(struct input *input);
+
+/*
+ * Rids whole lines of what mailers, loggers, browsers and terminals add, in place: encodings,
+ * colours, invisible characters and each line's margin.  Lines then end with \n.
+ */
+void input_unwrap(struct input *input, char *lines);

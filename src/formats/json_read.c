@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * yajl turns a chunk of the input into a queue of tokens, which the cursor then walks.  yajl
- * limits nothing, and lets repeated keys, NULs and ill-formed Unicode pass; we check those.
+ * yajl turns a chunk of the input into a queue of tokens, which the cursor then walks.  yajl limits
+ * nothing, and lets repeated keys and NULs pass, so those are checked here.
  */
 #include "formats/json_read.h"
 
@@ -10,7 +10,6 @@
 
 #include "base/alloc.h"
 #include "base/library.h"
-#include "base/text.h"
 
 /* clang-format off */
 #define FUNCTIONS(X) \
@@ -29,10 +28,10 @@ DEFINE_LIBRARY(lib, "libyajl.so.2", FUNCTIONS)
 /* For the keys of all the objects that are open at once. */
 #define KEYS_MAX ((size_t)1 << 20)
 #define DEPTH_MAX 2048
-#define NOT_UTF8 "invalid UTF-8; the file must be saved as UTF-8 text"
 
 struct token {
 	enum token_type type;
+	bool is_key;
 	uint32_t offset; /* in the chunk */
 	long long integer;
 	uint32_t text, len; /* in reader->texts */
@@ -52,18 +51,10 @@ struct json_reader {
 	struct buf texts;
 	size_t next;
 
-	/* An escape, and a pair of them, may span two chunks. */
-	char escape[sizeof("\\uXXXX")];
-	size_t escape_len;
-	bool in_pair;
-
 	/* The keys so far of the open objects, outermost first, each with its NUL. */
 	struct buf keys;
 	struct VEC(const char *) sorted_keys;
-	struct {
-		size_t first_key;
-		bool is_object, after_key;
-	} open[DEPTH_MAX];
+	size_t first_key[DEPTH_MAX];
 	unsigned int depth;
 };
 
@@ -123,6 +114,15 @@ static int on_string(void *context, const unsigned char *text, size_t len)
 	return enqueue(reader, (struct token){ TOKEN_STRING, .text = start, .len = (uint32_t)len });
 }
 
+static int on_key(void *context, const unsigned char *text, size_t len)
+{
+	struct json_reader *reader = context;
+
+	on_string(reader, text, len);
+	vec_last(&reader->queue)->is_key = true;
+	return true;
+}
+
 static int on_object(void *reader)
 {
 	return enqueue(reader, (struct token){ .type = TOKEN_OBJECT });
@@ -163,7 +163,9 @@ static int syntax_error(struct json_reader *reader)
 	const size_t offset = lib.yajl_get_bytes_consumed(reader->parser);
 
 	if (strstr(text, "UTF8"))
-		return malformed(reader, offset, "a string holds " NOT_UTF8);
+		return malformed(
+			reader, offset,
+			"a string holds invalid UTF-8; the file must be saved as UTF-8 text");
 	return malformed(reader, offset, "%.*s", (int)strcspn(text, "\n"), text);
 }
 
@@ -179,27 +181,6 @@ static int parse_end(struct json_reader *reader)
 	return fail(&reader->fault, STATUS_USAGE,
 		    "%s: the %s is truncated, after %" PRIu64 " bytes", reader->input->name,
 		    reader->what, reader->input->consumed);
-}
-
-/* yajl makes up a character for a high surrogate that no low one follows. */
-static int check_surrogates(struct json_reader *reader)
-{
-	for (size_t i = 0; i < reader->chunk_len; i++) {
-		unsigned long half = 0;
-
-		if (reader->escape_len || reader->chunk[i] == '\\') {
-			reader->escape[reader->escape_len++] = (char)reader->chunk[i];
-			if (reader->escape_len < (reader->escape[1] == 'u' ? 6 : 2))
-				continue;
-			if (reader->escape[1] == 'u')
-				half = strtoul(reader->escape + 2, NULL, 16) & 0xfc00;
-			reader->escape_len = 0;
-		}
-		if (reader->in_pair != (half == 0xdc00))
-			return malformed(reader, i, "a string holds half of a surrogate pair");
-		reader->in_pair = half == 0xd800;
-	}
-	return 0;
 }
 
 static int parse_chunk(struct json_reader *reader)
@@ -224,35 +205,6 @@ static int parse_chunk(struct json_reader *reader)
 	if (reader->largest_block > TOKEN_MAX)
 		return malformed(reader, 0, "a string or a number reaches the limit of %zu KiB",
 				 TOKEN_MAX >> 10);
-	return check_surrogates(reader);
-}
-
-static int take_string(struct json_reader *reader, const struct token *token, bool is_key)
-{
-	const char *text = reader->texts.data + token->text;
-	uint32_t code;
-
-	for (size_t at = 0, len; at < token->len; at += len) {
-		len = text_decode_utf8(text + at, &code);
-		if (!len || !code)
-			return malformed(reader, token->offset, "a string holds %s",
-					 len ? "\\u0000" : NOT_UTF8);
-	}
-	if (is_key)
-		buf_add(&reader->keys, text, token->len + 1);
-	if (reader->keys.len > KEYS_MAX)
-		return malformed(reader, token->offset,
-				 "an object's keys exceed the limit of %zu MiB", KEYS_MAX >> 20);
-	return 0;
-}
-
-static int enter(struct json_reader *reader, const struct token *token)
-{
-	if (reader->depth == DEPTH_MAX)
-		return malformed(reader, token->offset, "maximum parsing depth reached");
-	reader->open[reader->depth].first_key = reader->keys.len;
-	reader->open[reader->depth].is_object = token->type == TOKEN_OBJECT;
-	reader->open[reader->depth++].after_key = false;
 	return 0;
 }
 
@@ -263,7 +215,7 @@ static int compare_keys(const void *a, const void *b)
 
 static int leave(struct json_reader *reader, const struct token *token)
 {
-	const size_t first = reader->open[--reader->depth].first_key;
+	const size_t first = reader->first_key[--reader->depth];
 	__typeof__(reader->sorted_keys) *sorted = &reader->sorted_keys;
 	struct buf *keys = &reader->keys;
 
@@ -281,25 +233,24 @@ static int leave(struct json_reader *reader, const struct token *token)
 
 static int take(struct json_reader *reader, const struct token *token)
 {
-	bool is_key = false;
+	const char *text = buf_str(&reader->texts) + token->text;
 
 	reader->begun = true;
-	/* In an object, keys and values take turns. */
-	if (reader->depth && reader->open[reader->depth - 1].is_object) {
-		is_key = !reader->open[reader->depth - 1].after_key;
-		reader->open[reader->depth - 1].after_key = is_key;
-	}
-	switch (token->type) {
-	case TOKEN_STRING:
-		return take_string(reader, token, is_key);
-	case TOKEN_OBJECT:
-	case TOKEN_ARRAY:
-		return enter(reader, token);
-	case TOKEN_END:
+	if (token->type == TOKEN_END)
 		return leave(reader, token);
-	default:
-		return 0;
+	if (token->type == TOKEN_OBJECT || token->type == TOKEN_ARRAY) {
+		if (reader->depth == DEPTH_MAX)
+			return malformed(reader, token->offset, "maximum parsing depth reached");
+		reader->first_key[reader->depth++] = reader->keys.len;
 	}
+	if (token->type == TOKEN_STRING && strlen(text) < token->len)
+		return malformed(reader, token->offset, "a string holds \\u0000");
+	if (token->is_key)
+		buf_add(&reader->keys, text, token->len + 1);
+	if (reader->keys.len > KEYS_MAX)
+		return malformed(reader, token->offset,
+				 "an object's keys exceed the limit of %zu MiB", KEYS_MAX >> 20);
+	return 0;
 }
 
 /* False, and TOKEN_END, after a fault or at the end of the input. */
@@ -372,7 +323,7 @@ struct json_reader *json_open(struct input *input, const char *what, struct erro
 		.yajl_double = on_real,
 		.yajl_string = on_string,
 		.yajl_start_map = on_object,
-		.yajl_map_key = on_string,
+		.yajl_map_key = on_key,
 		.yajl_end_map = on_end,
 		.yajl_start_array = on_array,
 		.yajl_end_array = on_end,

@@ -19,8 +19,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "formats/kernel_log_reports.h"
-#include "formats/paste_clean.h"
+#include "formats/kernel_log_marks.h"
+#include "model/net/release.h"
 
 #define PIECE_SIZE ((size_t)64 << 10)
 #define REPORTS_MAX 100000
@@ -34,7 +34,229 @@
 /* A pipe that never pauses is answered after this many marks. */
 #define MARKS_HELD 10000
 
+#define DUMP_MARKS (BIT(MARK_LENGTHS) | BIT(MARK_GSO) | BIT(MARK_STATE) | BIT(MARK_DEVICE))
+#define WARNING_MARKS (BIT(MARK_CAPS) | BIT(MARK_HEADING))
+#define TRAILING_MARKS (BIT(MARK_TASK) | BIT(MARK_TRACE))
+
+/*
+ * Before 5.3, a bad-offload warning describes the packet in its own line:
+ *	WARNING: CPU: 1 PID: 0 at net/core/dev.c:2222 skb_warn_bad_offload+0xcd/0xda()
+ *	igb: caps=(0x..., 0x...) len=2962 data_len=0 gso_size=1448 gso_type=1 ip_summed=0
+ * Later kernels dump the packet first, as they also do after "hw csum failure":
+ *	skb len=2842 headroom=78 headlen=1442 tailroom=0
+ *	shinfo(txflags=0 nr_frags=0 gso(size=1400 type=393216 segs=2))
+ *	csum(0x0 ip_summed=0 ...)
+ *	dev name=eth0 feat=0x...
+ *	igb: caps=(0x..., 0x...)
+ * The task, with the kernel's release, and the call trace follow.  People leave out any of these
+ * lines, so a mark joins the report before it unless it repeats a part or comes too late.
+ */
+struct assembler {
+	struct reports *reports; /* finished ones are appended */
+	struct report report;
+	uint32_t marks;		    /* that it has; 0 if none is open */
+	char release[RELEASE_SIZE]; /* the last that the log has named, or empty */
+	struct report lone_trace;   /* the first warning of which the log has only the call trace */
+	bool found_any;
+};
+
+/*
+ * Lines that always follow each other have consecutive ranks.  The first three of a dump are one
+ * message, which "journalctl -r" does not reverse and "tac" does.
+ */
+static int rank_of(const struct mark *mark)
+{
+	static const int8_t ranks[] = {
+		[MARK_LENGTHS] = 3, [MARK_GSO] = 3,  [MARK_STATE] = 3, [MARK_DEVICE] = 4,
+		[MARK_CAPS] = 5,    [MARK_TASK] = 7, [MARK_TRACE] = 8, [MARK_OTHER_WARNING] = 0,
+	};
+
+	if (mark->facts.one_line)
+		return 0;
+	return mark->facts.kind == REPORT_CHECKSUM_FAILURE ? 2 : ranks[mark->kind];
+}
+
+/* @clock_trend is below zero if the log's times mostly run backwards. */
+static bool is_newest_first(const struct marks *marks, int64_t clock_trend)
+{
+	int64_t trend = 0;
+
+	for (size_t i = 1; i < marks->len; i++) {
+		const int step = rank_of(&marks->at[i]) - rank_of(&marks->at[i - 1]);
+
+		trend += step == 1 || step == -1 ? step : 0;
+	}
+	return (trend ?: clock_trend) < 0;
+}
+
+static void set_release(struct report *report, const char *release)
+{
+	memcpy(report->release, release, RELEASE_SIZE);
+}
+
+/* People paste the logs of several machines together, so a warning's own path may know better. */
+static bool path_contradicts(const struct report *report, const char *release)
+{
+	return *report->release && release_series(release_parse(report->release)) !=
+					   release_series(release_parse(release));
+}
+
+/* @release is named elsewhere in the log. */
+static void inherit_release(struct report *report, const char *release)
+{
+	if (!path_contradicts(report, release))
+		set_release(report, release);
+}
+
+static void finish(struct assembler *assembler)
+{
+	const struct report *report = &assembler->report;
+
+	/* Other warnings dump packets too, but seldom GSO packets. */
+	if (assembler->marks &&
+	    (report->kind != REPORT_BAD_OFFLOAD || report_is_confirmed(report) ||
+	     report->gso_type.value || report->gso_size.value)) {
+		vec_push(assembler->reports, *report);
+		assembler->found_any = true;
+	}
+	assembler->marks = 0;
+}
+
+static bool belongs(const struct assembler *assembler, const struct mark *mark)
+{
+	const enum report_kind kind = assembler->report.kind;
+	const uint32_t has = assembler->marks;
+
+	if (!has || (has & (BIT(mark->kind) | TRAILING_MARKS)) || mark->kind == MARK_MESSAGE)
+		return false;
+	if (BIT(mark->kind) & DUMP_MARKS)
+		return !(has & WARNING_MARKS) &&
+		       (kind == REPORT_BAD_OFFLOAD || kind == REPORT_CHECKSUM_FAILURE);
+	return kind == REPORT_BAD_OFFLOAD && !(mark->facts.one_line && (has & DUMP_MARKS));
+}
+
+static void merge_number(struct logged_number *into, struct logged_number from)
+{
+	if (from.known)
+		*into = from;
+}
+
+static void merge(struct report *into, const struct report *from)
+{
+	/* A dump names the device, and the line after it only the driver. */
+	if (!*into->device)
+		memcpy(into->device, from->device, sizeof(into->device));
+	if (path_contradicts(from, into->release))
+		set_release(into, from->release);
+	if (from->features.known)
+		into->features = from->features;
+	merge_number(&into->gso_type, from->gso_type);
+	merge_number(&into->gso_size, from->gso_size);
+	merge_number(&into->ip_summed, from->ip_summed);
+	merge_number(&into->len, from->len);
+	merge_number(&into->part_len, from->part_len);
+	into->heading = from->heading ?: into->heading;
+	into->has_caps |= from->has_caps;
+	into->one_line |= from->one_line;
+	into->cut |= from->cut;
+}
+
+static void add_facts(struct assembler *assembler, const struct mark *mark)
+{
+	if (belongs(assembler, mark)) {
+		merge(&assembler->report, &mark->facts);
+	} else {
+		finish(assembler);
+		assembler->report = mark->facts;
+		if (*assembler->release)
+			inherit_release(&assembler->report, assembler->release);
+	}
+	assembler->marks |= BIT(mark->kind);
+}
+
+static void add_task(struct assembler *assembler, const char *release)
+{
+	if (assembler->marks & BIT(MARK_TASK))
+		finish(assembler);
+	/* No boot has come between, or it would have named a release. */
+	if (!*assembler->release)
+		vec_for_each(earlier, assembler->reports)
+			inherit_release(earlier, release);
+	memcpy(assembler->release, release, RELEASE_SIZE);
+	if (assembler->marks) {
+		set_release(&assembler->report, release);
+		assembler->marks |= BIT(MARK_TASK);
+	}
+}
+
+static void add_trace(struct assembler *assembler, const struct mark *mark, bool reversed)
+{
+	const bool in_warning = mark->facts.frames & FRAME_WARNING;
+	const uint32_t has = assembler->marks;
+	struct report *report = &assembler->report;
+
+	if (has && !(has & BIT(MARK_TRACE)) && report->kind == REPORT_BAD_OFFLOAD &&
+	    (in_warning || (has & BIT(MARK_HEADING)))) {
+		assembler->marks |= BIT(MARK_TRACE);
+	} else if (in_warning && !assembler->lone_trace.frames) {
+		report = &assembler->lone_trace;
+		report->kind = REPORT_BAD_OFFLOAD;
+		set_release(report, assembler->release);
+	} else {
+		return;
+	}
+	memcpy(report->caller, reversed ? mark->last_caller : mark->facts.caller, REPORT_NAME_SIZE);
+	report->frames = mark->facts.frames;
+}
+
+/* The last report stays open for more. */
+static void assemble(struct assembler *assembler, const struct mark *marks, size_t count,
+		     bool reversed)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct mark *mark = &marks[reversed ? count - 1 - i : i];
+
+		switch (mark->kind) {
+		case MARK_TASK:
+			add_task(assembler, mark->facts.release);
+			break;
+		case MARK_TRACE:
+			add_trace(assembler, mark, reversed);
+			break;
+		case MARK_BOOT:
+			finish(assembler);
+			memcpy(assembler->release, mark->facts.release, RELEASE_SIZE);
+			break;
+		case MARK_OTHER_WARNING:
+			finish(assembler);
+			break;
+		default:
+			add_facts(assembler, mark);
+		}
+	}
+}
+
+/* Whether the kernel would go on to print more of the open report. */
+static bool lacks_parts(const struct assembler *assembler)
+{
+	const enum report_kind kind = assembler->report.kind;
+
+	return assembler->marks && !(assembler->marks & BIT(MARK_TRACE)) &&
+	       (kind == REPORT_BAD_OFFLOAD || kind == REPORT_CHECKSUM_FAILURE);
+}
+
+static void finish_all(struct assembler *assembler)
+{
+	finish(assembler);
+	/* Beside a report, it is likelier the repetition that a panic prints than a new warning. */
+	if (!assembler->found_any && assembler->lone_trace.frames) {
+		vec_push(assembler->reports, assembler->lone_trace);
+		assembler->found_any = true;
+	}
+}
+
 struct reader {
+	struct input *input;
 	struct buf raw;	 /* the lines that have not been cleaned yet */
 	struct buf text; /* those that have; marks were sought up to @scanned */
 	size_t scanned;
@@ -42,7 +264,6 @@ struct reader {
 
 	size_t bytes, controls, zeroes;
 	bool in_zeroes;
-	bool is_raw_mail; /* quoted-printable text has been seen */
 
 	double uptime, time_of_day; /* of the last line with one, or below 0 */
 	int64_t clock_trend;
@@ -81,61 +302,13 @@ static void add_bytes(struct reader *reader, char *bytes, size_t len)
 	buf_add(&reader->raw, bytes, kept);
 }
 
-static int check_text(const struct reader *reader, const struct input *input, struct error *err)
+static int check_text(const struct reader *reader, struct error *err)
 {
 	if (reader->controls * BYTES_PER_CONTROL <= reader->bytes && reader->zeroes <= INPUT_MAX)
 		return 0;
 	return fail(err, STATUS_USAGE,
 		    "%s: not text; unpack a compressed log, and save one in UTF-16 as UTF-8",
-		    input->name);
-}
-
-/* rsyslog writes the line breaks within a message as #012, and /dev/kmsg as \x0a. */
-static void unfold(char *text)
-{
-	char *out = text + strcspn(text, "#\\");
-
-	for (const char *at = out; *at;) {
-		const bool folded = (*at == '#' || *at == '\\') &&
-				    (skip_prefix(at, "#012") || skip_prefix(at, "\\x0a"));
-
-		*out++ = (char)(folded ? '\n' : *at);
-		at += folded ? 4 : 1;
-	}
-	*out = '\0';
-}
-
-static bool is_quoted_printable(const char *text)
-{
-	return strstr(text, "caps=3D(") || strstr(text, "len=3D") ||
-	       strstr(text, "Encoding: quoted-printable");
-}
-
-/* A mailbox may mix encodings, so other escapes stay: "size=1448" must not lose its "=14". */
-static void decode_quoted_printable(char *text)
-{
-	static const struct {
-		const char *escape, *meaning;
-	} escapes[] = {
-		{ "=3D", "=" },	   { "=\n", "" },	{ "=\r\n", "" },
-		{ "=20\n", "\n" }, { "=20\r\n", "\n" }, { "=C2=A0", " " },
-	};
-	char *out = text;
-
-	for (const char *at = text; *at;) {
-		const char *rest = NULL;
-
-		for (size_t i = 0; *at == '=' && !rest && i < ARRAY_SIZE(escapes); i++) {
-			rest = skip_prefix(at, escapes[i].escape);
-			if (rest && *escapes[i].meaning)
-				*out++ = *escapes[i].meaning;
-		}
-		if (rest)
-			at = rest;
-		else
-			*out++ = *at++;
-	}
-	*out = '\0';
+		    reader->input->name);
 }
 
 static void note_time(struct reader *reader, double *last, double time)
@@ -201,11 +374,7 @@ static void clean_lines(struct reader *reader, bool last)
 	const size_t len = last || reader->raw.len - whole >= PIECE_SIZE ? reader->raw.len : whole;
 	AUTO_FREE char *lines = xstrndup(raw, len);
 
-	reader->is_raw_mail = reader->is_raw_mail || is_quoted_printable(lines);
-	if (reader->is_raw_mail)
-		decode_quoted_printable(lines);
-	unfold(lines);
-	paste_clean(lines);
+	input_unwrap(reader->input, lines);
 	for (const char *line = lines; *line; line += *line == '\n') {
 		const size_t line_len = strcspn(line, "\n");
 
@@ -241,7 +410,7 @@ static int too_many(const struct input *input, struct error *err)
 
 static bool runs_backwards(const struct reader *reader)
 {
-	return !reader->answered && kernel_log_is_newest_first(&reader->marks, reader->clock_trend);
+	return !reader->answered && is_newest_first(&reader->marks, reader->clock_trend);
 }
 
 /* Unless the log is @quiet, the last mark stays, since a call trace may still grow. */
@@ -259,12 +428,12 @@ static int answer(struct reader *reader, bool quiet, struct error *err)
 		reader->marks_before = marks->len;
 		return 0;
 	}
-	kernel_log_assemble(assembler, marks->at, marks->len - kept, false);
+	assemble(assembler, marks->at, marks->len - kept, false);
 	if (kept)
 		marks->at[0] = *vec_last(marks);
 	marks->len = reader->marks_before = kept;
-	if (quiet && (reader->quiet_ticks >= PATIENCE || !kernel_log_lacks_parts(assembler)))
-		kernel_log_finish(assembler);
+	if (quiet && (reader->quiet_ticks >= PATIENCE || !lacks_parts(assembler)))
+		finish_all(assembler);
 	if (!assembler->reports->len)
 		return 0;
 	reader->answered = true;
@@ -284,21 +453,7 @@ static int tick(struct reader *reader, struct error *err)
 	return answer(reader, reader->quiet_ticks, err);
 }
 
-/* Returns once there is input, and ticks until then. */
-static int await(struct reader *reader, int fd, struct error *err)
-{
-	while (reader->listener && reader->next_tick) {
-		const int64_t wait_ms = MAX(reader->next_tick - now_ms(), 0);
-
-		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)wait_ms))
-			break;
-		if (tick(reader, err))
-			return -1;
-	}
-	return 0;
-}
-
-/* Adds to @raw what there is, which from a pipe may be less than a piece. */
+/* Ticks until there is input, and adds that to @raw.  From a pipe it may be less than a piece. */
 static int read_piece(struct reader *reader, struct input *input, bool is_stream, bool *ended,
 		      struct error *err)
 {
@@ -306,8 +461,11 @@ static int read_piece(struct reader *reader, struct input *input, bool is_stream
 	char piece[PIECE_SIZE];
 	ssize_t len;
 
-	if (await(reader, fd, err))
-		return -1;
+	while (reader->listener && reader->next_tick &&
+	       !poll(&(struct pollfd){ fd, POLLIN, 0 }, 1,
+		     (int)MAX(reader->next_tick - now_ms(), 0)))
+		if (tick(reader, err))
+			return -1;
 	len = is_stream ? read(fd, piece, sizeof(piece))
 			: (ssize_t)fread(piece, 1, sizeof(piece), input->stream);
 	if (len < 0)
@@ -331,8 +489,7 @@ int kernel_log_read(struct input *input, struct reports *reports,
 {
 	const bool is_stream = listener && may_be_live(input);
 	CLEANUP(reader_free)
-	struct reader reader = { .uptime = -1,
-				 .time_of_day = -1,
+	struct reader reader = { input, .uptime = -1, .time_of_day = -1,
 				 .assembler.reports = reports,
 				 .listener = is_stream ? listener : NULL };
 
@@ -341,7 +498,7 @@ int kernel_log_read(struct input *input, struct reports *reports,
 			return -1;
 		/* Zeroes at the start may be the hole that rotation has left in a log. */
 		if ((ended || reader.bytes >= PIECE_SIZE || reader.zeroes > INPUT_MAX) &&
-		    check_text(&reader, input, err))
+		    check_text(&reader, err))
 			return -1;
 		if (!ended && reader.raw.len < PIECE_SIZE)
 			continue;
@@ -354,8 +511,7 @@ int kernel_log_read(struct input *input, struct reports *reports,
 		if (reader.marks.len > MARKS_MAX)
 			return too_many(input, err);
 	}
-	kernel_log_assemble(&reader.assembler, reader.marks.at, reader.marks.len,
-			    runs_backwards(&reader));
-	kernel_log_finish(&reader.assembler);
+	assemble(&reader.assembler, reader.marks.at, reader.marks.len, runs_backwards(&reader));
+	finish_all(&reader.assembler);
 	return reports->len > REPORTS_MAX ? too_many(input, err) : 0;
 }

@@ -331,20 +331,6 @@ static bool read_task(struct cursor *cursor, struct mark *mark)
 	return read_release(cursor, mark);
 }
 
-/* The function before the "+0x" at @plus, without a suffix such as ".isra.0".  Returns its start.
- */
-static const char *read_function(const struct cursor *cursor, const char *plus,
-				 char name[REPORT_NAME_SIZE])
-{
-	const char *start = plus;
-
-	while (start > cursor->text && plus - start < LOOK_AHEAD &&
-	       (isalnum((uint8_t)start[-1]) || is_one_of(start[-1], "_.")))
-		start--;
-	set_name(name, start, start + strcspn(start, ".+"));
-	return start;
-}
-
 static bool is_part_of_warning(const char *function)
 {
 	static const char *const prefixes[] = {
@@ -369,28 +355,28 @@ static bool is_part_of_warning(const char *function)
 static bool read_frame(struct cursor *cursor, struct mark *mark)
 {
 	char function[REPORT_NAME_SIZE], offset[MASK_TEXT_SIZE] = "";
-	const char *start = read_function(cursor, cursor->start, function);
+	const char *start = cursor->start;
 
+	while (start > cursor->text && cursor->start - start < LOOK_AHEAD &&
+	       (isalnum((uint8_t)start[-1]) || is_one_of(start[-1], "_.")))
+		start--;
+	/* Without a suffix such as ".isra.0". */
+	set_name(function, start, start + strcspn(start, ".+"));
 	cursor->at = gather(cursor->at, HEX_DIGITS, offset);
 	if (!*function || !take(cursor, "/0x") || is_part_of_warning(function))
 		return false;
 	/* "? " marks an address that only happens to be on the stack. */
 	if (start - cursor->text >= 2 && start[-2] == '?')
 		return false;
-	if (streq(function, WARNING_FUNCTION)) {
-		mark->facts.in_warning = true;
-		return true;
-	}
-	if (streq(function, "skb_checksum_help")) {
-		mark->facts.in_checksum_help = true;
-		return true;
-	}
-	if (streq(function, "__skb_gso_segment")) {
-		mark->facts.in_segment = true;
-		return true;
-	}
-	memcpy(mark->facts.caller, function, sizeof(function));
-	memcpy(mark->last_caller, function, sizeof(function));
+	if (streq(function, WARNING_FUNCTION))
+		mark->facts.frames = FRAME_WARNING;
+	else if (streq(function, "skb_checksum_help"))
+		mark->facts.frames = FRAME_CHECKSUM_HELP;
+	else if (streq(function, "__skb_gso_segment"))
+		mark->facts.frames = FRAME_SEGMENT;
+	else
+		memcpy(mark->facts.caller, function, sizeof(function));
+	memcpy(mark->last_caller, mark->facts.caller, sizeof(function));
 	return true;
 }
 
@@ -398,7 +384,6 @@ static bool read_set_features(struct cursor *cursor, struct mark *mark)
 {
 	struct report *facts = &mark->facts;
 
-	facts->kind = REPORT_SET_FEATURES;
 	read_sender(cursor, facts->device);
 	facts->cut = !(take_number(cursor, 10, "); wanted ", &facts->error) &&
 		       take_mask(cursor, &facts->wanted) && take(cursor, ", left ") &&
@@ -414,7 +399,6 @@ static bool read_bad_gso(struct cursor *cursor, struct mark *mark)
 	struct report *facts = &mark->facts;
 	char size[MASK_TEXT_SIZE] = "";
 
-	facts->kind = REPORT_BAD_GSO;
 	read_sender(cursor, facts->device);
 	if (take_number(cursor, base, ", size: ", &facts->gso_type))
 		cursor->at = gather(cursor->at, DIGITS, size);
@@ -426,43 +410,42 @@ static bool read_bad_gso(struct cursor *cursor, struct mark *mark)
 /* Older kernels have one message for a wrong type, and another for a wrong size. */
 static bool read_bad_gso_type(struct cursor *cursor, struct mark *mark)
 {
-	mark->facts.kind = REPORT_BAD_GSO;
 	mark->facts.cut = !take_number(cursor, 10, ".", &mark->facts.gso_type);
 	return read_sender(cursor, mark->facts.device);
 }
 
 static bool read_zero_gso_size(struct cursor *cursor, struct mark *mark)
 {
-	mark->facts.kind = REPORT_BAD_GSO;
 	mark->facts.gso_size.known = true;
 	return read_sender(cursor, mark->facts.device);
 }
 
-static bool read_checksum_failure(struct cursor *cursor, struct mark *mark)
+static bool read_bare_message(struct cursor *cursor, struct mark *mark)
 {
-	mark->facts.kind = REPORT_CHECKSUM_FAILURE;
 	return read_sender(cursor, mark->facts.device);
 }
 
+/* A new message of one line takes a row here, and a reader if it has numbers. */
 static const struct {
 	const char *start;
 	enum mark_kind kind;
+	enum report_kind of;
 	bool (*read)(struct cursor *cursor, struct mark *mark);
 } readers[] = {
-	{ "skb len=", MARK_LENGTHS, read_lengths },
-	{ "gso(size=", MARK_GSO, read_gso },
-	{ "ip_summed=", MARK_STATE, read_state },
-	{ "dev name=", MARK_DEVICE, read_device },
-	{ "caps=(", MARK_CAPS, read_caps },
-	{ "WARNING: ", MARK_HEADING, read_heading },
-	{ "Comm: ", MARK_TASK, read_task },
-	{ "+0x", MARK_TRACE, read_frame },
-	{ "set_features() failed (", MARK_MESSAGE, read_set_features },
-	{ "bad gso: type: ", MARK_MESSAGE, read_bad_gso },
-	{ "bad gso type ", MARK_MESSAGE, read_bad_gso_type },
-	{ "zero gso size", MARK_MESSAGE, read_zero_gso_size },
-	{ "hw csum failure", MARK_MESSAGE, read_checksum_failure },
-	{ "Linux version ", MARK_BOOT, read_release },
+	{ "skb len=", MARK_LENGTHS, REPORT_BAD_OFFLOAD, read_lengths },
+	{ "gso(size=", MARK_GSO, REPORT_BAD_OFFLOAD, read_gso },
+	{ "ip_summed=", MARK_STATE, REPORT_BAD_OFFLOAD, read_state },
+	{ "dev name=", MARK_DEVICE, REPORT_BAD_OFFLOAD, read_device },
+	{ "caps=(", MARK_CAPS, REPORT_BAD_OFFLOAD, read_caps },
+	{ "WARNING: ", MARK_HEADING, REPORT_BAD_OFFLOAD, read_heading },
+	{ "Comm: ", MARK_TASK, REPORT_BAD_OFFLOAD, read_task },
+	{ "+0x", MARK_TRACE, REPORT_BAD_OFFLOAD, read_frame },
+	{ "set_features() failed (", MARK_MESSAGE, REPORT_SET_FEATURES, read_set_features },
+	{ "bad gso: type: ", MARK_MESSAGE, REPORT_BAD_GSO, read_bad_gso },
+	{ "bad gso type ", MARK_MESSAGE, REPORT_BAD_GSO, read_bad_gso_type },
+	{ "zero gso size", MARK_MESSAGE, REPORT_BAD_GSO, read_zero_gso_size },
+	{ "hw csum failure", MARK_MESSAGE, REPORT_CHECKSUM_FAILURE, read_bare_message },
+	{ "Linux version ", MARK_BOOT, REPORT_BAD_OFFLOAD, read_release },
 };
 
 static void add_mark(struct marks *marks, const struct mark *mark)
@@ -473,9 +456,7 @@ static void add_mark(struct marks *marks, const struct mark *mark)
 		vec_push(marks, *mark);
 		return;
 	}
-	run->facts.in_warning |= mark->facts.in_warning;
-	run->facts.in_checksum_help |= mark->facts.in_checksum_help;
-	run->facts.in_segment |= mark->facts.in_segment;
+	run->facts.frames |= mark->facts.frames;
 	if (!*run->facts.caller)
 		memcpy(run->facts.caller, mark->last_caller, REPORT_NAME_SIZE);
 	if (*mark->last_caller)
@@ -493,7 +474,7 @@ static const char *read_mark(const char *text, const char *start, uint32_t candi
 
 		if (!cursor.at)
 			continue;
-		mark = (struct mark){ .kind = readers[i].kind, .facts.kind = REPORT_BAD_OFFLOAD };
+		mark = (struct mark){ .kind = readers[i].kind, .facts.kind = readers[i].of };
 		if (readers[i].read(&cursor, &mark)) {
 			add_mark(marks, &mark);
 			return cursor.at;

@@ -9,8 +9,6 @@ libgsoctl_a_SOURCES += \
 	src/formats/kernel_log.h \
 	src/formats/kernel_log_marks.c \
 	src/formats/kernel_log_marks.h \
-	src/formats/kernel_log_reports.c \
-	src/formats/kernel_log_reports.h \
 	src/formats/machine.c \
 	src/formats/machine.h \
 	src/formats/manager_files.c \
@@ -19,17 +17,10 @@ libgsoctl_a_SOURCES += \
 	src/formats/mask.h \
 	src/formats/paste.c \
 	src/formats/paste.h \
-	src/formats/paste_clean.c \
-	src/formats/paste_clean.h \
-	src/formats/paste_json.c \
-	src/formats/paste_json.h \
 	src/formats/paste_listing.c \
 	src/formats/paste_listing.h \
-	src/formats/paste_prefix.c \
-	src/formats/paste_prefix.h \
+	src/formats/policy.c \
 	src/formats/policy.h \
-	src/formats/policy_read.c \
-	src/formats/policy_write.c \
 	src/formats/site.c \
 	src/formats/site.h \
 	src/formats/snapshot.h \

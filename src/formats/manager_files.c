@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "model/policy/udev_names.h"
+#include "model/policy/site.h"
 
 #define NETPLAN_FILE "70-gsoctl.yaml"
 #define NMCLI_FILE "gsoctl-nmcli.sh"

@@ -6,22 +6,221 @@
  */
 #include "formats/paste.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "formats/paste_clean.h"
-#include "formats/paste_json.h"
-#include "formats/paste_prefix.h"
+#include "formats/input.h"
+#include "formats/json_read.h"
+#include "formats/paste_listing.h"
 
 /* About 25,000 devices as text. */
 #define PASTE_MAX ((size_t)64 << 20)
-#define SPACE " \t\n"
 #define WORD_MAX 128
+#define PREFIX_MAX 256
+#define SPACE " \t\n"
+#define DIGITS "0123456789"
+#define BLANKS " \t"
+
+static bool is_feature(const char *at)
+{
+	const size_t len = strspn(at, "abcdefghijklmnopqrstuvwxyz" DIGITS "-_");
+	char name[FEATURE_NAME_SIZE];
+
+	if (at[len] != ':' || len >= sizeof(name) || !memchr(at, '-', len))
+		return false;
+	memcpy(name, at, len);
+	name[len] = '\0';
+	return paste_listing_knows(name);
+}
+
+/* The length of the prefix that @line would have, or 0. */
+static size_t find_start(const char *line)
+{
+	for (size_t i = 0; i < PREFIX_MAX && line[i] && line[i] != '\n'; i++)
+		if ((!i || strchr(BLANKS ":]|>\"", line[i - 1])) &&
+		    (skip_prefix(line + i, "Features for ") || is_feature(line + i)))
+			return i;
+	return 0;
+}
+
+/* What follows @prefix in @line, or NULL.  JSON writes a tab as \t. */
+static const char *past_prefix(const char *line, const char *prefix)
+{
+	while (*(prefix += strspn(prefix, BLANKS))) {
+		line += strspn(line, BLANKS);
+		if (isdigit((uint8_t)*prefix) && isdigit((uint8_t)*line)) {
+			prefix += strspn(prefix, DIGITS);
+			line += strspn(line, DIGITS);
+		} else if (*prefix++ != *line++) {
+			return NULL;
+		}
+	}
+	line += strspn(line, BLANKS);
+	return skip_prefix(line, "\\t") ?: line;
+}
+
+/* A diff has its signs there, and a wrapped line the end of the feature before. */
+static bool is_content(const char *prefix)
+{
+	static const char *const starts[] = {
+		"on ", "off ", "on]", "off]", "[fixed", "[requested"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (skip_prefix(prefix, starts[i]))
+			return true;
+	return !prefix[strspn(prefix, BLANKS "+-<")];
+}
+
+static void learn_prefix(const char *line, const char *next, char prefix[PREFIX_MAX])
+{
+	const size_t len = find_start(line);
+	char found[PREFIX_MAX];
+	const char *rest;
+
+	if (!len)
+		return;
+	snprintf(found, sizeof(found), "%.*s", (int)len, line);
+	rest = past_prefix(next, found);
+	if (rest && is_feature(rest) && !is_content(found))
+		memcpy(prefix, found, len + 1);
+}
+
+static const char *next_line(const char *line)
+{
+	line += strcspn(line, "\n");
+	return line + !!*line;
+}
+
+/*
+ * Removes, in place, what a log or a remote shell has put before each line.  Logs have too many
+ * layouts to list, and prose names features too.  So the text before a heading or a feature counts
+ * as a prefix only if the next line has it again, with a feature after it.  It is then removed from
+ * every line that starts alike, whatever the numbers in it.
+ */
+static void strip_prefixes(char *text)
+{
+	char prefix[PREFIX_MAX] = "", *out = text;
+
+	/* The command line and the output of ethtool -i may come before the first listing. */
+	for (const char *line = text; *line && !*prefix; line = next_line(line))
+		learn_prefix(line, next_line(line), prefix);
+	if (!*prefix)
+		return;
+	for (const char *line = text, *next; *line; line = next) {
+		const char *rest = past_prefix(line, prefix);
+		size_t len;
+
+		next = next_line(line);
+		if (!rest) {
+			learn_prefix(line, next, prefix);
+			rest = past_prefix(line, prefix) ?: line;
+		}
+		len = next - rest;
+		/* Ansible lists the lines as strings. */
+		if (rest != line && strrchr(prefix, '\0')[-1] == '"')
+			len = strcspn(rest, "\"\n");
+		memmove(out, rest, len);
+		out += len;
+		if (rest + len != next)
+			*out++ = '\n';
+	}
+	*out = '\0';
+}
+
+struct entry {
+	char name[FEATURE_NAME_SIZE];
+	struct paste_state state;
+};
+
+static const char *past(const char *text, char c)
+{
+	return text && *text == c ? text + 1 + strspn(text + 1, SPACE) : NULL;
+}
+
+/* The length of the array of objects that @text starts with, or of what there is of it; or 0. */
+static size_t json_length(const char *text)
+{
+	const char *at = text;
+	bool in_string = false;
+	size_t depth = 0;
+
+	if (!past(past(past(text, '['), '{'), '"'))
+		return 0;
+	do {
+		if (in_string && *at == '\\' && at[1])
+			at++;
+		else if (*at == '"')
+			in_string = !in_string;
+		else if (!in_string && *at == '[')
+			depth++;
+		else if (!in_string && *at == ']')
+			depth--;
+	} while (*++at && depth);
+	return (size_t)(at - text);
+}
+
+/* A group has null for "fixed" and "requested". */
+static bool read_state(struct json_reader *json, const struct json_value *object,
+		       struct paste_state *state)
+{
+	bool has_active = false, has_request = false;
+	struct json_value value;
+	const char *key;
+
+	while ((key = json_member(json, object, &value))) {
+		if (value.type != TOKEN_BOOL)
+			continue;
+		if (streq(key, "active")) {
+			has_active = true;
+			state->active = value.integer;
+		} else if (streq(key, "requested")) {
+			has_request = true;
+			state->requested = value.integer;
+		} else if (streq(key, "fixed")) {
+			state->fixed = value.integer;
+		}
+	}
+	if (!has_request)
+		state->requested = state->active;
+	return has_active;
+}
+
+/* The name of a device may come after its features. */
+static int read_device(struct json_reader *json, const struct json_value *object, size_t line,
+		       struct paste_listing *listing, struct error *err)
+{
+	struct VEC(struct entry) entries = { 0 };
+	AUTO_FREE char *name = NULL;
+	struct json_value value;
+	int result = 0;
+
+	for (const char *key; (key = json_member(json, object, &value));) {
+		struct entry entry = { 0 };
+
+		if (streq(key, "ifname") && value.type == TOKEN_STRING) {
+			free(name);
+			name = xstrdup(value.text);
+		} else if (value.type == TOKEN_OBJECT && paste_listing_could_be(key)) {
+			memcpy(entry.name, key, strlen(key));
+			if (read_state(json, &value, &entry.state))
+				vec_push(&entries, entry);
+		}
+	}
+	if (entries.len)
+		result = name ? paste_listing_begin(listing, name, line, err)
+			      : fail(err, STATUS_USAGE, "a device has no \"ifname\"");
+	vec_for_each(entry, &entries)
+		result = result ?: paste_listing_add(listing, entry->name, entry->state, err);
+	vec_free(&entries);
+	return result;
+}
 
 struct parser {
 	struct paste_listing listing;
 	const char *file;
-	const char *counted; /* @line is the line of this place */
 	size_t line;
 	char asked[WORD_MAX];	 /* the device of the last command, if grep took its heading away */
 	bool open;		 /* features belong to the last device */
@@ -46,13 +245,6 @@ static int slurp(struct input *input, struct buf *text, struct error *err)
 		buf_add(text, chunk, len);
 	}
 	return input_check(input, err);
-}
-
-static size_t line_of(struct parser *parser, const char *at)
-{
-	for (; parser->counted < at; parser->counted++)
-		parser->line += *parser->counted == '\n';
-	return parser->line;
 }
 
 /* Copies the word that follows @at, cut to size, and returns its end. */
@@ -171,11 +363,6 @@ static int read_feature(struct parser *parser, const char **at, struct error *er
 	return paste_listing_add(&parser->listing, name, state, err);
 }
 
-static bool is_show_verb(const char *word)
-{
-	return streq(word, "-k") || streq(word, "--show-features") || streq(word, "--show-offload");
-}
-
 /* If the line at @at starts with @key, copies the rest of it, cut to size. */
 static bool take_field(const char *at, const char *key, char value[DRIVER_NAME_SIZE])
 {
@@ -238,7 +425,8 @@ static void read_other(struct parser *parser, const char *at)
 			parser->open = false;
 			*parser->asked = '\0';
 		}
-		if (after_ethtool && is_show_verb(word))
+		if (after_ethtool && (streq(word, "-k") || streq(word, "--show-features") ||
+				      streq(word, "--show-offload")))
 			at = take_device(at, parser->asked);
 		if (after_ethtool && (streq(word, "-i") || streq(word, "--driver")))
 			at = take_device(at, parser->inquired);
@@ -262,24 +450,38 @@ static int read_line(struct parser *parser, const char **at, struct error *err)
 	return 0;
 }
 
+/* Adds the devices of the array at @at.  One that is about something else adds none. */
 static int read_json(struct parser *parser, const char *at, size_t len, struct error *err)
 {
 	CLEANUP(input_close)
 	struct input input = input_of_memory(parser->file, at, len, parser->line - 1);
+	CLEANUP(json_close) struct json_reader *json = NULL;
+	struct json_value root, value;
+	int result = 0;
 
 	parser->open = false;
 	*parser->asked = '\0';
 	if (!memmem(at, len, "\"active\"", strlen("\"active\"")))
 		return 0;
-	return paste_json_read(&input, &parser->listing, err);
+	json = json_open(&input, "listing of ethtool's", err);
+	if (!json)
+		return -1;
+	root = json_root(json);
+	while (!result && json_element(json, &root, &value))
+		if (value.type == TOKEN_OBJECT)
+			result = read_device(json, &value, parser->line, &parser->listing, err);
+	if (json_finish(json, err))
+		return -1;
+	return result ? fail_prefix(err, "%s:%zu", parser->file, parser->line) : 0;
 }
 
 static int read_lines(struct parser *parser, const char *at, struct error *err)
 {
-	for (; *at; at += strcspn(at, "\n"), at += !!*at) {
-		const size_t json = paste_json_length(at);
+	for (const char *counted = at; *at; at = next_line(at)) {
+		const size_t json = json_length(at);
 
-		line_of(parser, at);
+		for (; counted < at; counted++)
+			parser->line += *counted == '\n';
 		if (json ? read_json(parser, at, json, err) : read_line(parser, &at, err))
 			return -1;
 		at += json;
@@ -309,7 +511,8 @@ static int no_listing(const struct parser *parser, const char *text, struct erro
 
 static void parser_free(struct parser *parser)
 {
-	paste_listing_free(&parser->listing);
+	vec_free(&parser->listing.devices);
+	vec_free(&parser->listing.drivers);
 }
 
 int paste_read(struct input *input, struct world *world, struct error *err)
@@ -323,10 +526,9 @@ int paste_read(struct input *input, struct world *world, struct error *err)
 	if (slurp(input, &text, err))
 		return -1;
 	if (text.len) {
-		paste_clean(text.data);
-		paste_prefix_strip(text.data);
+		input_unwrap(input, text.data);
+		strip_prefixes(text.data);
 	}
-	parser.counted = buf_str(&text);
 	if (read_lines(&parser, buf_str(&text), err))
 		return -1;
 	if (!parser.listing.devices.len)

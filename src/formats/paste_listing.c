@@ -132,16 +132,6 @@ static int fill_group(struct world *world, struct paste_device *dev, enum group 
 	return 0;
 }
 
-static int fill_groups(struct paste_listing *listing, struct error *err)
-{
-	vec_for_each(dev, &listing->devices)
-		for (enum group group = 0; group < GROUP_COUNT; group++)
-			if ((dev->groups_listed & BIT(group)) &&
-			    fill_group(listing->world, dev, group, err))
-				return -1;
-	return 0;
-}
-
 static int by_name(const void *left, const void *right)
 {
 	const struct paste_device *a = *(struct paste_device *const *)left;
@@ -285,7 +275,11 @@ int paste_listing_finish(struct paste_listing *listing, struct error *err)
 	struct world *world = listing->world;
 	struct netns *ns = world_add_netns(world, NULL);
 
-	if (fill_groups(listing, err) || drop_repeats(listing, err))
+	vec_for_each(dev, &listing->devices)
+		for (enum group group = 0; group < GROUP_COUNT; group++)
+			if ((dev->groups_listed & BIT(group)) && fill_group(world, dev, group, err))
+				return -1;
+	if (drop_repeats(listing, err))
 		return -1;
 	catalog_index(&world->catalog);
 	if (check_alike(listing, err))
@@ -301,10 +295,4 @@ int paste_listing_finish(struct paste_listing *listing, struct error *err)
 	connect_world(world);
 	add_drivers(listing, ns);
 	return 0;
-}
-
-void paste_listing_free(struct paste_listing *listing)
-{
-	vec_free(&listing->devices);
-	vec_free(&listing->drivers);
 }

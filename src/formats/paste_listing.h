@@ -47,4 +47,3 @@ int paste_listing_add(struct paste_listing *listing, const char *name, struct pa
 		      struct error *err);
 /* Moves the devices into the world, and connects it. */
 int paste_listing_finish(struct paste_listing *listing, struct error *err);
-void paste_listing_free(struct paste_listing *listing);

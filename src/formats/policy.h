@@ -7,12 +7,6 @@
 #include "model/policy/policy.h"
 
 #define POLICY_DIRECTORY SYSCONFDIR "/gsoctl.d"
-/* The first line of what the save command writes. */
-#define POLICY_SAVED_HEADING \
-	"# Requested offloads.  Restore them with 'gsoctl apply'; see gsoctl.conf(5)."
-/* Its second line and its last.  Releases 0.1.0 and 0.2.0 wrote neither. */
-#define POLICY_SAVED_PROMISE "# Keep the last line, which shows that the file is whole."
-#define POLICY_SAVED_END "# End of the saved offloads."
 
 /* Appends the sections of one file. */
 int policy_read(struct input *input, const struct catalog *catalog, struct policy *policy,

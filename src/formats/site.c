@@ -189,7 +189,7 @@ static int read_part(struct draft *draft, const char *path, bool *is_empty, stru
 
 static int read_with_drop_ins(const struct reader *reader, struct draft *draft, struct error *err)
 {
-	CLEANUP(strings_free) struct strings drop_ins = { 0 };
+	AUTO_STRINGS(drop_ins);
 	bool is_empty;
 
 	if (read_part(draft, draft->file.path, &is_empty, err))
@@ -241,7 +241,7 @@ static void find_netplan_id(const struct reader *reader, struct link_file *file)
 
 static int find_netplan_change(struct reader *reader, struct error *err)
 {
-	CLEANUP(strings_free) struct strings paths = { 0 };
+	AUTO_STRINGS(paths);
 	struct stat status;
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
@@ -309,7 +309,7 @@ static int read_link_file(const struct reader *reader, const char *path, struct 
 
 static int read_link_files(const struct reader *reader, struct error *err)
 {
-	CLEANUP(strings_free) struct strings paths = { 0 };
+	AUTO_STRINGS(paths);
 
 	vec_for_each(directory, &reader->directories)
 		if (list_files(*directory, "*.link", &paths, err))
@@ -326,7 +326,7 @@ static int read_link_files(const struct reader *reader, struct error *err)
 static int refuse_second_export(const struct reader *reader, struct error *err)
 {
 	vec_for_each(directory, &reader->directories) {
-		CLEANUP(strings_free) struct strings paths = { 0 };
+		AUTO_STRINGS(paths);
 		AUTO_FREE char *real = realpath(*directory, NULL);
 
 		if (!real || streq(real, reader->target))

@@ -26,11 +26,7 @@ libgsoctl_a_SOURCES += \
 	src/model/decode/decoded.h \
 	src/model/decode/layout.c \
 	src/model/decode/layout.h \
-	src/model/decode/origin.c \
-	src/model/decode/origin.h \
 	src/model/decode/report.h \
-	src/model/decode/type_bits.c \
-	src/model/decode/type_bits.h \
 	src/model/faults/fault.h \
 	src/model/faults/forwarding.c \
 	src/model/faults/forwarding.h \
@@ -186,11 +182,9 @@ libgsoctl_a_SOURCES += \
 	src/model/path/xmit_check.h \
 	src/model/policy/export.c \
 	src/model/policy/export.h \
-	src/model/policy/policy.c \
 	src/model/policy/policy.h \
 	src/model/policy/selector.c \
 	src/model/policy/selector.h \
-	src/model/policy/site.h \
-	src/model/policy/udev_names.c \
-	src/model/policy/udev_names.h
+	src/model/policy/site.c \
+	src/model/policy/site.h
 

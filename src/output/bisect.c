@@ -165,7 +165,7 @@ static void word_test(struct buf *out, const struct bisect_report *report)
 char *bisect_word_policy(const struct bisect_report *report)
 {
 	const struct bisection *bisection = report->bisection;
-	CLEANUP(strings_free) struct strings comment = { 0 };
+	AUTO_STRINGS(comment);
 	AUTO_BUF(line);
 
 	buf_puts(&line, "The test was ");
@@ -241,7 +241,7 @@ static void print_notes(const struct bisection *bisection, const struct output *
 static void print_cure(const struct bisect_report *report, const struct output *output)
 {
 	const struct bisection *bisection = report->bisection;
-	CLEANUP(strings_free) struct strings fix = { 0 };
+	AUTO_STRINGS(fix);
 
 	vec_for_each(step, &bisection->cure) {
 		AUTO_BUF(line);

@@ -12,8 +12,8 @@ struct answer {
 	bool continued;
 };
 
-/* A row of "notes". */
-struct stated_doubt {
+/* A code for programs, and a sentence for people. */
+struct wording {
 	const char *code, *text;
 };
 
@@ -25,9 +25,7 @@ static const char *const kind_codes[] = {
 	[REPORT_CHECKSUM_FAILURE] = "hw-csum-failure",
 };
 
-static const struct {
-	const char *code, *text;
-} sources[] = {
+static const struct wording sources[] = {
 	[ORIGIN_LOG] = { "log", "as the log says" },
 	[ORIGIN_OPTION] = { "option", "as --kernel says" },
 	[ORIGIN_SNAPSHOT] = { "snapshot", "the snapshot's" },
@@ -36,9 +34,7 @@ static const struct {
 };
 
 /* Where @text is NULL, word_fault() has the sentence. */
-static const struct {
-	const char *code, *text;
-} faults[FAULT_COUNT] = {
+static const struct wording faults[FAULT_COUNT] = {
 	[FAULT_IMPOSSIBLE_LENGTH] = { "corrupt",
 				      "the packet is corrupt: a part of it is longer than the whole" },
 	[FAULT_IMPOSSIBLE_STATE] = { "corrupt",
@@ -68,19 +64,7 @@ static const struct {
 				     "a received packet was sound, but the checksum kept with it was wrong, by the fault of the device or of code that changed it; segmentation plays no part" },
 };
 
-static const char *const doubt_codes[DOUBT_COUNT] = {
-	[DOUBT_CUT] = "cut",
-	[DOUBT_NO_PACKET] = "no-packet",
-	[DOUBT_UNCONFIRMED] = "dump-only",
-	[DOUBT_RUNNING] = "release-unknown",
-	[DOUBT_OLD_FORM] = "release-guessed",
-	[DOUBT_FOREIGN_BITS] = "release-guessed",
-	[DOUBT_CONTRADICTED] = "release-contradicted",
-};
-
-static const struct {
-	const char *code, *text;
-} bases[] = {
+static const struct wording bases[] = {
 	[LAYOUT_INFERRED] = { "headers-not-read",
 			      "the headers of this release were not read; its bits are inferred from those of the releases near it" },
 	[LAYOUT_TOO_OLD] = { "release-too-old",
@@ -93,10 +77,25 @@ static const struct {
 			   "the names are those of early RHEL 7; the bits that its updates added are left as numbers" },
 };
 
-static void add_names(struct buf *out, const struct strings *names, const char *separator)
+static const struct wording doubts[DOUBT_COUNT] = {
+	[DOUBT_CUT] = { "cut", "a line of this message is cut off, and what it lost is left out" },
+	[DOUBT_NO_PACKET] = { "no-packet",
+			      "the log has a bad-offload warning, but the text about its packet is missing or cut off" },
+	[DOUBT_UNCONFIRMED] = { "dump-only",
+				"the log has the packet but no warning after it, and other faults dump packets too" },
+	[DOUBT_RUNNING] = { "release-unknown",
+			    "the log names no release, so the running kernel is assumed; --kernel names another" },
+	[DOUBT_OLD_FORM] = { "release-guessed",
+			     "the log names no release, and only kernels before 5.3 print this form; most names may be wrong unless --kernel gives the release" },
+	[DOUBT_FOREIGN_BITS] = { "release-guessed",
+				 "the log names no release, and has features that the running kernel lacks; some names may be wrong unless --kernel gives the release" },
+	[DOUBT_CONTRADICTED] = { "release-contradicted",
+				 "only kernels before 5.3 print this form of the warning, so another kernel wrote it, and the names may be wrong" },
+};
+
+static const struct wording *doubt_wording(const struct decoded *decoded, enum doubt doubt)
 {
-	vec_for_each(name, names)
-		buf_printf(out, "%s%s", name == names->at ? "" : separator, *name);
+	return doubt == DOUBT_LAYOUT ? &bases[decoded->origin.basis] : &doubts[doubt];
 }
 
 static void word_refusal(struct buf *out, const struct decoded *decoded)
@@ -107,12 +106,12 @@ static void word_refusal(struct buf *out, const struct decoded *decoded)
 	buf_puts(out, "the driver could not ");
 	if (decoded->missing.len) {
 		buf_puts(out, "turn ");
-		add_names(out, &decoded->missing, ", ");
+		buf_list(out, &decoded->missing, ", ");
 		buf_puts(out, decoded->unwanted.len ? " on, or " : " on");
 	}
 	if (decoded->unwanted.len) {
 		buf_puts(out, "turn ");
-		add_names(out, &decoded->unwanted, ", ");
+		buf_list(out, &decoded->unwanted, ", ");
 		buf_puts(out, " off");
 	}
 	if (!decoded->missing.len && !decoded->unwanted.len)
@@ -152,27 +151,6 @@ static void word_fault(struct buf *out, const struct decoded *decoded)
 		buf_puts(out, faults[decoded->fault].text);
 }
 
-static const char *doubt_text(const struct decoded *decoded, enum doubt doubt)
-{
-	static const char *const texts[DOUBT_COUNT] = {
-		[DOUBT_CUT] = "a line of this message is cut off, and what it lost is left out",
-		[DOUBT_NO_PACKET] =
-			"the log has a bad-offload warning, but the text about its packet is missing or cut off",
-		[DOUBT_UNCONFIRMED] =
-			"the log has the packet but no warning after it, and other faults dump packets too",
-		[DOUBT_RUNNING] =
-			"the log names no release, so the running kernel is assumed; --kernel names another",
-		[DOUBT_FOREIGN_BITS] =
-			"the log names no release, and has features that the running kernel lacks; some names may be wrong unless --kernel gives the release",
-		[DOUBT_OLD_FORM] =
-			"the log names no release, and only kernels before 5.3 print this form; most names may be wrong unless --kernel gives the release",
-		[DOUBT_CONTRADICTED] =
-			"only kernels before 5.3 print this form of the warning, so another kernel wrote it, and the names may be wrong",
-	};
-
-	return doubt == DOUBT_LAYOUT ? bases[decoded->origin.basis].text : texts[doubt];
-}
-
 static GETTER(get_device)
 {
 	cell->text = *ROW(decoded)->report->device ? ROW(decoded)->report->device : NULL;
@@ -204,24 +182,18 @@ static GETTER(get_caller)
 }
 
 static const struct column doubt_columns[] = {
-	{ "code", NULL, FIELD(stated_doubt, code) },
-	{ "text", NULL, FIELD(stated_doubt, text) },
+	{ "code", NULL, FIELD(wording, code) },
+	{ "text", NULL, FIELD(wording, text) },
 	{ 0 },
 };
 
-static const void *doubt_at(const void *rows, size_t index)
+static const void *doubt_at(const void *row, size_t index)
 {
-	static struct stated_doubt stated;
-	const struct decoded *decoded = rows;
-	uint32_t doubts = decoded->doubts;
-	enum doubt doubt;
+	uint32_t left = ROW(decoded)->doubts;
 
 	while (index--)
-		doubts &= doubts - 1;
-	doubt = __builtin_ctz(doubts);
-	stated.code = doubt_codes[doubt] ?: bases[decoded->origin.basis].code;
-	stated.text = doubt_text(decoded, doubt);
-	return &stated;
+		left &= left - 1;
+	return doubt_wording(row, __builtin_ctz(left));
 }
 
 static GETTER(get_doubts)
@@ -259,7 +231,7 @@ static void print_names(const struct output *output, const char *title, const st
 {
 	AUTO_BUF(text);
 
-	add_names(&text, names, separator);
+	buf_list(&text, names, separator);
 	output_line(output, "%s%s", title, names->len ? buf_str(&text) : "none");
 }
 
@@ -303,9 +275,9 @@ static void print_report(const struct decoded *decoded, const struct output *out
 		if (!(decoded->doubts & BIT(doubt)))
 			continue;
 		if (with_kernel || (BIT(doubt) & TEXT_DOUBTS))
-			output_line(output, "caveat:   %s", doubt_text(decoded, doubt));
+			output_line(output, "caveat:   %s", doubt_wording(decoded, doubt)->text);
 		else
-			log_line("%s", doubt_text(decoded, doubt));
+			log_line("%s", doubt_wording(decoded, doubt)->text);
 	}
 }
 

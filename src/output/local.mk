@@ -5,19 +5,11 @@ libgsoctl_a_SOURCES += \
 	src/output/decode.h \
 	src/output/device.c \
 	src/output/device.h \
-	src/output/diff.c \
-	src/output/diff.h \
 	src/output/doctor/diagnosis.c \
 	src/output/doctor/diagnosis.h \
 	src/output/doctor/problem.c \
 	src/output/doctor/problem.h \
-	src/output/ethtool_text.c \
-	src/output/ethtool_text.h \
-	src/output/export.c \
-	src/output/export.h \
 	src/output/failure.h \
-	src/output/feature_map.c \
-	src/output/feature_map.h \
 	src/output/finding.c \
 	src/output/finding.h \
 	src/output/format.h \

@@ -255,7 +255,7 @@ static void print(const void *row, const struct output *output)
 		if (answer->outcome.failure)
 			continue;
 		vec_for_each(skipped, &record->skipped) {
-			CLEANUP(strings_free) struct strings precautions = { 0 };
+			AUTO_STRINGS(precautions);
 			AUTO_BUF(detail);
 
 			finding_word(&detail, skipped);
@@ -277,7 +277,7 @@ static void print(const void *row, const struct output *output)
 
 static void log_warning(const struct finding *warning)
 {
-	CLEANUP(strings_free) struct strings fix = { 0 };
+	AUTO_STRINGS(fix);
 	AUTO_BUF(text);
 
 	finding_word_sentence(&text, warning);
@@ -308,7 +308,7 @@ static void log_failure(const struct outcome *outcome)
 {
 	const enum status code = outcome->failure->code;
 	const char *effect = outcome->dry_run ? "nothing would change" : "nothing changed";
-	CLEANUP(strings_free) struct strings precautions = { 0 };
+	AUTO_STRINGS(precautions);
 	size_t refusals = 0;
 	bool unsafe = false;
 

@@ -193,7 +193,7 @@ no_process_named() {
 @test "completion offers the scenarios that there are" {
 	run -0 gsoctl bench --list -j
 	assert_json '[.scenarios[].name | ., split("/")[0]] | unique | join(" ")' \
-		"$(sed -n '/operand_choices/,/)/p' "$TESTS/../src/commands/bench.c" | grep -o '"[^"]*"' | LC_ALL=C sort | xargs)"
+		"$(sed -n '/operand_choices/,/)/p' "$TESTS/../src/commands/measure.c" | grep -o '"[^"]*"' | LC_ALL=C sort | xargs)"
 }
 
 @test "bad usage is status 2" {

@@ -46,6 +46,9 @@ reads_clean() {
 	fold -s -w 34 clean.txt | sed 's/^/> /' | reads_clean
 	sed 's/[ \t]/\xc2\xa0/g; 1s/^/\xef\xbb\xbf/' clean.txt | reads_clean
 	grep --color=always -E 'offload|$' clean.txt | reads_clean
+	sed 's/\t/#011/; s/$/#012/' clean.txt | tr -d '\n' | reads_clean
+	{ echo 'Content-Transfer-Encoding: quoted-printable' && sed 's/\t/=C2=A0/; s/-/=\n-/' clean.txt; } |
+		reads_clean
 	sed '/^generic-rec/s/.*/**&**/; /^large-rec/s/o[nf]*/**&**/' clean.txt | reads_clean
 	printf '{code}\n%s{code}\n' "$(<clean.txt)" | reads_clean
 	printf '{{{\n%s\n}}}\n' "$(<clean.txt)" | reads_clean

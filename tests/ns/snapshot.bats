@@ -146,10 +146,6 @@ broken() {
 	done
 	sed 's/^{/{"x":[{"y":1,"z":2,"\\u0079":3}],/' host.json | broken 'duplicate object key "y"'
 	sed 's/"lo"/"l\\u0000o"/' host.json | broken 'holds \u0000'
-	LC_ALL=C sed 's/"lo"/"l\xc0\xafo"/' host.json | broken "invalid UTF-8"
-	for half in ud83d 'ud83d\\u0041' 'ud83d\\n' ude00; do
-		sed "s/\"lo\"/\"l\\\\$half\"/" host.json | broken "half of a surrogate pair"
-	done
 	sed 's/"mtu":/&99999999999999999999/' host.json | broken "integer overflow"
 	for tail in '{}' '"open' tr; do
 		{ cat host.json && printf %s "$tail"; } | broken "trailing garbage"

@@ -26,9 +26,9 @@ static struct diff_value text_value(const char *text)
 	return (struct diff_value){ .text = text && *text ? xstrdup(text) : NULL };
 }
 
-static struct diff_value number_value(bool present, uint32_t number)
+static struct diff_value number_value(uint32_t number)
 {
-	return (struct diff_value){ .is_number = present, .number = present ? number : 0 };
+	return (struct diff_value){ .is_number = true, .number = number };
 }
 
 static void add(const struct pair *pair, enum aspect aspect, const char *setting,
@@ -153,30 +153,20 @@ static bool has_own_version(const struct device *dev)
 	return strncmp(dev->versions.driver, world_of(dev)->release, DRIVER_NAME_SIZE - 1) != 0;
 }
 
-static void compare_drivers(const struct pair *pair)
+/* A paste may leave out any line of ethtool -i, and a snapshot without a time has no versions. */
+static void compare_drivers(const struct pair *pair, bool pasted)
 {
 	const struct device *a = pair->a, *b = pair->b;
+	const struct versions *of_a = &a->versions, *of_b = &b->versions;
+	const bool recorded = *world_of(a)->time && *world_of(b)->time;
 
-	compare_texts(pair, ASPECT_DRIVER, a->driver, b->driver);
-	if (!*world_of(a)->time || !*world_of(b)->time)
-		return;
-	if (has_own_version(a) || has_own_version(b))
-		compare_texts(pair, ASPECT_DRIVER_VERSION, a->versions.driver, b->versions.driver);
-	compare_texts(pair, ASPECT_FIRMWARE_VERSION, a->versions.firmware, b->versions.firmware);
-}
-
-/* A paste may leave out any line of ethtool -i, and has no release to tell a version from. */
-static void compare_pasted_drivers(const struct pair *pair)
-{
-	const struct device *a = pair->a, *b = pair->b;
-
-	if (*a->driver && *b->driver)
+	if (!pasted || (*a->driver && *b->driver))
 		compare_texts(pair, ASPECT_DRIVER, a->driver, b->driver);
-	if (*a->versions.driver && *b->versions.driver)
-		compare_texts(pair, ASPECT_DRIVER_VERSION, a->versions.driver, b->versions.driver);
-	if (*a->versions.firmware && *b->versions.firmware)
-		compare_texts(pair, ASPECT_FIRMWARE_VERSION, a->versions.firmware,
-			      b->versions.firmware);
+	if (pasted ? *of_a->driver && *of_b->driver
+		   : recorded && (has_own_version(a) || has_own_version(b)))
+		compare_texts(pair, ASPECT_DRIVER_VERSION, of_a->driver, of_b->driver);
+	if (pasted ? *of_a->firmware && *of_b->firmware : recorded)
+		compare_texts(pair, ASPECT_FIRMWARE_VERSION, of_a->firmware, of_b->firmware);
 }
 
 static void compare_links(const struct pair *pair)
@@ -186,11 +176,10 @@ static void compare_links(const struct pair *pair)
 
 	compare_texts(pair, ASPECT_NAME, a->name, b->name);
 	compare_texts(pair, ASPECT_KIND, a->link.kind, b->link.kind);
-	compare_drivers(pair);
+	compare_drivers(pair, false);
 	compare_texts(pair, ASPECT_STATE, state_of(a), state_of(b));
 	if (a->link.mtu != b->link.mtu)
-		add(pair, ASPECT_MTU, NULL, number_value(true, a->link.mtu),
-		    number_value(true, b->link.mtu));
+		add(pair, ASPECT_MTU, NULL, number_value(a->link.mtu), number_value(b->link.mtu));
 	compare_texts(pair, ASPECT_MASTER, master_of(a), master_of(b));
 	if (lower_a && lower_b)
 		compare_texts(pair, ASPECT_LOWER, lower_a, lower_b);
@@ -208,8 +197,7 @@ static void compare_limits(const struct pair *pair)
 	limit_for_each(limit, limits_present(a) & limits_present(b))
 		if (limit_get(a, limit) != limit_get(b, limit))
 			add(pair, ASPECT_LIMIT, limit_name(limit),
-			    number_value(true, limit_get(a, limit)),
-			    number_value(true, limit_get(b, limit)));
+			    number_value(limit_get(a, limit)), number_value(limit_get(b, limit)));
 }
 
 static struct diff_value feature_value(const struct device *dev, int bit, bool of_request)
@@ -346,7 +334,7 @@ static void compare_devices(const struct comparison *c, const struct device *a,
 	if (c->has_links)
 		compare_links(&pair);
 	else
-		compare_pasted_drivers(&pair);
+		compare_drivers(&pair, true);
 	vec_for_each(feature, &c->features)
 		compare_feature(&pair, feature->name, feature->a, feature->b);
 	vec_for_each(group, &c->groups)

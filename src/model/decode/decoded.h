@@ -1,8 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A report with its bits named, its cause, and what is in doubt. */
+/* A report with its bits named, the kernel that wrote it, its cause, and what is in doubt. */
 #pragma once
 
-#include "model/decode/origin.h"
+#include "model/decode/layout.h"
+#include "model/decode/report.h"
+
+/* In the order in which they count. */
+enum origin_source {
+	ORIGIN_LOG,
+	ORIGIN_OPTION,
+	ORIGIN_SNAPSHOT,
+	ORIGIN_RUNNING,
+	ORIGIN_GUESS, /* the warning's form, or a feature in it, rules out the running one */
+};
+
+struct origin {
+	char release[RELEASE_SIZE];
+	enum origin_source source;
+	enum layout_basis basis;
+	bool contradicted; /* that release does not print the warning in this form */
+};
+
+/* What is known beside the log, and the last layout that was built.  Zero the rest. */
+struct origin_finder {
+	const struct world *world;
+	const char *given; /* the release that the user names, or NULL */
+
+	char built[RELEASE_SIZE];
+	enum layout_basis basis;
+	struct catalog catalog;
+};
 
 enum log_fault {
 	FAULT_UNKNOWN,

@@ -27,6 +27,13 @@ enum heading {
 	HEADING_BARE,
 };
 
+/* The functions in a call trace that tell a cause, and so are not its caller. */
+enum frame {
+	FRAME_WARNING = BIT(0),	      /* skb_warn_bad_offload() */
+	FRAME_CHECKSUM_HELP = BIT(1), /* skb_checksum_help() */
+	FRAME_SEGMENT = BIT(2),	      /* __skb_gso_segment() */
+};
+
 #define REPORT_NAME_SIZE 48
 
 /* A line may be cut anywhere, so any number may be missing. */
@@ -53,9 +60,7 @@ struct report {
 	struct logged_number len, part_len; /* the second is data_len or headlen */
 
 	char caller[REPORT_NAME_SIZE]; /* the innermost function that is not part of the warning */
-	bool in_warning;	       /* the call trace has skb_warn_bad_offload() */
-	bool in_checksum_help;	       /* or skb_checksum_help() */
-	bool in_segment;	       /* or __skb_gso_segment() */
+	uint32_t frames;	       /* each enum frame that the call trace has */
 	enum heading heading;
 	bool has_caps; /* the warning's own line, "caps=(...)", is there */
 	bool one_line; /* and it describes the packet too, as before 5.3 */
@@ -67,5 +72,6 @@ struct reports VEC(struct report);
 /* Other code dumps packets too, so a dump alone does not prove a bad-offload warning. */
 static inline bool report_is_confirmed(const struct report *report)
 {
-	return report->has_caps || report->in_warning || report->heading != HEADING_ABSENT;
+	return report->has_caps || (report->frames & FRAME_WARNING) ||
+	       report->heading != HEADING_ABSENT;
 }

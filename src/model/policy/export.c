@@ -5,19 +5,12 @@
 
 #include "base/text.h"
 #include "model/kinds/registry.h"
-#include "model/policy/udev_names.h"
 
 #define LINK_SEGS_MAX 65535
 #define MIXES_MAX 1000
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+@"
 
 #define OMIT(export, ...) vec_push(&(export)->omissions, (struct omission){ __VA_ARGS__ })
-
-enum cover {
-	COVERS_NONE,
-	COVERS_SOME, /* or we cannot tell without the devices */
-	COVERS_ALL,
-};
 
 /* The terms of one family that are exported, each before the first that matches all it does. */
 struct choices VEC(const struct term *);
@@ -27,63 +20,14 @@ static bool is_made_of(const char *text, const char *characters)
 	return *text && !text[strspn(text, characters)];
 }
 
-static bool is_everything(const struct term *term)
-{
-	return term->type == TERM_ALL || (term->type == TERM_GLOB && streq(term->value, "*"));
-}
-
-static enum term_family family_of(const struct term *term)
-{
-	switch (term->type) {
-	case TERM_MAC:
-		return FAMILY_MAC;
-	case TERM_DRIVER:
-		return FAMILY_DRIVER;
-	case TERM_KIND:
-		return FAMILY_KIND;
-	default:
-		return FAMILY_NAME;
-	}
-}
-
-/* How many of the devices that @inner matches are matched by @outer. */
-static enum cover term_covers(const struct term *outer, const struct term *inner)
-{
-	if (is_everything(outer))
-		return COVERS_ALL;
-	if (outer->type == TERM_GLOB && inner->type == TERM_NAME)
-		return fnmatch(outer->value, inner->value, 0) ? COVERS_NONE : COVERS_ALL;
-	if (outer->type == TERM_NAME && inner->type == TERM_GLOB)
-		return fnmatch(inner->value, outer->value, 0) ? COVERS_NONE : COVERS_SOME;
-	if (outer->type != inner->type)
-		return COVERS_SOME;
-	switch (outer->type) {
-	case TERM_NAME:
-		return streq(outer->value, inner->value) ? COVERS_ALL : COVERS_NONE;
-	case TERM_GLOB: {
-		const size_t a = strcspn(outer->value, "*?[\\"), b = strcspn(inner->value, "*?[\\");
-
-		if (strncmp(outer->value, inner->value, a < b ? a : b) != 0)
-			return COVERS_NONE;
-		if (streq(outer->value, inner->value) || (a <= b && streq(outer->value + a, "*")))
-			return COVERS_ALL;
-		return COVERS_SOME;
-	}
-	case TERM_MAC:
-		return hw_address_equal(&outer->mac, &inner->mac) ? COVERS_ALL : COVERS_NONE;
-	default:
-		return word_eq(outer->value, inner->value) ? COVERS_ALL : COVERS_NONE;
-	}
-}
-
-/* Likewise for a device that matches all of @unit's terms. */
+/* How many of the devices that match all of @unit's terms are matched by @outer. */
 static enum cover term_covers_unit(const struct term *outer, const struct export_unit *unit)
 {
-	const struct term *inner = unit->terms[family_of(outer)];
+	const struct term *inner = unit->terms[term_family(outer)];
 
 	if (inner)
 		return term_covers(outer, inner);
-	return is_everything(outer) ? COVERS_ALL : COVERS_SOME;
+	return term_is_everything(outer) ? COVERS_ALL : COVERS_SOME;
 }
 
 static bool is_spared(const struct selector *selector, const struct export_unit *unit)
@@ -156,36 +100,6 @@ static bool can_match(enum manager manager, const struct term *term)
 	}
 }
 
-/* Whether @file's conditions in the family of @term, if it has any, leave room for that. */
-static bool file_admits(const struct link_file *file, const struct term *term)
-{
-	const struct terms *terms = &file->match[family_of(term)];
-
-	vec_for_each(each, terms)
-		if (term_covers(each, term) != COVERS_NONE)
-			return true;
-	return !terms->len;
-}
-
-/* Whether udev is known to apply @file to a device of @term's, or may, or cannot. */
-static enum cover file_takes(const struct link_file *file, const struct term *term)
-{
-	struct term copy = *term;
-	const struct selector alone = { .terms = { &copy, 1, 1 } };
-	bool depends = file->has_other_conditions;
-
-	vec_for_each(dev, &file->devices)
-		if (selector_matches(&alone, *dev))
-			return COVERS_ALL;
-	if (file->gives && family_of(term) == FAMILY_NAME)
-		return term_covers(term, &(struct term){ TERM_NAME, .value = file->gives });
-	if (!file_admits(file, term))
-		return COVERS_NONE;
-	for (enum term_family family = 0; family < FAMILY_COUNT; family++)
-		depends |= family != family_of(term) && file->match[family].len;
-	return depends ? COVERS_SOME : COVERS_ALL;
-}
-
 /*
  * Without the devices to go by, a file that an admin wrote is taken to be about one that is there.
  * A distribution's are for special devices.
@@ -193,7 +107,7 @@ static enum cover file_takes(const struct link_file *file, const struct term *te
 static bool stands_in_way(const struct site *site, const struct link_file *file,
 			  const struct term *term)
 {
-	const enum cover takes = file_takes(file, term);
+	const enum cover takes = link_file_takes(file, term);
 
 	return takes == COVERS_ALL ||
 	       (takes == COVERS_SOME && !site->knows_devices && !file->is_packaged);
@@ -207,14 +121,14 @@ static bool fits_among_files(struct export *export, const struct section *sectio
 	const bool is_renamed = udev_names_of(term) != BIT(UDEV_NAME_ORIGINAL);
 
 	vec_for_each(file, &export->site->files) {
-		if (file->is_later && (is_renamed || file_admits(file, term))) {
+		if (file->is_later && (is_renamed || link_file_admits(file, term))) {
 			OMIT(export, OMISSION_LATER_FILE, section, .term = term, .file = file);
 			return false;
 		}
 		if (file->is_later || !stands_in_way(export->site, file, term))
 			continue;
 		OMIT(export, OMISSION_EARLIER_FILE, section, .term = term, .file = file);
-		if (is_one_device && file_takes(file, term) == COVERS_ALL)
+		if (is_one_device && link_file_takes(file, term) == COVERS_ALL)
 			return false;
 	}
 	if (!udev_names_of(term))
@@ -238,7 +152,7 @@ static const struct link_file *netplan_file(const struct site *site, const struc
 		if (file->netplan_id && is_made_of(file->netplan_id, PLAIN) &&
 		    streq(name, term->value))
 			return file;
-		if (file_takes(file, term) == COVERS_ALL)
+		if (link_file_takes(file, term) == COVERS_ALL)
 			break;
 	}
 	return NULL;
@@ -298,7 +212,7 @@ static void add_section(struct export *export, const struct section *section,
 
 		if (term->excludes)
 			continue;
-		alone.terms[family_of(term)] = term;
+		alone.terms[term_family(term)] = term;
 		if (!can_match(export->manager, term))
 			OMIT(export, OMISSION_SELECTOR, section, .term = term);
 		else if (term->type == TERM_KIND && udev_lacks(export, "Kind"))
@@ -306,7 +220,7 @@ static void add_section(struct export *export, const struct section *section,
 		else if (!is_spared(&section->selector, &alone))
 			OMIT(export, OMISSION_EXCLUSION, section, .term = term);
 		else if (fits_site(export, section, term))
-			add_choice(&choices[family_of(term)], term);
+			add_choice(&choices[term_family(term)], term);
 	}
 }
 
@@ -321,7 +235,7 @@ static int add_units(struct export *export, struct choices choices[FAMILY_COUNT]
 	for (enum term_family family = 0; family < FAMILY_COUNT; family++)
 		terms += choices[family].len;
 	for (enum term_family family = 0; family < FAMILY_COUNT; family++) {
-		if (!choices[family].len || !is_everything(*vec_last(&choices[family])))
+		if (!choices[family].len || !term_is_everything(*vec_last(&choices[family])))
 			vec_push(&choices[family], NULL);
 		count *= choices[family].len;
 		if (count > 1 + terms + MIXES_MAX)
@@ -347,7 +261,7 @@ static const struct term *sole_term(const struct export_unit *unit)
 	const struct term *sole = NULL;
 
 	for (enum term_family family = 0; family < FAMILY_COUNT; family++) {
-		if (unit->terms[family] && sole && !is_everything(sole))
+		if (unit->terms[family] && sole && !term_is_everything(sole))
 			return NULL;
 		sole = unit->terms[family] ?: sole;
 	}

@@ -25,4 +25,13 @@ struct policy {
 	struct strings files;
 };
 
-void policy_free(struct policy *policy);
+static inline void policy_free(struct policy *policy)
+{
+	vec_for_each(section, &policy->sections) {
+		selector_free(&section->selector);
+		free(section->netns);
+		free(section->netns_id);
+	}
+	vec_free(&policy->sections);
+	strings_free(&policy->files);
+}

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What udev and netplan are told already on the machine that an export is for. */
+/*
+ * What udev and netplan are told already on the machine that an export is for, and which devices
+ * their files match.
+ */
 #pragma once
 
 #include "model/policy/selector.h"
@@ -39,3 +42,37 @@ struct site {
 	struct strings keys;	 /* that udev knows; empty if it does not tell */
 	bool knows_devices;	 /* udev runs here, and each file has its devices */
 };
+
+/*
+ * udev chooses a device's .link file before it renames the device.  So a predictable name such as
+ * enp3s0 is not yet the device's name then, but the value of one of its properties.
+ */
+enum udev_name {
+	UDEV_NAME_ORIGINAL, /* the kernel's */
+	UDEV_NAME_ONBOARD,
+	UDEV_NAME_SLOT,
+	UDEV_NAME_PATH,
+	UDEV_NAME_COUNT
+};
+
+/*
+ * BIT() of each name that @term may be about.  The first is among them, since a virtual device can
+ * be called anything.  There are none for a name made of a MAC address, which only another .link
+ * file gives.
+ */
+uint32_t udev_names_of(const struct term *term);
+
+enum cover {
+	COVERS_NONE,
+	COVERS_SOME, /* or we cannot tell without the devices */
+	COVERS_ALL,
+};
+
+bool term_is_everything(const struct term *term);
+enum term_family term_family(const struct term *term);
+/* How many of the devices that @inner matches are matched by @outer. */
+enum cover term_covers(const struct term *outer, const struct term *inner);
+/* Whether @file's conditions in the family of @term, if it has any, leave room for that. */
+bool link_file_admits(const struct link_file *file, const struct term *term);
+/* Whether udev is known to apply @file to a device of @term's, or may, or cannot. */
+enum cover link_file_takes(const struct link_file *file, const struct term *term);

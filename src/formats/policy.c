@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The reader is forgiving about how a file was typed or saved, and strict about what it says.
- * A file is read whole before any of it is parsed, so that one over the limits costs little.
+ * Reading and writing policies.  The reader is forgiving about how a file was typed or saved, and
+ * strict about what it says.  A file is read whole before any of it is parsed, so that one over the
+ * limits costs little.
  */
+#include "formats/policy.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "formats/policy.h"
 
 #define LINE_MAX_BYTES (64 << 10)
 #define SECTIONS_MAX 500000
@@ -18,13 +22,19 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
+/* The first line of what the save command writes. */
+#define SAVED_HEADING "# Requested offloads.  Restore them with 'gsoctl apply'; see gsoctl.conf(5)."
+/* Its second line and its last.  Releases 0.1.0 and 0.2.0 wrote neither. */
+#define SAVED_NOTICE "# Keep the last line, which shows that the file is whole."
+#define SAVED_END "# End of the saved offloads."
+
 struct reader {
 	const struct catalog *catalog;
 	struct policy *policy;
 	const char *file;
 	uint32_t line;
 	bool in_section, saved;
-	bool end_is_due; /* POLICY_SAVED_END is still to come */
+	bool end_is_due; /* SAVED_END is still to come */
 };
 
 static char *skip_blanks(char *text)
@@ -203,16 +213,16 @@ static int cut_off(struct error *err)
 {
 	return fail(err, STATUS_USAGE,
 		    "the file is cut off: what 'gsoctl save' wrote ends with the line '%s'",
-		    POLICY_SAVED_END);
+		    SAVED_END);
 }
 
 static int read_comment(struct reader *reader, const char *line, struct error *err)
 {
-	if (skip_prefix(line, POLICY_SAVED_HEADING))
+	if (skip_prefix(line, SAVED_HEADING))
 		reader->saved = true;
-	if (skip_prefix(line, POLICY_SAVED_END))
+	if (skip_prefix(line, SAVED_END))
 		reader->saved = reader->end_is_due = false;
-	if (!skip_prefix(line, POLICY_SAVED_PROMISE))
+	if (!skip_prefix(line, SAVED_NOTICE))
 		return 0;
 	if (reader->end_is_due)
 		return cut_off(err);
@@ -273,7 +283,7 @@ static int read_line(struct reader *reader, char *line, struct error *err)
 }
 
 /*
- * @line is the last, and has no line end.  A saved file without POLICY_SAVED_PROMISE shows a cut
+ * @line is the last, and has no line end.  A saved file without SAVED_NOTICE shows a cut
  * only by that, which a shell's $(...) also removes.  So it passes unless a number may have lost
  * digits: no limit reaches ten times 65535.
  */
@@ -281,7 +291,7 @@ static int check_last_line(const struct reader *reader, const char *line, struct
 {
 	const char *value = strstr(line, " = ");
 
-	if (reader->end_is_due && !strstr(line, POLICY_SAVED_END))
+	if (reader->end_is_due && !strstr(line, SAVED_END))
 		return cut_off(err);
 	if (!reader->saved || !value || !isdigit((uint8_t)value[3]) ||
 	    value[3 + strspn(value + 3, DIGITS)] || strtoul(value + 3, NULL, 10) >= UINT16_MAX)
@@ -296,7 +306,7 @@ static int check_last_line(const struct reader *reader, const char *line, struct
 static bool is_stub(const struct buf *text)
 {
 	return text->len > strlen("# Req") &&
-	       skip_prefix(POLICY_SAVED_HEADING "\n" POLICY_SAVED_PROMISE, text->data);
+	       skip_prefix(SAVED_HEADING "\n" SAVED_NOTICE, text->data);
 }
 
 /* Reads the whole file into @text, with each line ended by one '\n', whatever ended it before. */
@@ -403,4 +413,130 @@ int policy_load(const char *const *paths, size_t count, const struct catalog *ca
 		if (load_file(paths[i], catalog, policy, err))
 			return -1;
 	return count ? 0 : load_directory(catalog, policy, err);
+}
+
+/* Where a container or a virtual machine ends, its devices go with it. */
+static bool may_go(const struct device *dev, bool name_namespaces)
+{
+	const char *kind = dev->link.kind;
+
+	if (streq(kind, "veth") || streq(kind, "netkit") || streq(kind, "tun"))
+		return true;
+	return name_namespaces &&
+	       ((dev->netns->name && !*dev->netns->identity) || dev->link.foreign);
+}
+
+/* Calico and Xen give every guest's device the same address, which then tells nothing. */
+static void write_id(struct buf *text, const struct device *dev)
+{
+	const struct hw_address *address = &dev->link.address;
+	char spelled[3 * HW_ADDRESS_MAX];
+
+	if (address->len > 2 &&
+	    memcmp(address->bytes + 1, address->bytes + 2, address->len - 2) != 0)
+		buf_printf(text, "device-id = %u/%s\n", dev->ifindex,
+			   hw_address_format(address, spelled));
+}
+
+static void write_heading(struct buf *text, const struct device *dev, bool name_namespace)
+{
+	static const char special[] = " \"#';\\";
+	const struct netns *ns = dev->netns;
+
+	buf_puts(text, "[");
+	selector_spell_name(text, dev->name);
+	buf_puts(text, "]\n");
+	if (!name_namespace)
+		return;
+	buf_puts(text, "netns = ");
+	text_escape(text, ns->name ?: OWN_NETNS, special);
+	if (ns->name && *ns->identity) {
+		buf_puts(text, "\nnetns-id = ");
+		text_escape(text, ns->identity, special);
+	}
+	buf_puts(text, "\n");
+}
+
+static void write_section(FILE *stream, const struct device *dev, bool name_namespaces, bool force)
+{
+	const struct catalog *catalog = device_catalog(dev);
+	const struct featset changeable = featset_and(dev->features.hw, catalog->named);
+	const limit_set limits = limits_present(&dev->link) & LIMITS_SETTABLE;
+	AUTO_BUF(text);
+
+	buf_puts(&text, "\n");
+	write_heading(&text, dev, name_namespaces);
+	write_id(&text, dev);
+	if (may_go(dev, name_namespaces))
+		buf_puts(&text, "optional = yes\n");
+	if (force)
+		buf_puts(&text, "force = yes\n");
+	featset_for_each(bit, changeable) {
+		buf_puts(&text, catalog->name[bit]);
+		buf_puts(&text, featset_has(dev->features.wanted, bit) ? " = request-on\n"
+								       : " = request-off\n");
+	}
+	limit_for_each(limit, limits)
+		buf_printf(&text, "%s = %u\n", limit_name(limit), limit_get(&dev->link, limit));
+	fputs(buf_str(&text), stream);
+}
+
+void policy_write(FILE *stream, const struct devices *devices, bool name_namespaces,
+		  const bool *forced)
+{
+	fputs(SAVED_HEADING "\n" SAVED_NOTICE "\n", stream);
+	vec_for_each(dev, devices)
+		write_section(stream, *dev, name_namespaces, forced && forced[(*dev)->id]);
+	fputs("\n" SAVED_END "\n", stream);
+}
+
+static void write_cure_section(struct buf *text, const struct fix_steps *cure,
+			       const struct device *dev)
+{
+	write_heading(text, dev, dev->netns->name);
+	/* Some program makes such a device, and may not have yet. */
+	if (!dev->kind->is_nic || dev->netns->name)
+		buf_puts(text, "optional = yes\n");
+	vec_for_each(step, cure) {
+		if (step->dev == dev && step->limit)
+			buf_printf(text, "%s = %u\n", fix_step_setting(step), step->value);
+		else if (step->dev == dev)
+			buf_printf(text, "%s = %s\n", fix_step_setting(step), on_off(step->on));
+	}
+}
+
+char *policy_of_cure(const struct fix_steps *cure, const struct strings *comment)
+{
+	AUTO_BUF(text);
+
+	buf_puts(&text, "# Found by gsoctl bisect.\n");
+	vec_for_each(line, comment) {
+		buf_puts(&text, "# ");
+		text_escape(&text, *line, "");
+		buf_puts(&text, "\n");
+	}
+	vec_for_each(step, cure) {
+		bool is_written = false;
+
+		for (const struct fix_step *earlier = cure->at; earlier < step; earlier++)
+			is_written |= earlier->dev == step->dev;
+		if (!is_written)
+			write_cure_section(&text, cure, step->dev);
+	}
+	return buf_take(&text);
+}
+
+int policy_save_cure(const char *path, const char *policy, struct error *err)
+{
+	struct stat status;
+	AUTO_BUF(text);
+
+	if (!stat(path, &status) && S_ISREG(status.st_mode) && file_read(path, &text, err))
+		return -1;
+	if (text.len != strlen(buf_str(&text)))
+		return fail(err, STATUS_SYSTEM, "cannot add to %s, so it is left alone", path);
+	if (strstr(buf_str(&text), strstr(policy, "\n[")))
+		return 0;
+	buf_join(&text, "\n", policy);
+	return replace_file(path, buf_str(&text), err);
 }

@@ -6,6 +6,5 @@
 
 /* Whether we were called by that name, for something other than -k or -K. */
 bool ethtool_is_meant(char **argv);
-/* Becomes the real ethtool.  If it cannot, it says why and returns the status that a shell would.
- */
+/* Becomes the real ethtool.  If it cannot, it says why and returns a shell's status for that. */
 int ethtool_hand_over(char **argv);
