@@ -58,13 +58,6 @@ pid_t child_start(const struct child_setup *setup, struct error *err)
 	_exit(errnum == ENOENT ? SHELL_NOT_FOUND : SHELL_CANNOT_RUN);
 }
 
-static bool is_ours_alone(const struct child *child, const siginfo_t *info)
-{
-	if (info->si_signo == SIGCHLD)
-		return false;
-	return info->si_code != SI_KERNEL || (info->si_signo == SIGHUP && child->pass_hangup);
-}
-
 bool child_wait(struct child *child, int64_t ms)
 {
 	const struct timespec timeout = timespec_from_ms(ms);
@@ -72,7 +65,8 @@ bool child_wait(struct child *child, int64_t ms)
 	const int signo = sigtimedwait(child->awaited, &info, &timeout);
 	int status = 0;
 
-	if (signo > 0 && is_ours_alone(child, &info))
+	if (signo > 0 && signo != SIGCHLD &&
+	    (info.si_code != SI_KERNEL || (signo == SIGHUP && child->pass_hangup)))
 		kill(child->pid, signo);
 	if (!waitpid(child->pid, &status, WNOHANG))
 		return false;

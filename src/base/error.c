@@ -14,19 +14,6 @@ static void append_clause(struct error *err, const char *clause)
 		 (int)(sizeof(err->message) - len), clause);
 }
 
-static enum status status_of(int errnum)
-{
-	switch (errnum) {
-	case EPERM:
-	case EACCES:
-		return STATUS_DENIED;
-	case ENODEV:
-		return STATUS_NOT_FOUND;
-	default:
-		return STATUS_SYSTEM;
-	}
-}
-
 void error_set(struct error *err, enum status code, const char *format, ...)
 {
 	va_list args;
@@ -48,7 +35,10 @@ void error_set_errno(struct error *err, int errnum, const char *format, ...)
 	snprintf(err->reason, sizeof(err->reason), "%.*s", (int)sizeof(err->reason) - 1,
 		 err->message);
 	append_clause(err, strerror(errnum));
-	err->code = status_of(errnum);
+	if (errnum == EPERM || errnum == EACCES)
+		err->code = STATUS_DENIED;
+	else
+		err->code = errnum == ENODEV ? STATUS_NOT_FOUND : STATUS_SYSTEM;
 	err->errnum = errnum;
 }
 

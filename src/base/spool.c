@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -25,8 +26,9 @@ static struct {
 	pthread_cond_t filled;
 	struct line *first; /* stays here while it is being written */
 	struct line *last;
-	size_t bytes, dropped;
-	int errnum;
+	/* These may be read without the lock. */
+	_Atomic size_t bytes, dropped;
+	_Atomic int errnum;
 } spool = {
 	.lock = PTHREAD_MUTEX_INITIALIZER,
 	.filled = PTHREAD_COND_INITIALIZER,
@@ -141,44 +143,25 @@ int spool_start(FILE **out, FILE **diagnostics, struct error *err)
 	return errnum ? fail_errno(err, errnum, "cannot queue the output") : 0;
 }
 
-static size_t read_locked(const size_t *counter)
-{
-	size_t value;
-
-	pthread_mutex_lock(&spool.lock);
-	value = *counter;
-	pthread_mutex_unlock(&spool.lock);
-	return value;
-}
-
 bool spool_is_dropping(void)
 {
-	return read_locked(&spool.dropped);
+	return spool.dropped;
 }
 
+/* Only the caller's thread adds lines, so a queue that is empty stays so. */
 size_t spool_resume(void)
 {
-	size_t dropped = 0;
-
-	pthread_mutex_lock(&spool.lock);
-	if (!spool.bytes) {
-		dropped = spool.dropped;
-		spool.dropped = 0;
-	}
-	pthread_mutex_unlock(&spool.lock);
-	return dropped;
+	return spool.bytes ? 0 : atomic_exchange(&spool.dropped, 0);
 }
 
 int spool_finish(int64_t ms, struct error *err)
 {
 	const int64_t deadline = now_ms() + ms;
-	int errnum;
 
-	while (read_locked(&spool.bytes) && now_ms() < deadline)
+	while (spool.bytes && now_ms() < deadline)
 		usleep(1000);
-	pthread_mutex_lock(&spool.lock);
-	errnum = spool.errnum;
-	pthread_mutex_unlock(&spool.lock);
-	return errnum ? fail(err, STATUS_SYSTEM, "cannot write to stdout: %s", strerror(errnum))
-		      : 0;
+	if (spool.errnum)
+		return fail(err, STATUS_SYSTEM, "cannot write to stdout: %s",
+			    strerror(spool.errnum));
+	return 0;
 }

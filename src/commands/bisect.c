@@ -117,7 +117,6 @@ static void test_against_sink(struct inquiry *inquiry)
 	};
 
 	memcpy(inquiry->sink_argv, words, sizeof(words));
-	inquiry->report.against_sink = true;
 	inquiry->bisection.argv = inquiry->sink_argv;
 	inquiry->bisection.seconds = inquiry->seconds;
 	inquiry->bisection.cannot_test = sink_test_cannot_run;
@@ -240,12 +239,11 @@ static int run(const struct invocation *inv, struct error *err)
 	ns = session_netns(&session, NULL, err);
 	bisection->netns_fd = ns->name ? host_side(&session.host, ns)->fd : -1;
 	signals_bound_output();
-	if (bisection_run(bisection, err))
-		return err->code == STATUS_REFUSED
-			       ? fail_prefix(
-					 err,
-					 "the search is given up, and every setting is as it was")
-			       : -1;
+	if (bisection_run(bisection, err)) {
+		if (err->code == STATUS_REFUSED)
+			error_prefix(err, "the search is given up, and every setting is as it was");
+		return -1;
+	}
 	if (bisection->outcome == BISECT_CURED && word_cure(&inquiry, err))
 		return -1;
 	return tell(&inquiry, err);

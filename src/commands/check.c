@@ -32,6 +32,7 @@ struct drift {
 struct limit_drift {
 	const struct link *link;
 	enum limit limit;
+	const char *name;
 	uint32_t policy;
 };
 
@@ -61,7 +62,8 @@ static struct device_row row_of(const struct record *record)
 	vec_for_each(miss, &record->misses) {
 		if (miss->limit) {
 			vec_push(&row.limit_drift,
-				 (struct limit_drift){ &dev->link, miss->limit, miss->value });
+				 (struct limit_drift){ &dev->link, miss->limit,
+						       limit_name(miss->limit), miss->value });
 			continue;
 		}
 		vec_push(&row.drift,
@@ -92,18 +94,13 @@ static const struct column drift_columns[] = {
 	{ "fixed", NULL, FIELD(drift, fixed) },	    { 0 },
 };
 
-static GETTER(get_limit)
-{
-	cell->text = limit_name(ROW(limit_drift)->limit);
-}
-
 static GETTER(get_value)
 {
 	limits_fill_cell(cell, ROW(limit_drift)->link, ROW(limit_drift)->limit);
 }
 
 static const struct column limit_drift_columns[] = {
-	{ "limit", NULL, CELL_TEXT, .get = get_limit },
+	{ "limit", NULL, FIELD(limit_drift, name) },
 	{ "policy", NULL, FIELD(limit_drift, policy) },
 	{ "value", NULL, CELL_UINT, .get = get_value },
 	{ 0 },
@@ -122,19 +119,6 @@ static const struct column columns[] = {
 	{ 0 },
 };
 
-static void print_limit(const struct device *dev, const struct limit_drift *drift,
-			const struct output *output)
-{
-	const char *name = limit_name(drift->limit);
-
-	if (limits_present(&dev->link) & BIT(drift->limit))
-		output_line(output, "%s: %s is %u; the policy says %u", device_label(dev).text,
-			    name, limit_get(&dev->link, drift->limit), drift->policy);
-	else
-		output_line(output, "%s: this kernel has no %s; the policy says %u",
-			    device_label(dev).text, name, drift->policy);
-}
-
 static void print(const void *row, const struct output *output)
 {
 	enum tone tone;
@@ -146,7 +130,14 @@ static void print(const void *row, const struct output *output)
 				    device_state_text(device->dev, featset_of(drift->bit), &tone),
 				    drift->policy);
 		vec_for_each(drift, &device->limit_drift)
-			print_limit(device->dev, drift, output);
+			if (limits_present(drift->link) & BIT(drift->limit))
+				output_line(output, "%s: %s is %u; the policy says %u",
+					    device_label(device->dev).text, drift->name,
+					    limit_get(drift->link, drift->limit), drift->policy);
+			else
+				output_line(output, "%s: this kernel has no %s; the policy says %u",
+					    device_label(device->dev).text, drift->name,
+					    drift->policy);
 	}
 }
 
@@ -172,7 +163,7 @@ static int publish(const struct answer *answer, const struct output *output, str
 		vec_for_each(drift, &device->drift)
 			add_drift(&metrics, device->dev, drift->feature);
 		vec_for_each(drift, &device->limit_drift)
-			add_drift(&metrics, device->dev, limit_name(drift->limit));
+			add_drift(&metrics, device->dev, drift->name);
 	}
 	metrics_timestamp(&metrics, "check_timestamp_seconds");
 	return metrics_publish(&metrics, output, err);

@@ -154,16 +154,12 @@ static int read_release(const struct invocation *inv, const char **release, stru
 		    given);
 }
 
-static void reports_free(struct reports *reports)
-{
-	vec_free(reports);
-}
-
 static int run(const struct invocation *inv, struct error *err)
 {
-	CLEANUP(reports_free) struct reports reports = { 0 };
+	struct reports reports = { 0 };
 	AUTO_SESSION(session);
 	struct decoder decoder = { &inv->output, .finder.world = &session.world };
+	int result;
 
 	if (read_release(inv, &decoder.finder.given, err))
 		return -1;
@@ -171,8 +167,9 @@ static int run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (session_refuse_pasted(&session, "how its kernel numbers the features", err))
 		return -1;
-	if (read_reports(inv, &decoder, &reports, err))
-		return -1;
-	write_reports(&decoder, &reports);
-	return STATUS_OK;
+	result = read_reports(inv, &decoder, &reports, err);
+	if (!result)
+		write_reports(&decoder, &reports);
+	vec_free(&reports);
+	return result;
 }

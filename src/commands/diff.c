@@ -54,31 +54,29 @@ static GETTER(get_netns)
 	cell->text = ROW(difference)->ns ? ROW(difference)->ns->name : NULL;
 }
 
+static GETTER(get_value)
+{
+	const struct diff_value *value = &MEMBER(struct diff_value);
+
+	cell->text = value->text;
+	cell->uint = value->number;
+	cell->absent = value->is_number != (column->type == CELL_UINT);
+}
+
 static GETTER(get_what)
 {
 	cell->text = what_of(row);
 }
 
-static GETTER(get_text)
-{
-	cell->text = MEMBER(struct diff_value).text;
-	cell->absent = MEMBER(struct diff_value).is_number;
-}
-
-static GETTER(get_number)
-{
-	cell->uint = MEMBER(struct diff_value).number;
-	cell->absent = !MEMBER(struct diff_value).is_number;
-}
-
+/* A value is a text or a number, so of each two columns one is absent. */
 static const struct column difference_columns[] = {
 	{ "name", NULL, DEVICE_NAME(difference, dev) },
 	{ "netns", NULL, CELL_TEXT, .get = get_netns },
 	{ "what", NULL, CELL_TEXT, .get = get_what },
-	{ "a", NULL, CELL_TEXT, get_text, .argument = offsetof(struct difference, a) },
-	{ "a", NULL, CELL_UINT, get_number, .argument = offsetof(struct difference, a) },
-	{ "b", NULL, CELL_TEXT, get_text, .argument = offsetof(struct difference, b) },
-	{ "b", NULL, CELL_UINT, get_number, .argument = offsetof(struct difference, b) },
+	{ "a", NULL, CELL_TEXT, get_value, .argument = offsetof(struct difference, a) },
+	{ "a", NULL, CELL_UINT, get_value, .argument = offsetof(struct difference, a) },
+	{ "b", NULL, CELL_TEXT, get_value, .argument = offsetof(struct difference, b) },
+	{ "b", NULL, CELL_UINT, get_value, .argument = offsetof(struct difference, b) },
 	{ 0 },
 };
 

@@ -129,22 +129,16 @@ static bool print_help(const struct invocation *inv)
 	return true;
 }
 
-/* ethtool takes whatever strtoul() does, such as -1. */
-static bool is_mask(const char *word)
-{
-	char *end;
-
-	(void)!strtoul(word, &end, 0);
-	return !*end;
-}
-
 /* The first operand, or NULL after a complaint about it or about the flags before it. */
 static const char *device_named(const struct invocation *inv)
 {
 	const struct command *command = inv->entry->command;
 	const char *name = invocation_operand(inv, 0, NULL);
+	char *end;
 
-	if (!is_mask(opt_value(inv, &opt_debug_mask) ?: "0"))
+	/* ethtool takes for a mask whatever strtoul() does, such as -1. */
+	(void)!strtoul(opt_value(inv, &opt_debug_mask) ?: "0", &end, 0);
+	if (*end)
 		complain("gsoctl: bad command line argument(s); --debug takes a number");
 	else if (!name)
 		complain("gsoctl: bad command line argument(s); usage: gsoctl %s %s", command->name,

@@ -60,35 +60,6 @@ struct assembler {
 	bool found_any;
 };
 
-/*
- * Lines that always follow each other have consecutive ranks.  The first three of a dump are one
- * message, which "journalctl -r" does not reverse and "tac" does.
- */
-static int rank_of(const struct mark *mark)
-{
-	static const int8_t ranks[] = {
-		[MARK_LENGTHS] = 3, [MARK_GSO] = 3,  [MARK_STATE] = 3, [MARK_DEVICE] = 4,
-		[MARK_CAPS] = 5,    [MARK_TASK] = 7, [MARK_TRACE] = 8, [MARK_OTHER_WARNING] = 0,
-	};
-
-	if (mark->facts.one_line)
-		return 0;
-	return mark->facts.kind == REPORT_CHECKSUM_FAILURE ? 2 : ranks[mark->kind];
-}
-
-/* @clock_trend is below zero if the log's times mostly run backwards. */
-static bool is_newest_first(const struct marks *marks, int64_t clock_trend)
-{
-	int64_t trend = 0;
-
-	for (size_t i = 1; i < marks->len; i++) {
-		const int step = rank_of(&marks->at[i]) - rank_of(&marks->at[i - 1]);
-
-		trend += step == 1 || step == -1 ? step : 0;
-	}
-	return (trend ?: clock_trend) < 0;
-}
-
 static void set_release(struct report *report, const char *release)
 {
 	memcpy(report->release, release, RELEASE_SIZE);
@@ -266,7 +237,7 @@ struct reader {
 	bool in_zeroes;
 
 	double uptime, time_of_day; /* of the last line with one, or below 0 */
-	int64_t clock_trend;
+	int64_t clock_trend;	    /* below 0 if the times mostly run backwards */
 
 	struct assembler assembler;
 	const struct report_listener *listener; /* NULL unless the log may be live */
@@ -408,9 +379,36 @@ static int too_many(const struct input *input, struct error *err)
 		    REPORTS_MAX);
 }
 
+/*
+ * Lines that always follow each other have consecutive ranks.  The first three of a dump are one
+ * message, which "journalctl -r" does not reverse and "tac" does.
+ */
+static int rank_of(const struct mark *mark)
+{
+	static const int8_t ranks[] = {
+		[MARK_LENGTHS] = 3, [MARK_GSO] = 3,  [MARK_STATE] = 3, [MARK_DEVICE] = 4,
+		[MARK_CAPS] = 5,    [MARK_TASK] = 7, [MARK_TRACE] = 8, [MARK_OTHER_WARNING] = 0,
+	};
+
+	if (mark->facts.one_line)
+		return 0;
+	return mark->facts.kind == REPORT_CHECKSUM_FAILURE ? 2 : ranks[mark->kind];
+}
+
+/* The order of the parts of its warnings tells, and otherwise its times do. */
 static bool runs_backwards(const struct reader *reader)
 {
-	return !reader->answered && is_newest_first(&reader->marks, reader->clock_trend);
+	const struct marks *marks = &reader->marks;
+	int64_t trend = 0;
+
+	if (reader->answered)
+		return false;
+	for (size_t i = 1; i < marks->len; i++) {
+		const int step = rank_of(&marks->at[i]) - rank_of(&marks->at[i - 1]);
+
+		trend += step == 1 || step == -1 ? step : 0;
+	}
+	return (trend ?: reader->clock_trend) < 0;
 }
 
 /* Unless the log is @quiet, the last mark stays, since a call trace may still grow. */
@@ -476,18 +474,12 @@ static int read_piece(struct reader *reader, struct input *input, bool is_stream
 	return input_check(input, err);
 }
 
-static bool may_be_live(const struct input *input)
-{
-	struct stat status;
-
-	return !fstat(fileno(input->stream), &status) &&
-	       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISCHR(status.st_mode));
-}
-
 int kernel_log_read(struct input *input, struct reports *reports,
 		    const struct report_listener *listener, struct error *err)
 {
-	const bool is_stream = listener && may_be_live(input);
+	struct stat status;
+	const bool is_stream =
+		listener && !fstat(fileno(input->stream), &status) && !S_ISREG(status.st_mode);
 	CLEANUP(reader_free)
 	struct reader reader = { input, .uptime = -1, .time_of_day = -1,
 				 .assembler.reports = reports,

@@ -47,8 +47,7 @@ bool manager_files_owns(enum manager manager, const char *name)
 	return !fnmatch(patterns[manager], name, 0);
 }
 
-/* A selector ignores letter case and takes '-' for '_', but udev needs the driver's own spelling.
- */
+/* A selector ignores case and takes '-' for '_', but udev needs the driver's own spelling. */
 static void write_driver(struct buf *out, const char *driver)
 {
 	AUTO_FREE char *usual = xstrdup(driver);

@@ -42,12 +42,6 @@ static char *skip_blanks(char *text)
 	return text + strspn(text, BLANKS);
 }
 
-static void trim_end(char *text)
-{
-	for (size_t len = strlen(text); len && strchr(BLANKS, text[len - 1]); len--)
-		text[len - 1] = '\0';
-}
-
 static bool is_comment_or_end(char *text)
 {
 	return strchr("#;", *skip_blanks(text));
@@ -90,7 +84,8 @@ static int read_heading(struct reader *reader, char *text, struct error *err)
 		return fail(err, STATUS_USAGE, "a section heading must end with ']'");
 	*end = '\0';
 	text = skip_blanks(text);
-	trim_end(text);
+	while (end > text && strchr(BLANKS, end[-1]))
+		*--end = '\0';
 	unquote_selector(text);
 	if (reader->policy->sections.len == SECTIONS_MAX)
 		return fail(err, STATUS_USAGE, "more than the limit of %d sections", SECTIONS_MAX);
@@ -382,15 +377,11 @@ static int is_policy_file(const struct dirent *entry)
 	return !fnmatch("*.conf", entry->d_name, FNM_PERIOD);
 }
 
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-	return strcmp((*a)->d_name, (*b)->d_name);
-}
-
+/* No locale of ours collates, so alphasort() goes by the bytes. */
 static int load_directory(const struct catalog *catalog, struct policy *policy, struct error *err)
 {
 	struct dirent **entries;
-	int count = scandir(POLICY_DIRECTORY, &entries, is_policy_file, by_name), result = 0;
+	int count = scandir(POLICY_DIRECTORY, &entries, is_policy_file, alphasort), result = 0;
 
 	if (count < 0)
 		return errno == ENOENT ? 0

@@ -61,24 +61,14 @@ static struct devices list_devices(const struct fix_steps *steps)
 	return devices;
 }
 
-static size_t count_devices(const struct fix_steps *steps)
-{
-	CLEANUP(devices_free) struct devices devices = list_devices(steps);
-
-	return devices.len;
-}
-
-static void word_count(struct buf *out, size_t count, const char *noun)
-{
-	buf_printf(out, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
 static void word_state(struct buf *out, const struct fix_steps *off)
 {
 	buf_puts(out, off->len ? "with " : "as it is");
 	if (off->len > SETTINGS_NAMED) {
+		CLEANUP(devices_free) struct devices devices = list_devices(off);
+
 		buf_printf(out, "%zu offloads off on ", off->len);
-		word_count(out, count_devices(off), "device");
+		buf_count(out, devices.len, "device");
 		return;
 	}
 	vec_for_each(step, off) {
@@ -127,7 +117,7 @@ void bisect_print_step(const struct bisect_report *report, const struct output *
 		buf_printf(&line, " (run %zu of %u)", step->runs.len, bisection->repeat);
 	if (!is_last) {
 		buf_puts(&line, "; about ");
-		word_count(&line, step->left, "step");
+		buf_count(&line, step->left, "step");
 		buf_puts(&line, " left");
 	}
 	if (output_is_text(output))
@@ -152,24 +142,17 @@ static void word_hardware(struct buf *out, const struct device *dev)
 	buf_printf(out, ", Linux %s", dev->netns->world->release);
 }
 
-static void word_test(struct buf *out, const struct bisect_report *report)
-{
-	if (report->against_sink) {
-		buf_printf(out, "traffic to and from a sink at %s", report->to);
-		return;
-	}
-	/* The arguments may hold a password, and a policy is for all to read. */
-	buf_puts(out, report->bisection->argv[0]);
-}
-
 char *bisect_word_policy(const struct bisect_report *report)
 {
 	const struct bisection *bisection = report->bisection;
 	AUTO_STRINGS(comment);
 	AUTO_BUF(line);
 
-	buf_puts(&line, "The test was ");
-	word_test(&line, report);
+	/* A command's arguments may hold a password, and a policy is for all to read. */
+	if (bisection->failed_checks)
+		buf_printf(&line, "The test was traffic to and from a sink at %s", report->to);
+	else
+		buf_printf(&line, "The test was %s", bisection->argv[0]);
 	buf_puts(&line, ".  Without the settings below, it ");
 	word_failure(&line, report, vec_last(&bisection->steps.at[0].runs));
 	buf_puts(&line, ".");
@@ -256,12 +239,11 @@ static void print_cure(const struct bisect_report *report, const struct output *
 	shell_words_of_steps(&bisection->cure, &fix);
 	vec_for_each(command, &fix)
 		output_command(output, "fix:  %s", *command);
-	if (report->saved) {
+	if (report->saved)
 		output_line(output, "keep: %s now holds this policy:", report->saved);
-	} else {
+	else
 		output_line(output, "keep: put this policy into %s/cure.conf, as --save would:",
 			    POLICY_DIRECTORY);
-	}
 	for (const char *line = report->policy; *line; line = strchr(line, '\n') + 1)
 		if (*line != '\n')
 			output_command(output, "      %.*s", (int)strcspn(line, "\n"), line);
@@ -284,9 +266,9 @@ static void print_suspects(const struct bisection *bisection, const struct outpu
 			    buf_str(&settings[(*dev)->id]));
 		buf_free(&settings[(*dev)->id]);
 	}
-	word_count(&line, suspects->len, "suspect");
+	buf_count(&line, suspects->len, "suspect");
 	buf_puts(&line, " on ");
-	word_count(&line, devices.len, "device");
+	buf_count(&line, devices.len, "device");
 	output_line(output, "%s; at most %u runs if one is to blame, and %u if two are",
 		    buf_str(&line), bisect_most_steps(suspects->len, 1) * bisection->repeat,
 		    bisect_most_steps(suspects->len, 2) * bisection->repeat);
@@ -318,8 +300,8 @@ static void print_no_cure(const struct bisect_report *report, const struct outpu
 			    "- the time limit, if the test is only slow; try a larger --seconds");
 	if (report->is_narrowed)
 		output_line(output, "- the other devices; '%s' suspects them all",
-			    report->against_sink ? "gsoctl bisect all --to ADDR"
-						 : "gsoctl bisect -- COMMAND");
+			    bisection->failed_checks ? "gsoctl bisect all --to ADDR"
+						     : "gsoctl bisect -- COMMAND");
 	output_line(output, "- the far end and its offloads, the MTU of the way, or a firewall");
 	output_line(output, "Every setting is as it was.");
 }

@@ -8,7 +8,7 @@
 struct bisect_report {
 	const struct bisection *bisection;
 	bool is_narrowed; /* by a selector or a destination */
-	bool against_sink, dry_run;
+	bool dry_run;
 	const char *to;	   /* the address of --to, or NULL */
 	const char *saved; /* the file of --save, or NULL */
 	char *policy;	   /* NULL without a cure */

@@ -21,12 +21,6 @@ static void word_features(struct buf *out, const char *verb, const struct findin
 	buf_printf(out, "%s %s, which is %s", verb, buf_str(&names), on_off(on));
 }
 
-static void word_leftover(struct buf *out, const struct finding *finding, const char *effect)
-{
-	buf_printf(out, "%s is on, %s",
-		   device_catalog(finding->dev)->name[featset_next(finding->features, 0)], effect);
-}
-
 static void word_gro_below(struct buf *out, const struct finding *finding)
 {
 	const char *kind = finding->dev->link.kind;
@@ -58,14 +52,6 @@ static void word_ports(struct buf *out, const struct finding *finding)
 	else
 		buf_printf(out, "it needs every port, and only %zu of %zu have it on",
 			   finding->having, finding->ports);
-}
-
-static void word_ceiling(struct buf *out, const struct finding *finding)
-{
-	buf_printf(out, "it can go up to %u, the %s of %s", finding->bound,
-		   limit_name(limit_bounded_by(finding->limit)), device_label(finding->other).text);
-	if (finding->other != finding->dev)
-		buf_puts(out, ", below it");
 }
 
 struct finding_state finding_state(const struct finding *finding)
@@ -109,6 +95,10 @@ void finding_word(struct buf *out, const struct finding *finding)
 		[DETAIL_LIST_TAKES_ALL] =
 			"rx-gro-list is on, and takes every packet that it would merge",
 		[DETAIL_NO_CHECKSUM] = "it does nothing without checksum offload",
+		[DETAIL_ONLY_IPV4] = "so TSO works for IPv4 only",
+		[DETAIL_ONLY_IPV6] = "so TSO works for IPv6 only",
+		[DETAIL_NIC_MERGES] = "so the device still merges packets",
+		[DETAIL_GENERIC_COVERS] = "and covers both IPv4 and IPv6",
 		[DETAIL_READ_ONLY] =
 			"it is read-only, and comes from the driver or the devices below",
 	};
@@ -149,19 +139,18 @@ void finding_word(struct buf *out, const struct finding *finding)
 		word_gro_below(out, finding);
 		break;
 	case DETAIL_ONLY_IPV4:
-		word_leftover(out, finding, "so TSO works for IPv4 only");
-		break;
 	case DETAIL_ONLY_IPV6:
-		word_leftover(out, finding, "so TSO works for IPv6 only");
-		break;
 	case DETAIL_NIC_MERGES:
-		word_leftover(out, finding, "so the device still merges packets");
-		break;
 	case DETAIL_GENERIC_COVERS:
-		word_leftover(out, finding, "and covers both IPv4 and IPv6");
+		buf_printf(out, "%s is on, %s",
+			   device_catalog(finding->dev)->name[featset_next(finding->features, 0)],
+			   plain[finding->detail]);
 		break;
 	case DETAIL_CEILING:
-		word_ceiling(out, finding);
+		buf_printf(out, "it can go up to %u, the %s of %s%s", finding->bound,
+			   limit_name(limit_bounded_by(finding->limit)),
+			   device_label(finding->other).text,
+			   finding->other == finding->dev ? "" : ", below it");
 		break;
 	case DETAIL_KERNEL_CEILING:
 		buf_printf(out, "it can go up to %u on this kernel", finding->bound);
@@ -218,15 +207,15 @@ void finding_word_refusal(struct buf *out, const struct record *record, size_t i
 		return;
 	}
 	miss = &record->misses.at[index];
-	buf_printf(out, "%s cannot ", record->unmet.at[index].feature);
-	if (miss->limit && !record->unmet.at[index].active)
+	buf_printf(out, "%s cannot ", finding->feature);
+	if (miss->limit && !finding->active)
 		buf_puts(out, "be set: ");
 	else if (miss->limit)
 		buf_printf(out, "be %u: ", miss->value);
 	else
 		buf_printf(out, "%s %s: ", miss->wish_only ? "be requested" : "turn",
 			   on_off(miss->on));
-	finding_word(out, &record->unmet.at[index]);
+	finding_word(out, finding);
 }
 
 void finding_word_error(struct error *err, const struct plan *plan)
