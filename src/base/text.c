@@ -259,7 +259,7 @@ void screen_fold(const char *text, struct screen_margins margins, FILE *stream)
 	putc('\n', stream);
 }
 
-static int fold(char c)
+static int fold_case(char c)
 {
 	if (c >= 'A' && c <= 'Z')
 		return c - 'A' + 'a';
@@ -268,7 +268,7 @@ static int fold(char c)
 
 bool word_eq(const char *a, const char *b)
 {
-	for (; fold(*a) == fold(*b); a++, b++)
+	for (; fold_case(*a) == fold_case(*b); a++, b++)
 		if (!*a)
 			return true;
 	return false;
@@ -294,7 +294,7 @@ bool word_parse_number(const char *word, uint64_t *value)
 	if (!isdigit((uint8_t)word[0]))
 		return false;
 	errno = 0;
-	*value = strtoull(word, &end, fold(word[1]) == 'x' ? 16 : 10);
+	*value = strtoull(word, &end, fold_case(word[1]) == 'x' ? 16 : 10);
 	return !errno && !*end;
 }
 
@@ -312,9 +312,10 @@ static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b
 				continue;
 			}
 			best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-			best = MIN(best, cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1])));
-			if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
-			    fold(a[i - 2]) == fold(b[j - 1]))
+			best = MIN(best, cost[i - 1][j - 1] +
+						 (fold_case(a[i - 1]) != fold_case(b[j - 1])));
+			if (i > 1 && j > 1 && fold_case(a[i - 1]) == fold_case(b[j - 2]) &&
+			    fold_case(a[i - 2]) == fold_case(b[j - 1]))
 				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = (uint8_t)best;
 		}

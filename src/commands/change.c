@@ -4,7 +4,6 @@
  * may be predicted (--dry-run), last until it is confirmed (--revert-after), or last while a
  * COMMAND runs.
  */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-
 #include "model/advice/diff.h"
 #include "cli/source.h"
 #include "output/device.h"

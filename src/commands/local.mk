@@ -1,17 +1,14 @@
 libgsoctl_a_SOURCES += \
 	src/commands/bisect.c \
 	src/commands/change.c \
-	src/commands/change.h \
 	src/commands/check.c \
 	src/commands/decode.c \
 	src/commands/diff.c \
-	src/commands/diff.h \
 	src/commands/doctor.c \
 	src/commands/ethtool.c \
 	src/commands/ethtool.h \
 	src/commands/explain.c \
 	src/commands/export.c \
-	src/commands/export.h \
 	src/commands/get.c \
 	src/commands/gso.c \
 	src/commands/measure.c \
@@ -20,5 +17,4 @@ libgsoctl_a_SOURCES += \
 	src/commands/path.c \
 	src/commands/save.c \
 	src/commands/show.c \
-	src/commands/show.h \
 	src/commands/snapshot.c

@@ -52,9 +52,14 @@ const struct command cmd_monitor = {
 	.later_operands = WORD_FILE,
 };
 
-struct event_log {
+struct monitor {
+	const struct invocation *inv;
 	struct output output;
 	bool timestamps; /* in text; JSON always has them */
+	struct selector selector;
+	struct policy policy;
+	struct enforcer enforcer;
+	struct watchlist watchlist;
 };
 
 /* One event.  Each kind has the columns for those members that it sets. */
@@ -75,8 +80,8 @@ struct line {
 #define TIME "time", NULL, FIELD(line, time)
 
 /* The time is that of RFC 3339, in UTC and to the millisecond.  Without @text, only JSON has it. */
-static void write_line(const struct event_log *log, const struct column *columns, struct line *line,
-		       const char *text)
+static void write_line(const struct monitor *monitor, const struct column *columns,
+		       struct line *line, const char *text)
 {
 	struct timespec now;
 	struct tm utc = { 0 };
@@ -87,20 +92,20 @@ static void write_line(const struct event_log *log, const struct column *columns
 	len = strftime(line->time, sizeof(line->time), "%Y-%m-%dT%H:%M:%S", &utc);
 	snprintf(line->time + len, sizeof(line->time) - len, ".%03dZ",
 		 (int)(now.tv_nsec / 1000000));
-	output_write(&log->output, &(struct result){ columns, .row = line });
-	if (text && output_is_text(&log->output))
-		output_line(&log->output, "%s%s%s", log->timestamps ? line->time : "",
-			    log->timestamps ? " " : "", text);
+	output_write(&monitor->output, &(struct result){ columns, .row = line });
+	if (text && output_is_text(&monitor->output))
+		output_line(&monitor->output, "%s%s%s", monitor->timestamps ? line->time : "",
+			    monitor->timestamps ? " " : "", text);
 }
 
-static void print_ready(const struct event_log *log)
+static void print_ready(const struct monitor *monitor)
 {
 	static const struct column columns[] = { { EVENT }, { TIME }, { 0 } };
 
-	write_line(log, columns, &(struct line){ .event = "ready" }, "ready");
+	write_line(monitor, columns, &(struct line){ .event = "ready" }, "ready");
 }
 
-static void print_transition(const struct event_log *log, const char *event,
+static void print_transition(const struct monitor *monitor, const char *event,
 			     struct transition transition)
 {
 	static const struct column columns[] = {
@@ -111,15 +116,15 @@ static void print_transition(const struct event_log *log, const char *event,
 	};
 	AUTO_BUF(text);
 
-	if (output_is_text(&log->output)) {
+	if (output_is_text(&monitor->output)) {
 		buf_printf(&text, "%s %s: ", event, device_label(transition.dev).text);
 		transition_word(&text, &transition);
 	}
-	write_line(log, columns, &(struct line){ event, .transition = transition }, text.data);
+	write_line(monitor, columns, &(struct line){ event, .transition = transition }, text.data);
 }
 
 /* What nobody requested anew is a side effect, and so is a limit that a new ceiling pulled down. */
-static void print_changed(const struct event_log *log, const struct event *event)
+static void print_changed(const struct monitor *monitor, const struct event *event)
 {
 	const struct feature_state *before = &event->before->features,
 				   *after = &event->dev->features;
@@ -130,7 +135,7 @@ static void print_changed(const struct event_log *log, const struct event *event
 	limit_for_each(limit, LIMITS_SETTABLE)
 		if (limits_before.of[limit] <= limit_ceiling(&event->dev->link, limit))
 			asked |= BIT(limit);
-	print_transition(log, "changed",
+	print_transition(monitor, "changed",
 			 (struct transition){ event->dev, before, after,
 					      featset_xor(before->wanted, after->wanted),
 					      &limits_before, &limits_after, asked });
@@ -142,7 +147,7 @@ static GETTER(get_old_name)
 	cell->absent = !cell->text;
 }
 
-static void print_device(const struct event_log *log, const char *name, const struct event *event)
+static void print_device(const struct monitor *monitor, const char *name, const struct event *event)
 {
 	static const struct column columns[] = {
 		{ EVENT },
@@ -156,7 +161,8 @@ static void print_device(const struct event_log *log, const char *name, const st
 	AUTO_FREE char *text = xasprintf("%s %s: %s%s", name, device_label(event->dev).text,
 					 old_name ? "was " : "", old_name ?: event->dev->link.kind);
 
-	write_line(log, columns, &(struct line){ name, event->dev, .old_name = old_name }, text);
+	write_line(monitor, columns, &(struct line){ name, event->dev, .old_name = old_name },
+		   text);
 }
 
 static void list_chosen(const struct port_choices *ports, struct strings *names, struct buf *text)
@@ -169,7 +175,7 @@ static void list_chosen(const struct port_choices *ports, struct strings *names,
 		buf_puts(text, "no port");
 }
 
-static void print_failover(const struct event_log *log, const struct event *event)
+static void print_failover(const struct monitor *monitor, const struct event *event)
 {
 	static const struct column columns[] = {
 		{ EVENT },
@@ -187,12 +193,12 @@ static void print_failover(const struct event_log *log, const struct event *even
 	list_chosen(event->ports_before, &line.from, &text);
 	buf_puts(&text, " -> ");
 	list_chosen(event->ports, &line.to, &text);
-	write_line(log, columns, &line, buf_str(&text));
+	write_line(monitor, columns, &line, buf_str(&text));
 	strings_free(&line.from);
 	strings_free(&line.to);
 }
 
-static void print_event(const struct event_log *log, const struct event *event)
+static void print_event(const struct monitor *monitor, const struct event *event)
 {
 	static const struct column resync_columns[] = {
 		{ EVENT },
@@ -203,22 +209,22 @@ static void print_event(const struct event_log *log, const struct event *event)
 
 	switch (event->type) {
 	case EVENT_ADDED:
-		print_device(log, "added", event);
+		print_device(monitor, "added", event);
 		break;
 	case EVENT_REMOVED:
-		print_device(log, "removed", event);
+		print_device(monitor, "removed", event);
 		break;
 	case EVENT_RENAMED:
-		print_device(log, "renamed", event);
+		print_device(monitor, "renamed", event);
 		break;
 	case EVENT_CHANGED:
-		print_changed(log, event);
+		print_changed(monitor, event);
 		break;
 	case EVENT_FAILOVER:
-		print_failover(log, event);
+		print_failover(monitor, event);
 		break;
 	case EVENT_RESYNC:
-		write_line(log, resync_columns,
+		write_line(monitor, resync_columns,
 			   &(struct line){ "resync", .netns = event->netns->name },
 			   "resync: notifications were lost; what was missed follows");
 		break;
@@ -228,7 +234,8 @@ static void print_event(const struct event_log *log, const struct event *event)
 	}
 }
 
-static void print_refused(const struct event_log *log, const struct record *record, int64_t wait_ms)
+static void print_refused(const struct monitor *monitor, const struct record *record,
+			  int64_t wait_ms)
 {
 	static const struct column columns[] = {
 		{ EVENT },
@@ -248,10 +255,10 @@ static void print_refused(const struct event_log *log, const struct record *reco
 		log_line("%s: %s; trying again in %g s", device_label(record->dev).text,
 			 buf_str(&text), line.retry_seconds);
 	}
-	write_line(log, columns, &line, NULL);
+	write_line(monitor, columns, &line, NULL);
 }
 
-static void print_left_out(const struct event_log *log, const struct left_out *left_out)
+static void print_left_out(const struct monitor *monitor, const struct left_out *left_out)
 {
 	static const struct column columns[] = {
 		{ EVENT },
@@ -260,14 +267,14 @@ static void print_left_out(const struct event_log *log, const struct left_out *l
 		{ 0 },
 	};
 
-	if (log->output.format)
+	if (monitor->output.format)
 		warnings_print(&(struct warning){ WARNING_LEFT_OUT, left_out->name,
 						  .number = left_out->barrier },
 			       0);
-	write_line(log, columns, &(struct line){ "left-out", .left_out = *left_out }, NULL);
+	write_line(monitor, columns, &(struct line){ "left-out", .left_out = *left_out }, NULL);
 }
 
-static void print_dropped(const struct event_log *log, size_t lines)
+static void print_dropped(const struct monitor *monitor, size_t lines)
 {
 	static const struct column columns[] = {
 		{ EVENT },
@@ -277,17 +284,8 @@ static void print_dropped(const struct event_log *log, size_t lines)
 	};
 	AUTO_FREE char *text = xasprintf("dropped %zu lines, which were not read in time", lines);
 
-	write_line(log, columns, &(struct line){ "dropped", .lines = lines }, text);
+	write_line(monitor, columns, &(struct line){ "dropped", .lines = lines }, text);
 }
-
-struct monitor {
-	const struct invocation *inv;
-	struct event_log log;
-	struct selector selector;
-	struct policy policy;
-	struct enforcer enforcer;
-	struct watchlist watchlist;
-};
 
 static void on_event(const struct event *event, void *context)
 {
@@ -301,7 +299,7 @@ static void on_event(const struct event *event, void *context)
 		enforcer_nudge(&monitor->enforcer);
 	if (!event->dev || selector_matches(&monitor->selector, event->dev) ||
 	    (event->type == EVENT_RENAMED && selector_matches(&monitor->selector, event->before)))
-		print_event(&monitor->log, event);
+		print_event(monitor, event);
 }
 
 static void on_enforcement(const struct record *record, int64_t wait_ms, void *context)
@@ -311,9 +309,9 @@ static void on_enforcement(const struct record *record, int64_t wait_ms, void *c
 	/* Otherwise a limit that went back before the next poll would seem never to have moved. */
 	monitor->watchlist.poll_now |= record_limit_changes(record) != 0;
 	if (record->unmet.len)
-		print_refused(&monitor->log, record, wait_ms);
+		print_refused(monitor, record, wait_ms);
 	else
-		print_transition(&monitor->log, "enforced", transition_of(record));
+		print_transition(monitor, "enforced", transition_of(record));
 }
 
 /* The operands before --enforce are the selector, and those after it the files. */
@@ -376,7 +374,7 @@ static void report_unwatched(struct monitor *monitor)
 {
 	vec_for_each(unwatched, &monitor->watchlist.unwatched) {
 		if (!unwatched->reported)
-			print_left_out(&monitor->log, &unwatched->left_out);
+			print_left_out(monitor, &unwatched->left_out);
 		unwatched->reported = true;
 	}
 }
@@ -391,7 +389,7 @@ static void stop(UNUSED int signo)
 static int only_watch(struct monitor *monitor, struct error *err)
 {
 	signals_on_stop(stop);
-	print_ready(&monitor->log);
+	print_ready(monitor);
 	do {
 		report_unwatched(monitor);
 	} while (!run_flush_stdout(err) && !watchlist_wait(&monitor->watchlist, INT64_MAX, err));
@@ -400,13 +398,13 @@ static int only_watch(struct monitor *monitor, struct error *err)
 
 static int enforce_until_stopped(struct monitor *monitor, struct error *err)
 {
-	print_ready(&monitor->log);
+	print_ready(monitor);
 	while (!signals_pending()) {
 		const size_t dropped = spool_resume();
 		int64_t until;
 
 		if (dropped)
-			print_dropped(&monitor->log, dropped);
+			print_dropped(monitor, dropped);
 		report_unwatched(monitor);
 		if (enforcer_run(&monitor->enforcer, err))
 			return -1;
@@ -430,7 +428,7 @@ static int enforce(struct monitor *monitor, struct error *err)
 	monitor->watchlist.wake_fd = signalfd(-1, signals_stop_set(), SFD_CLOEXEC);
 	if (monitor->watchlist.wake_fd < 0)
 		return fail_errno(err, errno, "cannot watch for signals");
-	if (spool_start(&monitor->log.output.stream, &diagnostics, err))
+	if (spool_start(&monitor->output.stream, &diagnostics, err))
 		return -1;
 	log_redirect(diagnostics);
 	status = enforce_until_stopped(monitor, err);
@@ -469,7 +467,8 @@ static int run(const struct invocation *inv, struct error *err)
 {
 	struct monitor monitor = {
 		.inv = inv,
-		.log = { inv->output, opt_given(inv, &opt_timestamps) },
+		.output = inv->output,
+.timestamps = opt_given(inv, &opt_timestamps),
 		.enforcer = { source_options(inv), &monitor.policy, &monitor.selector, on_enforcement, .context = &monitor },
 		.watchlist = {
 			.home = opt_value(inv, &opt_netns),

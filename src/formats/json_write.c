@@ -129,12 +129,6 @@ void jw_uint(struct jw *jw, const char *key, uint64_t value)
 	fprintf(jw->stream, "%" PRIu64, value);
 }
 
-void jw_int(struct jw *jw, const char *key, int64_t value)
-{
-	put_key(jw, key);
-	fprintf(jw->stream, "%" PRId64, value);
-}
-
 void jw_double(struct jw *jw, const char *key, double value)
 {
 	put_key(jw, key);

@@ -28,7 +28,6 @@ void jw_string(struct jw *jw, const char *key, const char *value);
 void jw_strings(struct jw *jw, const char *key, const struct strings *values);
 void jw_bool(struct jw *jw, const char *key, bool value);
 void jw_uint(struct jw *jw, const char *key, uint64_t value);
-void jw_int(struct jw *jw, const char *key, int64_t value);
 /* Infinities and NaN are null. */
 void jw_double(struct jw *jw, const char *key, double value);
 /* @len bytes that already are a JSON value. */

@@ -452,9 +452,9 @@ static int tick(struct reader *reader, struct error *err)
 }
 
 /* Ticks until there is input, and adds that to @raw.  From a pipe it may be less than a piece. */
-static int read_piece(struct reader *reader, struct input *input, bool is_stream, bool *ended,
-		      struct error *err)
+static int read_piece(struct reader *reader, bool is_stream, bool *ended, struct error *err)
 {
+	struct input *input = reader->input;
 	const int fd = fileno(input->stream);
 	char piece[PIECE_SIZE];
 	ssize_t len;
@@ -486,7 +486,7 @@ int kernel_log_read(struct input *input, struct reports *reports,
 				 .listener = is_stream ? listener : NULL };
 
 	for (bool ended = false; !ended;) {
-		if (read_piece(&reader, input, is_stream, &ended, err))
+		if (read_piece(&reader, is_stream, &ended, err))
 			return -1;
 		/* Zeroes at the start may be the hole that rotation has left in a log. */
 		if ((ended || reader.bytes >= PIECE_SIZE || reader.zeroes > INPUT_MAX) &&

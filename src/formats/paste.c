@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "formats/input.h"
 #include "formats/json_read.h"
 #include "formats/paste_listing.h"
 

@@ -28,9 +28,6 @@ static void write_cell(struct jw *jw, const struct column *column, const struct 
 	case CELL_UINT:
 		jw_uint(jw, key, cell->uint);
 		break;
-	case CELL_INT:
-		jw_int(jw, key, cell->sint);
-		break;
 	case CELL_REAL:
 		jw_double(jw, key, cell->real);
 		break;

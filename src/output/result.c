@@ -19,7 +19,6 @@ MEMBER_GETTER(sheet_get_u8, uint8_t, uint)
 MEMBER_GETTER(sheet_get_u16, uint16_t, uint)
 MEMBER_GETTER(sheet_get_u32, uint32_t, uint)
 MEMBER_GETTER(sheet_get_u64, uint64_t, uint)
-MEMBER_GETTER(sheet_get_i64, int64_t, sint)
 MEMBER_GETTER(sheet_get_real, double, real)
 MEMBER_GETTER(sheet_get_text, const char *, text)
 

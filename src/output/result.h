@@ -14,7 +14,6 @@ enum cell_type {
 	CELL_TEXT,
 	CELL_BOOL,
 	CELL_UINT,
-	CELL_INT,
 	CELL_REAL,
 	CELL_TEXTS,
 	CELL_OBJECT,  /* the one row of a sheet */
@@ -56,7 +55,6 @@ struct cell {
 	const char *text; /* NULL is null, unless @own is set */
 	bool flag;
 	uint64_t uint;
-	int64_t sint;
 	double real;
 	const struct strings *texts; /* NULL for @own_texts */
 	struct sheet sheet;
@@ -94,11 +92,11 @@ struct column {
 #define FIELD(row, member) \
 	_Generic(((const struct row *)NULL)->member, \
 		bool: CELL_BOOL, uint8_t: CELL_UINT, uint16_t: CELL_UINT, uint32_t: CELL_UINT, \
-		uint64_t: CELL_UINT, int64_t: CELL_INT, double: CELL_REAL, \
+		uint64_t: CELL_UINT,  double: CELL_REAL, \
 		struct strings: CELL_TEXTS, char *: CELL_TEXT, const char *: CELL_TEXT),         \
 	_Generic(&((struct row *)NULL)->member, \
 		bool *: sheet_get_bool, uint8_t *: sheet_get_u8, uint16_t *: sheet_get_u16, \
-		uint32_t *: sheet_get_u32, uint64_t *: sheet_get_u64, int64_t *: sheet_get_i64, \
+		uint32_t *: sheet_get_u32, uint64_t *: sheet_get_u64,  \
 		double *: sheet_get_real, struct strings *: sheet_get_texts, \
 		char **: sheet_get_text, const char **: sheet_get_text, default: sheet_get_chars), \
 	.argument = offsetof(struct row, member)
@@ -134,7 +132,6 @@ GETTER(sheet_get_u8);
 GETTER(sheet_get_u16);
 GETTER(sheet_get_u32);
 GETTER(sheet_get_u64);
-GETTER(sheet_get_i64);
 GETTER(sheet_get_real);
 GETTER(sheet_get_text);
 GETTER(sheet_get_chars);

@@ -60,8 +60,6 @@ static void show_value(struct buf *out, const struct column *column, const struc
 		buf_puts(out, cell->flag ? "yes" : "no");
 	else if (column->type == CELL_UINT)
 		buf_printf(out, "%" PRIu64, cell->uint);
-	else if (column->type == CELL_INT)
-		buf_printf(out, "%" PRId64, cell->sint);
 	else if (column->type == CELL_REAL)
 		buf_printf(out, "%.*f", (int)column->decimals, cell->real);
 	else
@@ -252,7 +250,7 @@ static void print_cell(const struct grid *grid, const struct grid_column *column
 		[TONE_DIM] = "\033[2m",
 	};
 	const enum cell_type type = column->column->type;
-	const bool is_number = type == CELL_UINT || type == CELL_INT || type == CELL_REAL;
+	const bool is_number = type == CELL_UINT || type == CELL_REAL;
 	const bool colored = color && cell->width && cell->tone != TONE_PLAIN;
 	const size_t spare = column->width - cell->width;
 	const size_t before = is_number && cell->width ? spare : 0;

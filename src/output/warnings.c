@@ -37,17 +37,6 @@ static const char *const barrier_names[] = {
 	[BARRIER_UNRECORDED] = "unrecorded",
 };
 
-static void word_workaround(struct buf *out, const struct fix_step *step)
-{
-	const char *feature = fix_step_setting(step);
-
-	buf_printf(out,
-		   "%s may be off as a workaround; if so, leave it off, and put '%s = off' under [",
-		   feature, feature);
-	selector_spell_name(out, step->dev->name);
-	buf_puts(out, "] in a policy");
-}
-
 static void word_not_compared(struct buf *out, const struct warning *warning)
 {
 	if (warning->subject)
@@ -158,7 +147,12 @@ static void word(struct buf *out, const struct warning *warning)
 		hazard_word(out, &warning->hazard);
 		break;
 	case WARNING_MAY_BE_WORKAROUND:
-		word_workaround(out, step);
+		buf_printf(
+			out,
+			"%s may be off as a workaround; if so, leave it off, and put '%s = off' under [",
+			fix_step_setting(step), fix_step_setting(step));
+		selector_spell_name(out, step->dev->name);
+		buf_puts(out, "] in a policy");
 		break;
 	}
 }

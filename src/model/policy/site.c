@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/policy/site.h"
-#include "base/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <sys/param.h>
+
+#include "base/text.h"
 
 /* systemd.net-naming-scheme(7): such a name is a type, a letter for the scheme, and a number. */
 #define STEM_LENGTH 3
