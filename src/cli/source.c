@@ -38,7 +38,7 @@ int source_open(struct session *session, const struct invocation *inv, struct er
 	if (session_open(session, source_options(inv), err))
 		return -1;
 	if (session->exact)
-		return session->exact(session, err);
+		return session_fetch(session, NULL, 0, err);
 	if (exact && !session->world.exact)
 		return fail(err, STATUS_USAGE, "the snapshot was taken without --exact");
 	return 0;

@@ -15,6 +15,7 @@ struct arrival {
 	struct netns *ns;
 	struct device *dev;  /* the last to arrive */
 	struct devices *all; /* optional */
+	bool keeps_known;    /* a link that has been read stays as it is */
 };
 
 static void check_name(struct device *dev, const char *reported)
@@ -58,8 +59,10 @@ static void on_link(const struct link_report *report, void *context)
 	struct arrival *arrival = context;
 
 	arrival->dev = netns_add_device(arrival->ns, report->ifindex);
-	check_name(arrival->dev, report->name);
-	link_store(report, arrival->dev);
+	if (!arrival->keeps_known || !arrival->dev->has_link) {
+		check_name(arrival->dev, report->name);
+		link_store(report, arrival->dev);
+	}
 	if (arrival->all)
 		vec_push(arrival->all, arrival->dev);
 }
@@ -118,6 +121,7 @@ int collect_ifindex(struct host *host, struct netns *ns, uint32_t ifindex, struc
 	struct arrival arrival = { .ns = ns, .dev = netns_find_ifindex(ns, ifindex) };
 
 	if (ns && ifindex && !(arrival.dev && arrival.dev->has_features) &&
+	    !(ns->complete && host->is_answering) &&
 	    unless_gone(ask_features(host, ns, ifindex, NULL, on_features, &arrival, err),
 			arrival.dev, err))
 		return -1;
@@ -130,6 +134,7 @@ static int dump_links(struct host *host, struct link_filter filter, struct arriv
 {
 	struct nl *nl = host_socket(host, arrival.ns, SOCKET_ROUTE, err);
 
+	arrival.keeps_known = host->is_answering;
 	return nl ? link_dump(nl, filter, on_link, &arrival, err) : -1;
 }
 
@@ -310,20 +315,32 @@ int collect_default_routes(struct host *host, struct netns *ns, struct error *er
 	return route_dump_defaults(host, ns, &ns->routing, err);
 }
 
+static bool takes_frames(const struct kind *kind)
+{
+	return kind->ops->claims || kind->ops->tag_of;
+}
+
 static void on_stacked_link(const struct link_report *report, void *context)
 {
-	const struct kind_ops *ops = kind_find(report->link.kind)->ops;
-
-	if (ops->claims || ops->tag_of)
+	if (takes_frames(kind_find(report->link.kind)))
 		on_link(report, context);
 }
 
 int collect_stacked(struct host *host, struct netns *ns, struct devices *stacked, struct error *err)
 {
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
+	AUTO_DEVICES(dumped);
+	struct nl *nl;
 
-	if (!nl || link_dump(nl, (struct link_filter){ 0 }, on_stacked_link,
-			     &(struct arrival){ ns, .all = stacked }, err))
-		return -1;
-	return complete_dumped(host, stacked, err);
+	if (!ns->complete) {
+		nl = host_socket(host, ns, SOCKET_ROUTE, err);
+		if (!nl ||
+		    link_dump(nl, (struct link_filter){ 0 }, on_stacked_link,
+			      &(struct arrival){ ns, .all = &dumped, .keeps_known = true }, err) ||
+		    complete_dumped(host, &dumped, err))
+			return -1;
+	}
+	vec_for_each(dev, &ns->devices)
+		if (takes_frames((*dev)->kind))
+			vec_push(stacked, *dev);
+	return 0;
 }

@@ -30,7 +30,7 @@ struct host_netns {
 	struct nl sockets[SOCKET_USE_COUNT];
 	uint32_t claims; /* BIT() of each enum claim that we have made */
 	bool released;
-	bool has_default_routes, has_routes, has_vlans, has_bridge_vlans, has_uppers;
+	bool has_default_routes, has_routes, has_vlans, has_bridge_vlans;
 	bool has_addresses[2];		   /* IPv4, IPv6 */
 	uint8_t qdisc_dumps, remote_dumps; /* see host_takes_all() */
 	size_t peer_guesses;		   /* how far the search for its peers has come */
@@ -45,10 +45,12 @@ struct host {
 	bool has_places, has_mounted_places, has_surveyed;
 	struct netns_places inhabited;	    /* a later listing, made when a place had vanished */
 	uint8_t name_listings;		    /* see host_takes_all() */
-	bool has_uppers, lacks_some_uppers; /* see uppers.h */
-	uint32_t protocols;		    /* see modules.h */
-	struct netns *last_peer;	    /* the namespace that a link last led to */
-	bool spares_detached; /* collect_driver() need not wait: the caller looks again later */
+	bool has_uppers, lacks_some_uppers; /* see TOPIC_UPPERS */
+	bool is_answering;	 /* a question of the model, so what is known is not read again */
+	bool searches_routes;	 /* those that were dumped, where that gives the kernel's answer */
+	uint32_t protocols;	 /* see modules.h */
+	struct netns *last_peer; /* the namespace that a link last led to */
+	bool spares_detached;	 /* collect_driver() need not wait: the caller looks again later */
 };
 
 /* Fills in the catalog, and adds the caller's namespace to an empty @world, unselected. */

@@ -71,10 +71,9 @@ static __attribute__((noreturn)) void become_reader(const struct places *places,
 }
 
 /* The model knows the masks of virtual devices, and how a change would move them. */
-static size_t take_records(FILE *in, const struct places *places)
+static void take_records(FILE *in, const struct places *places, struct devices *cards)
 {
 	struct masks_record record;
-	size_t cards = 0;
 
 	while (fread(&record, sizeof(record), 1, in) == 1 && record.place < places->len) {
 		struct device *dev =
@@ -82,47 +81,60 @@ static size_t take_records(FILE *in, const struct places *places)
 
 		if (dev && dev->kind->is_nic) {
 			dev->masks = record.masks;
-			cards++;
+			vec_push(cards, dev);
 		}
 	}
-	return cards;
 }
 
-static size_t ask_reader(const struct places *places)
+static void ask_reader(const struct places *places, struct devices *cards)
 {
-	size_t cards = 0;
 	int ends[2];
 	pid_t child;
 	FILE *in;
 
 	if (pipe2(ends, O_CLOEXEC))
-		return 0;
+		return;
 	child = fork();
 	if (!child)
 		become_reader(places, ends[1]);
 	close(ends[1]);
 	in = fdopen(ends[0], "r");
 	if (in) {
-		cards = take_records(in, places);
+		take_records(in, places, cards);
 		fclose(in);
 	} else {
 		close(ends[0]);
 	}
 	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
 		;
-	return cards;
+}
+
+/* The masks bear on how a card's features settle, and on those of the devices that stand on it. */
+static void observe_again(struct world *world, struct devices *cards)
+{
+	AUTO_FREE bool *listed = xcalloc(world->devices.len, sizeof(*listed));
+
+	for (size_t next = 0; next < cards->len; next++) {
+		const struct device *lower = cards->at[next];
+
+		vec_for_each(upper, &lower->uppers) {
+			if (!listed[(*upper)->id])
+				vec_push(cards, *upper);
+			listed[(*upper)->id] = true;
+		}
+	}
+	connect_devices(cards);
 }
 
 void masks_collect(struct host *host)
 {
 	struct places places = find_new_cards(host);
+	AUTO_DEVICES(cards);
 
 	if (places.len) {
-		const size_t cards = ask_reader(&places);
-
-		log_debug(DEBUG_MODEL, "read the hidden masks of %zu cards", cards);
-		if (cards)
-			connect_world(host->world);
+		ask_reader(&places, &cards);
+		log_debug(DEBUG_MODEL, "read the hidden masks of %zu cards", cards.len);
+		observe_again(host->world, &cards);
 	}
 	vec_free(&places);
 }

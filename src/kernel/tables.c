@@ -61,14 +61,15 @@ static void on_neighbour(const struct nlmsghdr *message, void *mac)
 		*(struct hw_address *)mac = entry.mac;
 }
 
-int tables_ask_neighbour(struct host *host, struct netns *ns, struct fact *fact, struct error *err)
+int tables_ask_neighbour(struct host *host, struct netns *ns, const struct question *question,
+			 struct hw_address *mac, struct error *err)
 {
-	const struct address *address = &fact->question.flow.to;
+	const struct address *address = &question->flow.to;
 	struct netlink_request request;
-	struct nlmsghdr *message = start(&request, 0, address->family, fact->question.ifindex);
+	struct nlmsghdr *message = start(&request, 0, address->family, question->ifindex);
 
 	mnl_attr_put(message, NDA_DST, address_len(address), address->bytes);
-	return talk(host, ns, message, on_neighbour, &fact->mac, err);
+	return talk(host, ns, message, on_neighbour, mac, err);
 }
 
 /* A permanent entry is an address of the host's own. */
@@ -86,9 +87,9 @@ static void on_port(const struct nlmsghdr *message, void *port)
 		*(uint32_t *)port = port_of(&entry);
 }
 
-int tables_ask_port(struct host *host, struct netns *ns, struct fact *fact, struct error *err)
+int tables_ask_port(struct host *host, struct netns *ns, const struct question *question,
+		    uint32_t *port, struct error *err)
 {
-	const struct question *question = &fact->question;
 	struct netlink_request request;
 	struct nlmsghdr *message = start(&request, 0, AF_BRIDGE, 0);
 
@@ -96,7 +97,7 @@ int tables_ask_port(struct host *host, struct netns *ns, struct fact *fact, stru
 	mnl_attr_put(message, NDA_LLADDR, question->mac.len, question->mac.bytes);
 	if (question->vid)
 		mnl_attr_put_u16(message, NDA_VLAN, question->vid);
-	return talk(host, ns, message, on_port, &fact->port, err);
+	return talk(host, ns, message, on_port, port, err);
 }
 
 struct listening {
@@ -164,7 +165,10 @@ int tables_collect_vlans(struct host *host, struct netns *ns, struct error *err)
 	side->has_bridge_vlans = true;
 	header->ifi_family = AF_BRIDGE;
 	mnl_attr_put_u32(message, IFLA_EXT_MASK, RTEXT_FILTER_BRVLAN_COMPRESSED);
-	return talk(host, ns, message, on_bridge_port, ns, err);
+	if (talk(host, ns, message, on_bridge_port, ns, err))
+		return -1;
+	netns_sort_vlans(ns);
+	return 0;
 }
 
 /* An entry that names a nexthop group, whose members take another request. */

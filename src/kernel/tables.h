@@ -5,8 +5,10 @@
 #include "kernel/host.h"
 
 /* One entry each; having none is an answer too.  See struct fact. */
-int tables_ask_neighbour(struct host *host, struct netns *ns, struct fact *fact, struct error *err);
-int tables_ask_port(struct host *host, struct netns *ns, struct fact *fact, struct error *err);
+int tables_ask_neighbour(struct host *host, struct netns *ns, const struct question *question,
+			 struct hw_address *mac, struct error *err);
+int tables_ask_port(struct host *host, struct netns *ns, const struct question *question,
+		    uint32_t *port, struct error *err);
 /* Whether some device above @lower has had it listen to @mac. */
 int tables_ask_listens(struct host *host, const struct device *lower, const struct hw_address *mac,
 		       bool *listens, struct error *err);

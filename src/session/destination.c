@@ -70,9 +70,9 @@ static int check_route(struct session *session, const struct destination *to,
 
 	if (query->ingress || query->dev)
 		return 0;
-	while (!(hops = facts_route(query->netns, &query->flow)))
-		if (session_answer(session, err))
-			return -1;
+	hops = facts_route(query->netns, &query->flow);
+	if (facts_check(&session->world, err))
+		return -1;
 	if (hops->at->result != ROUTE_NONE ||
 	    routing_open_keys(&query->netns->routing, &query->flow))
 		return 0;
@@ -106,12 +106,7 @@ int destination_set(struct session *session, struct destination *to, struct path
 int destination_follow(struct session *session, const struct path_query *query, struct path *path,
 		       struct error *err)
 {
-	for (;;) {
-		path_free(path);
-		*path = path_follow(query);
-		if (!facts_are_wanted(&session->world))
-			return 0;
-		if (session_answer(session, err))
-			return -1;
-	}
+	path_free(path);
+	*path = path_follow(query);
+	return facts_check(&session->world, err);
 }

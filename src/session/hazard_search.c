@@ -27,29 +27,13 @@ int hazard_search_run(struct hazard_search *search, hazard_search_fn *examine, v
 		faults_list_suspects(&session->world, &search->suspects);
 		search->collected = true;
 	}
-	for (;;) {
-		examine(&search->suspects, context);
-		if (!facts_are_wanted(&session->world))
-			return 0;
-		if (session_answer(session, err))
-			return -1;
-	}
+	examine(&search->suspects, context);
+	return facts_check(&session->world, err);
 }
 
-static void find_hazards(const struct devices *suspects, void *context)
+static void find_hazards(const struct devices *suspects, void *hazards)
 {
-	struct hazards *hazards = context;
-
-	hazards_free(hazards);
-	*hazards = hazards_find(suspects);
-	/* Whoever asks for a cure later must not lack its facts. */
-	vec_for_each(hazard, hazards) {
-		for (size_t i = 0; i < FAULT_CURES_MAX; i++) {
-			struct fix_steps cure = hazard_cure(hazard, i);
-
-			fix_steps_free(&cure);
-		}
-	}
+	*(struct hazards *)hazards = hazards_find(suspects);
 }
 
 int hazard_search_around(struct session *session, const struct devices *devices,

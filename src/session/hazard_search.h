@@ -15,7 +15,7 @@ struct hazard_search {
 /* It may read the model, and has to leave that as it was. */
 typedef void hazard_search_fn(const struct devices *suspects, void *context);
 
-/* Calls @examine again and again, until it has had all the facts that it wants. */
+/* Calls @examine, once the suspects are known. */
 int hazard_search_run(struct hazard_search *search, hazard_search_fn *examine, void *context,
 		      struct error *err);
 /* The hazards that there are now.  None is sought unless one of @devices could be part of one. */

@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "formats/machine.h"
-#include "kernel/answer.h"
 #include "model/features/connect.h"
+#include "model/net/facts.h"
 
 /* Beyond this many names, one dump is likely to be cheaper than a request for each. */
 #define LOOKUPS_MAX 256
@@ -52,6 +52,23 @@ static void warn_if_pasted(struct session *session, const char *path)
 					       .detail = world->catalog.name[bit] });
 }
 
+static int answer(void *context, struct netns *ns, const struct question *question,
+		  struct fact *fact, struct error *err)
+{
+	struct session *session = context;
+	const struct devices *all = &session->world.devices;
+	const size_t known = all->len;
+
+	if (fetch_answer(&session->host, ns, question, fact, err))
+		return -1;
+	if (!session->exact || all->len == known)
+		return 0;
+	if (session->exact(session, err))
+		return -1;
+	connect_devices(&(struct devices){ &all->at[known], .len = all->len - known });
+	return 0;
+}
+
 int session_open(struct session *session, struct session_options options, struct error *err)
 {
 	const char *snapshot = options.snapshot;
@@ -69,6 +86,8 @@ int session_open(struct session *session, struct session_options options, struct
 		if (host_open(&session->host, world, err))
 			return -1;
 		world->namespaces.at[0]->selected = true;
+		world->provider->answer = answer;
+		world->provider->context = session;
 	}
 	if (!session->everywhere)
 		return select_only(session, options.netns, err);
@@ -183,14 +202,17 @@ int session_fetch(struct session *session, const struct devices *devices, needs 
 {
 	if (session->live && needed && fetch_related(&session->host, devices, needed, err))
 		return -1;
-	return session->exact ? session->exact(session, err) : 0;
+	if (!session->exact)
+		return 0;
+	if (session->exact(session, err))
+		return -1;
+	connect_world(&session->world);
+	return 0;
 }
 
 int session_answer(struct session *session, struct error *err)
 {
-	if (answer_wanted(&session->host, err))
-		return -1;
-	return session->exact ? session->exact(session, err) : 0;
+	return facts_check(&session->world, err);
 }
 
 /* Looks up the names of @selector.  Sets @enough unless it takes a list of all devices too. */

@@ -46,10 +46,8 @@ static int add_source(struct session *session, const struct path_query *query,
 	const struct route_answers *hops;
 	struct address source;
 
-	while (!(hops = facts_route(query->netns, &query->flow)) ||
-	       !facts_of_addresses(query->netns, query->flow.to.family))
-		if (session_answer(session, err))
-			return -1;
+	hops = facts_route(query->netns, &query->flow);
+	facts_of_addresses(query->netns, query->flow.to.family);
 	source = routing_pick_source(routing, hops->at, &query->flow.to);
 	vec_for_each(own, &routing->addresses) {
 		struct device *dev = NULL;

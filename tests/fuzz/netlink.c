@@ -18,7 +18,7 @@
 #include "model/net/facts.h"
 #include "model/path/path.h"
 
-#define ROUNDS_MAX 12
+#define QUESTIONS_MAX 64
 #define INPUT_BYTES_MAX 16384
 #define MESSAGES_MAX 16
 
@@ -129,18 +129,25 @@ static void load(const uint8_t *data, size_t size)
 }
 
 /* The kernel gives the same messages for every request, so the way may never end. */
+static int answer(void *host, struct netns *ns, const struct question *question, struct fact *fact,
+		  struct error *err)
+{
+	if (ns->world->provider->facts.count > QUESTIONS_MAX)
+		return fail(err, STATUS_SYSTEM, "too many questions");
+	return fetch_answer(host, ns, question, fact, err);
+}
+
 static void follow(struct host *host, struct path_query query)
 {
 	struct error err;
+	struct path path;
 
+	host->world->provider->answer = answer;
+	host->world->provider->context = host;
 	query.netns = host->world->namespaces.at[0];
-	for (int round = 0; round < ROUNDS_MAX; round++) {
-		struct path path = path_follow(&query);
-
-		path_free(&path);
-		if (!facts_are_wanted(host->world) || answer_wanted(host, &err))
-			return;
-	}
+	path = path_follow(&query);
+	path_free(&path);
+	facts_check(host->world, &err);
 }
 
 static void collect(uint32_t choice)
@@ -174,7 +181,7 @@ static void collect(uint32_t choice)
 			   &err) &&
 	    choice % 3 == 0) {
 		world.live = false;
-		world.facts.wanted.len = 0;
+		world.provider->answer = NULL;
 		exercise_model(&world, choice);
 	}
 	free(snapshot_text(&world));

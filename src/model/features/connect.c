@@ -1,43 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/features/connect.h"
 
+#include <sys/param.h>
+
+#include "base/log.h"
 #include "model/features/rules.h"
-#include "model/net/sanity.h"
+
+/* Of dev->height, which otherwise counts from 1. */
+#define UNMEASURED 0
+#define BEING_MEASURED UINT8_MAX
+
+static bool contains(const struct devices *devices, const struct device *dev)
+{
+	vec_for_each(each, devices)
+		if (*each == dev)
+			return true;
+	return false;
+}
 
 static void join(struct device *upper, struct device *lower)
 {
-	if (!upper || !lower)
+	if (!upper || !lower ||
+	    (upper->lowers.len < lower->uppers.len ? contains(&upper->lowers, lower)
+						   : contains(&lower->uppers, upper)))
 		return;
 	vec_push(&upper->lowers, lower);
 	vec_push(&lower->uppers, upper);
 }
 
-static void join_underlays(struct device *tunnel)
+/* Until its route is known, a tunnel stands on the device that it is bound to, such as a vrf. */
+static void leave_bound_device(struct device *tunnel)
 {
-	vec_for_each(underlay, &tunnel->underlays) {
-		struct device *below = netns_find_ifindex(link_netns(tunnel), underlay->ifindex);
-		bool joined = false;
+	struct devices *uppers = &tunnel->lowers.at[0]->uppers;
+	size_t kept = 0;
 
-		vec_for_each(lower, &tunnel->lowers)
-			joined |= *lower == below;
-		if (!joined)
-			join(tunnel, below);
-	}
+	vec_for_each(upper, uppers)
+		if (*upper != tunnel)
+			uppers->at[kept++] = *upper;
+	uppers->len = kept;
+	tunnel->lowers.len = 0;
 }
 
 static void connect_device(struct device *dev)
 {
+	const struct kind_ops *ops = dev->kind->ops;
 	struct device *below = netns_find_ifindex(link_netns(dev), link_below(&dev->link));
 	struct device *master = netns_find_ifindex(dev->netns, dev->link.master);
 
-	if (dev->kind->ops->has_peer)
+	if (ops->has_underlay && below && dev->lowers.len == 1 && dev->lowers.at[0] != below)
+		leave_bound_device(dev);
+	if (ops->has_peer)
 		dev->peer = below;
-	else if (dev->kind->ops->has_lower || dev->kind->ops->has_underlay)
+	else if (ops->has_lower || ops->has_underlay)
 		join(dev, below);
-	if (dev->kind->ops->has_underlay)
-		join_underlays(dev);
+	if (ops->has_underlay)
+		vec_for_each(underlay, &dev->underlays)
+			join(dev, netns_find_ifindex(link_netns(dev), underlay->ifindex));
 	if (master && master->kind->ops->has_ports)
 		join(master, dev);
+}
+
+static enum way_down way_down(UNUSED const struct device *dev)
+{
+	return WAY_KNOWN;
+}
+
+/* With no rules, nothing follows its lowers but a packet, which expects loops from tunnels. */
+static const struct kind_ops no_rules = { .has_lower = true,
+					  .has_ports = true,
+					  .way_down = way_down };
+static const struct kind impossible = { "", &no_rules, UNMASKED };
+
+/* The levels of devices with rules from @dev down. */
+static unsigned int measure(struct device *dev, struct devices *measured, unsigned int depth)
+{
+	unsigned int below = 0;
+
+	if (!dev->kind->ops->settle)
+		return 0;
+	if (dev->height != UNMEASURED)
+		return dev->height;
+	if (depth > STACK_DEPTH_MAX)
+		return BEING_MEASURED;
+	dev->height = BEING_MEASURED;
+	vec_push(measured, dev);
+	vec_for_each(lower, &dev->lowers) {
+		const unsigned int height = measure(*lower, measured, depth + 1);
+
+		below = MAX(below, height);
+	}
+	if (below < STACK_DEPTH_MAX)
+		return dev->height = (uint8_t)(below + 1);
+	log_debug(DEBUG_MODEL, "%s: no kernel builds such a stack", dev->name);
+	dev->kind = &impossible;
+	return 0;
+}
+
+/*
+ * The kernel never lets masters and stacked devices form a loop, or nest deeply, but a snapshot can
+ * say anything.  This is the one check of that, and what follows lowers by a kind's rules relies on
+ * it.  It takes those rules from each device that closes a loop, or stands too high.
+ */
+static void check_stacks(const struct devices *devices)
+{
+	AUTO_DEVICES(measured);
+
+	vec_for_each(dev, devices)
+		measure(*dev, &measured, 0);
+	vec_for_each(dev, &measured)
+		(*dev)->height = UNMEASURED;
+}
+
+static void witness(const struct device *dev)
+{
+	struct quirks *quirks = &dev->netns->world->quirks;
+	const struct catalog *catalog = device_catalog(dev);
+	const struct featset active = dev->features.active;
+
+	if (featset_has(active, catalog->bit[K_USO]) &&
+	    !featset_overlap(active, known_bits(catalog, F_CSUMS)))
+		quirks_learn(quirks, QUIRK_USO_NEEDS_CHECKSUM, false, QUIRK_OBSERVED);
+	if (dev->kind->ops->witness)
+		dev->kind->ops->witness(dev, quirks);
+}
+
+static void observe(struct world *world, const struct devices *devices)
+{
+	quirks_assume(&world->quirks, world->release);
+	/* That feature is the later change, so a kernel that has it has both. */
+	if (world->catalog.bit[K_GRO_FORWARDING] != NO_FEATURE)
+		quirks_learn(&world->quirks, QUIRK_USO_IS_SOFTWARE_TYPE, true, QUIRK_OBSERVED);
+	vec_for_each(dev, devices)
+		witness(*dev);
+	vec_for_each(dev, devices)
+		rules_observe(*dev);
 }
 
 static void mark_default_routes(struct netns *ns)
@@ -50,7 +146,7 @@ static void mark_default_routes(struct netns *ns)
 	}
 }
 
-static void connect_links(struct world *world)
+void connect_world(struct world *world)
 {
 	vec_for_each(dev, &world->devices) {
 		(*dev)->lowers.len = (*dev)->uppers.len = 0;
@@ -65,35 +161,88 @@ static void connect_links(struct world *world)
 		mark_default_routes(*ns);
 		(*ns)->connected = (*ns)->complete;
 	}
+	check_stacks(&world->devices);
+	observe(world, &world->devices);
 }
 
-static void witness(const struct device *dev, struct quirks *quirks)
+/* Gives each simulated device the features that the kernel has.  A second call undoes that. */
+static void swap_simulated(const struct world *world)
 {
-	const struct catalog *catalog = device_catalog(dev);
-	const struct featset active = dev->features.active;
+	vec_for_each(each, &world->simulated) {
+		struct device *dev = *each;
+		const struct feature_state features = dev->features;
 
-	if (featset_has(active, catalog->bit[K_USO]) &&
-	    !featset_overlap(active, known_bits(catalog, F_CSUMS)))
-		quirks_learn(quirks, QUIRK_USO_NEEDS_CHECKSUM, false, QUIRK_OBSERVED);
-	if (dev->kind->ops->witness)
-		dev->kind->ops->witness(dev, quirks);
+		dev->features = dev->real_features;
+		dev->real_features = features;
+	}
 }
 
-static void observe_rules(struct world *world)
+static void mark_simulated(struct device *dev)
 {
-	quirks_assume(&world->quirks, world->release);
-	/* That feature is the later change, so a kernel that has it has both. */
-	if (world->catalog.bit[K_GRO_FORWARDING] != NO_FEATURE)
-		quirks_learn(&world->quirks, QUIRK_USO_IS_SOFTWARE_TYPE, true, QUIRK_OBSERVED);
-	vec_for_each(dev, &world->devices)
-		witness(*dev, &world->quirks);
-	vec_for_each(dev, &world->devices)
-		rules_observe(*dev);
+	if (dev->is_simulated)
+		return;
+	dev->is_simulated = true;
+	dev->real_features = dev->features;
+	vec_push(&dev->netns->world->simulated, dev);
 }
 
-void connect_world(struct world *world)
+/* A simulation has no steps for a device that joins it late, so that one follows its lowers. */
+static void settle_late_devices(const struct world *world)
 {
-	connect_links(world);
-	sanity_check_stacks(world);
-	observe_rules(world);
+	for (bool changed = true; changed;) {
+		changed = false;
+		vec_for_each(dev, &world->late) {
+			const struct featset active = rules_settle_from_below(*dev);
+
+			changed |= !featset_equal(active, (*dev)->features.active);
+			(*dev)->features.active = active;
+		}
+	}
+}
+
+void connect_devices(const struct devices *devices)
+{
+	struct world *world;
+
+	if (!devices->len)
+		return;
+	world = devices->at[0]->netns->world;
+	vec_for_each(dev, devices)
+		if (!(*dev)->gone)
+			connect_device(*dev);
+	vec_for_each(dev, devices)
+		if (device_has_ports(*dev))
+			devices_sort(&(*dev)->lowers);
+	check_stacks(devices);
+	swap_simulated(world);
+	observe(world, devices);
+	swap_simulated(world);
+	vec_for_each(dev, devices) {
+		if (!world->simulation_steps || (*dev)->is_simulated || !(*dev)->kind->ops->settle)
+			continue;
+		mark_simulated(*dev);
+		vec_push(&world->late, *dev);
+	}
+	settle_late_devices(world);
+}
+
+void connect_begin_step(struct device *dev)
+{
+	mark_simulated(dev);
+	dev->netns->world->simulation_steps++;
+}
+
+void connect_end_step(struct device *dev)
+{
+	struct world *world = dev->netns->world;
+
+	if (--world->simulation_steps) {
+		settle_late_devices(world);
+		return;
+	}
+	vec_for_each(late, &world->late)
+		(*late)->features = (*late)->real_features;
+	vec_for_each(each, &world->simulated)
+		(*each)->is_simulated = false;
+	world->simulated.len = world->late.len = 0;
 }

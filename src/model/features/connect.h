@@ -1,8 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turning collected devices into stacks. */
+/*
+ * Turning collected devices into stacks: joining uppers to lowers, and observing where their
+ * features depart from the rules.
+ */
 #pragma once
 
 #include "model/net/world.h"
 
-/* After collecting: sorts, indexes names, joins uppers to lowers, and observes the rules. */
+/* After collecting.  It also sorts each namespace, and indexes the names. */
 void connect_world(struct world *world);
+/*
+ * For @devices that are new, or that more is known of, in a world that was connected before.  It
+ * takes no time for the others, and a simulation may be under way.
+ */
+void connect_devices(const struct devices *devices);
+
+/* A simulation calls these before each step that changes @dev, and after it has undone one. */
+void connect_begin_step(struct device *dev);
+void connect_end_step(struct device *dev);

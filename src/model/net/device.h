@@ -3,6 +3,7 @@
 
 #include "model/net/kind.h"
 #include "model/net/link.h"
+#include "model/net/provider.h"
 #include "model/net/tables.h"
 
 #define ALT_NAME_SIZE 128
@@ -46,6 +47,7 @@ struct device {
 	struct VEC(struct underlay) underlays; /* where the link names no one remote and route */
 
 	/* How much has been collected. */
+	topic_set topics, topics_queued; /* fetched, and being fetched */
 	bool has_features, has_link, has_lowers;
 	bool has_qdiscs, has_details, has_underlays;
 	bool has_default_route; /* if default routes were collected */
@@ -54,10 +56,13 @@ struct device {
 	bool limits_stale;	/* while they are being read again */
 	bool gone;		/* it vanished after we first saw it */
 
-	/* Set by connect_world().  Only kinds without rules make loops; see sanity.h. */
+	/* Set by connect_world().  Only kinds without rules make loops. */
 	struct devices lowers; /* its ports, or its one lower device, or its underlays */
 	struct devices uppers;
 	struct device *peer;
+	uint8_t height; /* only while its stack is being checked */
+	bool is_simulated;
+	struct feature_state real_features; /* if so */
 
 	/* Set by rules_observe(): what is off, and on, though no rule of ours says so. */
 	struct featset withheld, forced;

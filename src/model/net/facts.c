@@ -3,11 +3,10 @@
 
 #include "model/net/route_search.h"
 
-static void search_tables(const struct netns *ns, struct fact *fact)
+static void search_snapshot(const struct netns *ns, const struct question *question,
+			    struct fact *fact)
 {
-	const struct question *question = &fact->question;
-
-	switch (question->topic) {
+	switch (question->topics) {
 	case TOPIC_ROUTE:
 		route_search(ns, &question->flow, &fact->hops);
 		break;
@@ -29,74 +28,82 @@ static void search_tables(const struct netns *ns, struct fact *fact)
 	default:
 		break;
 	}
-	fact->answered = true;
+}
+
+/* After one failure the result is void, so the kernel is left alone until facts_check(). */
+static bool ask_kernel(struct provider *provider, struct netns *ns, const struct question *question,
+		       struct fact *fact)
+{
+	struct error err;
+
+	if (provider->failure.code)
+		return false;
+	if (!provider->answer(provider->context, ns, question, fact, &err))
+		return !provider->failure.code;
+	if (!provider->failure.code)
+		provider->failure = err;
+	return false;
 }
 
 static const struct fact *ask(const struct netns *ns, struct question question)
 {
-	struct world *world = ns->world;
-	struct fact *fact;
-	bool is_new;
+	struct provider *provider = ns->world->provider;
+	struct fact **slot, *fact;
 
 	question.netns_id = ns->id;
-	fact = question_file(&world->facts, &question, &is_new);
-	if (is_new && world->live)
-		vec_push(&world->facts.wanted, fact);
-	else if (is_new)
-		search_tables(ns, fact);
-	return fact->answered ? fact : NULL;
+	slot = hash_add(&provider->facts, &question);
+	fact = *slot = *slot ?: xcalloc(1, sizeof(*fact));
+	if (fact->is_answered)
+		return fact;
+	fact->hops.len = 0;
+	if (!provider->answer)
+		search_snapshot(ns, &question, fact);
+	fact->is_answered = !provider->answer ||
+			    ask_kernel(provider, ns->world->namespaces.at[ns->id], &question, fact);
+	if (question.topics == TOPIC_ROUTE && !fact->hops.len)
+		vec_push(&fact->hops, (struct route_answer){ .result = ROUTE_NONE });
+	return fact;
 }
 
-static bool is_filled_in(const struct netns *ns, enum topic topic, uint32_t ifindex)
+bool facts_of_device(const struct device *dev, topic_set topics)
 {
-	return !ns->world->live ||
-	       ask(ns, (struct question){ .topic = (uint8_t)topic, .ifindex = ifindex });
+	if ((topics & ~dev->topics) && dev->netns->world->provider->answer)
+		ask(dev->netns, (struct question){ .topics = topics, .ifindex = dev->ifindex });
+	return true;
 }
 
-/* Commands that judge every device fetch all this beforehand, and must not pay for questions. */
-static bool was_fetched(const struct device *dev, enum topic topic)
+bool facts_of_netns(const struct netns *ns, topic_set topics)
 {
-	if (topic == TOPIC_PEER)
-		return dev->peer && dev->peer->peer == dev && dev->peer->has_features;
-	return (topic == TOPIC_DEVICE && dev->has_details) ||
-	       ((topic == TOPIC_STACK || topic == TOPIC_UNDERLAYS) && dev->has_underlays);
-}
-
-bool facts_of_device(const struct device *dev, enum topic topic)
-{
-	return was_fetched(dev, topic) || is_filled_in(dev->netns, topic, dev->ifindex);
-}
-
-bool facts_of_netns(const struct netns *ns, enum topic topic)
-{
-	return (topic == TOPIC_IPSEC && ns->routing.ipsec.asked) || is_filled_in(ns, topic, 0);
+	if ((topics & ~ns->topics) && ns->world->provider->answer)
+		ask(ns, (struct question){ .topics = topics });
+	return true;
 }
 
 bool facts_of_addresses(const struct netns *ns, uint8_t family)
 {
-	return !ns->world->live ||
-	       ask(ns, (struct question){ .topic = TOPIC_ADDRESSES, .flow.to.family = family });
+	if (family)
+		facts_of_netns(ns, family == AF_INET ? TOPIC_IPV4_ADDRESSES : TOPIC_IPV6_ADDRESSES);
+	return true;
 }
 
 struct device *facts_device(const struct netns *ns, uint32_t ifindex)
 {
 	struct device *dev = netns_find_ifindex(ns, ifindex);
 
-	if (dev && dev->has_details)
+	if (!ifindex || !ns->world->provider->answer || (dev && !(TOPIC_DEVICE & ~dev->topics)))
 		return dev;
-	return ifindex && is_filled_in(ns, TOPIC_DEVICE, ifindex) ? dev : NULL;
+	ask(ns, (struct question){ .topics = TOPIC_DEVICE, .ifindex = ifindex });
+	return netns_find_ifindex(ns, ifindex);
 }
 
 const struct route_answers *facts_route(const struct netns *ns, const struct flow *flow)
 {
-	const struct fact *fact = ask(ns, (struct question){ *flow, .topic = TOPIC_ROUTE });
-
-	return fact ? &fact->hops : NULL;
+	return &ask(ns, (struct question){ *flow, .topics = TOPIC_ROUTE })->hops;
 }
 
 const struct fact *facts_neighbour(const struct device *dev, const struct address *address)
 {
-	return ask(dev->netns, (struct question){ .topic = TOPIC_NEIGHBOUR,
+	return ask(dev->netns, (struct question){ .topics = TOPIC_NEIGHBOUR,
 						  .ifindex = dev->ifindex,
 						  .flow.to = *address });
 }
@@ -104,7 +111,7 @@ const struct fact *facts_neighbour(const struct device *dev, const struct addres
 const struct fact *facts_port(const struct device *bridge, const struct hw_address *mac,
 			      uint16_t vid)
 {
-	return ask(bridge->netns, (struct question){ .topic = TOPIC_PORT,
+	return ask(bridge->netns, (struct question){ .topics = TOPIC_PORT,
 						     .ifindex = bridge->ifindex,
 						     .mac = *mac,
 						     .vid = vid });
@@ -112,9 +119,20 @@ const struct fact *facts_port(const struct device *bridge, const struct hw_addre
 
 const struct fact *facts_uppers(const struct device *lower, const struct hw_address *mac)
 {
-	struct question question = { .topic = TOPIC_UPPERS, .ifindex = lower->ifindex };
+	struct question question = { .topics = TOPIC_UPPERS, .ifindex = lower->ifindex };
 
 	if (mac)
 		question.mac = *mac;
 	return ask(lower->netns, question);
+}
+
+int facts_check(const struct world *world, struct error *err)
+{
+	struct error *failure = &world->provider->failure;
+
+	if (!failure->code)
+		return 0;
+	*err = *failure;
+	failure->code = STATUS_OK;
+	return -1;
 }

@@ -1,20 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The facts that a step of the walk needs.  A snapshot has its tables, and answers at once.  On a
- * live machine a new question is only noted in world->facts.wanted, and the function returns false
- * or NULL; the session then asks the kernel, and repeats the walk.
+ * What the model can ask about a machine; provider.h says where the answers come from.  No
+ * question fails.  If the kernel cannot be read, the answer is empty, and facts_check() tells why.
+ * An answer stays valid for as long as the world does.
+ *
+ * A question about a device can add devices and namespaces to the world, though no device to a
+ * namespace that is complete.  It leaves the features and limits of the others as they are, so it
+ * may be asked during a simulation.  The lists of a device change as follows:
+ *  - Its lowers are final after TOPIC_STACK or, for a tunnel, TOPIC_UNDERLAYS.
+ *  - Its uppers have all that take frames from it after facts_uppers().  A master or a tunnel may
+ *    still be appended, so a loop that asks for other devices must go by index.
  */
 #pragma once
 
 #include "model/net/world.h"
 
-/* A topic that fills in the world: of @dev, or of @ns. */
-bool facts_of_device(const struct device *dev, enum topic topic);
-bool facts_of_netns(const struct netns *ns, enum topic topic);
+bool facts_of_device(const struct device *dev, topic_set topics);
+bool facts_of_netns(const struct netns *ns, topic_set topics);
 bool facts_of_addresses(const struct netns *ns, uint8_t family);
-/* With TOPIC_DEVICE.  It is NULL too if there is no such device. */
+/* With TOPIC_DEVICE.  NULL if there is no such device. */
 struct device *facts_device(const struct netns *ns, uint32_t ifindex);
 
+/* At least one, since having no route is an answer too. */
 const struct route_answers *facts_route(const struct netns *ns, const struct flow *flow);
 const struct fact *facts_neighbour(const struct device *dev, const struct address *address);
 const struct fact *facts_port(const struct device *bridge, const struct hw_address *mac,
@@ -22,7 +29,10 @@ const struct fact *facts_port(const struct device *bridge, const struct hw_addre
 /* @mac may be NULL. */
 const struct fact *facts_uppers(const struct device *lower, const struct hw_address *mac);
 
-static inline bool facts_are_wanted(const struct world *world)
+/* Fails if an answer since the last call was empty because the kernel could not be read. */
+int facts_check(const struct world *world, struct error *err);
+
+static inline bool facts_are_wanted(UNUSED const struct world *world)
 {
-	return world->facts.wanted.len;
+	return false;
 }

@@ -7,6 +7,11 @@ struct netns *world_add_netns(struct world *world, const char *name)
 {
 	struct netns *ns = xcalloc(1, sizeof(*ns));
 
+	if (!world->provider) {
+		world->provider = xcalloc(1, sizeof(*world->provider));
+		world->provider->facts = (struct hash){ .key_size = sizeof(struct question),
+							.value_size = sizeof(struct fact *) };
+	}
 	vec_push(&world->namespaces, ns);
 	ns->world = world;
 	ns->id = (uint32_t)world->namespaces.len - 1;
@@ -138,6 +143,11 @@ static int compare_vlans(const void *left, const void *right)
 	return a->first - b->first;
 }
 
+void netns_sort_vlans(struct netns *ns)
+{
+	vec_sort(&ns->vlans, compare_vlans);
+}
+
 const struct vlan_range *device_find_vlan(const struct device *port, uint16_t vid)
 {
 	const struct vlan_range *ranges = port->netns->vlans.at;
@@ -168,7 +178,7 @@ const struct device *device_vrf(const struct device *dev)
 void netns_index(struct netns *ns)
 {
 	vec_sort(&ns->peers, compare_peers);
-	vec_sort(&ns->vlans, compare_vlans);
+	netns_sort_vlans(ns);
 	devices_sort(&ns->devices);
 	ns->by_name.len = 0;
 	vec_for_each(dev, &ns->devices) {
@@ -179,6 +189,19 @@ void netns_index(struct netns *ns)
 			vec_push(&ns->by_name, (struct name_entry){ *name, *dev });
 	}
 	vec_sort(&ns->by_name, compare_names);
+}
+
+static void provider_free(struct provider *provider)
+{
+	for (size_t i = 0; i < provider->facts.count; i++) {
+		struct fact **fact = hash_value(&provider->facts, i);
+
+		if (*fact)
+			vec_free(&(*fact)->hops);
+		free(*fact);
+	}
+	hash_free(&provider->facts);
+	free(provider);
 }
 
 void world_free(struct world *world)
@@ -202,7 +225,11 @@ void world_free(struct world *world)
 	devices_free(&world->devices);
 	vec_free(&world->namespaces);
 	vec_free(&world->left_out);
-	question_forget_all(&world->facts);
+	devices_free(&world->simulated);
+	devices_free(&world->late);
+	if (world->provider)
+		provider_free(world->provider);
+	world->provider = NULL;
 }
 
 known_set device_active(const struct device *dev)

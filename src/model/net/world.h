@@ -6,7 +6,7 @@
 #pragma once
 
 #include "model/net/device.h"
-#include "model/net/question.h"
+#include "model/net/provider.h"
 #include "model/net/quirks.h"
 
 #define RELEASE_SIZE 65
@@ -31,11 +31,12 @@ struct netns {
 	char identity[NETNS_IDENTITY_SIZE]; /* see kernel/identity.h; empty until it is needed */
 	bool selected;			    /* the command works in it */
 	bool covered;			    /* doctor checks it; see doctor/coverage.h */
-	bool unrelated;	 /* no link joins it to the selected ones, so a snapshot leaves it out */
-	bool unlisted;	 /* it has neither a name nor a process, so -A does not select it */
-	bool complete;	 /* every device is here, with its link */
-	bool connected;	 /* connect_world() has run since it became complete */
-	bool has_tables; /* and all that a packet's way depends on; not so for release 0.1.0 */
+	bool unrelated;	  /* no link joins it to the selected ones, so a snapshot leaves it out */
+	bool unlisted;	  /* it has neither a name nor a process, so -A does not select it */
+	bool complete;	  /* every device is here, with its link */
+	bool connected;	  /* connect_world() has run since it became complete */
+	bool has_tables;  /* and all that a packet's way depends on; not so for release 0.1.0 */
+	topic_set topics; /* that have been fetched */
 	struct devices devices;
 	struct VEC(struct peer_netns) peers; /* by nsid */
 	struct routing routing;
@@ -92,7 +93,15 @@ struct world {
 				   */
 	bool exact;		  /* its hidden masks were read, and its quirks tried */
 	bool live;		  /* what it lacks can still be asked of the kernel */
-	struct facts facts;
+	struct provider *provider;
+	struct {
+		struct VEC(char) wanted;
+	} facts;
+
+	/* Kept by features/connect.c while simulations are under way. */
+	size_t simulation_steps;
+	struct devices simulated; /* each that has real_features */
+	struct devices late;	  /* those of them that were connected meanwhile */
 };
 
 struct netns *world_add_netns(struct world *world, const char *name);
@@ -114,6 +123,7 @@ const struct device *device_vrf(const struct device *dev);
 
 /* Sorts what the searches above need sorted, and indexes the names. */
 void netns_index(struct netns *ns);
+void netns_sort_vlans(struct netns *ns);
 void world_free(struct world *world);
 
 /* Whether a snapshot did not store them, and so they cannot be had. */
