@@ -12,6 +12,8 @@ libgsoctl_a_SOURCES += \
 	src/base/fatal.h \
 	src/base/file.c \
 	src/base/file.h \
+	src/base/hash.c \
+	src/base/hash.h \
 	src/base/helper.h \
 	src/base/library.h \
 	src/base/log.c \

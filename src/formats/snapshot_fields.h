@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/alloc.h"
 
 enum field_type {
 	FIELD_BOOL,

@@ -13,6 +13,7 @@
 #include "formats/snapshot_cost.h"
 #include "model/features/connect.h"
 #include "model/kinds/registry.h"
+#include "model/kinds/remotes.h"
 
 /* The most text that snapshot_write() spends on what takes one byte of memory. */
 #define TEXT_PER_BYTE 8
@@ -395,6 +396,55 @@ static int check_references(const struct netns *ns, struct error *err)
 	return 0;
 }
 
+/* Of several next hops it recorded only one, so those are left to the routes that it stored. */
+static void migrate_tunnel(const struct device *tunnel)
+{
+	const struct remote own = remotes_own(tunnel);
+	struct route_answer answer = tunnel->link.tunnel.route;
+	struct netns *ns = link_netns(tunnel);
+
+	if (!ns || ns->has_tables)
+		return;
+	ns->routing.ipsec.unread |= answer.ipsec_unread;
+	if (answer.result == ROUTE_MULTIPATH || answer.result == ROUTE_IPSEC ||
+	    address_is_any(&own.address))
+		return;
+	if (answer.result == ROUTE_UNASKED)
+		answer.result = ROUTE_NONE;
+	vec_push(&ns->routing.recorded,
+		 (struct recorded_route){ remotes_flow(tunnel, &own), answer });
+}
+
+static void assume_router(const struct netns *ns, struct ip_settings *settings)
+{
+	static const struct ip_settings none;
+
+	if (!ns->has_tables && !memcmp(settings, &none, sizeof(none)))
+		settings->forwards_ipv4 = settings->forwards_ipv6 = settings->assumed = true;
+}
+
+/*
+ * Release 0.1.0 stored no settings, and took every namespace for a router.  It stored no rules
+ * either, but whether there were any, and the kernel's answer for each tunnel.
+ */
+static void migrate(struct netns *ns)
+{
+	struct routing *routing = &ns->routing;
+
+	if (routing->custom_rules && !routing->rules.len) {
+		vec_push(&routing->rules,
+			 (struct policy_rule){ .prefix.family = AF_INET, .opaque = true });
+		vec_push(&routing->rules,
+			 (struct policy_rule){ .prefix.family = AF_INET6, .opaque = true });
+	}
+	assume_router(ns, &routing->all);
+	vec_for_each(dev, &ns->devices) {
+		assume_router(ns, &(*dev)->link.ip);
+		if ((*dev)->kind->ops->has_underlay)
+			migrate_tunnel(*dev);
+	}
+}
+
 static int complete_world(struct world *world, struct error *err)
 {
 	bool any_selected = false;
@@ -411,6 +461,8 @@ static int complete_world(struct world *world, struct error *err)
 	world->has_connected_netns |= world->has_every_netns;
 	catalog_index(&world->catalog);
 	connect_world(world);
+	vec_for_each(ns, &world->namespaces)
+		migrate(*ns);
 	return 0;
 }
 

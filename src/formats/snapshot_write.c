@@ -22,6 +22,8 @@ static bool is_zero(const struct field *field, const char *member)
 	if (field->type == FIELD_LIST || field->type == FIELD_STRINGS)
 		return !((const struct any_vec *)member)->len;
 	if (field->type == FIELD_OBJECT) {
+		if (streq(field->key, "ip") && ((const struct ip_settings *)member)->assumed)
+			return true;
 		for (const struct field *inner = field->members; inner->key; inner++)
 			if (!is_zero(inner, member + inner->offset))
 				return false;

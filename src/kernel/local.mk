@@ -1,5 +1,4 @@
 libgsoctl_a_SOURCES += \
-	src/kernel/answer.c \
 	src/kernel/answer.h \
 	src/kernel/attr.c \
 	src/kernel/attr.h \
@@ -65,8 +64,6 @@ libgsoctl_a_SOURCES += \
 	src/kernel/sysfs.h \
 	src/kernel/tables.c \
 	src/kernel/tables.h \
-	src/kernel/underlay.c \
-	src/kernel/underlay.h \
 	src/kernel/watch.c \
 	src/kernel/watch.h \
 	src/kernel/watchlist.c \

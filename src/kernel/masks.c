@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/helper.h"
+#include "base/child.h"
 #include "base/log.h"
 #include "model/features/connect.h"
 

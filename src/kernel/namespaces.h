@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
+#include "base/alloc.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 #define NAMED_DIRECTORY "/run/netns"
 #define OWN_NETNS_PATH "/proc/thread-self/ns/net"

@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 #include "fuzz.h"
-#include "kernel/answer.h"
+#include "kernel/fetch.h"
 #include "kernel/kinds/parser.h"
 #include "kernel/qdisc.h"
 #include "kernel/route.h"

@@ -165,41 +165,6 @@ void connect_world(struct world *world)
 	observe(world, &world->devices);
 }
 
-/* Gives each simulated device the features that the kernel has.  A second call undoes that. */
-static void swap_simulated(const struct world *world)
-{
-	vec_for_each(each, &world->simulated) {
-		struct device *dev = *each;
-		const struct feature_state features = dev->features;
-
-		dev->features = dev->real_features;
-		dev->real_features = features;
-	}
-}
-
-static void mark_simulated(struct device *dev)
-{
-	if (dev->is_simulated)
-		return;
-	dev->is_simulated = true;
-	dev->real_features = dev->features;
-	vec_push(&dev->netns->world->simulated, dev);
-}
-
-/* A simulation has no steps for a device that joins it late, so that one follows its lowers. */
-static void settle_late_devices(const struct world *world)
-{
-	for (bool changed = true; changed;) {
-		changed = false;
-		vec_for_each(dev, &world->late) {
-			const struct featset active = rules_settle_from_below(*dev);
-
-			changed |= !featset_equal(active, (*dev)->features.active);
-			(*dev)->features.active = active;
-		}
-	}
-}
-
 void connect_devices(const struct devices *devices)
 {
 	struct world *world;
@@ -214,35 +179,5 @@ void connect_devices(const struct devices *devices)
 		if (device_has_ports(*dev))
 			devices_sort(&(*dev)->lowers);
 	check_stacks(devices);
-	swap_simulated(world);
 	observe(world, devices);
-	swap_simulated(world);
-	vec_for_each(dev, devices) {
-		if (!world->simulation_steps || (*dev)->is_simulated || !(*dev)->kind->ops->settle)
-			continue;
-		mark_simulated(*dev);
-		vec_push(&world->late, *dev);
-	}
-	settle_late_devices(world);
-}
-
-void connect_begin_step(struct device *dev)
-{
-	mark_simulated(dev);
-	dev->netns->world->simulation_steps++;
-}
-
-void connect_end_step(struct device *dev)
-{
-	struct world *world = dev->netns->world;
-
-	if (--world->simulation_steps) {
-		settle_late_devices(world);
-		return;
-	}
-	vec_for_each(late, &world->late)
-		(*late)->features = (*late)->real_features;
-	vec_for_each(each, &world->simulated)
-		(*each)->is_simulated = false;
-	world->simulated.len = world->late.len = 0;
 }

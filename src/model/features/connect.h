@@ -14,7 +14,3 @@ void connect_world(struct world *world);
  * takes no time for the others, and a simulation may be under way.
  */
 void connect_devices(const struct devices *devices);
-
-/* A simulation calls these before each step that changes @dev, and after it has undone one. */
-void connect_begin_step(struct device *dev);
-void connect_end_step(struct device *dev);

@@ -25,7 +25,8 @@ struct flow {
 	uint8_t protocol; /* IPPROTO_TCP or IPPROTO_UDP; the kernel looks up no others */
 	bool has_mark : 1;
 	bool lacks_hash : 1; /* no socket, queue or NIC has hashed it */
-	uint8_t spare : 6;
+	bool of_tunnel : 1;  /* a tunnel sends it, and not a socket */
+	uint8_t spare : 5;
 	uint16_t source_port, port;
 	uint32_t mark;
 	uint32_t oif; /* the device that the sender is bound to */

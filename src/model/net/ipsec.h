@@ -2,7 +2,7 @@
 /* IPsec policies, and as much of the states as tells whether one is there.  Never a key. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/alloc.h"
 #include "model/net/flow.h"
 
 /* Snapshots store these numbers. */

@@ -77,8 +77,7 @@ struct link {
 	uint32_t gro_max_size, gro_ipv4_max_size;
 	bool limits_gro;     /* this kernel has those */
 	bool limits_assumed; /* the source tells no limit or MTU, so they are the defaults */
-	char qdisc[QDISC_NAME_SIZE]; /* the root; for release 0.1.0, or one below it that may
-					segment */
+	char qdisc[QDISC_NAME_SIZE]; /* the root or, without tables, one that may segment */
 	bool generic_xdp, native_xdp;
 	bool promiscuous; /* for whatever reason; @flags tells only of a request by hand */
 	struct ip_settings ip;

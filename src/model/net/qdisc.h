@@ -2,7 +2,7 @@
 /* A device's queueing disciplines, with the options that bear on a super-packet. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/alloc.h"
 
 #define QDISC_NAME_SIZE 16
 

@@ -45,9 +45,23 @@ bool route_answers_equal(const struct route_answers *a, const struct route_answe
 	return a->len == b->len;
 }
 
+const struct route_answer *routing_recorded(const struct routing *routing, const struct flow *flow)
+{
+	vec_for_each(recorded, &routing->recorded) {
+		struct flow marked = *flow;
+
+		marked.has_mark = recorded->flow.has_mark;
+		marked.mark = recorded->flow.mark;
+		if (flow->of_tunnel && !memcmp(&marked, &recorded->flow, sizeof(marked)))
+			return &recorded->answer;
+	}
+	return NULL;
+}
+
 uint32_t routing_open_keys(const struct routing *routing, const struct flow *flow)
 {
-	uint32_t keys = 0;
+	const struct route_answer *recorded = routing_recorded(routing, flow);
+	uint32_t keys = recorded ? recorded->open_keys : 0;
 
 	vec_for_each(rule, &routing->rules)
 		keys |= rule_open_keys(rule, flow);
@@ -110,6 +124,7 @@ void routing_free(struct routing *routing)
 {
 	vec_free(&routing->routes);
 	vec_free(&routing->rules);
+	vec_free(&routing->recorded);
 	vec_free(&routing->addresses);
 	vec_free(&routing->proxied);
 	vec_free(&routing->tc_hooks);

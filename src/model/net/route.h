@@ -16,7 +16,7 @@ enum route_result {
 	ROUTE_MULTIPATH,    /* this is one of several next hops */
 	ROUTE_ENCAPSULATED, /* by a lightweight tunnel */
 	ROUTE_BY_RULES,	    /* policy rules could apply, and only the kernel can tell */
-	ROUTE_IPSEC,	    /* an IPsec policy covers the destination; only in release 0.1.0 */
+	ROUTE_IPSEC,	    /* an IPsec policy covers the destination; never an answer */
 	ROUTE_BY_SOURCE,    /* there are routes for some IPv6 sources only, and the flow has none */
 };
 
@@ -37,7 +37,7 @@ struct route_answer {
 	struct address gateway;
 	struct address source; /* that a sender here would get */
 	struct route_encap encap;
-	/* Only in the answers that release 0.1.0 stored for its tunnels. */
+	/* Only in what a snapshot without tables has recorded of a tunnel. */
 	bool ipsec_unread;
 	uint32_t open_keys;
 };
@@ -56,6 +56,12 @@ struct route {
 	bool unused;	       /* its link is dead, or it is for a TOS */
 	struct address source; /* if it is for some IPv6 sources only */
 	uint8_t source_len;
+	struct route_answer answer;
+};
+
+/* The kernel's answer for one flow, where the tables that led to it are not at hand. */
+struct recorded_route {
+	struct flow flow;
 	struct route_answer answer;
 };
 
@@ -80,11 +86,13 @@ struct ip_settings {
 	bool skips_ipsec[2];	 /* disable_policy, for IPv4 and for IPv6 */
 	bool filters_bridged[2]; /* br_netfilter, likewise; of a namespace or a bridge */
 	uint32_t ipv6_mtu;	 /* only of a device; 0 if it is the link's */
+	bool assumed;		 /* a snapshot lacks them, so they are not written to another */
 };
 
 struct routing {
 	struct VEC(struct route) routes;
 	struct VEC(struct policy_rule) rules; /* none unless they are custom */
+	struct VEC(struct recorded_route) recorded;
 	bool custom_rules, rules_asked;
 	struct VEC(struct own_address) addresses;
 	struct VEC(struct own_address) proxied; /* that a device answers for */
@@ -100,6 +108,8 @@ bool route_is_default(const struct route *route);
 /* The kernel lists IPv6 next hops from whichever it has just chosen. */
 void route_answers_sort(struct route_answers *hops);
 bool route_answers_equal(const struct route_answers *a, const struct route_answers *b);
+/* What is recorded for @flow, whatever its mark; or NULL. */
+const struct route_answer *routing_recorded(const struct routing *routing, const struct flow *flow);
 /* The keys that @flow lacks, and on which a rule that could apply to it matches. */
 uint32_t routing_open_keys(const struct routing *routing, const struct flow *flow);
 bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool ingress);

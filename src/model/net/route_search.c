@@ -83,9 +83,6 @@ static const struct route *search_rules(const struct search *search)
 	static const struct route undecided = { .answer.result = ROUTE_BY_RULES };
 	uint32_t from_priority = 0;
 
-	/* Release 0.1.0 did not store them. */
-	if (!search->routing->rules.len)
-		return &undecided;
 	vec_for_each(rule, &search->routing->rules) {
 		const struct route *best;
 
@@ -170,8 +167,11 @@ void route_search(const struct netns *ns, const struct flow *flow, struct route_
 	const struct search search = start(ns, flow);
 	const struct route *best =
 		ns->routing.custom_rules ? search_rules(&search) : search_usual_tables(&search);
+	const struct route_answer *recorded = routing_recorded(&ns->routing, flow);
 
-	if (has_foreign_source(ns, flow)) {
+	if (recorded) {
+		vec_push(hops, *recorded);
+	} else if (has_foreign_source(ns, flow)) {
 		vec_push(hops, (struct route_answer){ .result = ROUTE_NONE });
 	} else if (!best || best->answer.result == ROUTE_NONE) {
 		if (is_taken_on_link(ns, &search))

@@ -35,7 +35,7 @@ struct netns {
 	bool unlisted;	  /* it has neither a name nor a process, so -A does not select it */
 	bool complete;	  /* every device is here, with its link */
 	bool connected;	  /* connect_world() has run since it became complete */
-	bool has_tables;  /* and all that a packet's way depends on; not so for release 0.1.0 */
+	bool has_tables;  /* and all that a packet's way depends on */
 	topic_set topics; /* that have been fetched */
 	struct devices devices;
 	struct VEC(struct peer_netns) peers; /* by nsid */
@@ -81,7 +81,7 @@ struct pasted {
 struct world {
 	char release[RELEASE_SIZE];
 	char hostname[RELEASE_SIZE];
-	char time[RELEASE_SIZE]; /* of a snapshot, unless release 0.1.0 took it */
+	char time[RELEASE_SIZE]; /* of a snapshot; it may be empty */
 	struct pasted pasted;
 	struct catalog catalog;
 	struct quirks quirks;
@@ -98,7 +98,7 @@ struct world {
 		struct VEC(char) wanted;
 	} facts;
 
-	/* Kept by features/connect.c while simulations are under way. */
+	/* Kept by features/rules.c while simulations are under way. */
 	size_t simulation_steps;
 	struct devices simulated; /* each that has real_features */
 	struct devices late;	  /* those of them that were connected meanwhile */
@@ -126,11 +126,13 @@ void netns_index(struct netns *ns);
 void netns_sort_vlans(struct netns *ns);
 void world_free(struct world *world);
 
-/* Whether a snapshot did not store them, and so they cannot be had. */
-static inline bool netns_lacks_tables(const struct netns *ns)
+/* A snapshot may have no more of a namespace than its devices and some routes. */
+static inline bool netns_has_tables(const struct netns *ns)
 {
-	return !ns->world->live && !ns->has_tables;
+	return ns->world->live || ns->has_tables;
 }
+
+#define netns_lacks_tables(ns) (!netns_has_tables(ns))
 
 static inline const struct catalog *device_catalog(const struct device *dev)
 {
