@@ -425,19 +425,11 @@ static void assume_router(const struct netns *ns, struct ip_settings *settings)
 
 /*
  * Release 0.1.0 stored no settings, and took every namespace for a router.  It stored no rules
- * either, but whether there were any, and the kernel's answer for each tunnel.
+ * either, but the kernel's answer for each tunnel.
  */
 static void migrate(struct netns *ns)
 {
-	struct routing *routing = &ns->routing;
-
-	if (routing->custom_rules && !routing->rules.len) {
-		vec_push(&routing->rules,
-			 (struct policy_rule){ .prefix.family = AF_INET, .opaque = true });
-		vec_push(&routing->rules,
-			 (struct policy_rule){ .prefix.family = AF_INET6, .opaque = true });
-	}
-	assume_router(ns, &routing->all);
+	assume_router(ns, &ns->routing.all);
 	vec_for_each(dev, &ns->devices) {
 		assume_router(ns, &(*dev)->link.ip);
 		if ((*dev)->kind->ops->has_underlay)

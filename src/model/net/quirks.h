@@ -45,6 +45,7 @@ struct quirks {
 		bool holds;
 		uint8_t source; /* enum quirk_source */
 		bool consulted; /* some rule has asked for it, so it may bear on a result */
+		bool reversed;
 	} of[QUIRK_COUNT];
 	uint64_t release; /* see release.h */
 	bool measured;	  /* the release is one whose rules our tests exercise */
@@ -59,7 +60,7 @@ void quirks_learn_by_name(struct quirks *quirks, const char *name, bool holds, c
 static inline bool quirks_consult(struct quirks *quirks, enum quirk quirk)
 {
 	quirks->of[quirk].consulted = true;
-	return quirks->of[quirk].holds;
+	return quirks->of[quirk].holds != quirks->of[quirk].reversed;
 }
 
 /* Whether some rule has gone by @quirk, although only the release suggests it. */
@@ -71,7 +72,7 @@ static inline bool quirks_may_mislead(const struct quirks *quirks, enum quirk qu
 /* To try what would follow.  A second call undoes it. */
 static inline void quirks_reverse(struct quirks *quirks, enum quirk quirk)
 {
-	quirks->of[quirk].holds ^= true;
+	quirks->of[quirk].reversed ^= true;
 }
 
 const char *quirk_name(enum quirk quirk);

@@ -83,6 +83,9 @@ static const struct route *search_rules(const struct search *search)
 	static const struct route undecided = { .answer.result = ROUTE_BY_RULES };
 	uint32_t from_priority = 0;
 
+	/* A snapshot without tables tells only that there are some. */
+	if (!search->routing->rules.len)
+		return &undecided;
 	vec_for_each(rule, &search->routing->rules) {
 		const struct route *best;
 
