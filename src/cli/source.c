@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/source.h"
 
-#include "cli/helper.h"
+#include "cli/run.h"
 #include "model/features/feature.h"
 #include "output/warnings.h"
 #include "session/sections.h"

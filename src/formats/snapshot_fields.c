@@ -49,6 +49,9 @@ static const struct field tunnel_fields[] = {
 	{ "gue", FIELD_BOOL, MEMBER(tunnel, gue) },
 	{ "encap_checksum", FIELD_BOOL, MEMBER(tunnel, encap_checksum) },
 	{ "remote_checksum", FIELD_BOOL, MEMBER(tunnel, remote_checksum) },
+	{ "id", FIELD_NUMBER, MEMBER(tunnel, id) },
+	{ "takes_zero_checksum", FIELD_BOOL, MEMBER(tunnel, takes_zero_checksum) },
+	{ "is_plain", FIELD_BOOL, MEMBER(tunnel, is_plain) },
 	{ 0 },
 };
 
@@ -127,6 +130,7 @@ static const struct field remote_fields[] = {
 	{ "port", FIELD_NUMBER, MEMBER(remote, port) },
 	{ "ifindex", FIELD_NUMBER, MEMBER(remote, ifindex) },
 	{ "checksum", FIELD_BOOL, MEMBER(remote, checksum) },
+	{ "has_own_id", FIELD_BOOL, MEMBER(remote, has_own_id) },
 	{ "mac", FIELD_HW_ADDRESS, MEMBER(remote, mac) },
 	{ "prefix", FIELD_ADDRESS, MEMBER(remote, prefix) },
 	{ "prefix_len", FIELD_NUMBER, MEMBER(remote, prefix_len), .max = 128 },

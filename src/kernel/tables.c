@@ -201,10 +201,11 @@ static void on_remote(const struct nlmsghdr *message, void *context)
 	dev = netns_find_ifindex(reading->ns, entry.header->ndm_ifindex);
 	if (!dev || !awaits_remotes(dev, reading->kind))
 		return;
-	remote = (struct remote){ attr_address(entry.attrs[NDA_DST]),
-				  ntohs(attr_u16(entry.attrs[NDA_PORT])),
-				  attr_u32(entry.attrs[NDA_IFINDEX]), dev->link.tunnel.checksum,
-				  .mac = entry.mac };
+	remote = (struct remote){
+		attr_address(entry.attrs[NDA_DST]), ntohs(attr_u16(entry.attrs[NDA_PORT])),
+		attr_u32(entry.attrs[NDA_IFINDEX]), dev->link.tunnel.checksum,
+		.has_own_id = entry.attrs[NDA_VNI], .mac = entry.mac
+	};
 	if (entry.attrs[NEIGHBOUR_ATTR_NH_ID])
 		vec_push(&reading->grouped,
 			 (struct grouped){ dev, remote,

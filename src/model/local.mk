@@ -112,9 +112,8 @@ libgsoctl_a_SOURCES += \
 	src/model/net/kind.h \
 	src/model/net/link.c \
 	src/model/net/link.h \
+	src/model/net/provider.h \
 	src/model/net/qdisc.h \
-	src/model/net/question.c \
-	src/model/net/question.h \
 	src/model/net/quirks.c \
 	src/model/net/quirks.h \
 	src/model/net/release.c \
@@ -125,8 +124,6 @@ libgsoctl_a_SOURCES += \
 	src/model/net/route_search.h \
 	src/model/net/rule.c \
 	src/model/net/rule.h \
-	src/model/net/sanity.c \
-	src/model/net/sanity.h \
 	src/model/net/tables.h \
 	src/model/net/ways_out.c \
 	src/model/net/ways_out.h \

@@ -6,6 +6,7 @@
 #include <linux/ip6_tunnel.h>
 #include <linux/rtnetlink.h>
 
+#include "kernel/compat.h"
 #include "kernel/tables.h"
 #include "kernel/xfrm.h"
 
@@ -48,6 +49,11 @@ static void parse_vxlan(const struct nlattr *const *data, struct link *link)
 	tunnel->port = ntohs(attr_u16(data[IFLA_VXLAN_PORT]));
 	tunnel->sets_df = attr_u8(data[IFLA_VXLAN_DF]) == VXLAN_DF_SET;
 	tunnel->inherits_df = attr_u8(data[IFLA_VXLAN_DF]) == VXLAN_DF_INHERIT;
+	tunnel->id = attr_u32(data[IFLA_VXLAN_ID]);
+	tunnel->takes_zero_checksum = attr_u8(data[IFLA_VXLAN_UDP_ZERO_CSUM6_RX]);
+	tunnel->is_plain = !data[IFLA_VXLAN_GBP] && !data[IFLA_VXLAN_GPE] &&
+			   !attr_u8(data[VXLAN_ATTR_VNIFILTER]) && !tunnel->remote_checksum &&
+			   !attr_u8(data[IFLA_VXLAN_REMCSUM_RX]);
 }
 
 static void parse_geneve(const struct nlattr *const *data, struct link *link)
@@ -63,6 +69,9 @@ static void parse_geneve(const struct nlattr *const *data, struct link *link)
 	tunnel->port = ntohs(attr_u16(data[IFLA_GENEVE_PORT]));
 	tunnel->sets_df = attr_u8(data[IFLA_GENEVE_DF]) == GENEVE_DF_SET;
 	tunnel->inherits_df = attr_u8(data[IFLA_GENEVE_DF]) == GENEVE_DF_INHERIT;
+	tunnel->id = attr_u32(data[IFLA_GENEVE_ID]);
+	tunnel->takes_zero_checksum = attr_u8(data[IFLA_GENEVE_UDP_ZERO_CSUM6_RX]);
+	tunnel->is_plain = !data[GENEVE_ATTR_INNER_PROTO_INHERIT];
 }
 
 static void parse_encap(const struct nlattr *type, const struct nlattr *flags,
@@ -92,6 +101,11 @@ static void parse_gre(const struct nlattr *const *data, struct link *link)
 			      !(attr_u32(data[IFLA_GRE_FLAGS]) & IP6_TNL_F_IGN_ENCAP_LIMIT);
 	tunnel->mark = attr_u32(data[IFLA_GRE_FWMARK]);
 	parse_encap(data[IFLA_GRE_ENCAP_TYPE], data[IFLA_GRE_ENCAP_FLAGS], tunnel);
+	tunnel->id = ntohl(attr_u32(data[IFLA_GRE_OKEY]));
+	tunnel->is_plain = (streq(link->kind, "gre") || streq(link->kind, "gretap")) &&
+			   attr_u16(data[IFLA_GRE_IFLAGS]) == flags &&
+			   attr_u32(data[IFLA_GRE_IKEY]) == attr_u32(data[IFLA_GRE_OKEY]) &&
+			   !tunnel->sequence && !tunnel->fou && !tunnel->gue && !tunnel->metadata;
 }
 
 static void parse_ip_tunnel(const struct nlattr *const *data, struct link *link)
@@ -106,6 +120,7 @@ static void parse_ip_tunnel(const struct nlattr *const *data, struct link *link)
 			      !(attr_u32(data[IFLA_IPTUN_FLAGS]) & IP6_TNL_F_IGN_ENCAP_LIMIT);
 	tunnel->mark = attr_u32(data[IFLA_IPTUN_FWMARK]);
 	parse_encap(data[IFLA_IPTUN_ENCAP_TYPE], data[IFLA_IPTUN_ENCAP_FLAGS], tunnel);
+	tunnel->is_plain = streq(link->kind, "ipip") && !tunnel->fou && !tunnel->gue;
 }
 
 static void parse_xfrm(const struct nlattr *const *data, struct link *link)

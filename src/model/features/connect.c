@@ -124,16 +124,30 @@ static void witness(const struct device *dev)
 		dev->kind->ops->witness(dev, quirks);
 }
 
+/* Gives each simulated device the features that the kernel has.  A second call undoes that. */
+static void swap_simulated(const struct world *world)
+{
+	vec_for_each(each, &world->simulated) {
+		struct device *dev = *each;
+		const struct feature_state features = dev->features;
+
+		dev->features = dev->real_features;
+		dev->real_features = features;
+	}
+}
+
 static void observe(struct world *world, const struct devices *devices)
 {
 	quirks_assume(&world->quirks, world->release);
 	/* That feature is the later change, so a kernel that has it has both. */
 	if (world->catalog.bit[K_GRO_FORWARDING] != NO_FEATURE)
 		quirks_learn(&world->quirks, QUIRK_USO_IS_SOFTWARE_TYPE, true, QUIRK_OBSERVED);
+	swap_simulated(world);
 	vec_for_each(dev, devices)
 		witness(*dev);
 	vec_for_each(dev, devices)
 		rules_observe(*dev);
+	swap_simulated(world);
 }
 
 static void mark_default_routes(struct netns *ns)

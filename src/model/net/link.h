@@ -23,6 +23,9 @@ struct tunnel {
 	bool encap_checksum;	   /* in that UDP header */
 	bool remote_checksum;
 	bool sets_df, inherits_df; /* a UDP tunnel */
+	uint32_t id;		   /* its VNI, or the GRE key that it sends */
+	bool takes_zero_checksum;  /* a UDP tunnel over IPv6 */
+	bool is_plain;		   /* no option but those here decides whether it takes a packet */
 };
 
 /* Of a master's port. */

@@ -32,6 +32,7 @@ struct remote {
 	uint16_t port;	  /* 0 for the tunnel's own */
 	uint32_t ifindex; /* that it must be reached through; 0 for the tunnel's own */
 	bool checksum;
+	bool has_own_id; /* another VNI than the tunnel's */
 	/* What is sent there: frames for @mac, or for any other if that is zero; or packets for
 	 * @prefix. */
 	struct hw_address mac;
