@@ -88,6 +88,7 @@ int session_open(struct session *session, struct session_options options, struct
 		world->namespaces.at[0]->selected = true;
 		world->provider->answer = answer;
 		world->provider->context = session;
+		world->provider->failure = options.failure ?: &session->failure;
 	}
 	if (!session->everywhere)
 		return select_only(session, options.netns, err);

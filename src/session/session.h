@@ -18,6 +18,7 @@ struct session_options {
 	const char *snapshot; /* the file of --from */
 	exact_reader *exact;  /* optional */
 	void (*listener)(const struct warning *warning, size_t earlier);
+	struct error *failure; /* optional: where the provider keeps its failure */
 };
 
 struct session {
@@ -29,6 +30,7 @@ struct session {
 	exact_reader *exact;
 	struct warnings warnings;
 	bool warned_left_out;
+	struct error failure; /* unless the options name another place */
 };
 
 /* Closing is safe whether or not the session was opened. */

@@ -139,11 +139,13 @@ static int answer(void *host, struct netns *ns, const struct question *question,
 
 static void follow(struct host *host, struct path_query query)
 {
+	static struct error failure;
 	struct error err;
 	struct path path;
 
 	host->world->provider->answer = answer;
 	host->world->provider->context = host;
+	host->world->provider->failure = &failure;
 	query.netns = host->world->namespaces.at[0];
 	path = path_follow(&query);
 	path_free(&path);

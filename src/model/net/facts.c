@@ -36,12 +36,12 @@ static bool ask_kernel(struct provider *provider, struct netns *ns, const struct
 {
 	struct error err;
 
-	if (provider->failure.code)
+	if (provider->failure->code)
 		return false;
 	if (!provider->answer(provider->context, ns, question, fact, &err))
-		return !provider->failure.code;
-	if (!provider->failure.code)
-		provider->failure = err;
+		return !provider->failure->code;
+	if (!provider->failure->code)
+		*provider->failure = err;
 	return false;
 }
 
@@ -128,9 +128,9 @@ const struct fact *facts_uppers(const struct device *lower, const struct hw_addr
 
 int facts_check(const struct world *world, struct error *err)
 {
-	struct error *failure = &world->provider->failure;
+	struct error *failure = world->provider->failure;
 
-	if (!failure->code)
+	if (!failure || !failure->code)
 		return 0;
 	*err = *failure;
 	failure->code = STATUS_OK;

@@ -85,6 +85,6 @@ struct provider {
 	int (*answer)(void *context, struct netns *ns, const struct question *question,
 		      struct fact *fact, struct error *err);
 	void *context;
-	struct hash facts;    /* from a question to a pointer to its fact, which never moves */
-	struct error failure; /* the first since facts_check(), if it has a code */
+	struct hash facts;     /* from a question to a pointer to its fact, which never moves */
+	struct error *failure; /* with @answer: the first since facts_check(), if it has a code */
 };
