@@ -1,6 +1,6 @@
 """layers.py [SOURCE-DIRECTORY]
 
-Checks the rooms of src/, as docs/architecture.md describes them: no include points up, no modules
+Checks the folders of src/, as docs/architecture.md describes them: no include points up, no modules
 include each other in a loop, and nothing below cli/ sees the command line. A module is a .c file
 together with its header.
 """
@@ -10,8 +10,9 @@ import re
 import sys
 
 # From the top down.
-ROOMS = ["main.c", "helpers", "commands", "cli", "output", "change", "session", "formats", "kernel",
-         "model", "base"]
+LAYERS = ["main.c", "helpers", "commands", "cli", "output", "change", "session", "formats", "kernel",
+          "model/advice", "model/decode", "model/policy", "model/faults", "model/walk", "model/way",
+          "model/kinds", "model/packet", "model/features", "model/net", "base"]
 LAST_TO_SEE_THE_COMMAND_LINE = "cli"
 # In a helper, only the file that runs a command does.
 HELPER_ENTRY = re.compile(r"command_fn|\bint \w*run\w*\(const struct invocation")
@@ -21,8 +22,12 @@ def module_of(path: str) -> str:
     return re.sub(r"\.[ch]$", "", path)
 
 
+def layer_of(path: str) -> str:
+    return "/".join(path.split("/")[:2 if path.startswith("model/") else 1])
+
+
 def level_of(path: str) -> int:
-    return ROOMS.index(path.split("/")[0])
+    return LAYERS.index(layer_of(path))
 
 
 def includes_of(text: str) -> list[str]:
@@ -32,11 +37,11 @@ def includes_of(text: str) -> list[str]:
 
 
 def check_file(path: str, text: str) -> list[str]:
-    if path.split("/")[0] not in ROOMS:
-        return [f"{path} is in no room"]
+    if layer_of(path) not in LAYERS:
+        return [f"{path} is in no layer"]
     faults = [f"{path} includes {included}, which is above it" for included in includes_of(text)
-              if level_of(included) < level_of(path)]
-    below = level_of(path) > ROOMS.index(LAST_TO_SEE_THE_COMMAND_LINE)
+              if layer_of(included) in LAYERS and level_of(included) < level_of(path)]
+    below = level_of(path) > LAYERS.index(LAST_TO_SEE_THE_COMMAND_LINE)
     inner = path.startswith("helpers/") and not HELPER_ENTRY.search(text)
     if (below or inner) and "struct invocation" in text:
         faults.append(f"{path} sees the command line")

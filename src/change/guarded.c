@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "change/lease.h"
 #include "change/restore.h"
-#include "kernel/answer.h"
+#include "kernel/fetch.h"
 #include "model/net/facts.h"
 
 #define CANNOT_START "cannot start the process that would restore"
@@ -210,7 +210,8 @@ static int cover_limits_elsewhere(struct guarded *change, struct error *err)
 		return 0;
 	/* Asking for the uppers of one device finds those of all. */
 	facts_uppers(change->tx.plan.devices.at[0], NULL);
-	return answer_wanted(change->kernel.host, err) ? -1 : transaction_widen(&change->tx, err);
+	return facts_check(change->kernel.host->world, err) ? -1
+							    : transaction_widen(&change->tx, err);
 }
 
 /* A fork would add a quarter to the time of the commonest set, which has no use for one. */
@@ -219,7 +220,7 @@ static int protect(struct guarded *change, enum lifetime lifetime, struct error 
 	struct host *host = change->kernel.host;
 	struct plan *plan = &change->tx.plan;
 
-	if (lease_check(host, plan, err))
+	if (facts_check(host->world, err) || lease_check(host, plan, err))
 		return -1;
 	if (lifetime == LIFETIME_LASTING && transaction_is_atomic(&change->tx))
 		return 0;

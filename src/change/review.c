@@ -4,7 +4,7 @@
 #include "change/resolve.h"
 #include "formats/policy.h"
 #include "model/faults/harm.h"
-#include "model/features/limit_finding.h"
+#include "model/features/finding.h"
 
 struct review review_new(struct session *session)
 {
@@ -206,12 +206,12 @@ int review_path(struct review *review, struct path *path, struct error *err)
 
 	if (review_fix(review, &path->fix, err))
 		return -1;
-	vec_for_each(note, &path->notes)
+	vec_for_each(note, &path->way.notes)
 		if (note->kind == NOTE_OWNER_MAY_GRANT
 			    ? !is_unwanted_offer(review, note)
-			    : note->kind < NOTE_FIX_IS_RESCUE || !path->fix.is_withheld)
-			path->notes.at[kept++] = *note;
-	path->notes.len = kept;
+			    : note->kind < NOTE_FIX_SPARES || !path->fix.is_withheld)
+			path->way.notes.at[kept++] = *note;
+	path->way.notes.len = kept;
 	return 0;
 }
 

@@ -9,8 +9,8 @@
 #pragma once
 
 #include "change/plan.h"
-#include "model/features/intent.h"
-#include "model/path/path.h"
+#include "model/advice/path.h"
+#include "model/features/fix.h"
 #include "session/hazard_search.h"
 
 struct review {

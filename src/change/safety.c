@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/safety.h"
 
+#include "model/faults/fault.h"
 #include "model/faults/harm.h"
-#include "model/faults/hazard_finding.h"
-#include "model/features/intent.h"
+#include "model/features/fix.h"
 #include "session/hazard_search.h"
 
 struct fix_steps safety_list_changes(const struct plan *plan)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/packet_options.h"
-#include "base/words.h"
+#include "base/text.h"
 
 const struct cli_option opt_to = {
 	.name = "to",

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "model/path/path.h"
+#include "model/advice/path.h"
 
 extern const struct cli_option opt_to, opt_size, opt_segs, opt_ipv6, opt_seconds_long;
 extern const struct cli_option opt_follow, opt_no_follow, opt_source, opt_sport, opt_dport,

@@ -4,7 +4,7 @@
 #include "change/review.h"
 #include "cli/source.h"
 #include "formats/policy.h"
-#include "output/doctor/diagnosis.h"
+#include "output/doctor.h"
 #include "session/checkup.h"
 
 static command_fn run;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/source.h"
-#include "model/net/facts.h"
-#include "model/path/judge.h"
-#include "model/path/standby.h"
-#include "output/path/path.h"
-#include "output/path/reason.h"
+#include "model/advice/fix.h"
+#include "model/advice/path.h"
+#include "output/path.h"
+#include "output/reason.h"
 #include "session/session.h"
 
 static const struct cli_option opt_brief = {
@@ -57,8 +56,7 @@ struct device_row {
 
 struct answer {
 	const struct devices *devices;
-	struct session *session;
-	struct path_judge **judge;
+	struct path_judge *judge;
 	struct device_row *current;
 };
 
@@ -91,21 +89,6 @@ static void device_row_free(struct device_row *row)
 	vec_free(&row->types);
 }
 
-/* A card's hidden masks are read when the first verdict turns out to rest on them. */
-static struct path_summary judge_type(const struct answer *answer, struct device *dev,
-				      gso_set types)
-{
-	const struct path_summary summary = path_judge(*answer->judge, dev, types);
-	struct error ignored;
-
-	if (!facts_are_wanted(&answer->session->world))
-		return summary;
-	session_answer(answer->session, &ignored);
-	path_judge_free(*answer->judge);
-	*answer->judge = path_judge_new();
-	return path_judge(*answer->judge, dev, types);
-}
-
 static const void *judge_device(const void *rows, size_t index)
 {
 	const struct answer *answer = rows;
@@ -115,7 +98,7 @@ static const void *judge_device(const void *rows, size_t index)
 	vec_for_each(type, &answer->current->types) {
 		type->dev = dev;
 		type->here = featset_has(dev->features.active, type->bit);
-		type->summary = judge_type(answer, dev, type->packet);
+		type->summary = path_judge(answer->judge, dev, type->packet);
 		type->split_at =
 			type->summary.verdict == VERDICT_SPLIT ? type->summary.trouble.dev : NULL;
 	}
@@ -228,8 +211,8 @@ static int run(const struct invocation *inv, struct error *err)
 	CLEANUP(device_row_free) struct device_row current = { 0 };
 	AUTO_SESSION(session);
 	AUTO_DEVICES(devices);
-	struct path_judge *judge = NULL;
-	struct answer answer = { &devices, &session, &judge, &current };
+	CLEANUP(path_judge_free) struct path_judge judge = { 0 };
+	struct answer answer = { &devices, &judge, &current };
 
 	if (source_open(&session, inv, err) || session_refuse_excerpt(&session, err))
 		return -1;
@@ -237,9 +220,7 @@ static int run(const struct invocation *inv, struct error *err)
 			   err))
 		return -1;
 	current.types = list_types(&session.world.catalog, brief);
-	judge = path_judge_new();
 	output_write(&inv->output,
 		     &(struct result){ columns, &answer, brief ? print_brief : print, &session });
-	path_judge_free(judge);
 	return STATUS_OK;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/path/path.h"
+#include "output/path.h"
 
 #include <linux/if_ether.h>
 
-#include "base/words.h"
+#include "base/text.h"
 #include "change/review.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"

@@ -7,12 +7,12 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/diagnosis.h \
 	src/model/advice/diff.c \
 	src/model/advice/diff.h \
-	src/model/advice/prescription.c \
-	src/model/advice/prescription.h \
+	src/model/advice/fix.c \
+	src/model/advice/fix.h \
+	src/model/advice/path.c \
+	src/model/advice/path.h \
 	src/model/advice/problem.c \
 	src/model/advice/problem.h \
-	src/model/advice/remedy.c \
-	src/model/advice/remedy.h \
 	src/model/advice/sink_checks.h \
 	src/model/advice/splits.c \
 	src/model/advice/splits.h \
@@ -29,15 +29,12 @@ libgsoctl_a_SOURCES += \
 	src/model/decode/report.h \
 	src/model/faults/fault.h \
 	src/model/faults/forwarding.c \
-	src/model/faults/forwarding.h \
 	src/model/faults/harm.c \
 	src/model/faults/harm.h \
-	src/model/faults/hazard_finding.c \
 	src/model/faults/hazard_finding.h \
 	src/model/faults/table.c \
 	src/model/faults/table.h \
 	src/model/faults/tunnels.c \
-	src/model/faults/tunnels.h \
 	src/model/features/connect.c \
 	src/model/features/connect.h \
 	src/model/features/feature.c \
@@ -66,35 +63,21 @@ libgsoctl_a_SOURCES += \
 	src/model/features/stack_targets.c \
 	src/model/features/stack_targets.h \
 	src/model/features/surprise.h \
-	src/model/kinds/bond.c \
 	src/model/kinds/bridge.c \
-	src/model/kinds/bridging.c \
-	src/model/kinds/bridging.h \
 	src/model/kinds/crypto.c \
 	src/model/kinds/end.c \
-	src/model/kinds/gre.c \
-	src/model/kinds/ip_tunnel.c \
-	src/model/kinds/macvlan.c \
-	src/model/kinds/masks.c \
-	src/model/kinds/masks.h \
-	src/model/kinds/ovs.c \
+	src/model/kinds/family.h \
+	src/model/kinds/kinds.c \
+	src/model/kinds/kinds.h \
+	src/model/kinds/master.c \
 	src/model/kinds/pair.c \
-	src/model/kinds/ports.c \
-	src/model/kinds/ports.h \
-	src/model/kinds/qdisc.c \
 	src/model/kinds/qdisc.h \
-	src/model/kinds/registry.c \
 	src/model/kinds/registry.h \
-	src/model/kinds/remotes.c \
 	src/model/kinds/remotes.h \
-	src/model/kinds/stacked.h \
-	src/model/kinds/tun.c \
+	src/model/kinds/stacked.c \
+	src/model/kinds/step.c \
+	src/model/kinds/step.h \
 	src/model/kinds/tunnel.c \
-	src/model/kinds/tunnel.h \
-	src/model/kinds/udp_tunnel.c \
-	src/model/kinds/unknown.c \
-	src/model/kinds/vlan.c \
-	src/model/kinds/vrf.c \
 	src/model/net/address.c \
 	src/model/net/address.h \
 	src/model/net/catalog.c \
@@ -107,6 +90,8 @@ libgsoctl_a_SOURCES += \
 	src/model/net/failover.h \
 	src/model/net/featset.h \
 	src/model/net/flow.h \
+	src/model/net/ip_layer.c \
+	src/model/net/ip_layer.h \
 	src/model/net/ipsec.c \
 	src/model/net/ipsec.h \
 	src/model/net/kind.h \
@@ -129,53 +114,26 @@ libgsoctl_a_SOURCES += \
 	src/model/net/ways_out.h \
 	src/model/net/world.c \
 	src/model/net/world.h \
+	src/model/packet/gro.c \
+	src/model/packet/gro.h \
 	src/model/packet/gso_type.c \
 	src/model/packet/gso_type.h \
-	src/model/path/annotate.c \
-	src/model/path/annotate.h \
-	src/model/path/black_hole.c \
-	src/model/path/black_hole.h \
-	src/model/path/branches.c \
-	src/model/path/branches.h \
-	src/model/path/descent.c \
-	src/model/path/descent.h \
-	src/model/path/ending.h \
-	src/model/path/fix.c \
+	src/model/packet/note.h \
+	src/model/packet/packet.c \
+	src/model/packet/packet.h \
+	src/model/packet/qdisc.c \
+	src/model/packet/qdisc.h \
+	src/model/packet/reason.c \
+	src/model/packet/reason.h \
+	src/model/packet/xmit_check.c \
+	src/model/packet/xmit_check.h \
 	src/model/path/fix.h \
-	src/model/path/gro.c \
-	src/model/path/gro.h \
-	src/model/path/guess.c \
-	src/model/path/guess.h \
-	src/model/path/judge.c \
 	src/model/path/judge.h \
-	src/model/path/jumbo.c \
-	src/model/path/jumbo.h \
-	src/model/path/memo.c \
-	src/model/path/memo.h \
-	src/model/path/note.h \
-	src/model/path/obstacle.h \
-	src/model/path/oversize.c \
-	src/model/path/oversize.h \
-	src/model/path/packet.c \
 	src/model/path/packet.h \
-	src/model/path/path.c \
 	src/model/path/path.h \
 	src/model/path/query.h \
-	src/model/path/receive.c \
-	src/model/path/receive.h \
-	src/model/path/routing.c \
-	src/model/path/routing.h \
-	src/model/path/sizes.c \
-	src/model/path/sizes.h \
-	src/model/path/standby.c \
 	src/model/path/standby.h \
-	src/model/path/step.c \
-	src/model/path/step.h \
-	src/model/path/verdict.c \
 	src/model/path/verdict.h \
-	src/model/path/walk.c \
-	src/model/path/walk.h \
-	src/model/path/xmit_check.c \
 	src/model/path/xmit_check.h \
 	src/model/policy/export.c \
 	src/model/policy/export.h \
@@ -183,5 +141,18 @@ libgsoctl_a_SOURCES += \
 	src/model/policy/selector.c \
 	src/model/policy/selector.h \
 	src/model/policy/site.c \
-	src/model/policy/site.h
+	src/model/policy/site.h \
+	src/model/walk/engine.c \
+	src/model/walk/gro.c \
+	src/model/walk/ingress.c \
+	src/model/walk/receive.c \
+	src/model/walk/route.c \
+	src/model/walk/sizes.c \
+	src/model/walk/socket.c \
+	src/model/walk/stages.h \
+	src/model/walk/start.c \
+	src/model/walk/transmit.c \
+	src/model/walk/walk.h \
+	src/model/way/way.c \
+	src/model/way/way.h
 

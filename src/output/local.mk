@@ -5,35 +5,31 @@ libgsoctl_a_SOURCES += \
 	src/output/decode.h \
 	src/output/device.c \
 	src/output/device.h \
-	src/output/doctor/diagnosis.c \
-	src/output/doctor/diagnosis.h \
-	src/output/doctor/problem.c \
-	src/output/doctor/problem.h \
+	src/output/doctor.c \
+	src/output/doctor.h \
 	src/output/failure.h \
 	src/output/finding.c \
 	src/output/finding.h \
+	src/output/fix.c \
+	src/output/fix.h \
 	src/output/format.h \
 	src/output/formats.c \
-	src/output/hazard.c \
 	src/output/hazard.h \
 	src/output/known_names.h \
 	src/output/limits.h \
 	src/output/metrics.c \
 	src/output/metrics.h \
+	src/output/note.c \
 	src/output/outcome.c \
 	src/output/outcome.h \
-	src/output/path/ending.c \
-	src/output/path/ending.h \
-	src/output/path/fix.c \
+	src/output/path.c \
+	src/output/path.h \
 	src/output/path/fix.h \
-	src/output/path/note.c \
 	src/output/path/note.h \
-	src/output/path/path.c \
 	src/output/path/path.h \
-	src/output/path/qdisc.c \
-	src/output/path/qdisc.h \
-	src/output/path/reason.c \
 	src/output/path/reason.h \
+	src/output/reason.c \
+	src/output/reason.h \
 	src/output/result.c \
 	src/output/result.h \
 	src/output/sheet.h \

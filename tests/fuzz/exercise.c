@@ -2,14 +2,13 @@
 /* Whatever a world holds, the model answers, in bounded time, and leaves the world as it was. */
 #include "change/transaction.h"
 #include "fuzz.h"
-#include "model/features/fix_search.h"
-#include "model/features/limit_finding.h"
+#include "model/advice/path.h"
+#include "model/features/finding.h"
+#include "model/features/fix.h"
 #include "model/features/stack_targets.h"
-#include "model/path/judge.h"
 #include "output/finding.h"
-#include "output/path/fix.h"
-#include "output/path/note.h"
-#include "output/path/reason.h"
+#include "output/fix.h"
+#include "output/reason.h"
 #include "output/shell_words.h"
 
 #define DEVICES_TRIED 4
@@ -66,7 +65,7 @@ static void dry_run(struct device *dev, const char *name, const char *value, boo
 static void word(const struct path *path)
 {
 	CLEANUP(strings_free) struct strings commands = path_fix_commands(&path->fix);
-	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->notes);
+	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->way.notes);
 	AUTO_BUF(reason);
 
 	reason_of_path(&reason, path);
@@ -77,12 +76,11 @@ static void follow(struct world *world, struct device *dev, uint32_t choice)
 {
 	const gso_set types = packet_complete_types(BIT(choice % GSO_TYPE_COUNT), false);
 	struct device *ingress = world->devices.at[choice % world->devices.len];
-	struct path_judge *judge = path_judge_new();
-	const struct path_summary summary = path_judge(judge, dev, types);
+	CLEANUP(path_judge_free) struct path_judge judge = { 0 };
+	const struct path_summary summary = path_judge(&judge, dev, types);
 	AUTO_PATH(forwarded);
 	AUTO_PATH(sent);
 
-	path_judge_free(judge);
 	sent = path_follow(&(struct path_query){ .dev = dev, .types = types });
 	require(sent.verdict == summary.verdict);
 	require((sent.verdict == VERDICT_SPLIT) == !!sent.split_at);

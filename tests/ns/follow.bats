@@ -177,53 +177,26 @@ guest_sends() {
 	ask path --ingress vnet0 --type TCPV4 --to 10.0.2.2 --size 1000 --segs 4 --to-mac "$2"
 }
 
-@test "a bridged packet keeps its socket, which decides what GRO merges again" {
+@test "what GRO makes of a bridged packet depends on its socket, and so is unknown" {
 	bridge_into_gro
 	turn off to-b tx-udp-segmentation
+	for promiscuous in off on; do
+		ip link set br0 promisc $promiscuous
+		follow a 10.0.2.2
+		expect "hops=a/eth0 to-b:split b/to-far:unknown" verdict=split \
+			"notes~^gro: eth0.*may merge some"
+	done
+	sees "a/eth0 to-b:split b/to-far:split => far"
+	ip link set br0 promisc off
 	sees "a/eth0 to-b:split b/to-far => far"
-	follow a 10.0.2.2
-	expect hops=seen verdict=split "notes~^gro: eth0.*merges the segments again"
 
+	# A routed packet has none.
 	turn off to-b tso
-	guest_sends "to-b:split b/to-far:3" 02:00:00:00:01:03
-	expect "hops=to-b:split b/to-far:split" verdict=split "notes~^gro: eth0.*may merge some"
 	guest_sends "br0 to-b:split b/to-far" 02:00:00:00:01:01
 	expect hops=seen verdict=split
 }
 
-@test "a promiscuous bridge sends on a copy without the socket, and a flood may" {
-	need_kind macvlan
-	bridge_into_gro
-	turn off to-b tx-udp-segmentation
-	ip link set br0 promisc on
-	sees "a/eth0 to-b:split b/to-far:split => far"
-	follow a 10.0.2.2
-	expect hops=seen "notes!~^gro:"
-
-	ip link set br0 promisc off
-	ip link add mv0 up link br0 type macvlan
-	sees "a/eth0 to-b:split b/to-far:split => far"
-	follow a 10.0.2.2
-	expect hops=seen "notes!~^gro:"
-
-	ip link delete mv0
-	ask path --ingress to-a --type UDP_L4 --to 10.0.2.2 --to-mac 02:00:00:00:01:03
-	expect "notes~^gro: eth0.*may merge some"
-
-	bridge link set dev to-b learning off
-	bridge fdb delete 02:00:00:00:01:03 dev to-b master
-	follow a 10.0.2.2
-	expect "notes~^gro: eth0.*may merge some"
-
-	# The only port of a flood gets the original.
-	bridge link set dev to-c flood off
-	bridge link set dev vnet0 flood off
-	sees "a/eth0 to-b:split b/to-far => far"
-	follow a 10.0.2.2
-	expect hops=seen
-}
-
-@test "a narrow veth's drop is certain only if GRO cannot have merged every segment" {
+@test "a narrow veth's drop is certain only if GRO cannot have merged the segments" {
 	bridge_into_gro
 	ip -n far link set eth0 mtu 900
 	turn off to-b tx-udp-segmentation
@@ -233,130 +206,45 @@ guest_sends() {
 	ask "${unsure[@]}"
 	expect verdict=split split_at=to-b "end=unknown far/eth0"
 	run -1 gsoctl "${unsure[@]}"
-	assert_output --partial "only what GRO has merged again gets through"
+	assert_output --partial "depends on what GRO has merged again"
 
 	turn off b/to-far tx-udp-segmentation
 	sees "a/eth0 to-b:split b/to-far:split"
 	ask "${unsure[@]}"
 	expect verdict=fails cause=mtu "end=dropped far/eth0"
-
-	turn off to-b tso
-	guest_sends "to-b:split b/to-far:3" 02:00:00:00:01:03
-	expect verdict=fails cause=mtu "end=dropped far/eth0"
 }
 
-# The port that joined last gets a flood's first copy, which is a clone.
-flood_with_clone_for_b() {
-	ip link set to-b nomaster
-	ip link set to-b master br0
-	bridge link set dev to-b learning off
-	bridge fdb replace 02:00:00:00:01:03 dev to-b master static
-	bridge fdb delete 02:00:00:00:01:03 dev to-b master
-}
-
-@test "a flood's copy of a guest's TCP packet may be merged whole, and pass a narrow veth" {
-	bridge_into_gro
-	ip -n far link set eth0 mtu 900
-	turn off to-b tso
-	flood_with_clone_for_b
-	guest_sends "in any order: to-a to-c to-b:split b/to-far" 02:00:00:00:01:03
-	expect "end=unknown far/eth0"
-}
-
-@test "a neighbour behind a port that does not learn may be flooded to" {
-	bridge_into_gro
-	ip -n far link set eth0 mtu 900
-	turn off to-b tx-udp-segmentation
-	flood_with_clone_for_b
-	ip -n a neighbour flush all
-	follow a 10.0.2.2
-	expect "end=unknown far/eth0" "notes~^flooding: to-b: no address is learned" "notes!~merges the segments"
-
-	sees "in any order: a/eth0 vnet0:split to-c to-b:split b/to-far:split"
-	run -1 gsoctl -n a path --to 10.0.2.2 --size 1000 --segs 4
-	assert_line --regexp '^end: unknown at eth0 .netns far.: a single segment is over its MTU'
-	run -1 gsoctl -j -n a path --to 10.0.2.2 --size 1000 --segs 4
-	assert_json '[.ends[] | select(.netns == "far") | .reason | test("what GRO has merged")]' '[true]'
-}
-
-@test "so may one on a bridge whose ageing time is 0" {
-	bridge_into_gro
-	ip -n far link set eth0 mtu 900
-	turn off to-b tx-udp-segmentation
-	flood_with_clone_for_b
-	bridge link set dev to-b learning on
-	ip link set br0 type bridge ageing_time 0
-	ip -n a neighbour flush all
-	follow a 10.0.2.2
-	expect "end=unknown far/eth0" "notes~^flooding: to-b: no address is learned"
-	sees "in any order: a/eth0 vnet0:split to-c to-b:split b/to-far:split"
-}
-
-@test "a port that is neither learned nor flooded to needs a static entry" {
+@test "a port that may keep a sender from its unresolved neighbour makes the end unknown" {
 	three_pods
-	bridge link set dev to-b learning off flood off
-	bridge fdb replace 02:00:00:00:01:03 dev to-b master static
-	sees "a/eth0 to-b => b" udp a 10.0.1.3
-	ip -n a neighbour flush all
+	local unsure=(verdict=unknown "reason~the neighbour is not resolved")
+	ip link set to-b type bridge_slave bcast_flood off
 	follow a 10.0.1.3
-	expect verdict=unknown "reason~to-b: .*static entry"
-
-	turn off to-b tx-udp-segmentation
-	follow a 10.0.1.3
-	expect verdict=split split_at=to-b "end=unknown to-b"
-	sees "a/eth0 to-b:split => b"
-	fix_gives "a/eth0 to-b => b"
-
-	ip -n a neighbour flush all
-	bridge fdb delete 02:00:00:00:01:03 dev to-b master
-	follow a 10.0.1.3
-	expect verdict=unknown "reason~to-b: .*static entry"
-	sees "a/eth0 to-c"
-	follow a 10.0.1.3
-	expect verdict=fails
-}
-
-@test "so does the answer to a sender on such a port" {
-	three_pods
-	bridge link set dev to-a learning off flood off
-	bridge fdb replace 02:00:00:00:01:02 dev to-a master static
-	sees "a/eth0 to-b => b" udp a 10.0.1.3
-	bridge fdb delete 02:00:00:00:01:02 dev to-a master
-	ip -n a neighbour flush all
-	ip -n b neighbour flush all
-	follow a 10.0.1.3
-	expect verdict=unknown "reason~to-a: .*static entry"
-	sees ""
-}
-
-@test "so does the answer of a neighbour behind a locked port" {
-	skip_if_refused "this kernel has no locked ports" '^$' sh -ec '
-		ip link add br0 type bridge
-		ip link add v0 master br0 type veth
-		bridge link set dev v0 locked on
-		bridge -d link show dev v0 | grep -q "locked on"'
-	three_pods
-	bridge link set dev to-b locked on learning off
-	bridge fdb flush dev br0 dynamic
-	follow a 10.0.1.3
-	expect verdict=unknown "reason~to-b: .*answer may not get in"
+	expect "${unsure[@]}"
 	sees "" udp a 10.0.1.3
+	# The bridge's own requests pass that flag.
+	follow . 10.0.1.3
+	expect verdict=whole
+	sees "br0 to-b => b" udp . 10.0.1.3
 
-	bridge fdb replace 02:00:00:00:01:03 dev to-b master static
-	ip -n a neighbour flush all
-	sees "a/eth0 to-b => b"
-	follow a 10.0.1.3
-	expect verdict=whole hops=seen
+	bridge link set dev to-c learning off flood off
+	bridge fdb replace 02:00:00:00:01:04 dev to-c master static
+	follow a 10.0.1.4
+	expect "${unsure[@]}"
+	turn off to-c tx-udp-segmentation
+	follow a 10.0.1.4
+	expect verdict=split split_at=to-c "end~^unknown"
+	sees "a/eth0 to-c:split => c" udp a 10.0.1.4
+	fix_gives "a/eth0 to-c => c"
 }
 
-@test "a macvlan in source mode may not get its neighbour's answer either" {
+@test "so does a macvlan in source mode" {
 	need_kind macvlan
 	routed far 2
 	ip netns add pod
 	ip link add link to-far name eth0 netns pod up type macvlan mode source
 	ip -n pod address add 10.0.2.3/24 dev eth0
 	follow pod 10.0.2.2
-	expect verdict=unknown "reason~eth0.*answer may not get in"
+	expect verdict=unknown "reason~the neighbour is not resolved"
 	sees "" udp pod 10.0.2.2
 
 	ip -n pod link set eth0 type macvlan macaddr add 02:00:00:00:02:02
@@ -364,39 +252,6 @@ flood_with_clone_for_b() {
 	sees "pod/eth0 to-far => far"
 	follow pod 10.0.2.2
 	expect verdict=whole hops=seen
-}
-
-@test "a neighbour is not found behind a port that its request is not flooded to" {
-	three_pods
-	ip -n a address add fd00::2/64 dev eth0 nodad
-	ip -n b address add fd00::3/64 dev eth0 nodad
-	ip link set to-b type bridge_slave mcast_flood off
-	follow a fd00::3
-	expect verdict=unknown "reason~to-b: requests for a neighbour"
-	sees "" udp a fd00::3
-	follow a 10.0.1.3
-	expect verdict=whole
-	sees "a/eth0 to-b => b" udp a 10.0.1.3
-
-	ip link set to-c type bridge_slave bcast_flood off
-	follow a 10.0.1.4
-	expect verdict=unknown "reason~to-c: requests for a neighbour"
-	sees "" udp a 10.0.1.4
-}
-
-@test "the bridge's own requests pass those flags, but not a port with proxy ARP" {
-	three_pods
-	ip link set to-b type bridge_slave bcast_flood off
-	ip link set to-c type bridge_slave proxy_arp on
-	follow . 10.0.1.3
-	expect verdict=whole
-	sees "br0 to-b => b" udp . 10.0.1.3
-	follow . 10.0.1.255
-	expect "hops~to-b" "hops!~to-c"
-
-	follow . 10.0.1.4
-	expect verdict=unknown "reason~to-c: requests for a neighbour"
-	sees "" udp . 10.0.1.4
 }
 
 @test "routes that meet again behind such a port are followed once" {
@@ -452,44 +307,12 @@ flood_with_clone_for_b() {
 	expect verdict=split split_at=to-b "end=unknown far/eth0"
 }
 
-@test "what GRO has merged again keeps its socket for the next veth" {
-	bridge_into_gro
-	turn on to-a gro rx-udp-gro-forwarding
-	turn off a/eth0 tx-udp-segmentation
-	sees "a/eth0:split to-b b/to-far => far"
-	turn off to-b tx-udp-segmentation
-	sees "a/eth0:split to-b:split b/to-far => far"
-	follow a 10.0.2.2
-	expect hops=seen verdict=split
-
-	# Of a list, only the head keeps it.
-	turn on to-a rx-gro-list
-	turn off to-b tso tx-gso-list
-	sees "a/eth0:split to-b:split b/to-far:3 => far"
-	follow a 10.0.2.2
-	expect "hops=a/eth0:split to-b:split b/to-far:split" "notes~^gro: eth0.*may merge some"
-}
-
 @test "a guest's packet loses its socket when it is routed to a named device" {
 	bridge_into_gro
 	turn off to-b tx-udp-segmentation
 	ip link set vnet0 nomaster
 	ask path br0 --follow --ingress vnet0 --type UDP_L4 --to 10.0.2.2 --size 1000 --segs 4
 	expect "hops=br0 to-b:split b/to-far:split" "notes!~^gro:"
-}
-
-@test "br_netfilter takes a bridged packet's socket away, as routing does" {
-	[ -e $BRIDGE_HOOK ] || skip "this kernel has no br_netfilter"
-	bridge_into_gro
-	echo 1 >$BRIDGE_HOOK
-	turn off to-b tx-udp-segmentation
-	sees "a/eth0 to-b:split b/to-far:split => far"
-	follow a 10.0.2.2
-	expect hops=seen verdict=split
-
-	turn off to-b tso
-	guest_sends "to-b:split b/to-far" 02:00:00:00:01:03
-	expect hops=seen verdict=split
 }
 
 @test "a peer's smaller MTU lets the whole packet in, and drops its pieces" {

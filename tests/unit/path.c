@@ -6,12 +6,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "model/advice/path.h"
 #include "model/features/connect.h"
-#include "model/kinds/registry.h"
-#include "model/path/judge.h"
-#include "output/path/fix.h"
-#include "output/path/note.h"
-#include "output/path/reason.h"
+#include "model/kinds/kinds.h"
+#include "output/fix.h"
+#include "output/reason.h"
 
 /* After ours: both define fail(). */
 #undef fail
@@ -91,7 +90,7 @@ static struct told follow(struct path_query query)
 			      path.split_at,
 			      buf_take(&reason),
 			      path_fix_commands(&path.fix),
-			      note_caveats(&path.notes),
+			      note_caveats(&path.way.notes),
 			      path };
 }
 
@@ -220,7 +219,7 @@ static void a_nic_may_or_may_not_mend_an_overflowed_length(UNUSED void **state)
 	FOLLOW(path, .dev = vxlan, BIG_TCP(GSO_TCPV4));
 
 	assert_int_equal(path.verdict, VERDICT_UNKNOWN);
-	assert_non_null(strstr(path.reason, "may be lost"));
+	assert_non_null(strstr(path.reason, "can be lost"));
 	assert_int_equal(path.fix.len, 1);
 }
 
@@ -323,7 +322,7 @@ static void a_long_merged_packet_needs_a_device_that_takes_chains(UNUSED void **
 	assert_int_equal(fits.verdict, VERDICT_WHOLE);
 	assert_int_equal(fits.caveats.len, 1);
 	assert_int_equal(chained.verdict, VERDICT_SPLIT);
-	assert_int_equal(chained.path.hops.at[0].check.off, F(SG_LIST));
+	assert_int_equal(chained.path.way.hops.at[0].check.off, F(SG_LIST));
 }
 
 static void generic_xdp_prevents_merging(UNUSED void **state)
@@ -389,13 +388,13 @@ static void shared_masters_are_walked_once(UNUSED void **state)
 	FOLLOW(path, .dev = top);
 
 	assert_int_equal(path.verdict, VERDICT_WHOLE);
-	assert_in_range(path.path.hops.len, world->devices.len, 2 * world->devices.len);
+	assert_in_range(path.path.way.hops.len, world->devices.len, 2 * world->devices.len);
 }
 
 static void many_devices_above_a_large_bridge_share_its_verdict(UNUSED void **state)
 {
 	struct device *bridge = add("bridge", NULL, NULL), *port = NULL;
-	struct path_judge *judge;
+	CLEANUP(path_judge_free) struct path_judge judge = { 0 };
 
 	for (int i = 0; i < 1000; i++)
 		port = add("veth", NULL, bridge);
@@ -404,14 +403,12 @@ static void many_devices_above_a_large_bridge_share_its_verdict(UNUSED void **st
 		add("macvlan", bridge, NULL);
 	connect_world(world);
 
-	judge = path_judge_new();
 	vec_for_each(upper, &bridge->uppers) {
-		const struct path_summary summary = path_judge(judge, *upper, 0);
+		const struct path_summary summary = path_judge(&judge, *upper, 0);
 
 		assert_int_equal(summary.verdict, VERDICT_MIXED);
 		assert_ptr_equal(summary.trouble.dev, port);
 	}
-	path_judge_free(judge);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_world, free_world)

@@ -3,17 +3,12 @@
 
 #include <sys/param.h>
 
-#include "model/advice/prescription.h"
-#include "model/features/limit_finding.h"
-#include "model/kinds/qdisc.h"
-#include "model/net/facts.h"
-#include "model/path/black_hole.h"
-#include "model/path/standby.h"
+#include "model/advice/path.h"
 
-/* Symptoms that are alike in all this share a remedy, which is sought only once. */
+/* Symptoms that are alike in all this share a fix, which is sought only once. */
 struct symptom {
 	enum problem_code code;
-	uint32_t obstacles;
+	obstacle_set obstacles;
 	known_set off;
 	enum ending ending;
 	gso_set types;
@@ -27,11 +22,10 @@ struct examiner {
 	const struct world *world;
 	const struct intent *intent;
 	struct diagnosis diagnosis;
-	struct symptoms
-		*symptoms; /* by device id and then, for those at no device, by namespace id */
+	struct hash symptoms; /* the struct symptoms of each device or, for no device, namespace */
 	const struct sample *sample;
-	struct walked walked;
-	bool *on_way; /* by device id: some sample passes it */
+	const struct way *way; /* of @sample */
+	struct hash on_way;    /* the devices that some sample passes */
 };
 
 /* A shaper drops what exceeds its queue by design.  One that passes no full segment is broken. */
@@ -40,30 +34,102 @@ static bool is_shaped(const struct xmit_check *check)
 	struct packet segment = check->packet;
 
 	segment.segs = 1;
-	return (check->obstacles & OBSTACLES_FAIL) == OBSTACLE_QDISC_DROPS &&
+	return (check->obstacles & O_FAIL) == O(QDISC_DROPS) &&
 	       !qdisc_rule_on(check->dev, &segment, false, NULL).obstacle;
 }
 
 static enum severity severity_of(enum problem_code code, const struct xmit_check *check,
-				 enum remedy_kind remedy)
+				 enum fix_kind fix)
 {
 	if (code == PROBLEM_UNKNOWN)
 		return SEVERITY_INFO;
-	if (remedy == REMEDY_UNWANTED || xmit_check_cause(check) == CAUSE_ENCRYPTION)
+	if (fix == FIX_UNWANTED || xmit_check_cause(check) == CAUSE_ENCRYPTION)
 		return SEVERITY_INFO;
 	if (code == PROBLEM_FAILS)
 		return is_shaped(check) ? SEVERITY_WARNING : SEVERITY_ERROR;
-	return remedy || code == PROBLEM_STANDBY_DIFFERS ? SEVERITY_WARNING : SEVERITY_INFO;
+	return fix || code == PROBLEM_STANDBY_DIFFERS ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
-static struct remedy find_remedy(const struct examiner *ex, enum problem_code code,
+/* It takes over @fix. */
+static struct draft_fix draft_of(const struct examiner *ex, struct path_fix fix)
+{
+	if (intent_find_breach(ex->intent, &fix.steps)) {
+		path_fix_free(&fix);
+		return (struct draft_fix){ .kind = FIX_UNWANTED };
+	}
+	return (struct draft_fix){ path_fix_is_empty(&fix) ? FIX_NONE : FIX_FOUND, .fix = fix };
+}
+
+static bool includes(const struct path_fix *whole, const struct path_fix *part)
+{
+	size_t found = 0;
+
+	vec_for_each(step, &part->steps) {
+		bool has = false;
+
+		vec_for_each(other, &whole->steps)
+			has |= fix_steps_match(step, other);
+		found += has;
+	}
+	vec_for_each(change, &part->qdiscs)
+		vec_for_each(other, &whole->qdiscs)
+			found += change->qdisc == other->qdisc;
+	return found == part->steps.len + part->qdiscs.len;
+}
+
+static struct draft_fix fix_at_sender(const struct examiner *ex, const struct xmit_check *check)
+{
+	struct draft_fix draft = draft_of(ex, path_fix_sender(ex->way, check));
+
+	if (draft.kind == FIX_FOUND)
+		draft.kind = FIX_SMALLER_PACKETS;
+	return draft;
+}
+
+/* Where it can, the fix for a @check on the way clears the rest of that way too. */
+static struct draft_fix find_fix(const struct examiner *ex, enum problem_code code,
 				 const struct xmit_check *check)
 {
-	if (code == PROBLEM_UNKNOWN || (check->obstacles & OBSTACLE_DROPPED))
-		return (struct remedy){ .kind = REMEDY_NONE };
-	if (code == PROBLEM_STANDBY_DIFFERS)
-		return remedy_at_device(check, ex->intent);
-	return remedy_on_way(&ex->walked, check, ex->intent);
+	struct draft_fix here, whole;
+
+	if (code == PROBLEM_UNKNOWN || ending_is_drop(check->ending))
+		return (struct draft_fix){ .kind = FIX_NONE };
+	here = draft_of(ex, path_fix_device(check));
+	if (code == PROBLEM_STANDBY_DIFFERS || here.kind == FIX_UNWANTED)
+		return here;
+	whole = draft_of(ex, path_fix_find(ex->way));
+	/* A fault further on is a problem of its own. */
+	if (whole.fix.spares_from) {
+		path_fix_free(&whole.fix);
+		whole.kind = FIX_NONE;
+	}
+	if (whole.kind == FIX_FOUND || (whole.kind && !here.kind)) {
+		if (includes(&whole.fix, &here.fix))
+			whole.part = here.fix;
+		else
+			path_fix_free(&here.fix);
+		return whole;
+	}
+	if (!here.kind)
+		here = fix_at_sender(ex, check);
+	if (!here.kind && standby_able_port(check))
+		here.kind = FIX_OTHER_PORT;
+	return here;
+}
+
+static struct draft_fix fix_of_hazard(const struct examiner *ex, const struct hazard *hazard)
+{
+	enum fix_kind kind = FIX_NONE;
+
+	for (size_t i = 0; i < FAULT_CURES_MAX; i++) {
+		const struct draft_fix draft =
+			draft_of(ex, (struct path_fix){ .steps = hazard_cure(hazard, i) });
+
+		if (draft.kind == FIX_FOUND)
+			return draft;
+		kind = kind ?: draft.kind;
+	}
+	return (struct draft_fix){ .kind = kind };
 }
 
 static size_t file_problem(struct examiner *ex, const struct symptoms *others,
@@ -73,7 +139,7 @@ static size_t file_problem(struct examiner *ex, const struct symptoms *others,
 		const struct problem *known = &ex->diagnosis.problems.at[other->problem];
 
 		if (known->code == fresh->code && known->cause == fresh->cause &&
-		    known->remedy == fresh->remedy && known->severity == fresh->severity &&
+		    known->fix_kind == fresh->fix_kind && known->severity == fresh->severity &&
 		    known->check.ending == fresh->check.ending)
 			return other->problem;
 	}
@@ -92,10 +158,10 @@ static const struct symptom *find_symptom(const struct symptoms *symptoms,
 	return NULL;
 }
 
-static void add_fix(struct problem *problem, struct remedy remedy)
+static void add_fix(struct problem *problem, struct draft_fix draft)
 {
-	if (remedy.fix.steps.len || remedy.fix.qdiscs.len)
-		vec_push(&problem->remedies, remedy);
+	if (!path_fix_is_empty(&draft.fix))
+		vec_push(&problem->drafts, draft);
 }
 
 static void count_sender(struct problem *problem, const struct sample *sample)
@@ -115,8 +181,8 @@ static void count_sender(struct problem *problem, const struct sample *sample)
 static void report(struct examiner *ex, enum problem_code code, const struct netns *ns,
 		   const struct xmit_check *check)
 {
-	struct symptoms *symptoms =
-		&ex->symptoms[check->dev ? check->dev->id : ex->world->devices.len + ns->id];
+	const void *place = check->dev ?: (const void *)ns;
+	struct symptoms *symptoms = hash_add(&ex->symptoms, &place);
 	struct symptom symptom = {
 		code,	       check->obstacles,    check->off,
 		check->ending, check->packet.types, .to = ex->sample->query.flow.to
@@ -127,20 +193,20 @@ static void report(struct examiner *ex, enum problem_code code, const struct net
 	if (known) {
 		problem = &ex->diagnosis.problems.at[known->problem];
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symptom has a problem */
-		if (problem->remedy == REMEDY_SMALLER_PACKETS)
-			add_fix(problem, remedy_at_sender(&ex->walked, check, ex->intent));
+		if (problem->fix_kind == FIX_SMALLER_PACKETS)
+			add_fix(problem, fix_at_sender(ex, check));
 	} else {
-		const struct remedy remedy = find_remedy(ex, code, check);
+		const struct draft_fix draft = find_fix(ex, code, check);
 
 		symptom.problem =
 			file_problem(ex, symptoms,
-				     &(struct problem){ code, severity_of(code, check, remedy.kind),
-							xmit_check_cause(check), remedy.kind, ns,
+				     &(struct problem){ code, severity_of(code, check, draft.kind),
+							xmit_check_cause(check), draft.kind, ns,
 							check->dev, .check = *check });
 		vec_push(symptoms, symptom);
 		problem = &ex->diagnosis.problems.at[symptom.problem];
 		problem->check.off |= check->off;
-		add_fix(problem, remedy);
+		add_fix(problem, draft);
 	}
 	count_sender(problem, ex->sample);
 }
@@ -154,84 +220,66 @@ static void examine_standbys(struct examiner *ex, const struct xmit_check *activ
 	vec_for_each(port, &master->lowers) {
 		struct xmit_check check;
 
-		if (device_uses(master, *port) || !link_is_up(&(*port)->link) ||
-		    !facts_of_device(*port, TOPIC_DEVICE))
+		if (device_uses(master, *port) || !link_is_up(&(*port)->link))
 			continue;
+		facts_of_device(*port, TOPIC_DEVICE);
 		check = xmit_check_run(*port, &active->packet, false);
-		if (check.obstacles & (OBSTACLES_FAIL | OBSTACLES_SPLIT))
+		if (check.obstacles & (O_FAIL | O_SPLIT))
 			report(ex, PROBLEM_STANDBY_DIFFERS, master->netns, &check);
 	}
 }
 
-static void examine_step(struct examiner *ex, const struct step *step)
+static void examine_hop(struct examiner *ex, const struct xmit_check *check)
 {
-	const struct xmit_check *check = &step->check;
 	const enum verdict verdict = xmit_check_verdict(check);
 	const struct netns *ns = check->dev->netns;
 
-	ex->on_way[check->dev->id] = true;
+	hash_add(&ex->on_way, &check->dev);
 	/* examine_hazards() sees to those. */
-	if ((check->obstacles & (OBSTACLE_JUMBO_DROPPED | OBSTACLES_MAY_LOSE)) ||
-	    (xmit_check_may_crash(check) && faults_lists_may_crash(check->dev)))
+	if (check->strike.fault)
 		return;
-	if (check->obstacles & OBSTACLES_FAIL)
+	if (check->obstacles & O_FAIL)
 		report(ex, PROBLEM_FAILS, ns, check);
-	else if (step->in_pieces)
+	else if (check->packet.in_pieces)
 		return;
 	else if (verdict == VERDICT_SPLIT || verdict == VERDICT_MIXED)
 		report(ex, PROBLEM_SPLIT, ns, check);
 	else if (verdict == VERDICT_WHOLE)
 		examine_standbys(ex, check);
-	else if (check->obstacles != OBSTACLE_NO_WAY_DOWN)
+	else if (check->obstacles)
 		report(ex, PROBLEM_UNKNOWN, ns, check);
 }
 
-/* What a snapshot lacks is one problem, wherever a packet meets it. */
-static void report_blind_end(struct examiner *ex, const struct packet *packet, enum ending ending,
-			     const struct netns *ns, struct device *dev)
+static void examine_end(struct examiner *ex, const struct end *end)
 {
-	if (ending == END_UNRECORDED) {
-		ns = ex->world->namespaces.at[0];
-		dev = NULL;
+	struct xmit_check check = { end->dev, ex->way->packet, .ending = end->ending };
+
+	/* What a snapshot lacks is one problem, wherever a packet meets it. */
+	if (end->ending == END_UNRECORDED) {
+		check.dev = NULL;
+		report(ex, PROBLEM_UNKNOWN, ex->world->namespaces.at[0], &check);
+	} else if (ending_is_blind(end->ending)) {
+		report(ex, PROBLEM_UNKNOWN, end->netns, &check);
 	}
-	report(ex, PROBLEM_UNKNOWN, ns,
-	       &(struct xmit_check){ dev, *packet, OBSTACLE_NO_WAY_DOWN, .ending = ending });
 }
 
-/* A destination is made up, so that nobody answers for it, or routes it, is no problem. */
-static void examine_walk(struct examiner *ex, const struct walk *walk)
-{
-	vec_for_each(step, &walk->way.steps)
-		examine_step(ex, step);
-	vec_for_each(end, &walk->way.ends)
-		if (ending_is_blind(end->ending))
-			report_blind_end(ex, &walk->packet, end->ending, end->netns, end->dev);
-}
-
-static void examine_black_holes(struct examiner *ex, const struct sizes *sizes)
-{
-	const struct xmit_check drop = black_hole_find(&ex->sample->query, sizes);
-
-	if (drop.dev && !facts_are_wanted(ex->world))
-		report(ex, PROBLEM_FAILS, drop.dev->netns, &drop);
-}
-
-/* Once a fact is wanted the result is void, and all that matters is to learn what else is. */
+/* Its destination is made up, so it is no problem if nobody answers for that, or routes it. */
 static void examine_sample(struct examiner *ex, const struct sample *sample)
 {
-	const size_t wanted = ex->world->facts.wanted.len;
 	const struct sizes sizes = sizes_choose(&sample->query);
+	struct xmit_check drop;
 
-	if (ex->world->facts.wanted.len > wanted)
-		return;
-
-	AUTO_WALK(walk, &sample->query, &sizes, DESCENT_AS_IS);
+	AUTO_WAY(way, &sample->query, &sizes, WALK_AS_IS);
 	ex->sample = sample;
-	ex->walked = (struct walked){ &sample->query, &sizes, &walk };
-	if (!facts_are_wanted(ex->world))
-		examine_walk(ex, &walk);
-	examine_black_holes(ex, &sizes);
-	ex->walked = (struct walked){ 0 };
+	ex->way = &way;
+	vec_for_each(hop, &way.hops)
+		examine_hop(ex, &hop->check);
+	vec_for_each(end, &way.ends)
+		examine_end(ex, end);
+	drop = path_find_black_hole(&way);
+	if (drop.dev)
+		report(ex, PROBLEM_FAILS, drop.dev->netns, &drop);
+	ex->way = NULL;
 }
 
 static struct problem *problem_of_hazard(struct examiner *ex, const struct hazard *hazard,
@@ -260,14 +308,14 @@ static void examine_hazards(struct examiner *ex)
 	hazards = hazards_find(&suspects);
 	vec_for_each(hazard, &hazards) {
 		struct problem *problem;
-		struct remedy remedy;
+		struct draft_fix draft;
 
-		if (!hazard->dev->netns->covered && !ex->on_way[hazard->dev->id])
+		if (!hazard->dev->netns->covered && !hash_find(&ex->on_way, &hazard->dev))
 			continue;
 		problem = problem_of_hazard(ex, hazard, first);
-		remedy = remedy_of_hazard(hazard, ex->intent);
-		add_fix(problem, remedy);
-		problem->remedy = MAX(problem->remedy, remedy.kind);
+		draft = fix_of_hazard(ex, hazard);
+		add_fix(problem, draft);
+		problem->fix_kind = MAX(problem->fix_kind, draft.kind);
 		problem->sharers += hazard->fault->is_shared;
 		if (hazard->risk == RISK_CERTAIN)
 			problem->severity = SEVERITY_ERROR;
@@ -288,17 +336,16 @@ static bool is_asked_for(const struct examiner *ex, const struct finding *findin
 /* It takes the fix out of @finding. */
 static void report_setting(struct examiner *ex, struct finding *finding, int bit)
 {
-	struct remedy remedy =
-		remedy_of_fix((struct path_fix){ .steps = finding->fix }, ex->intent);
+	struct draft_fix draft = draft_of(ex, (struct path_fix){ .steps = finding->fix });
 	struct problem problem = { PROBLEM_INEFFECTIVE, SEVERITY_WARNING,
 				   .netns = finding->dev->netns, .dev = finding->dev };
 
 	finding->fix = (struct fix_steps){ 0 };
 	problem.setting = *finding;
-	problem.remedy = is_asked_for(ex, finding, bit) ? REMEDY_UNWANTED : remedy.kind;
-	if (problem.remedy == REMEDY_UNWANTED)
+	problem.fix_kind = is_asked_for(ex, finding, bit) ? FIX_UNWANTED : draft.kind;
+	if (problem.fix_kind == FIX_UNWANTED)
 		problem.severity = SEVERITY_INFO;
-	add_fix(&problem, remedy);
+	add_fix(&problem, draft);
 	vec_push(&ex->diagnosis.problems, problem);
 }
 
@@ -322,27 +369,28 @@ static void examine_settings(struct examiner *ex, struct device *dev)
 struct diagnosis diagnosis_make(const struct world *world, const struct traffic *traffic,
 				const struct intent *intent)
 {
-	const size_t places = world->devices.len + world->namespaces.len;
-	struct examiner ex = { world,
-			       intent,
-			       .diagnosis.senders = traffic->senders,
-			       .diagnosis.left_out = (uint32_t)world->left_out.len,
-			       .symptoms = xcalloc(places, sizeof(*ex.symptoms)),
-			       .on_way = xcalloc(world->devices.len, sizeof(*ex.on_way)) };
+	const size_t devices = world->devices.len;
+	struct examiner ex = {
+		world,
+		intent,
+		.diagnosis = { .senders = traffic->senders,
+			       .left_out = (uint32_t)world->left_out.len },
+		.symptoms = { .key_size = sizeof(void *), .value_size = sizeof(struct symptoms) },
+		.on_way = { .key_size = sizeof(void *) },
+	};
 
 	vec_for_each(sample, &traffic->samples)
 		examine_sample(&ex, sample);
-	vec_for_each(dev, &world->devices)
-		if ((*dev)->netns->covered && !(*dev)->gone && !facts_are_wanted(world))
-			examine_settings(&ex, *dev);
-	if (!facts_are_wanted(world))
-		examine_hazards(&ex);
-	free(ex.on_way);
-	for (size_t i = 0; i < places; i++)
-		vec_free(&ex.symptoms[i]);
-	free(ex.symptoms);
+	for (size_t id = 0; id < devices; id++)
+		if (world->devices.at[id]->netns->covered && !world->devices.at[id]->gone)
+			examine_settings(&ex, world->devices.at[id]);
+	examine_hazards(&ex);
+	for (size_t i = 0; i < ex.symptoms.count; i++)
+		free(((struct symptoms *)hash_value(&ex.symptoms, i))->at);
+	hash_free(&ex.symptoms);
+	hash_free(&ex.on_way);
 	problems_sort(&ex.diagnosis.problems);
-	prescription_write(&ex.diagnosis.problems, world);
+	problems_write_fixes(&ex.diagnosis.problems, world);
 	return ex.diagnosis;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What is wrong with a machine.  Each sample of its traffic is walked (path/walk.h), and each
+ * What is wrong with a machine.  Each sample of its traffic is walked (walk/walk.h), and each
  * device that first splits, refuses or loses it is a symptom.  Symptoms with one device, cause and
- * remedy make one problem, however many senders have them.
+ * kind of fix make one problem, however many senders have them.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct diagnosis {
 	uint32_t left_out; /* the namespaces that could not be checked */
 };
 
-/* The result means nothing if it leaves facts wanted.  It points into @traffic. */
+/* The result points into @traffic. */
 struct diagnosis diagnosis_make(const struct world *world, const struct traffic *traffic,
 				const struct intent *intent);
 /* Counts the problems, once their fixes have been reviewed. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/advice/problem.h"
 
+#include <sys/param.h>
+
 uint32_t problem_senders(const struct problem *problem)
 {
 	uint32_t count = problem->sharers;
@@ -13,7 +15,7 @@ uint32_t problem_senders(const struct problem *problem)
 bool problems_are_alike(const struct problem *a, const struct problem *b)
 {
 	return a->dev && b->dev && a->dev->kind == b->dev->kind && a->code == b->code &&
-	       a->severity == b->severity && a->remedy == b->remedy &&
+	       a->severity == b->severity && a->fix_kind == b->fix_kind &&
 	       a->hazard.fault == b->hazard.fault && a->check.obstacles == b->check.obstacles &&
 	       a->check.off == b->check.off && a->check.ending == b->check.ending &&
 	       a->setting.detail == b->setting.detail;
@@ -29,7 +31,7 @@ static int compare_problems(const void *left, const void *right)
 		strcmp(a->netns->name ?: "", b->netns->name ?: ""),
 		(int64_t)(a->dev ? a->dev->ifindex : 0) - (b->dev ? b->dev->ifindex : 0),
 		(int64_t)a->cause - b->cause,
-		(int64_t)a->remedy - b->remedy,
+		(int64_t)a->fix_kind - b->fix_kind,
 		strcmp(a->hazard.fault ? a->hazard.fault->harm : "",
 		       b->hazard.fault ? b->hazard.fault->harm : ""),
 		(int64_t)a->check.ending - b->check.ending,
@@ -47,12 +49,153 @@ void problems_sort(struct problems *problems)
 	vec_sort(problems, compare_problems);
 }
 
+/* One change to a device, however many drafts have it. */
+struct change {
+	struct fix_step step;		 /* unless @qdisc.qdisc is set */
+	struct qdisc_fix qdisc;		 /* each with the value that suits all of them */
+	const struct problem *needed_by; /* the last one noted whose own device takes it */
+	const struct problem *given_to;	 /* the last one whose fix has it */
+};
+
+struct changes VEC(struct change);
+
+static struct change *change_of_step(struct changes *by_device, const struct fix_step *step)
+{
+	struct changes *changes = &by_device[step->dev->id];
+
+	vec_for_each(change, changes)
+		if (!change->qdisc.qdisc && fix_steps_match(&change->step, step))
+			return change;
+	vec_push(changes, (struct change){ .step = *step });
+	return vec_last(changes);
+}
+
+static struct change *change_of_qdisc(struct changes *by_device, const struct qdisc_fix *qdisc)
+{
+	struct changes *changes = &by_device[qdisc->dev->id];
+
+	vec_for_each(change, changes)
+		if (change->qdisc.qdisc == qdisc->qdisc)
+			return change;
+	vec_push(changes, (struct change){ .qdisc = *qdisc });
+	return vec_last(changes);
+}
+
+/* A limit is lowered only where nothing else helps, so that prevails over raising it. */
+static uint32_t reconcile(const struct fix_step *step, uint32_t other)
+{
+	const uint32_t least = MIN(step->value, other);
+
+	return least < limit_get(&step->dev->link, step->limit) ? least : MAX(step->value, other);
+}
+
+static void note_values(struct changes *by_device, const struct path_fix *fix)
+{
+	vec_for_each(step, &fix->steps) {
+		struct change *change = change_of_step(by_device, step);
+
+		if (step->limit)
+			change->step.value = reconcile(step, change->step.value);
+	}
+	vec_for_each(qdisc, &fix->qdiscs) {
+		struct change *change = change_of_qdisc(by_device, qdisc);
+
+		change->qdisc.length = MAX(change->qdisc.length, qdisc->length);
+	}
+}
+
+static void note_needs(struct changes *by_device, const struct problem *problem)
+{
+	vec_for_each(draft, &problem->drafts) {
+		const struct path_fix *needed =
+			path_fix_is_empty(&draft->part) ? &draft->fix : &draft->part;
+
+		vec_for_each(step, &needed->steps)
+			change_of_step(by_device, step)->needed_by = problem;
+		vec_for_each(qdisc, &needed->qdiscs)
+			change_of_qdisc(by_device, qdisc)->needed_by = problem;
+	}
+}
+
+/* Whether no fix would have some step of @problem's, if it kept only those that it needs. */
+static bool has_unclaimed_step(struct changes *by_device, const struct problem *problem)
+{
+	vec_for_each(draft, &problem->drafts) {
+		vec_for_each(step, &draft->fix.steps) {
+			const struct change *change = change_of_step(by_device, step);
+
+			if (!change->needed_by && !change->given_to)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* With @early, it also takes what a later problem needs. */
+static bool take(struct problem *problem, struct change *change, bool early)
+{
+	const struct device *dev = change->qdisc.dev ?: change->step.dev;
+	const bool is_needed = change->needed_by == problem;
+
+	if (change->given_to == problem)
+		return false;
+	if (!is_needed && (change->given_to || (change->needed_by && !early)))
+		return false;
+	if (!is_needed && dev != problem->dev && !problem->also_at)
+		problem->also_at = dev;
+	change->given_to = problem;
+	return true;
+}
+
+/* A step may depend on those before it, so one that only this fix has cannot wait for a later fix.
+ */
+static void write_fix(struct changes *by_device, struct problem *problem)
+{
+	const bool early = has_unclaimed_step(by_device, problem);
+
+	note_needs(by_device, problem);
+	vec_for_each(draft, &problem->drafts) {
+		vec_for_each(step, &draft->fix.steps) {
+			struct change *change = change_of_step(by_device, step);
+
+			if (!take(problem, change, early))
+				continue;
+			vec_push(&problem->fix.steps, *step);
+			vec_last(&problem->fix.steps)->value = change->step.value;
+		}
+		vec_for_each(qdisc, &draft->fix.qdiscs) {
+			struct change *change = change_of_qdisc(by_device, qdisc);
+
+			if (take(problem, change, false))
+				vec_push(&problem->fix.qdiscs, change->qdisc);
+		}
+	}
+}
+
+void problems_write_fixes(struct problems *problems, const struct world *world)
+{
+	struct changes *by_device = xcalloc(world->devices.len, sizeof(*by_device));
+
+	vec_for_each(problem, problems) {
+		vec_for_each(draft, &problem->drafts)
+			note_values(by_device, &draft->fix);
+		note_needs(by_device, problem);
+	}
+	vec_for_each(problem, problems)
+		write_fix(by_device, problem);
+	for (size_t i = 0; i < world->devices.len; i++)
+		vec_free(&by_device[i]);
+	free(by_device);
+}
+
 void problems_free(struct problems *problems)
 {
 	vec_for_each(problem, problems) {
-		vec_for_each(remedy, &problem->remedies)
-			remedy_free(remedy);
-		vec_free(&problem->remedies);
+		vec_for_each(draft, &problem->drafts) {
+			path_fix_free(&draft->fix);
+			path_fix_free(&draft->part);
+		}
+		vec_free(&problem->drafts);
 		path_fix_free(&problem->fix);
 	}
 	vec_free(problems);

@@ -2,9 +2,8 @@
 /* One finding of a diagnosis: a cause at a device, the senders that meet it, and its fix. */
 #pragma once
 
-#include "model/advice/remedy.h"
+#include "model/advice/fix.h"
 #include "model/advice/traffic.h"
-#include "model/features/finding.h"
 
 /* Scripts see these two, under the names that the functions below give. */
 enum severity {
@@ -23,6 +22,22 @@ enum problem_code {
 	PROBLEM_UNKNOWN,
 };
 
+/* What can be done about it, short of going against a policy. */
+enum fix_kind {
+	FIX_NONE,
+	FIX_UNWANTED, /* a policy asks for what a fix would undo */
+	FIX_FOUND,
+	FIX_SMALLER_PACKETS, /* the way cannot be widened, so each sender lowers its limit */
+	FIX_OTHER_PORT,	     /* see standby_able_port() */
+};
+
+/* The fix for one of a problem's packets, found as though there were no other. */
+struct draft_fix {
+	enum fix_kind kind;
+	struct path_fix fix;
+	struct path_fix part; /* that the problem's own device takes; empty if that is all of it */
+};
+
 #define SENDERS_NAMED 3
 
 /* The senders of one kind that meet a problem. */
@@ -35,12 +50,12 @@ struct problem {
 	enum problem_code code;
 	enum severity severity;
 	enum verdict_cause cause;
-	enum remedy_kind remedy;
+	enum fix_kind fix_kind;
 	const struct netns *netns;
-	const struct device *dev;	    /* NULL if no route names one */
-	struct VEC(struct remedy) remedies; /* of its symptoms */
-	struct path_fix fix;		    /* made of those; see prescription.h */
-	const struct device *also_at;	    /* @fix clears an obstacle there too, if set */
+	const struct device *dev; /* NULL if no route names one */
+	struct VEC(struct draft_fix) drafts;
+	struct path_fix fix;	      /* made of those; see problems_write_fixes() */
+	const struct device *also_at; /* @fix clears an obstacle there too, if set */
 
 	/* It is about a hazard or a setting if that has a @dev, and otherwise about packets. */
 	struct hazard hazard;
@@ -56,6 +71,12 @@ struct problems VEC(struct problem);
 
 /* The gravest come first. */
 void problems_sort(struct problems *problems);
+/*
+ * Makes one fix of each problem's drafts, so that all can be run in the problems' order and none
+ * undoes another.  A problem keeps what its own device needs, and of the rest only what no other
+ * problem offers.
+ */
+void problems_write_fixes(struct problems *problems, const struct world *world);
 void problems_free(struct problems *problems);
 uint32_t problem_senders(const struct problem *problem);
 /* Whether they are the same trouble at devices of one kind, as when each pod is set up wrongly. */

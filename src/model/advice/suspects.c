@@ -64,7 +64,7 @@ bool suspects_way_is_open(const struct path *path)
 	vec_for_each(end, &path->ends)
 		if (ending_is_blind(end->ending) && end->ending != END_TUNNEL_ENDS)
 			return true;
-	vec_for_each(note, &path->notes)
+	vec_for_each(note, &path->way.notes)
 		if (note->kind == NOTE_NETFILTER)
 			return true;
 	return false;
@@ -90,20 +90,19 @@ static void add_other_ways(struct devices *devices, const struct netns *ns)
 
 void suspects_add_way(const struct path *path, struct devices *devices)
 {
-	for (size_t i = path->hops.len; i--;) {
-		const struct hop *hop = &path->hops.at[i];
+	for (size_t i = path->way.hops.len; i--;) {
+		const struct hop *hop = &path->way.hops.at[i];
 
 		vec_push(devices, hop->check.dev);
 		add_with_masters(devices, hop->check.dev->peer);
-		if (hop->reach.via && !hop->reach.via->gone)
-			vec_push(devices, netns_find_ifindex(hop->reach.via->netns,
-							     hop->reach.via->ifindex));
+		if (hop->reach.via)
+			vec_push(devices, hop->reach.via);
 	}
 	vec_for_each(end, &path->ends)
 		if (end->dev)
 			vec_push(devices, end->dev);
-	for (size_t i = suspects_way_is_open(path) ? path->hops.len : 0; i--;)
-		add_other_ways(devices, path->hops.at[i].check.dev->netns);
+	for (size_t i = suspects_way_is_open(path) ? path->way.hops.len : 0; i--;)
+		add_other_ways(devices, path->way.hops.at[i].check.dev->netns);
 }
 
 void suspects_drop_repeats(struct devices *devices)

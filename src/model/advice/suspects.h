@@ -2,7 +2,7 @@
 /* The settings that may be what breaks traffic, and the order in which to blame them. */
 #pragma once
 
-#include "model/path/path.h"
+#include "model/advice/path.h"
 
 /* Whether rules that we cannot read may send the packet elsewhere. */
 bool suspects_way_is_open(const struct path *path);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/advice/traffic.h"
 
+#include "model/net/ip_layer.h"
 #include "model/net/ways_out.h"
-#include "model/path/gro.h"
-#include "model/path/routing.h"
 
 struct lister {
 	struct traffic traffic;
@@ -25,7 +24,6 @@ static void add_sample(struct lister *lister, struct path_query query, uint8_t p
 
 	lister->traffic.senders += !lister->counted;
 	lister->counted = true;
-	query.verdict_only = true;
 	/* Beyond that, it is up to the receiving driver's buffers whether GRO builds a chain. */
 	query.segs = merged ? GRO_FRAGMENTS_MAX : SEGS_MOST;
 	query.types = BIT(protocol == IPPROTO_UDP ? GSO_UDP_L4
@@ -101,7 +99,7 @@ static void add_routed(struct lister *lister, struct device *ingress, const stru
 	vec_for_each(way, &lister->reachable) {
 		struct path_query query = towards(way);
 
-		if (way->dev == gateway || !routing_forwards(gateway, way->to.family))
+		if (way->dev == gateway || !ip_forwards(gateway, way->to.family))
 			continue;
 		query.ingress = ingress;
 		query.arrives_large = ways_out_faces_inward(ingress);

@@ -2,7 +2,7 @@
 /* The full-size packets that a machine's senders would send to its ways out. */
 #pragma once
 
-#include "model/path/query.h"
+#include "model/kinds/step.h"
 
 enum sender_kind {
 	SENDER_OWN,	  /* the sockets of the caller's namespace */

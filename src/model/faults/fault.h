@@ -3,36 +3,26 @@
  * Theory of operation
  *
  * A fault is a set-up that the kernel accepts, and in which it then loses packets without a word,
- * or crashes.  table.c has a row for each one that has been measured, and nothing else counts as
- * unsafe.  A hazard is a fault that is set up on this machine, at one device.
+ * or crashes.  The table has a row for each, and nothing outside that row knows of it.  The rows
+ * stand in this folder beside their own functions, and table.c reads them all.
  *
- * doctor and explain list the hazards that there are.  set and apply try their change on the
- * model, and refuse it if there is a hazard afterwards that was not there before (harm.h).  Every
- * fix is held to the same test.
+ * A hazard is a fault that is set up on this machine, at one device.  doctor and explain list the
+ * hazards that there are.  set, apply and bisect try their change on the model, and refuse it if
+ * there is a hazard afterwards that was not there before (harm.h).  Every fix is held to the same
+ * test.  Looking for hazards takes every device of the machine.  So each row also names the changes
+ * that can lead to its fault, and any other change is made without a look.
  *
- * Looking for hazards takes every device of the machine.  So each row also names the changes that
- * can lead to its fault, and any other change is made without a look.
+ * A walk hands each whole packet to the table, at each device, and a row may strike it there.  That
+ * is how path and gso learn of a fault.
  */
 #pragma once
 
-#include "model/features/fix_search.h"
-#include "model/path/verdict.h"
+#include "model/features/finding.h"
+#include "model/net/release.h"
+#include "model/walk/walk.h"
 
 #define FAULT_SERIES_MAX 2
 #define FAULT_CURES_MAX 2
-
-enum risk {
-	RISK_CERTAIN,
-	RISK_POSSIBLE, /* it depends on what we cannot see, such as a card's firmware */
-	RISK_SHAPED,   /* a qdisc splits the packets in time, but no change to that is checked */
-};
-
-struct hazard {
-	const struct fault *fault;
-	struct device *dev; /* see faults_suspect() */
-	struct device *at;  /* the other device that it takes, or else @dev */
-	enum risk risk;
-};
 
 struct hazards VEC(struct hazard);
 
@@ -42,21 +32,78 @@ struct setting_change {
 	limit_set lowered, raised, raised_big; /* the last, beyond 64 KiB */
 };
 
-/* What one search for hazards has learnt of the namespace that it is in; see forwarding.c. */
-struct route_cache;
+#define ROUTES_CACHED 4
 
+/* The few routes of a namespace that matter to one fault, each through a device of its own. */
+struct route_cache {
+	const struct netns *netns;
+	size_t count;
+	struct cached_route {
+		const struct route *route;
+		struct device *dev;
+		struct device *splitter; /* of a list */
+	} at[ROUTES_CACHED];
+};
+
+/*
+ * In a row's sentences, %D is the hazard's @dev and %A its @at.  %R is "are" or "can be", by the
+ * risk.  %N is the number, and %L the limit, that the row has given to a strike or a note.
+ */
 struct fault {
-	/* A sentence.  %D is the hazard's @dev, %A its @at, and %R "are" or "can be", by its risk.
-	 */
 	const char *harm;
-	enum verdict_cause cause; /* if it has one of those */
-	bool is_shared;		  /* many senders can meet it at one @at, which makes one finding */
-	/* The kernel series on which it was seen.  Without any, @match goes by the quirks. */
+	/* The kernel series on which it was seen.  Without any, its functions go by the quirks. */
 	uint64_t series[FAULT_SERIES_MAX];
+	enum verdict_cause cause; /* if it has one of those */
+
+	/* As a set-up. */
+	bool is_shared; /* many senders can meet it at one @at, which makes one finding */
 	/* Whether it can come of that change to @dev, for all that @dev alone shows. */
 	bool (*names)(const struct device *dev, struct setting_change change);
 	/* Whether it is set up at hazard->dev.  If so, it fills in the rest. */
 	bool (*match)(struct hazard *hazard, struct route_cache *cache);
 	/* The ways out, the best first. */
 	void (*cures[FAULT_CURES_MAX])(struct fix_search *fix, const struct hazard *hazard);
+
+	/* On a packet's way.  All of these are optional. */
+	/* Whether it applies to @check.  If so it adds an obstacle, or else it is only a threat. */
+	bool (*strikes)(struct xmit_check *check);
+	const char *reason;
+	/* Adds the steps that spare the packet that it has struck at @hop. */
+	void (*spare)(struct fix_search *fix, const struct way *way, const struct hop *hop);
+	const char *spared;
+	/* Adds a NOTE_FAULT wherever it would strike other packets of the same flow. */
+	void (*threatens)(struct way *way);
+	const char *threat;
 };
+
+/* The parts of the table.  Each ends with a zeroed row. */
+extern const struct fault tunnel_faults[], forwarding_faults[];
+
+/* The strike of a walker. */
+void faults_strike(struct xmit_check *check);
+/* Adds to the notes of @way what the table has to say of it. */
+void faults_note(struct way *way);
+
+/* The way of a packet, faults included, without any notes. */
+#define AUTO_WAY(name, query, sizes, walk_mode) \
+	CLEANUP(way_free)                       \
+	struct way name =                       \
+		walk_way((struct walker){ walk_mode, .strike = faults_strike }, query, sizes)
+
+/* Whether a row names that change to @dev, on this kernel. */
+bool faults_name(const struct device *dev, struct setting_change change);
+/* Whether @dev can be the subject of a hazard.  On most machines, only the tunnels can. */
+bool faults_suspect(const struct device *dev);
+void faults_list_suspects(const struct world *world, struct devices *suspects);
+
+/* These need every device, with the underlays of the tunnels. */
+struct hazards hazards_find(const struct devices *suspects);
+/* Whether @hazard is there in the model's present state.  @cache may be NULL. */
+bool hazard_holds(const struct hazard *hazard, struct route_cache *cache);
+/* The steps of its cure number @index; none if that does not end it. */
+struct fix_steps hazard_cure(const struct hazard *hazard, size_t index);
+/* Why @step must not be taken. */
+struct finding hazard_finding_of_step(const struct hazard *hazard, const struct fix_step *step);
+/* For a @hazard that there is: it is about the first setting that its cure changes. */
+struct finding hazard_finding(const struct hazard *hazard);
+void hazards_free(struct hazards *hazards);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/faults/harm.h"
 
-#include "model/faults/forwarding.h"
-
 /* Of the steps from @first up to @end, which are all about one device. */
 static struct setting_change change_of(const struct fix_step *first, const struct fix_step *end)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/faults/table.h"
+#include "model/faults/fault.h"
 
 /* A step of the change without which there would be no such hazard. */
 struct blame {

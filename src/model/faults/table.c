@@ -1,71 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/faults/table.h"
+#include "model/faults/fault.h"
 
-#include "model/faults/forwarding.h"
-#include "model/faults/tunnels.h"
-#include "model/net/release.h"
+static const struct fault *const table[] = { tunnel_faults, forwarding_faults, NULL };
 
-/* docs/unsafe.md says how each was measured. */
-static const struct fault table[] = {
-	{
-		.harm = "TCP packets over 64 KiB %R lost in %D, a tunnel that cannot carry them on this "
-			"kernel",
-		.names = big_tunnel_names,
-		.match = big_tunnel_match,
-		.cures = { big_tunnel_lower },
-	},
-	{
-		.harm = "the longest UDP sends through %D outgrow 64 KiB with its headers, and %R lost "
-			"because %A takes them whole",
-		.names = long_udp_names,
-		.match = long_udp_match,
-		.cures = { long_udp_split_early },
-	},
-	{
-		.harm = "IPv6 TCP packets over 64 KiB from %D %R dropped at %A, where this kernel counts "
-			"their jumbo header in each segment; only a sender with an MTU 8 bytes lower is spared",
-		.cause = CAUSE_MTU,
-		.is_shared = true,
-		.names = jumbo_names,
-		.match = jumbo_match,
-		.cures = { jumbo_lower },
-	},
-	{
-		.harm = "the lists that rx-gro-list builds on %D are split at %A after they have gained a "
-			"tunnel's header or a tag, which can crash this kernel; rx-udp-gro-forwarding merges "
-			"without that risk",
-		.series = { V(6, 1), V(6, 12) },
-		.is_shared = true,
-		.names = list_split_names,
-		.match = list_split_match,
-		.cures = { list_split_forgo },
-	},
-	{
-		.harm = "TCP super-packets that come in by %A %R dropped behind %D, because on this kernel "
-			"a tunnel that is a bridge port needs GRO",
-		.series = { V(6, 12), V(7, 3) },
-		.names = bridged_tunnel_names,
-		.match = bridged_tunnel_match,
-		.cures = { tunnel_merge, underlay_stop_merging },
-	},
-	{
-		.harm = "TCP for %D loses data when %A merges it beyond 64 KiB, on this kernel",
-		.series = { V(6, 18) },
-		.names = big_merge_names,
-		.match = big_merge_match,
-		.cures = { big_merge_lower },
-	},
-	{
-		.harm = "what %A merges for %D is lost at the FOU socket, on this kernel",
-		.series = { V(5, 10), V(6, 18) },
-		.names = card_starts_merging,
-		.match = gre_in_fou_match,
-		.cures = { underlay_stop_merging },
-	},
-};
-
-#define for_each_fault(fault) \
-	for (const struct fault *(fault) = table; (fault) < table + ARRAY_SIZE(table); (fault)++)
+#define for_each_fault(fault)                                        \
+	for (const struct fault *const *part = table; *part; part++) \
+		for (const struct fault *(fault) = *part; (fault)->harm; (fault)++)
 
 static bool applies(const struct fault *fault, const struct device *dev)
 {
@@ -77,9 +17,38 @@ static bool applies(const struct fault *fault, const struct device *dev)
 	return !fault->series[0];
 }
 
+void faults_strike(struct xmit_check *check)
+{
+	for_each_fault(fault) {
+		if (fault->strikes && applies(fault, check->dev) && fault->strikes(check)) {
+			check->strike.fault = fault;
+			check->strike.cause = fault->cause;
+			return;
+		}
+	}
+}
+
+void faults_note(struct way *way)
+{
+	for_each_fault(fault) {
+		size_t first = way->notes.len;
+
+		if (fault->threatens && way->hops.len && applies(fault, way->hops.at->check.dev))
+			fault->threatens(way);
+		for (; first < way->notes.len; first++)
+			way->notes.at[first].fault = fault;
+	}
+	vec_for_each(hop, &way->hops)
+		if (hop->check.strike.fault && !hop->check.strike.fault->reason)
+			NOTE(&way->notes, NOTE_FAULT, hop->check.dev,
+			     .fault = hop->check.strike.fault);
+}
+
 bool faults_name(const struct device *dev, struct setting_change change)
 {
-	for_each_fault(fault) if (applies(fault, dev) && fault->names(dev, change)) return true;
+	for_each_fault(fault)
+		if (applies(fault, dev) && fault->names(dev, change))
+			return true;
 	return false;
 }
 
@@ -99,18 +68,11 @@ void faults_list_suspects(const struct world *world, struct devices *suspects)
 	devices_sort(suspects);
 }
 
-bool faults_lists_may_crash(const struct device *dev)
-{
-	for_each_fault(fault) if (fault->match == list_split_match) return applies(fault, dev);
-	return false;
-}
-
 struct hazards hazards_find(const struct devices *suspects)
 {
 	struct hazards hazards = { 0 };
 
-	for_each_fault(fault)
-	{
+	for_each_fault(fault) {
 		struct route_cache cache = { 0 };
 
 		vec_for_each(dev, suspects) {
@@ -138,6 +100,36 @@ struct fix_steps hazard_cure(const struct hazard *hazard, size_t index)
 		return (struct fix_steps){ 0 };
 	hazard->fault->cures[index](&fix, hazard);
 	return hazard_holds(hazard, NULL) ? (struct fix_steps){ 0 } : fix_search_take_steps(&fix);
+}
+
+struct finding hazard_finding_of_step(const struct hazard *hazard, const struct fix_step *step)
+{
+	const struct device *dev = step->dev;
+
+	return (struct finding){
+		.dev = dev,
+		.feature = fix_step_setting(step),
+		.active = step->limit || featset_has(dev->features.active, step->bit),
+		.reason = REASON_UNSAFE,
+		.detail = DETAIL_HAZARD,
+		.limit = step->limit,
+		.value = step->limit ? limit_get(&dev->link, step->limit) : 0,
+		.hazard = *hazard,
+	};
+}
+
+struct finding hazard_finding(const struct hazard *hazard)
+{
+	/* Only GRO, where it is fixed or XDP bypasses it, can leave a hazard without a cure. */
+	const struct fix_step gro = { hazard->dev, .bit = device_catalog(hazard->dev)->bit[K_GRO] };
+	struct fix_steps cure = { 0 };
+	struct finding finding;
+
+	for (size_t i = 0; i < FAULT_CURES_MAX && !cure.len; i++)
+		cure = hazard_cure(hazard, i);
+	finding = hazard_finding_of_step(hazard, cure.len ? cure.at : &gro);
+	finding.fix = cure;
+	return finding;
 }
 
 void hazards_free(struct hazards *hazards)

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/faults/tunnels.h"
-
+/* The faults of tunnels.  docs/unsafe.md says how each was measured. */
 #include <linux/if_arp.h>
 #include <sys/param.h>
 
-#include "model/features/gro_flags.h"
-#include "model/features/limit_rules.h"
+#include "model/faults/fault.h"
+#include "model/features/limit.h"
+#include "model/features/rules.h"
 #include "model/features/stack_targets.h"
 #include "model/net/facts.h"
-#include "model/path/walk.h"
 
 /* Less than any tunnel adds to a packet. */
 #define SLACK 8
@@ -26,9 +25,9 @@ static void list_underlays(const struct device *tunnel, struct devices *underlay
 
 	vec_for_each(lower, &tunnel->lowers)
 		vec_push(underlays, *lower);
-	if (underlays->len || !tunnel->link.tunnel.metadata || !link_is_up(&tunnel->link) || !ns ||
-	    !facts_of_netns(ns, TOPIC_ROUTES))
+	if (underlays->len || !tunnel->link.tunnel.metadata || !link_is_up(&tunnel->link) || !ns)
 		return;
+	facts_of_netns(ns, TOPIC_ROUTES);
 	vec_for_each(route, &ns->routing.routes) {
 		struct device *dev = netns_find_ifindex(ns, route->answer.ifindex);
 
@@ -42,18 +41,17 @@ static bool walk_loses(const struct path_query *query, struct hazard *hazard)
 {
 	const struct sizes sizes = sizes_choose(query);
 
-	AUTO_WALK(walk, query, &sizes, DESCENT_AS_IS);
-	vec_for_each(step, &walk.way.steps) {
-		if (!(step->check.obstacles & OBSTACLES_MAY_LOSE))
+	AUTO_WAY(way, query, &sizes, WALK_AS_IS);
+	vec_for_each(hop, &way.hops) {
+		if (!(hop->check.obstacles & O_LOSS))
 			continue;
-		hazard->at = step->check.dev;
-		hazard->risk =
-			step->check.obstacles & OBSTACLES_LOSS ? RISK_CERTAIN : RISK_POSSIBLE;
+		hazard->at = hop->check.dev;
+		hazard->risk = hop->check.obstacles & O(FAULT_LOSES) ? RISK_CERTAIN : RISK_POSSIBLE;
 		return true;
 	}
 
-	AUTO_WALK(unshaped, query, &sizes, DESCENT_MENDED);
-	if (!(unshaped.branches.trouble.obstacles & OBSTACLES_MAY_LOSE))
+	AUTO_WAY(unshaped, query, &sizes, WALK_MENDED);
+	if (!(unshaped.branches.trouble.obstacles & O_LOSS))
 		return false;
 	hazard->at = unshaped.branches.trouble.dev;
 	hazard->risk = RISK_SHAPED;
@@ -68,14 +66,55 @@ static void lower_limits(struct fix_search *fix, struct device *dev, limit_set l
 			fix_search_set_limit(fix, dev, limit, most);
 }
 
+/* Segmentation writes new lengths, so a packet is lost for its length only if it stays whole. */
+static bool stays_whole_and_big(const struct xmit_check *check)
+{
+	return !(check->obstacles & (O_FAIL | O_SPLIT)) && packet_is_big(&check->packet);
+}
+
+/* The underlay keeps its limits, which serve the traffic outside the tunnel too. */
+static void split_in_tunnel(struct fix_search *fix, const struct way *way, const struct hop *hop)
+{
+	while (hop && !is_tunnel(hop->check.dev))
+		hop = way_hop(way, hop->parent);
+	if (hop)
+		lower_limits(fix, hop->check.dev, LIMITS_GSO_SIZE,
+			     sizes_safe_tunnel_limit(hop->check.dev));
+}
+
 /* BIG TCP in a tunnel that cannot carry it. */
 
-bool big_tunnel_names(const struct device *dev, struct setting_change change)
+/* ipv6_gso_segment() cannot take the jumbo header out from behind outer headers. */
+static bool big_tunnel_strikes(struct xmit_check *check)
+{
+	if (!is_tunnel(check->dev) || !stays_whole_and_big(check) ||
+	    !packet_has_jumbo_header(check->dev, &check->packet))
+		return false;
+	check->obstacles |= O(FAULT_LOSES);
+	return true;
+}
+
+static void big_tunnel_threatens(struct way *way)
+{
+	vec_for_each(hop, &way->hops) {
+		const struct packet *packet = &hop->check.packet;
+		const struct device *dev = hop->check.dev;
+		const uint32_t size = xmit_limits_in_force(dev, packet).size;
+
+		if (is_tunnel(dev) && packet_is_whole(packet) && packet_is_tcp(packet) &&
+		    !packet_is_big(packet) && size > LEGACY_MAX_SIZE &&
+		    !packet_may_pass_big(dev, packet) && packet_family_may_be_big(dev, packet))
+			NOTE(&way->notes, NOTE_FAULT, dev, .number = size,
+			     .limit = xmit_size_limit(dev, packet));
+	}
+}
+
+static bool big_tunnel_names(const struct device *dev, struct setting_change change)
 {
 	return is_tunnel(dev) && (change.raised_big & LIMITS_GSO_SIZE);
 }
 
-bool big_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+static bool big_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 {
 	struct device *tunnel = hazard->dev;
 	struct hazard seen = *hazard;
@@ -95,14 +134,29 @@ bool big_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 	return true;
 }
 
-void big_tunnel_lower(struct fix_search *fix, const struct hazard *hazard)
+static void big_tunnel_lower(struct fix_search *fix, const struct hazard *hazard)
 {
 	lower_limits(fix, hazard->dev, LIMITS_GSO_SIZE, LEGACY_MAX_SIZE);
 }
 
 /* UDP that fits 64 KiB only without the tunnel's headers, over an underlay that takes more. */
 
-bool long_udp_names(const struct device *dev, struct setting_change change)
+/* It strikes whatever has outgrown the outer lengths, and so BIG TCP without a jumbo header too. */
+static bool long_udp_strikes(struct xmit_check *check)
+{
+	const struct kind_ops *ops = check->dev->kind->ops;
+	const struct packet *packet = &check->packet;
+
+	if (!packet->encapsulated || !stays_whole_and_big(check) ||
+	    packet_may_pass_big(check->dev, packet) || ops->has_lower || ops->has_ports)
+		return false;
+	/* A peer reads the lengths as they are; whatever else comes next may write new ones. */
+	check->obstacles |= ops->has_peer ? O(FAULT_LOSES) : O(FAULT_MAY_LOSE);
+	check->strike.number = (uint32_t)(packet_payload(packet) + packet->headers);
+	return true;
+}
+
+static bool long_udp_names(const struct device *dev, struct setting_change change)
 {
 	const known_set passing = F(USO) | F(SG) | F(GSO_PARTIAL) | F_CSUMS | F_TUNNEL_TYPES;
 
@@ -132,19 +186,19 @@ static struct path_query longest_send(struct device *tunnel, bool ipv6)
 /* For an @underlay that the walk cannot find by itself. */
 static bool may_lose_on(struct device *underlay, const struct path_query *query)
 {
-	CLEANUP(descent_free) struct descent descent = { .mode = DESCENT_MENDED };
+	CLEANUP(walker_free) struct walker walker = { WALK_MENDED, .strike = faults_strike };
 	struct packet packet = sizes_choose(query).packet;
 
 	if (xmit_check_run(query->dev, &packet, true).obstacles)
 		return false;
 	packet_hand_to_driver(query->dev, &packet);
 	query->dev->kind->ops->wrap(query->dev, &(struct remote){ 0 }, &packet);
-	return descent_run(&descent, &(struct path_query){ .dev = underlay }, &packet)
+	return walk_branches(&walker, &(struct path_query){ .dev = underlay }, &packet)
 		       .trouble.obstacles &
-	       OBSTACLES_MAY_LOSE;
+	       O_LOSS;
 }
 
-bool long_udp_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+static bool long_udp_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 {
 	struct device *tunnel = hazard->dev;
 	AUTO_DEVICES(underlays);
@@ -168,7 +222,7 @@ bool long_udp_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 }
 
 /* A tunnel that carries BIG TCP keeps its limits, and so has to split all UDP. */
-void long_udp_split_early(struct fix_search *fix, const struct hazard *hazard)
+static void long_udp_split_early(struct fix_search *fix, const struct hazard *hazard)
 {
 	struct device *tunnel = hazard->dev;
 
@@ -203,12 +257,12 @@ static void list_cards(const struct device *tunnel, struct devices *cards)
 	}
 }
 
-bool card_starts_merging(const struct device *dev, struct setting_change change)
+static bool card_starts_merging(const struct device *dev, struct setting_change change)
 {
 	return (change.on & (F(GRO) | F_CARD_MERGES)) && !device_leaves_gro_below(dev);
 }
 
-void underlay_stop_merging(struct fix_search *fix, const struct hazard *hazard)
+static void underlay_stop_merging(struct fix_search *fix, const struct hazard *hazard)
 {
 	AUTO_DEVICES(cards);
 
@@ -223,7 +277,7 @@ void underlay_stop_merging(struct fix_search *fix, const struct hazard *hazard)
  * offset, without which qdisc_pkt_len_init() takes the packet for a bad one.
  */
 
-bool bridged_tunnel_names(const struct device *dev, struct setting_change change)
+static bool bridged_tunnel_names(const struct device *dev, struct setting_change change)
 {
 	if (is_tunnel(dev) && dev->link.master && (change.off & F(GRO)))
 		return true;
@@ -235,8 +289,8 @@ static bool is_filtered(const struct device *bridge)
 {
 	const struct ip_settings *all = &bridge->netns->routing.all, *own = &bridge->link.ip;
 
-	return facts_of_netns(bridge->netns, TOPIC_SETTINGS) &&
-	       (all->filters_bridged[0] || own->filters_bridged[0]) &&
+	facts_of_netns(bridge->netns, TOPIC_SETTINGS);
+	return (all->filters_bridged[0] || own->filters_bridged[0]) &&
 	       (all->filters_bridged[1] || own->filters_bridged[1]);
 }
 
@@ -252,7 +306,7 @@ static bool hands_over_large(const struct device *card)
 	return merges(card) || card->kind->ops->receives_large;
 }
 
-bool bridged_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+static bool bridged_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 {
 	const struct device *tunnel = hazard->dev;
 	const struct device *bridge = netns_find_ifindex(tunnel->netns, tunnel->link.master);
@@ -272,14 +326,14 @@ bool bridged_tunnel_match(struct hazard *hazard, UNUSED struct route_cache *cach
 	return false;
 }
 
-void tunnel_merge(struct fix_search *fix, const struct hazard *hazard)
+static void tunnel_merge(struct fix_search *fix, const struct hazard *hazard)
 {
 	fix_search_turn(fix, hazard->dev, device_catalog(hazard->dev)->bit[K_GRO], true);
 }
 
 /* A card that merges a UDP tunnel's packets beyond what their UDP header can count. */
 
-bool big_merge_names(const struct device *dev, struct setting_change change)
+static bool big_merge_names(const struct device *dev, struct setting_change change)
 {
 	return (change.raised_big & LIMITS_GRO) ||
 	       ((change.on & F(GRO)) && (limits_big(&dev->link) & LIMITS_GRO));
@@ -297,7 +351,7 @@ static limit_set outer_gro_limits(const struct device *tunnel)
 				      : limit_for_ipv4(&tunnel->link, LIMIT_GRO_MAX_SIZE));
 }
 
-bool big_merge_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+static bool big_merge_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 {
 	AUTO_DEVICES(cards);
 
@@ -311,7 +365,7 @@ bool big_merge_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 	return false;
 }
 
-void big_merge_lower(struct fix_search *fix, const struct hazard *hazard)
+static void big_merge_lower(struct fix_search *fix, const struct hazard *hazard)
 {
 	AUTO_DEVICES(cards);
 
@@ -322,7 +376,7 @@ void big_merge_lower(struct fix_search *fix, const struct hazard *hazard)
 
 /* GRE inside FOU.  With a checksum or with sequence numbers, no card merges that. */
 
-bool gre_in_fou_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+static bool gre_in_fou_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 {
 	const struct link *link = &hazard->dev->link;
 	AUTO_DEVICES(cards);
@@ -337,3 +391,58 @@ bool gre_in_fou_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 	}
 	return false;
 }
+
+#define SPLIT_INSTEAD "the fix stops the loss by having the packet split"
+
+const struct fault tunnel_faults[] = {
+	{
+		.harm = "TCP packets over 64 KiB %R lost in %D, a tunnel that cannot carry them on this "
+			"kernel",
+		.names = big_tunnel_names,
+		.match = big_tunnel_match,
+		.cures = { big_tunnel_lower },
+		.strikes = big_tunnel_strikes,
+		.reason =
+			"packets are lost: over 64 KiB, IPv6 gains a jumbo header, which does not survive a tunnel",
+		.spare = split_in_tunnel,
+		.spared = SPLIT_INSTEAD,
+		.threatens = big_tunnel_threatens,
+		.threat =
+			"its %L of %N lets TCP build packets over 64 KiB, which this kernel can lose in a tunnel",
+	},
+	{
+		.harm = "the longest UDP sends through %D outgrow 64 KiB with its headers, and %R lost "
+			"because %A takes them whole",
+		.names = long_udp_names,
+		.match = long_udp_match,
+		.cures = { long_udp_split_early },
+		.strikes = long_udp_strikes,
+		.reason =
+			"packets %R lost: %N bytes overflow the length fields of the tunnel's headers",
+		.spare = split_in_tunnel,
+		.spared = SPLIT_INSTEAD,
+	},
+	{
+		.harm = "TCP super-packets that come in by %A %R dropped behind %D, because on this kernel "
+			"a tunnel that is a bridge port needs GRO",
+		.series = { V(6, 12), V(7, 3) },
+		.names = bridged_tunnel_names,
+		.match = bridged_tunnel_match,
+		.cures = { tunnel_merge, underlay_stop_merging },
+	},
+	{
+		.harm = "TCP for %D loses data when %A merges it beyond 64 KiB, on this kernel",
+		.series = { V(6, 18) },
+		.names = big_merge_names,
+		.match = big_merge_match,
+		.cures = { big_merge_lower },
+	},
+	{
+		.harm = "what %A merges for %D is lost at the FOU socket, on this kernel",
+		.series = { V(5, 10), V(6, 18) },
+		.names = card_starts_merging,
+		.match = gre_in_fou_match,
+		.cures = { underlay_stop_merging },
+	},
+	{ 0 },
+};

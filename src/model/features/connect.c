@@ -65,10 +65,15 @@ static enum way_down way_down(UNUSED const struct device *dev)
 	return WAY_KNOWN;
 }
 
+static enum gro_site gro_site(UNUSED const struct device *dev)
+{
+	return GRO_SITE_UNKNOWN;
+}
+
 /* With no rules, nothing follows its lowers but a packet, which expects loops from tunnels. */
-static const struct kind_ops no_rules = { .has_lower = true,
-					  .has_ports = true,
-					  .way_down = way_down };
+static const struct kind_ops no_rules = {
+	.has_lower = true, .has_ports = true, .way_down = way_down, .gro_site = gro_site
+};
 static const struct kind impossible = { "", &no_rules, UNMASKED };
 
 /* The levels of devices with rules from @dev down. */
@@ -194,4 +199,5 @@ void connect_devices(const struct devices *devices)
 			devices_sort(&(*dev)->lowers);
 	check_stacks(devices);
 	observe(world, devices);
+	simulation_admit(world, devices);
 }

@@ -2,8 +2,8 @@
 /* Why a feature or a limit is in its state, whether it has any effect, and what would change it. */
 #pragma once
 
-#include "model/faults/fault.h"
 #include "model/features/fix.h"
+#include "model/features/hazard.h"
 #include "model/features/rules.h"
 
 /* A comment names the members of struct finding that go with the detail. */

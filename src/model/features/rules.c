@@ -207,8 +207,57 @@ struct featset rules_delegated(const struct device *dev)
 	return known_bits(device_catalog(dev), dev->kind->delegated);
 }
 
+static void keep_real_features(struct device *dev)
+{
+	if (dev->is_simulated)
+		return;
+	dev->is_simulated = true;
+	dev->real_features = dev->features;
+	vec_push(&dev->netns->world->simulated, dev);
+}
+
+/* No step covers a device that was fetched during a simulation, so it follows its lowers. */
+static void settle_late_devices(const struct world *world)
+{
+	for (bool changed = world->late.len; changed;) {
+		changed = false;
+		vec_for_each(dev, &world->late) {
+			const struct featset active = rules_settle(*dev);
+
+			changed |= !featset_equal(active, (*dev)->features.active);
+			(*dev)->features.active = active;
+		}
+	}
+}
+
+void simulation_admit(struct world *world, const struct devices *devices)
+{
+	vec_for_each(dev, devices) {
+		if (!world->simulation_steps || (*dev)->is_simulated || !(*dev)->kind->ops->settle)
+			continue;
+		keep_real_features(*dev);
+		vec_push(&world->late, *dev);
+	}
+	settle_late_devices(world);
+}
+
+static void count_undone_step(struct world *world)
+{
+	if (--world->simulation_steps) {
+		settle_late_devices(world);
+		return;
+	}
+	vec_for_each(dev, &world->late)
+		(*dev)->features = (*dev)->real_features;
+	vec_for_each(dev, &world->simulated)
+		(*dev)->is_simulated = false;
+	world->simulated.len = world->late.len = 0;
+}
+
 static void remember(struct simulation *simulation, struct device *dev)
 {
+	keep_real_features(dev);
+	dev->netns->world->simulation_steps++;
 	vec_push(simulation,
 		 (struct simulation_step){ dev, dev->features, limits_get(&dev->link) });
 }
@@ -392,6 +441,7 @@ void simulation_rewind(struct simulation *simulation, size_t len)
 
 		step->dev->features = step->before;
 		limits_put(&step->dev->link, &step->limits, LIMITS_SETTABLE);
+		count_undone_step(step->dev->netns->world);
 	}
 }
 

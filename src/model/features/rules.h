@@ -107,6 +107,8 @@ void simulation_set_limits(struct simulation *simulation, struct device *dev,
 void simulation_put(struct simulation *simulation, struct device *dev, struct feature_state state);
 /* Recomputes @dev from its neighbours, and passes any change on. */
 void simulation_update(struct simulation *simulation, struct device *dev);
+/* Gives @devices, which have just been connected, the state that the steps so far lead to. */
+void simulation_admit(struct world *world, const struct devices *devices);
 /* Goes back to when simulation->len was @len. */
 void simulation_rewind(struct simulation *simulation, size_t len);
 /* Goes back to the start, and frees the simulation. */

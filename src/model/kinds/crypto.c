@@ -1,22 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* WireGuard, MACsec and xfrm devices.  Software encrypts one segment at a time. */
-#include "model/kinds/remotes.h"
-#include "model/kinds/stacked.h"
-#include "model/net/facts.h"
-#include "model/path/routing.h"
+#include "model/kinds/family.h"
 
 /* The data message's header, and its tag. */
 #define WIREGUARD_OVERHEAD 32
 
-/* Each merges anew after decryption. */
-static enum gro_site gro_site(UNUSED const struct device *dev)
+static obstacle_set wireguard_obstacles(UNUSED const struct device *dev, UNUSED known_set off)
 {
-	return GRO_SITE_HERE;
-}
-
-static uint32_t wireguard_obstacles(UNUSED const struct device *dev, UNUSED known_set off)
-{
-	return OBSTACLE_ENCRYPTION;
+	return O(ENCRYPTION);
 }
 
 /* wg_allowedips_lookup_dst() */
@@ -38,9 +29,9 @@ static void wireguard_send(struct stepper *s, const struct position *at)
 	const struct remote *peer = find_peer(at->dev, &at->flow.to);
 	struct position outer = *at;
 
-	if (!s->steered || !at->flow.to.family || !at->dev->link.details.remotes_read) {
+	if (s->about_stack || !at->flow.to.family || !at->dev->link.details.remotes_read) {
 		if (at->flow.to.family)
-			STEP_NOTE(s, NOTE_PEERS_UNREAD, .dev = at->dev);
+			NOTE(s->notes, NOTE_PEERS_UNREAD, .dev = at->dev);
 		step_end(s, at, END_OPEN, at->dev);
 		return;
 	}
@@ -52,38 +43,38 @@ static void wireguard_send(struct stepper *s, const struct position *at)
 	outer.packet.may_fragment = true;
 	packet_flatten(&outer.packet, (outer.packet.ipv6 ? IPV6_HEADER : IPV4_HEADER) + UDP_HEADER +
 					      WIREGUARD_OVERHEAD);
-	STEP_NOTE(s, NOTE_UNDERLAY_MOVED, .dev = at->dev);
-	remotes_route(s, &outer,
-		      &(struct flow){ peer->address, .protocol = IPPROTO_UDP, .has_mark = true,
-				      .source_port = own->listen_port, .port = peer->port,
-				      .mark = own->mark });
+	NOTE(s->notes, NOTE_UNDERLAY_MOVED, .dev = at->dev);
+	tunnel_route(s, &outer,
+		     &(struct flow){ peer->address, .protocol = IPPROTO_UDP, .has_mark = true,
+				     .source_port = own->listen_port, .port = peer->port,
+				     .mark = own->mark });
 }
 
 /* macsec_fix_features() leaves it offloads only if the lower device encrypts. */
-static uint32_t macsec_obstacles(const struct device *dev, known_set off)
+static obstacle_set macsec_obstacles(const struct device *dev, known_set off)
 {
-	return off && !dev->link.nic_encrypts ? OBSTACLE_ENCRYPTION : 0;
+	return off && !dev->link.nic_encrypts ? O(ENCRYPTION) : 0;
 }
 
 static void macsec_send(struct stepper *s, const struct position *at)
 {
 	struct position next = *at;
 
-	next.frame.is_sealed = true;
-	if (at->in_pieces && !at->dev->link.nic_encrypts)
+	next.frame.is_encrypted = true;
+	if (at->packet.in_pieces && !at->dev->link.nic_encrypts)
 		packet_flatten(&next.packet, 0);
 	step_down(s, &next);
 }
 
-static uint32_t xfrm_obstacles(const struct device *dev, UNUSED known_set off)
+static obstacle_set xfrm_obstacles(const struct device *dev, UNUSED known_set off)
 {
 	const struct netns *ns = link_netns(dev);
 
 	if (ns)
 		vec_for_each(state, &ns->routing.ipsec.states)
 			if (state->offloaded && state->if_id == dev->link.tunnel.if_id)
-				return OBSTACLE_OFFLOADED_IPSEC;
-	return OBSTACLE_ENCRYPTION;
+				return O(OFFLOADED_IPSEC);
+	return O(ENCRYPTION);
 }
 
 /* xfrmi_xmit2() */
@@ -93,29 +84,28 @@ static void xfrm_send(struct stepper *s, const struct position *at)
 
 	next.netns = link_netns(at->dev);
 	if (!at->flow.to.family || !next.netns || next.netns->routing.ipsec.unread ||
-	    netns_lacks_tables(next.netns)) {
+	    !netns_has_tables(next.netns)) {
 		step_end(s, at, END_OPEN, at->dev);
 		return;
 	}
 	packet_flatten(&next.packet, 0);
 	next.packet.may_fragment = true;
-	next.dev = NULL;
 	next.tunnel = at->dev;
 	next.reach = (struct reach){ .how = REACH_REMOTE };
-	routing_encrypt(s, &next, at->dev->link.tunnel.if_id);
+	step_to(s, &next, STAGE_ENCRYPT, NULL);
 }
 
 static const struct kind_ops wireguard = {
 	.obstacles = wireguard_obstacles,
 	.send = wireguard_send,
-	.gro_site = gro_site,
+	.gro_site = tunnel_gro_site,
 };
 static const struct kind_ops macsec = {
 	.has_lower = true,
 	.way_down = stacked_way_down,
 	.obstacles = macsec_obstacles,
 	.send = macsec_send,
-	.gro_site = gro_site,
+	.gro_site = tunnel_gro_site,
 };
 static const struct kind_ops xfrm = { .obstacles = xfrm_obstacles, .send = xfrm_send };
 

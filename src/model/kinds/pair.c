@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* veth and netkit: two devices, each of which receives what the other transmits. */
-#include "model/net/facts.h"
-#include "model/path/gro.h"
-#include "model/path/receive.h"
-#include "model/path/routing.h"
+#include "model/kinds/family.h"
+#include "model/net/ip_layer.h"
 
 static enum gro_site veth_gro_site(const struct device *dev)
 {
@@ -12,17 +10,9 @@ static enum gro_site veth_gro_site(const struct device *dev)
 	return GRO_SITE_HERE_UNDER_XDP;
 }
 
-static bool routes_through(const struct device *dev, const struct address *to)
-{
-	const struct route_answers *hops = facts_route(dev->netns, &(struct flow){ .to = *to });
-
-	return hops && hops->at->ifindex == dev->ifindex;
-}
-
 /*
  * Whether anything is set up to receive on @peer.  The host's end of a routed pod has no address,
- * but it answers for the pod's gateway, or has the route to the pod.  A fact that is lacking counts
- * as a no, until the walk is repeated.
+ * but it answers for the pod's gateway, or has the route to the pod.
  */
 static bool is_in_use(const struct device *peer, const struct position *at)
 {
@@ -30,15 +20,15 @@ static bool is_in_use(const struct device *peer, const struct position *at)
 
 	if (peer->link.master || !at->flow.to.family)
 		return peer->link.master;
-	if (routing_is_addressed(peer, AF_INET) || routing_is_addressed(peer, AF_INET6))
+	if (ip_is_addressed(peer, AF_INET) || ip_is_addressed(peer, AF_INET6))
 		return true;
-	if (next_hop->family && !address_is_group(next_hop) &&
-	    receive_answers_for(peer, next_hop) == REPLY_YES)
+	if (next_hop->family && !address_is_group(next_hop) && ip_answers_for(peer, next_hop))
 		return true;
-	if (!address_is_any(source) && !address_needs_zone(source) && routes_through(peer, source))
+	if (!address_is_any(source) && !address_needs_zone(source) &&
+	    facts_route(peer->netns, &(struct flow){ .to = *source })->at->ifindex == peer->ifindex)
 		return true;
-	return !facts_are_wanted(peer->netns->world) && facts_uppers(peer, NULL) &&
-	       peer->uppers.len;
+	facts_uppers(peer, NULL);
+	return peer->uppers.len;
 }
 
 /* The peer, if the packet is to be followed there and can be.  Otherwise the branch has ended. */
@@ -48,17 +38,16 @@ static struct device *find_peer(struct stepper *s, const struct position *at)
 	struct device *dev = at->dev;
 	const bool was_sought = dev->netns->world->live || dev->netns->world->has_connected_netns;
 
-	if ((!s->steered && !s->query->ingress) || (follow == FOLLOW_NOT && dev->link.foreign)) {
+	if ((s->about_stack && !s->query->ingress) || (follow == FOLLOW_NOT && dev->link.foreign)) {
 		step_end(s, at, END_CONTINUES, dev);
 		return NULL;
 	}
-	if (!step_has(s, at, facts_of_device(dev, TOPIC_PEER)))
-		return NULL;
-	if (dev->peer && !netns_lacks_tables(dev->peer->netns) &&
+	facts_of_device(dev, TOPIC_PEER);
+	if (dev->peer && netns_has_tables(dev->peer->netns) &&
 	    (follow == FOLLOW_TO_END || is_in_use(dev->peer, at)))
 		return dev->peer;
 	if (!dev->peer && was_sought && at->flow.to.family)
-		STEP_NOTE(s, NOTE_ASK_FROM_HOST, .address = s->query->flow.to);
+		NOTE(s->notes, NOTE_ASK_FROM_HOST, .address = s->query->flow.to);
 	if (follow == FOLLOW_TO_END)
 		step_end(s, at, was_sought ? END_PEER_UNSEEN : END_UNRECORDED, dev);
 	else
@@ -67,12 +56,13 @@ static struct device *find_peer(struct stepper *s, const struct position *at)
 }
 
 /* A question about one way out goes no further than what the peer lets in. */
-static void hand_over(struct stepper *s, const struct position *at, struct device *peer)
+static void hand_over(struct stepper *s, const struct position *at, enum stage stage,
+		      struct device *peer)
 {
-	if (s->steered)
-		step_to(s, at, STAGE_RECEIVE, peer);
-	else
+	if (s->about_stack)
 		step_end(s, at, END_CONTINUES, at->dev);
+	else
+		step_to(s, at, stage, peer);
 }
 
 /* veth_xmit() */
@@ -83,24 +73,11 @@ static void veth_send(struct stepper *s, const struct position *at)
 
 	if (!peer)
 		return;
-	if (step_is_too_long(at, peer)) {
-		step_end(s, at, END_TOO_LONG, peer);
-		return;
-	}
 	next = step_cross(at, peer->netns);
-	if (at->in_pieces) {
-		const enum gro_encore encore = gro_merge_again(at->dev, peer, &next.packet);
-
-		next.in_pieces = encore != GRO_ENCORE_WHOLE;
-		if (encore != GRO_ENCORE_NONE) {
-			next.may_be_merged = encore == GRO_ENCORE_PERHAPS;
-			next.may_be_big =
-				next.may_be_merged && gro_may_merge_big(peer, &next.packet);
-			STEP_NOTE(s, next.in_pieces ? NOTE_MAY_MERGE_AGAIN : NOTE_MERGES_AGAIN,
-				  .dev = peer);
-		}
-	}
-	hand_over(s, &next, peer);
+	if (!packet_is_whole(&at->packet) && !packet_segment_fits(&at->packet, peer))
+		step_end(s, at, END_TOO_LONG, peer);
+	else
+		hand_over(s, &next, at->packet.in_pieces ? STAGE_GRO : STAGE_INGRESS, peer);
 }
 
 /* netkit_xmit().  The primary device holds the programs of both. */
@@ -110,14 +87,16 @@ static void netkit_send(struct stepper *s, const struct position *at)
 	const struct device *primary = dev->link.is_primary ? dev : peer;
 	struct position next;
 
-	if (!peer || !step_has(s, at, facts_of_device(primary, TOPIC_PROGRAMS)))
+	if (!peer)
 		return;
+	facts_of_device(primary, TOPIC_PROGRAMS);
 	next = step_cross(at, peer->netns);
-	next.was_hooked = primary->link.details.programs == PROGRAMS_SOME;
-	if (next.was_hooked)
-		STEP_NOTE(s, NOTE_PROGRAMS, .dev = primary);
+	if (primary->link.details.programs == PROGRAMS_SOME) {
+		next.doubts |= DOUBT_MARK;
+		NOTE(s->notes, NOTE_PROGRAMS, .dev = primary);
+	}
 	if (!dev->link.drops_by_default)
-		hand_over(s, &next, peer);
+		hand_over(s, &next, STAGE_INGRESS, peer);
 	else if (primary->link.details.programs == PROGRAMS_NONE)
 		step_end(s, at, END_BY_POLICY, dev);
 	else

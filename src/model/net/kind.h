@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a kind of device does.  Each family of kinds has a file in this folder, with a table of
+ * What a kind of device does.  Each family of kinds has a file in kinds/, with a table of
  * operations and a row for each kind.  Other code asks those what a device does, never what it is.
  * A member that is left out means "nothing special".
  */
@@ -72,8 +72,9 @@ struct kind_ops {
 	/* What it does to a packet. */
 	/* Whether a socket that is bound to it gets past it, so that its flags do not count. */
 	bool (*is_bypassed)(const struct device *dev);
-	/* Those of its driver's own, given the features that the packet needs and it has @off. */
-	uint32_t (*obstacles)(const struct device *dev, known_set off);
+	/* The obstacle_set of its driver's own, given the features that the packet needs and it has
+	 * @off. */
+	uint64_t (*obstacles)(const struct device *dev, known_set off);
 	/* ndo_start_xmit: adds the positions that follow.  Without it, they are the devices below.
 	 */
 	void (*send)(struct stepper *s, const struct position *at);
@@ -86,8 +87,8 @@ struct kind_ops {
 	enum gro_site (*gro_site)(const struct device *dev);
 	bool receives_large; /* whoever is at its other end can hand it a super-packet */
 	bool distrusts;	     /* and it marks such a packet as DODGY */
-	/* Its rx_handler on a port, which is at->dev.  False leaves the frame to the port. */
-	bool (*take_in)(struct stepper *s, const struct position *at, struct device *master);
+	/* Its rx_handler on a port, which is at->dev. */
+	void (*take_in)(struct stepper *s, const struct position *at, struct device *master);
 	void (*choose_port)(struct stepper *s, const struct position *at); /* STAGE_SWITCH */
 	/* By which it picks its own frames from those of its lower device. */
 	uint16_t (*tag_of)(const struct device *dev);

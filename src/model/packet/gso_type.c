@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "base/words.h"
+#include "base/text.h"
 
 const struct gso_type_info gso_types[GSO_TYPE_COUNT] = {
 	[GSO_TCPV4] = { "TCPV4", F(TSO), GSO_ROLE_BASE },

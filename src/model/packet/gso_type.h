@@ -2,8 +2,8 @@
 /* The SKB_GSO_* types, and the feature that each one needs: net_gso_ok(). */
 #pragma once
 
+#include "base/alloc.h"
 #include "base/error.h"
-#include "base/vec.h"
 #include "model/net/catalog.h"
 
 /* Our numbers, which are not always the kernel's: see gso_types_from_kernel(). */

@@ -1,8 +1,2 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A path's fix as shell commands. */
-#pragma once
-
-#include "model/path/fix.h"
-
-/* The caller frees them. */
-struct strings path_fix_commands(const struct path_fix *fix);
+/* moved */
+#include "output/fix.h"

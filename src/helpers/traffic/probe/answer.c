@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "helpers/traffic/probe/answer.h"
 
-#include "output/known_names.h"
-#include "output/path/fix.h"
-#include "output/path/path.h"
-#include "output/path/reason.h"
-#include "output/text.h"
+#include "output/device.h"
+#include "output/fix.h"
+#include "output/path.h"
+#include "output/reason.h"
+#include "output/result.h"
 
 struct answer_note {
 	const char *code;
@@ -218,7 +218,7 @@ static GETTER(get_split_netns)
 	cell->text = dev ? dev->netns->name : NULL;
 }
 
-static const struct column note_columns[] = {
+static const struct column remark_columns[] = {
 	{ "code", NULL, FIELD(answer_note, code) },
 	{ "text", NULL, FIELD(answer_note, text) },
 	{ 0 },
@@ -237,7 +237,7 @@ static const struct column columns[] = {
 	{ "ends", NULL, LIST(answer, outcome.ends, path_end_columns) },
 	{ "departure", NULL, CELL_OBJECT, .get = get_departure },
 	{ "fix", NULL, FIELD(answer, fix) },
-	{ "notes", NULL, LIST(answer, notes, note_columns) },
+	{ "notes", NULL, LIST(answer, notes, remark_columns) },
 	{ "prediction", NULL, OBJECT(answer, path, path_columns) },
 	{ 0 },
 };
@@ -273,14 +273,15 @@ static void note_departure(struct answer *answer, const struct departure *depart
 
 static void note_hop(struct answer *answer, const struct trail_hop *hop)
 {
-	const uint32_t given = hop->parent ? hop->parent->seen.segments : answer->path.segs;
+	const uint32_t given =
+		hop->parent ? hop->parent->seen.segments : answer->path.way.packet.segs;
 	const struct label dev = device_label(hop->dev);
 	AUTO_BUF(text);
 
-	if (hop->seen.segments < given && hop->seen.segments < answer->path.segs)
+	if (hop->seen.segments < given && hop->seen.segments < answer->path.way.packet.segs)
 		note(answer, "segments-missing",
 		     xasprintf("%s transmitted only %u of the %u segments in time", dev.text,
-			       hop->seen.segments, answer->path.segs));
+			       hop->seen.segments, answer->path.way.packet.segs));
 	if (trail_hop_splits(hop) && !hop->culprit.obstacles && !answer->outcome.comparison.cause &&
 	    answer->outcome.comparison.verdict != VERDICT_FAILS)
 		note(answer, "unexplained",
@@ -317,7 +318,8 @@ static void print_verdict(const struct answer *answer, const struct output *outp
 	buf_puts(&verdict, verdict_name(comparison->verdict));
 	if (comparison->split_at)
 		buf_printf(&verdict, " at %s", device_label(comparison->split_at).text);
-	path_word_packet(&verdict, answer->path.types, answer->path.segs, answer->path.size);
+	path_word_packet(&verdict, answer->path.way.packet.types, answer->path.way.packet.segs,
+			 answer->path.way.packet.size);
 	path_word_extent(&verdict, answer->outcome.ends.at, answer->outcome.ends.len);
 	output_line(output, "verdict: %s%s", buf_str(&verdict), agreements[comparison->agreement]);
 	word_remark(&remark, answer);

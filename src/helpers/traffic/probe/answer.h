@@ -3,7 +3,7 @@
 #pragma once
 
 #include "helpers/traffic/probe/outcome.h"
-#include "output/format.h"
+#include "output/result.h"
 #include "session/session.h"
 
 void probe_write(const struct observation *observation, const struct probe_outcome *outcome,

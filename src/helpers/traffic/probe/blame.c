@@ -54,7 +54,7 @@ static bool adopt_fix(struct probe_outcome *outcome, const struct path_fix *offe
 	struct path_fix *fix = &outcome->fix, new = { 0 };
 	bool any;
 
-	if (offer->is_rescue)
+	if (offer->spares_from)
 		return false;
 	vec_for_each(step, &offer->steps)
 		if (is_wanted(outcome, step->dev))
@@ -123,7 +123,7 @@ static int ask_about_stack(struct session *session, struct path_query query, str
 	query.dev = top->dev;
 	if (destination_follow(session, &query, &path, err))
 		return -1;
-	vec_for_each(each, &path.hops) {
+	vec_for_each(each, &path.way.hops) {
 		if (each->check.dev != hop->dev || !would_split(each) ||
 		    each->check.packet.encapsulated != hop->seen.wrapped)
 			continue;
@@ -168,8 +168,8 @@ int blame_splits(struct session *session, const struct path_query *query, const 
 		 struct probe_outcome *outcome, struct error *err)
 {
 	const struct path_query packet = { .ipv6 = query->ipv6,
-					   .size = path->size,
-					   .segs = path->segs };
+					   .size = path->way.packet.size,
+					   .segs = path->way.packet.segs };
 	struct comparison *comparison = &outcome->comparison;
 	bool explained = false;
 

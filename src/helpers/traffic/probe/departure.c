@@ -6,11 +6,11 @@ const struct hop *departure_parent(const struct path *path, const struct hop *ho
 {
 	const struct hop *above = hop;
 
-	if (hop == path->hops.at || (!hop->depth && hop->reach.how == REACH_SOCKET))
+	if (hop == path->way.hops.at || (!hop->depth && hop->reach.how == REACH_SOCKET))
 		return NULL;
 	do
 		above--;
-	while (above > path->hops.at && hop->depth && above->depth >= hop->depth);
+	while (above > path->way.hops.at && hop->depth && above->depth >= hop->depth);
 	return above;
 }
 
@@ -19,8 +19,9 @@ const struct hop *departure_next_child(const struct path *path, const struct hop
 {
 	const struct hop *const last = child ?: parent;
 
-	for (size_t i = last ? (size_t)(last - path->hops.at) + 1 : 0; i < path->hops.len; i++) {
-		const struct hop *hop = &path->hops.at[i];
+	for (size_t i = last ? (size_t)(last - path->way.hops.at) + 1 : 0; i < path->way.hops.len;
+	     i++) {
+		const struct hop *hop = &path->way.hops.at[i];
 
 		if (parent && hop->depth <= parent->depth)
 			return hop == parent + 1 && departure_parent(path, hop) == parent ? hop
@@ -63,7 +64,7 @@ static bool is_open_after(const struct path *path, const struct trail_hop *hop)
 		return false;
 	/* Some segments outlive a shaper's drops, and a first send may be fragmented. */
 	if (hop && hop->predicted && hop->predicted->verdict == VERDICT_FAILS &&
-	    (hop->seen.fragmented || (hop->predicted->check.obstacles & OBSTACLE_QDISC_DROPS)))
+	    (hop->seen.fragmented || (hop->predicted->check.obstacles & O(QDISC_DROPS))))
 		return true;
 	vec_for_each(end, &path->ends)
 		if (ending_is_blind(end->ending) || end->ending == END_OPEN ||

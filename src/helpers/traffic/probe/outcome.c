@@ -67,16 +67,17 @@ static struct end end_after(const struct observation *observation, const struct 
 	/* A tunnel's packet that was delivered, and of which nothing more came, has not arrived. */
 	if (hop->arrival)
 		return (struct end){ hop->delivery.wrapped ? END_OPEN : END_LOCAL, hop->arrival,
-				     hop->arrival->netns };
+				     .netns = hop->arrival->netns };
 	if (!hop->sealer && trail_stops_at(observation, hop->dev))
-		return (struct end){ END_CONTINUES, hop->dev, hop->dev->netns };
-	return exit == END_OPEN && drop ? *drop : (struct end){ exit, hop->dev, hop->dev->netns };
+		return (struct end){ END_CONTINUES, hop->dev, .netns = hop->dev->netns };
+	return exit == END_OPEN && drop ? *drop
+					: (struct end){ exit, hop->dev, .netns = hop->dev->netns };
 }
 
 static bool loses_segments(const struct path *path, const struct trail_hop *hop)
 {
-	return hop->seen.segments < path->segs && hop->predicted &&
-	       (hop->predicted->check.obstacles & OBSTACLE_QDISC_DROPS);
+	return hop->seen.segments < path->way.packet.segs && hop->predicted &&
+	       (hop->predicted->check.obstacles & O(QDISC_DROPS));
 }
 
 /* A split counts even if GRO has merged the pieces since. */
@@ -97,7 +98,8 @@ static struct branch branch_to(const struct observation *observation, const stru
 		}
 		in_pieces |= hop->seen.pieces != 0;
 		if (loses_segments(path, hop)) {
-			branch.end = (struct end){ END_REFUSED, hop->dev, hop->dev->netns };
+			branch.end =
+				(struct end){ END_REFUSED, hop->dev, .netns = hop->dev->netns };
 			branch.lost_some = true;
 		}
 	}
@@ -123,7 +125,7 @@ static struct comparison doubt_about(const struct branch *branch, const struct t
 	return doubt;
 }
 
-static enum verdict verdict_of(const struct branch *branch)
+static enum verdict branch_verdict(const struct branch *branch)
 {
 	if (ending_is_drop(branch->end.ending))
 		return VERDICT_FAILS;
@@ -154,7 +156,7 @@ static void add_branch(struct probe_outcome *outcome, struct tally *tally,
 		trail_next_netns(last->dev) || observation->query->follow == FOLLOW_TO_END;
 	const bool arrived = has_arrived(&branch.end);
 
-	tally->verdicts |= BIT(verdict_of(&branch));
+	tally->verdicts |= BIT(branch_verdict(&branch));
 	if (last->seen.whole && last->seen.pieces)
 		tally->verdicts |= BIT(VERDICT_WHOLE);
 	if (!branch.is_stray)
@@ -215,7 +217,8 @@ static struct comparison judge(const struct probe_outcome *outcome, const struct
 		return (struct comparison){ .verdict = VERDICT_MIXED };
 	if (!tally->arrived || verdicts != BIT(VERDICT_WHOLE))
 		return tally->doubt;
-	if (observation->path->may_be_lost && !was_received(&outcome->trail))
+	if ((observation->path->way.branches.trouble.obstacles & O_LOSS) &&
+	    !was_received(&outcome->trail))
 		return (struct comparison){ VERDICT_UNKNOWN, .remark = REMARK_MAY_BE_LOST };
 	return (struct comparison){ .verdict = VERDICT_WHOLE };
 }
@@ -228,7 +231,7 @@ static void add_start(struct probe_outcome *outcome, struct tally *tally,
 	const struct end *drop = find_drop(observation->path, NULL);
 	const enum ending ending = observation->send_errno ? END_REFUSED : END_OPEN;
 
-	vec_push(&outcome->ends, drop ? *drop : (struct end){ ending, NULL, sender });
+	vec_push(&outcome->ends, drop ? *drop : (struct end){ ending, NULL, .netns = sender });
 	tally->verdicts = BIT(drop ? VERDICT_FAILS : VERDICT_UNKNOWN);
 	tally->doubt = (struct comparison){ VERDICT_UNKNOWN, .remark = REMARK_NOWHERE };
 	tally->is_open = true;
@@ -249,7 +252,7 @@ static enum agreement agreement_of(const struct path *path, enum verdict verdict
 
 	if (verdict == VERDICT_UNKNOWN || path->verdict == VERDICT_UNKNOWN)
 		return INCOMPARABLE;
-	vec_for_each(hop, &path->hops)
+	vec_for_each(hop, &path->way.hops)
 		may_fail |= hop->verdict == VERDICT_FAILS;
 	vec_for_each(end, &path->ends)
 		may_fail |= ending_is_drop(end->ending);
@@ -264,7 +267,7 @@ static void settle(struct comparison *comparison, const struct observation *obse
 {
 	comparison->agreement = agreement_of(observation->path, comparison->verdict, differs);
 	/* A tunnel learns its underlay's MTU from the first packet that exceeds it. */
-	vec_for_each(hop, &observation->path->hops) {
+	vec_for_each(hop, &observation->path->way.hops) {
 		if (comparison->remark || hop->verdict != VERDICT_FAILS ||
 		    !sightings_at(&observation->sightings, hop->check.dev).fragmented)
 			continue;
@@ -289,14 +292,15 @@ void probe_outcome_find(struct probe_outcome *outcome, const struct observation 
 		if (!hop->children || hop->arrival)
 			add_branch(outcome, &tally, observation, hop);
 		differs |= hop->predicted && hop_differs(hop->predicted, &hop->seen);
-		waits |= hop->seen.segments < path->segs || awaits_flooded_copy(observation, hop);
+		waits |= hop->seen.segments < path->way.packet.segs ||
+			 awaits_flooded_copy(observation, hop);
 	}
 	if (!outcome->trail.len)
 		add_start(outcome, &tally, observation);
 	if (!outcome->ends.len) {
 		struct device *last = vec_last(&outcome->trail)->dev;
 
-		vec_push(&outcome->ends, (struct end){ END_OPEN, last, last->netns });
+		vec_push(&outcome->ends, (struct end){ END_OPEN, last, .netns = last->netns });
 		tally.is_open |= !vec_last(&outcome->trail)->sealer;
 	}
 	outcome->is_complete = !waits && !tally.is_open;

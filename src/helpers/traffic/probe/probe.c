@@ -58,7 +58,8 @@ static int fit_to_route(void *context, UNUSED struct error *err)
 {
 	struct probe *probe = context;
 
-	probe->query.size = MIN(probe_segment_room(&probe->query.flow), probe->path.size);
+	probe->query.size =
+		MIN(probe_segment_room(&probe->query.flow), probe->path.way.packet.size);
 	return 0;
 }
 
@@ -77,7 +78,7 @@ static int predict(struct probe *probe, const struct invocation *inv, struct err
 		return -1;
 	if (destination_follow(&probe->session, query, &probe->path, err))
 		return -1;
-	if (probe->path.hops.len && probe->path.size >= MARKED_SIZE_MIN)
+	if (probe->path.way.hops.len && probe->path.way.packet.size >= MARKED_SIZE_MIN)
 		return 0;
 	/* The model knows of no device, or so many segments would each be too small to mark. */
 	if (!query->size && at_sender(probe, fit_to_route, err))
@@ -121,7 +122,7 @@ static int watch_here(void *context, struct error *err)
 
 static const struct device *first_hop_in(const struct path *path, const struct netns *ns)
 {
-	vec_for_each(hop, &path->hops)
+	vec_for_each(hop, &path->way.hops)
 		if (hop->check.dev->netns == ns)
 			return hop->check.dev;
 	return NULL;
@@ -182,7 +183,6 @@ static int judge_new_veths(struct probe *probe, struct error *err)
 		const struct path_query query = { .dev = hop->dev,
 						  .flow.to = probe->query.flow.to,
 						  .follow = probe->query.follow,
-						  .verdict_only = true,
 						  .ipv6 = probe->query.ipv6,
 						  .segs = 1 };
 		const bool foreseen = hop->predicted && hop->predicted->verdict != VERDICT_FAILS;
@@ -194,7 +194,7 @@ static int judge_new_veths(struct probe *probe, struct error *err)
 		vec_push(&probe->judged, hop->dev);
 		if (destination_follow(&probe->session, &query, &path, err))
 			return -1;
-		if (path.hops.len == 1)
+		if (path.way.hops.len == 1)
 			take_last_veths(probe, &path);
 	}
 	return 0;
@@ -253,7 +253,7 @@ static int observe(struct probe *probe, int64_t wait_ms, struct error *err)
 	observation->query = &probe->query;
 	observation->path = &probe->path;
 	take_last_veths(probe, &probe->path);
-	if (marks_choose(marks, probe->path.size, probe->path.segs, err))
+	if (marks_choose(marks, probe->path.way.packet.size, probe->path.way.packet.segs, err))
 		return -1;
 	if (at_sender(probe, open_socket, err))
 		return -1;

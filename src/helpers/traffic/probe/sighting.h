@@ -3,7 +3,7 @@
 #pragma once
 
 #include "helpers/traffic/probe/marks.h"
-#include "model/path/path.h"
+#include "model/advice/path.h"
 
 /* One passage of a device.  A packet that comes back inside a tunnel makes another. */
 struct sighting {

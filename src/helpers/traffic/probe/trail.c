@@ -16,7 +16,7 @@ bool trail_is_sealed_by(const struct device *dev)
 	const struct kind_ops *ops = dev->kind->ops;
 
 	return ops->obstacles &&
-	       (ops->obstacles(dev, F(USO)) & (OBSTACLE_ENCRYPTION | OBSTACLE_OFFLOADED_IPSEC));
+	       (ops->obstacles(dev, F(USO)) & (O(ENCRYPTION) | O(OFFLOADED_IPSEC)));
 }
 
 enum ending trail_exit_of(const struct device *dev)

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/advice/fix.h"
+
+#include <sys/param.h>
+
+#include "base/log.h"
+
+/* On the wire, 64 KiB in segments of 512 bytes take no more. */
+#define FULL_BURST 73728
+
+static bool turn(struct fix_search *fix, struct device *dev, enum known feature, bool on)
+{
+	const int bit = device_catalog(dev)->bit[feature];
+
+	return bit == NO_FEATURE ? !on : fix_search_turn(fix, dev, bit, on);
+}
+
+/*
+ * The owner of a tap overwrites its requests.  One that is off may have been turned off, or may
+ * be more than the owner accepts; nothing tells the two apart.
+ */
+static bool relies_on_owner(const struct fix_search *fix)
+{
+	vec_for_each(step, &fix->steps)
+		if (known_of(device_catalog(step->dev), featset_of(step->bit)) &
+		    step->dev->kind->owner_grants)
+			return true;
+	return false;
+}
+
+static void mend_gro(struct fix_search *fix, const struct way *way, bool avoid_lists)
+{
+	vec_for_each(point, &way->merges) {
+		turn(fix, point->dev, K_GRO, true);
+		if (avoid_lists)
+			turn(fix, point->dev, K_GRO_LIST, false);
+		if (!packet_is_tcp(&way->packet) && !(device_active(point->dev) & F_GRO_MODES))
+			turn(fix, point->dev, K_GRO_FORWARDING, true);
+	}
+}
+
+static void mend_gro_limits(struct fix_search *fix, const struct way *way)
+{
+	vec_for_each(point, &way->merges) {
+		const enum limit limit =
+			way->packet.ipv6 ? LIMIT_GRO_MAX_SIZE
+					 : limit_for_ipv4(&point->dev->link, LIMIT_GRO_MAX_SIZE);
+
+		if (point->ending == END_GRO_OVER_LIMIT)
+			fix_search_set_limit(fix, point->dev, limit, LEGACY_MAX_SIZE);
+	}
+}
+
+static bool mend_features(struct fix_search *fix, const struct xmit_check *check)
+{
+	for (known_set off = check->off; off; off &= off - 1)
+		if (!turn(fix, check->dev, __builtin_ctzll(off), true))
+			return false;
+	return true;
+}
+
+static void mend_limits(struct fix_search *fix, const struct xmit_check *check)
+{
+	struct device *dev = check->dev;
+	const bool are_twins = dev->link.gso_max_size == dev->link.gso_ipv4_max_size;
+	struct xmit_limits raised;
+	enum limit limit;
+
+	if (!(check->obstacles & (O(OVER_SEGS) | O_SIZE)))
+		return;
+	raised = xmit_limits_raised(dev, &check->packet);
+	limit = xmit_size_limit(dev, &check->packet);
+	if (check->obstacles & O(OVER_SEGS))
+		fix_search_set_limit(fix, dev, LIMIT_GSO_MAX_SEGS, raised.segs);
+	if (!(check->obstacles & O_SIZE))
+		return;
+	fix_search_set_limit(fix, dev, limit, raised.size);
+	/* gso_max_size stands for its twin too, as long as it is within 64 KiB. */
+	if (are_twins && raised.size <= LEGACY_MAX_SIZE)
+		fix_search_set_limit(fix, dev, limit_for_ipv4(&dev->link, limit), raised.size);
+}
+
+/* Features go bottom up, because what is missing above often follows from what is missing below. */
+static void mend_hops(struct fix_search *fix, const struct way *way)
+{
+	for (size_t i = way->hops.len; i-- && mend_features(fix, &way->hops.at[i].check);)
+		;
+	vec_for_each(hop, &way->hops)
+		mend_limits(fix, &hop->check);
+}
+
+static void change_qdiscs(const struct xmit_check *mended, struct path_fix *fix)
+{
+	const uint64_t length = qdisc_wire_length(mended->dev, &mended->packet).most;
+	struct qdisc_list culprits = { 0 };
+
+	qdisc_rule_on(mended->dev, &mended->packet, true, &culprits);
+	vec_for_each(qdisc, &culprits) {
+		bool listed = false;
+
+		vec_for_each(earlier, &fix->qdiscs)
+			listed |= earlier->qdisc == *qdisc;
+		if (!listed)
+			vec_push(&fix->qdiscs,
+				 (struct qdisc_fix){
+					 mended->dev, *qdisc,
+					 (uint32_t)MAX(length + length / 8, FULL_BURST) });
+	}
+	vec_free(&culprits);
+}
+
+/* If a fault would now drop the sender's longest packets, the review has it build shorter ones. */
+static bool is_mended(const struct way *way)
+{
+	return branches_verdict(&way->branches) == VERDICT_WHOLE ||
+	       (way->query.segs == SEGS_MOST && way->branches.trouble.obstacles == O(FAULT_DROPS));
+}
+
+static bool try_fix(const struct way *way, bool avoid_lists, struct path_fix *fix)
+{
+	CLEANUP(fix_search_free) struct fix_search search = { 0 };
+
+	log_debug(DEBUG_MODEL, "trying a fix");
+	mend_gro(&search, way, avoid_lists);
+	/* Whether a limit hinders GRO depends on the mode that it is in by now. */
+	if (way->merges.len) {
+		AUTO_WAY(merging, &way->query, &way->sizes, WALK_MENDED);
+
+		mend_gro_limits(&search, &merging);
+	}
+	/* A send that is refused shows nothing of the way beyond, so that takes a second look. */
+	for (int look = 0; look < 2; look++) {
+		AUTO_WAY(merged, &way->query, &way->sizes, WALK_MENDED);
+
+		mend_hops(&search, &merged);
+	}
+
+	AUTO_WAY(mended, &way->query, &way->sizes, WALK_MENDED);
+	if (!is_mended(&mended) || relies_on_owner(&search))
+		return false;
+	vec_for_each(hop, &mended.hops)
+		change_qdiscs(&hop->check, fix);
+	fix->steps = fix_search_take_steps(&search);
+	return true;
+}
+
+static struct path_fix spare(const struct way *way)
+{
+	CLEANUP(fix_search_free) struct fix_search search = { 0 };
+	struct path_fix fix = { 0 };
+
+	vec_for_each(hop, &way->hops) {
+		const struct fault *fault = hop->check.strike.fault;
+		const size_t before = search.steps.len;
+
+		if (fault && fault->spare)
+			fault->spare(&search, way, hop);
+		if (search.steps.len > before)
+			fix.spares_from = fault;
+	}
+	fix.steps = fix_search_take_steps(&search);
+	return fix;
+}
+
+struct path_fix path_fix_find(const struct way *way)
+{
+	struct path_fix fix = spare(way);
+
+	/* Few devices take a fraglist, so the other mode of GRO may get through. */
+	if (!fix.spares_from && !try_fix(way, false, &fix) && way->merges.len)
+		try_fix(way, true, &fix);
+	return fix;
+}
+
+struct path_fix path_fix_device(const struct xmit_check *check)
+{
+	CLEANUP(fix_search_free) struct fix_search search = { 0 };
+	struct path_fix fix = { 0 };
+	struct xmit_check mended;
+
+	mend_features(&search, check);
+	mend_limits(&search, check);
+	mended = xmit_check_run(check->dev, &check->packet, true);
+	faults_strike(&mended);
+	if ((mended.obstacles & ~O(UNKNOWN_KIND)) || relies_on_owner(&search))
+		return fix;
+	fix.steps = fix_search_take_steps(&search);
+	change_qdiscs(&mended, &fix);
+	return fix;
+}
+
+/* The device by whose limits TCP sizes the packet of @check, if it can be seen. */
+static struct device *sizing_device(const struct way *way, const struct xmit_check *check)
+{
+	struct device *first = NULL;
+
+	if (way->query.ingress)
+		return way->query.arrives_large ? way->query.ingress->peer : NULL;
+	vec_for_each(hop, &way->hops) {
+		if (hop->check.packet.local)
+			first = hop->check.dev;
+		if (&hop->check == check)
+			break;
+	}
+	return first;
+}
+
+struct path_fix path_fix_sender(const struct way *way, const struct xmit_check *check)
+{
+	const struct xmit_limits limits = xmit_limits_in_force(check->dev, &check->packet);
+	CLEANUP(fix_search_free) struct fix_search search = { 0 };
+	struct device *sender = sizing_device(way, check);
+
+	if (!sender || !packet_is_tcp(&check->packet) ||
+	    (check->obstacles & ~(O(OVER_SIZE) | O(OVER_SEGS))))
+		return (struct path_fix){ 0 };
+	if (check->obstacles & O(OVER_SEGS))
+		fix_search_set_limit(&search, sender, LIMIT_GSO_MAX_SEGS, limits.segs);
+	if (check->obstacles & O(OVER_SIZE))
+		fix_search_set_limit(&search, sender,
+				     way->query.ipv6
+					     ? LIMIT_GSO_MAX_SIZE
+					     : limit_for_ipv4(&sender->link, LIMIT_GSO_MAX_SIZE),
+				     limits.size);
+	return (struct path_fix){ .steps = fix_search_take_steps(&search) };
+}
+
+void path_fix_free(struct path_fix *fix)
+{
+	vec_free(&fix->steps);
+	vec_free(&fix->qdiscs);
+}
+
+const struct device *standby_master(const struct device *port)
+{
+	const struct device *master = netns_find_ifindex(port->netns, port->link.master);
+
+	if (!master || !device_has_ports(master))
+		return NULL;
+	if (master->kind->ops->choose_port || master->link.vrf_table)
+		return NULL;
+	return master;
+}
+
+known_set standby_fixed_off(const struct xmit_check *check)
+{
+	return check->off & ~device_offered(check->dev);
+}
+
+const struct device *standby_able_port(const struct xmit_check *check)
+{
+	const struct device *master = standby_master(check->dev);
+
+	if (!master || !standby_fixed_off(check))
+		return NULL;
+	vec_for_each(port, &master->lowers) {
+		const struct xmit_check other = xmit_check_run(*port, &check->packet, false);
+
+		if (!(other.obstacles & O_SPLIT & ~O(FEATURES_OFF)) && !standby_fixed_off(&other))
+			return *port;
+	}
+	return NULL;
+}

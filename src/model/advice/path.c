@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "model/advice/path.h"
+
+#include "base/log.h"
+
+/* Each router on the way can lower the path MTU once. */
+#define DISCOVERIES_MAX 16
+
+static struct xmit_check send_single(const struct path_query *query)
+{
+	const struct sizes sizes =
+		sizes_fit(query, (struct extent)EXTENT_UNLIMITED, sizes_least(query).headers);
+	CLEANUP(walker_free) struct walker walker = { .mode = WALK_AS_IS };
+
+	return walk_branches(&walker, query, &sizes.packet).trouble;
+}
+
+/* The packet is as long as its sender's MTU and path MTU discovery allow. */
+struct xmit_check path_find_black_hole(const struct way *way)
+{
+	struct path_query single = way->query;
+
+	single.size = way->sizes.own_size ?: way->sizes.packet.size;
+	single.segs = 1;
+	for (int round = 0; round < DISCOVERIES_MAX; round++) {
+		const struct xmit_check check = send_single(&single);
+		uint64_t excess;
+
+		if (check.ending == END_TOO_LONG)
+			return check;
+		if (!(check.obstacles & O(OVER_MTU)))
+			break;
+		/* A router tells the sender what would fit. */
+		excess = packet_segment_length(&check.packet) - xmit_mtu(check.dev, &check.packet);
+		if (excess >= single.size)
+			break;
+		single.size -= (uint32_t)excess;
+	}
+	return (struct xmit_check){ 0 };
+}
+
+static void note_merging(struct way *way)
+{
+	/* Whether GRO chains skbs depends on the receiving driver's buffers too. */
+	vec_for_each(hop, &way->hops) {
+		const struct xmit_check *check = &hop->check;
+
+		if (check->packet.in_pieces ||
+		    (xmit_check_is_trouble(check) && check->off != F(SG_LIST)) ||
+		    (device_active(check->dev) & F(SG_LIST)))
+			continue;
+		NOTE(&way->notes, NOTE_SPLITS_CHAINS, .dev = check->dev);
+		break;
+	}
+	if (way->query.segs > way->packet.segs)
+		NOTE(&way->notes, NOTE_MERGES_FEWER, way->query.ingress, .number = way->packet.segs,
+		     .asked = way->query.segs);
+}
+
+static void note_sizes(struct way *way)
+{
+	const struct sizes *sizes = &way->sizes;
+	struct xmit_check drop = { 0 };
+
+	if (sizes->own_size)
+		NOTE(&way->notes, sizes->narrowest ? NOTE_SHRUNK_TO_MTU : NOTE_SHRUNK_TO_LENGTH,
+		     sizes->narrowest, .number = sizes->packet.size, .asked = sizes->own_size);
+	if (!way->branches.dropped && !path_query_is_about_stack(&way->query))
+		drop = path_find_black_hole(way);
+	if (drop.dev)
+		NOTE(&way->notes, NOTE_BLACK_HOLE, drop.dev, .number = drop.dev->link.mtu,
+		     .asked = (uint32_t)packet_segment_length(&drop.packet));
+}
+
+/* A device can be met many times, and each thing about it is said once. */
+static void drop_repeats(struct notes *notes)
+{
+	CLEANUP(hash_free)
+	struct hash said = { .key_size = 3 * sizeof(uintptr_t), .value_size = 1 };
+	size_t kept = 0;
+
+	vec_for_each(note, notes) {
+		const uintptr_t key[] = { note->kind, (uintptr_t)note->fault,
+					  (uintptr_t)note->dev ?: (uintptr_t)note->netns };
+		bool *was_said = hash_add(&said, key);
+
+		if (!*was_said)
+			notes->at[kept++] = *note;
+		*was_said = true;
+	}
+	notes->len = kept;
+}
+
+/* The device to name if two ways end differently, or else NULL. */
+static const struct device *find_parting(const struct way *a, const struct way *b)
+{
+	if (!branches_differ(&a->branches, &b->branches))
+		return NULL;
+	for (size_t i = 0; i < a->merges.len && i < b->merges.len; i++)
+		if (a->merges.at[i].ending != b->merges.at[i].ending)
+			return a->merges.at[i].dev;
+	return a->branches.trouble.dev ?: b->branches.trouble.dev;
+}
+
+/* Names each rule that is known only from the kernel's release, if the verdict rests on it. */
+static void note_guesses(struct way *way)
+{
+	struct quirks *quirks = &path_query_netns(&way->query)->world->quirks;
+
+	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++) {
+		const struct device *dev;
+
+		if (!quirks_may_mislead(quirks, quirk))
+			continue;
+		log_debug(DEBUG_MODEL, "trying the opposite of quirk %s", quirk_name(quirk));
+		quirks_reverse(quirks, quirk);
+		AUTO_WAY(other, &way->query, &way->sizes, WALK_AS_IS);
+		quirks_reverse(quirks, quirk);
+
+		dev = find_parting(way, &other);
+		if (dev)
+			NOTE(&way->notes, NOTE_GUESS, dev, .quirk = quirk,
+			     .routine = quirks->measured);
+	}
+}
+
+static void add_notes(struct way *way)
+{
+	if (way->hops.len && way->merges.len)
+		note_merging(way);
+	vec_for_each(end, &way->ends)
+		if (end->ending == END_CONTINUES)
+			NOTE(&way->notes, NOTE_CONTINUES, end->dev, .routine = true);
+	faults_note(way);
+	if (way->hops.len)
+		note_sizes(way);
+	drop_repeats(&way->notes);
+	vec_for_each(note, &way->notes) {
+		note->names_netns = !path_query_is_about_stack(&way->query);
+		note->types = way->packet.types;
+	}
+	note_guesses(way);
+}
+
+/*
+ * GRO's largest packets are chains of buffers, which few cards take.  The fix that gets its other
+ * packets through is still worth having.
+ */
+static struct path_fix find_fix_without_chains(struct path_query query)
+{
+	struct sizes sizes;
+
+	query.segs = GRO_FRAGMENTS_MAX;
+	sizes = sizes_choose(&query);
+
+	AUTO_WAY(way, &query, &sizes, WALK_AS_IS);
+	return path_fix_find(&way);
+}
+
+static struct path_fix find_fix(struct way *way)
+{
+	struct path_fix fix = path_fix_find(way);
+
+	if (path_fix_is_empty(&fix) && way->merges.len && way->query.segs == SEGS_MOST) {
+		fix = find_fix_without_chains(way->query);
+		if (!path_fix_is_empty(&fix))
+			NOTE(&way->notes, NOTE_FIX_LEAVES_CHAINS, .dev = NULL);
+	}
+	if (fix.spares_from)
+		NOTE(&way->notes, NOTE_FIX_SPARES, .fault = fix.spares_from);
+	return fix;
+}
+
+struct path path_follow(const struct path_query *query)
+{
+	const struct walker walker = { WALK_AS_IS, faults_strike, .takes_notes = true };
+	const struct sizes sizes = sizes_choose(query);
+	struct path path = { .way = walk_way(walker, query, &sizes) };
+
+	path.verdict = branches_verdict(&path.way.branches);
+	path.cause = branches_cause(&path.way.branches);
+	path.split_at = path.verdict == VERDICT_SPLIT ? path.way.branches.trouble.dev : NULL;
+	path.ends = way_list_ends(&path.way);
+	add_notes(&path.way);
+	if (path.verdict != VERDICT_WHOLE)
+		path.fix = find_fix(&path.way);
+	return path;
+}
+
+void path_free(struct path *path)
+{
+	way_free(&path->way);
+	vec_free(&path->ends);
+	path_fix_free(&path->fix);
+}
+
+static bool is_guess(struct path_judge *judge, const struct path_query *query,
+		     const struct packet *packet, const struct branches *branches)
+{
+	struct quirks *quirks = &query->dev->netns->world->quirks;
+
+	for (enum quirk quirk = 0; !quirks->measured && quirk < QUIRK_COUNT; quirk++) {
+		struct branches other;
+
+		if (!quirks_may_mislead(quirks, quirk))
+			continue;
+		quirks_reverse(quirks, quirk);
+		judge->reversed[quirk].strike = faults_strike;
+		other = walk_branches(&judge->reversed[quirk], query, packet);
+		quirks_reverse(quirks, quirk);
+		if (branches_differ(branches, &other))
+			return true;
+	}
+	return false;
+}
+
+struct path_summary path_judge(struct path_judge *judge, struct device *dev, gso_set types)
+{
+	const struct path_query query = { .dev = dev, .types = types };
+	const struct packet least = sizes_least(&query);
+	struct branches branches;
+	struct packet packet;
+
+	judge->measuring.mode = WALK_MEASURING;
+	judge->walker.strike = faults_strike;
+	if (judge->measured != dev || judge->ipv6 != least.ipv6 || judge->local != least.local) {
+		judge->measured = dev;
+		judge->ipv6 = least.ipv6;
+		judge->local = least.local;
+		judge->extent = walk_branches(&judge->measuring, &query, &least).extent;
+		judge->headers = least.headers;
+	}
+	packet = sizes_fit(&query, judge->extent, judge->headers).packet;
+	branches = walk_branches(&judge->walker, &query, &packet);
+	return (struct path_summary){ branches_verdict(&branches), branches_cause(&branches),
+				      branches.trouble, is_guess(judge, &query, &packet, &branches),
+				      branches.advertised };
+}
+
+void path_judge_free(struct path_judge *judge)
+{
+	walker_free(&judge->measuring);
+	walker_free(&judge->walker);
+	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++)
+		walker_free(&judge->reversed[quirk]);
+}

@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The positions that a packet passes on its way, and how one leads to the next.  See walk/walk.h.
+ */
+#pragma once
+
+#include "model/net/facts.h"
+#include "model/packet/gro.h"
+#include "model/packet/note.h"
+
+/* The fewest segments of a super-packet. */
+#define SEGS_USUAL 2
+/* As many segments as the sender would put into one packet. */
+#define SEGS_MOST 0
+
+/* Whether the walk crosses into another namespace. */
+enum follow {
+	FOLLOW_IF_POSSIBLE, /* the way ends at a veth whose peer is out of reach, or unused */
+	FOLLOW_TO_END,
+	FOLLOW_NOT,
+};
+
+/* A question about one packet. */
+struct path_query {
+	/* Where the packet starts.  At least one is set. */
+	struct device *ingress; /* it arrives here, and GRO on this device's stack builds it */
+	struct device *dev;	/* this transmits it */
+	struct netns *netns;	/* a socket here sends it */
+	bool arrives_large;	/* there is no need for GRO */
+
+	/* Where it is going; all optional. */
+	struct flow flow;
+	struct hw_address to_mac;
+	uint16_t vlan;
+
+	enum follow follow;
+
+	gso_set types; /* 0 for UDP_L4; see packet_complete_types() */
+	bool ipv6;
+	uint32_t size; /* the payload of one segment; 0 for the largest that fits */
+	uint32_t segs; /* or SEGS_MOST */
+	/* To resume a way that was seen: @dev is given this very packet, in place of those four. */
+	const struct packet *packet;
+};
+
+static inline struct netns *path_query_netns(const struct path_query *query)
+{
+	const struct device *start = query->dev ? query->dev : query->ingress;
+
+	return start ? start->netns : query->netns;
+}
+
+/*
+ * Whether it names no destination, and so is about a device's stack.  That is taken to be up, and
+ * the packet may take any port and any remote.  Otherwise tables choose the packet's way.
+ */
+static inline bool path_query_is_about_stack(const struct path_query *query)
+{
+	return !query->flow.to.family && !(query->ingress && !query->dev) && !query->to_mac.len &&
+	       !query->vlan;
+}
+
+/* What is about to happen to a packet.  Each has a file in walk/. */
+enum __attribute__((packed)) stage {
+	STAGE_START,	/* the query's sender hands it over */
+	STAGE_TRANSMIT, /* __dev_queue_xmit() on @dev */
+	STAGE_GRO,	/* it is in pieces, which @dev may merge */
+	STAGE_INGRESS,	/* it has come in by @dev, and meets its hooks */
+	STAGE_RECEIVE,	/* whoever wants the frame takes it from @dev */
+	STAGE_SWITCH,	/* @dev is a bridge or a datapath, and chooses among its ports */
+	STAGE_ROUTE,	/* @netns looks it up; it came in by @dev, unless that is NULL */
+	STAGE_ENCRYPT,	/* the xfrm device @tunnel has passed it to the policies of @netns */
+	STAGE_SOCKET,	/* it has come in by @dev, for an address of @netns */
+	STAGE_END,	/* at @dev, which may be NULL */
+};
+
+/* What may have happened to a packet without our knowing. */
+enum way_doubt {
+	DOUBT_SPLIT = BIT(0),	  /* a qdisc has split some packets like it */
+	DOUBT_MERGED = BIT(1),	  /* GRO has merged its pieces again */
+	DOUBT_ADDRESSES = BIT(2), /* netfilter has translated them */
+	DOUBT_MARK = BIT(3),	  /* a tc filter or a BPF program has marked it since it came in */
+	DOUBT_PORT = BIT(4),	  /* Open vSwitch has sent the frame another way */
+	DOUBT_NEIGHBOUR = BIT(5), /* a port's settings have kept its sender from the next hop */
+};
+
+/* What we know of a frame's destination. */
+enum __attribute__((packed)) addressing {
+	FRAME_FOR_ANYONE, /* nothing, so whoever gets it may take it */
+	FRAME_UNRESOLVED, /* it is whoever answers for @next_hop */
+	FRAME_ADDRESSED,  /* to @mac */
+	FRAME_FOR_GROUP,
+};
+
+struct link_frame {
+	enum addressing addressing;
+	struct address next_hop;
+	struct hw_address mac;
+	bool is_copy;	   /* other ports get it too */
+	bool is_encrypted; /* by MACsec */
+};
+
+/* How a packet got to a device. */
+struct reach {
+	enum reach_way {
+		REACH_SOCKET,
+		REACH_ARRIVAL, /* on @via */
+		REACH_LOWER,
+		REACH_PORT,
+		REACH_ACTIVE_PORT,
+		REACH_REMOTE,  /* by the route to @address */
+		REACH_ROUTING, /* after it came in by @via */
+		/* The rest are from bridge or datapath @via. */
+		REACH_KNOWN_PORT,
+		REACH_FLOODED_PORT,
+		REACH_UNLEARNED_PORT, /* behind which an unresolved neighbour may be */
+		REACH_POSSIBLE_PORT,
+	} how;
+	struct device *via;
+	struct address address;
+};
+
+struct position {
+	/* How the packet got here, which has no bearing on what becomes of it at a device. */
+	struct reach reach;
+	struct netns *netns;
+	struct device *in_port;	     /* at STAGE_SWITCH; NULL if the bridge itself transmits */
+	struct device *tunnel;	     /* the nearest above, in this namespace's stack */
+	const struct device *sender; /* the last that has transmitted it, if any has */
+	uint8_t nesting;	     /* dev_recursion_level(), to which a tunnel adds twice */
+	bool crossed;		     /* it has been received since */
+	bool answered; /* and an IP layer or an owner has taken the frame as its own */
+
+	/* The rest is the key of the walk's memo, so there is no padding in it. */
+	struct device *dev;
+	struct packet packet;
+	struct flow flow;
+	struct link_frame frame;
+	struct route_encap encap; /* for the next device */
+	enum stage stage;
+	enum ending ending; /* at STAGE_END; at STAGE_TRANSMIT, a drop just before @dev */
+	bool was_bridged;   /* from port to port, by the last bridge on its way */
+	bool lost_mark;	    /* it has come from outside, so its sender's mark is gone */
+	uint8_t doubts;	    /* a set of enum way_doubt */
+};
+
+struct positions VEC(struct position);
+
+/* What a step may consult, and where it puts its results. */
+struct stepper {
+	const struct path_query *query;
+	bool about_stack; /* see path_query_is_about_stack() */
+	struct positions next;
+	struct gro_points merges; /* of what arrives from outside */
+	struct notes *notes;	  /* NULL while nobody listens */
+};
+
+/* Each of these adds one branch, which carries on with the packet of @from. */
+void step_to(struct stepper *s, const struct position *from, enum stage stage, struct device *dev);
+void step_end(struct stepper *s, const struct position *from, enum ending ending,
+	      struct device *dev);
+/* To each of the devices below @at->dev that it transmits through. */
+void step_down(struct stepper *s, const struct position *at);
+/*
+ * To those of @lower's uppers that may take the frame, and returns how many they are.  If one of
+ * them is its @sender, the frame has not been on the wire.
+ */
+size_t step_up(struct stepper *s, const struct position *at, const struct device *lower,
+	       const struct device *sender);
+
+/* skb_scrub_packet(), as the packet of @at is handed to a device of @ns. */
+struct position step_cross(const struct position *at, const struct netns *ns);
+/* The frame that @dev would build for @next_hop. */
+struct link_frame step_address_frame(const struct device *dev, const struct address *next_hop);
+/* The vlan on @lower that has @tag, or NULL. */
+struct device *step_find_vlan(const struct device *lower, uint16_t tag);
+void step_note_netfilter(struct stepper *s, const struct netns *ns);

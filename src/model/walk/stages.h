@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The stages of enum stage.  Each adds the positions that follow @at to the stepper's. */
+#pragma once
+
+#include "model/walk/walk.h"
+
+typedef void stage_fn(struct stepper *s, const struct position *at);
+
+stage_fn start_step, gro_step, ingress_step, receive_step, route_step, encrypt_step, socket_step;
+
+/* Transmitting makes a hop, and so has parts that the walk calls one by one. */
+struct xmit_check transmit_check(const struct walker *w, const struct position *at);
+/* Whether a fault would drop the packet at @at, if GRO had made it whole again. */
+bool transmit_may_drop_merged(const struct walker *w, const struct position *at);
+enum verdict transmit_verdict(const struct position *at, const struct xmit_check *check);
+struct extent transmit_extent(const struct position *at);
+void transmit_step(struct walker *w, const struct position *at, const struct xmit_check *check);
+void transmit_note(struct notes *notes, const struct position *at, const struct xmit_check *check);
+
+/* Routes a packet that is to leave through @dev, wherever its route leads. */
+void route_through(struct stepper *s, const struct position *from, struct device *dev);

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/doctor.h"
+
+#include "base/text.h"
+#include "output/finding.h"
+#include "output/fix.h"
+#include "output/metrics.h"
+#include "output/path.h"
+#include "output/reason.h"
+#include "output/result.h"
+
+#define FIXES_SHOWN 8
+#define ALIKE_SHOWN 3
+#define INDENT "         "
+
+/* What goes before item @index of @count. */
+static const char *separator(uint32_t index, uint32_t count)
+{
+	return !index ? "" : index + 1 == count ? " and " : ", ";
+}
+
+static void word_originators(struct buf *out, const struct problem *problem)
+{
+	const struct senders *pods = &problem->senders[SENDER_NETNS];
+	const struct senders *guests = &problem->senders[SENDER_GUEST];
+	const uint32_t own = problem->senders[SENDER_OWN].count;
+	const uint32_t kinds = own + !!pods->count + !!guests->count;
+
+	if (own)
+		buf_puts(out, "this namespace");
+	if (pods->count)
+		buf_puts(out, separator(own, kinds));
+	if (pods->count == 1)
+		buf_printf(out, "netns %s", pods->first[0]->query.netns->name);
+	else if (pods->count)
+		buf_printf(out, "%u %snamespaces", pods->count, own ? "other " : "");
+	if (guests->count)
+		buf_puts(out, separator(kinds - 1, kinds));
+	if (guests->count == 1)
+		buf_printf(out, "the guest on %s",
+			   device_label(guests->first[0]->query.ingress).text);
+	else if (guests->count)
+		buf_printf(out, "%u guests", guests->count);
+}
+
+static void word_ingresses(struct buf *out, const struct senders *forwarded)
+{
+	const uint32_t count = forwarded->count;
+	const uint32_t named = count > SENDERS_NAMED ? SENDERS_NAMED - 1 : count;
+
+	for (uint32_t i = 0; i < named; i++)
+		buf_printf(out, "%s%s", separator(i, count),
+			   device_label(forwarded->first[i]->query.ingress).text);
+	if (named < count)
+		buf_printf(out, " and %u more devices", count - named);
+}
+
+static void word_traffic(struct buf *out, const struct problem *problem)
+{
+	const struct senders *forwarded = &problem->senders[SENDER_FORWARDED];
+	const bool originates = problem_senders(problem) > forwarded->count;
+
+	buf_printf(out, "%s%s", problem->check.packet.encapsulated ? "tunnelled " : "",
+		   !problem->udp  ? "TCP"
+		   : problem->tcp ? "TCP and UDP"
+				  : "UDP");
+	if (originates) {
+		buf_puts(out, " from ");
+		word_originators(out, problem);
+	}
+	if (forwarded->count) {
+		buf_printf(out, "%s forwarded from ", originates ? " or" : "");
+		word_ingresses(out, forwarded);
+	}
+}
+
+static const char *fate_of(const struct xmit_check *check)
+{
+	if (ending_is_drop(check->ending) || (check->obstacles & O(QDISC_DROPS)))
+		return "lost";
+	if (check->obstacles & O_FAIL)
+		return "refused";
+	return xmit_check_verdict(check) == VERDICT_MIXED ? "sometimes split" : "split";
+}
+
+static void word_packets(struct buf *out, const struct problem *problem)
+{
+	const struct xmit_check *check = &problem->check;
+
+	if (problem->code == PROBLEM_STANDBY_DIFFERS)
+		buf_printf(out, "after a failover of %s, ", standby_master(check->dev)->name);
+	word_traffic(out, problem);
+	if (problem->code == PROBLEM_UNKNOWN)
+		buf_puts(out, " cannot be judged");
+	else if (problem->code == PROBLEM_STANDBY_DIFFERS)
+		buf_printf(out, " would be %s", fate_of(check));
+	else
+		buf_printf(out, " %s %s", problem->tcp && problem->udp ? "are" : "is",
+			   fate_of(check));
+	if (check->dev)
+		buf_printf(out, " at %s", device_label(check->dev).text);
+	buf_puts(out, ": ");
+	reason_of_check(out, check, true);
+	reason_of_inability(out, check);
+	if (check->ending == END_TOO_LONG)
+		buf_puts(out,
+			 "; no ICMP tells the sender, so raise that MTU or lower the sender's");
+}
+
+static void problem_word(struct buf *out, const struct problem *problem)
+{
+	const struct finding *setting = &problem->setting;
+
+	if (problem->hazard.fault) {
+		hazard_word(out, &problem->hazard);
+		if (problem->sharers > 1)
+			buf_printf(out, "; that goes for %u devices", problem->sharers);
+	} else if (setting->dev) {
+		buf_printf(out, "%s: %s is %s%s ", device_label(setting->dev).text,
+			   setting->feature, finding_state(setting).text,
+			   problem->code == PROBLEM_INEFFECTIVE ? ", but" : ":");
+		finding_word(out, setting);
+	} else {
+		word_packets(out, problem);
+	}
+	if (problem->fix_kind == FIX_UNWANTED)
+		buf_puts(out, "; a policy asks for that");
+	if (problem->fix_kind == FIX_SMALLER_PACKETS)
+		buf_puts(out, "; that cannot be raised, so the fix has TCP build smaller packets");
+	if (problem->also_at)
+		buf_printf(out, "; the fix also clears an obstacle at %s",
+			   device_label(problem->also_at).text);
+}
+
+static GETTER(get_code)
+{
+	cell->text = problem_code_name(ROW(problem)->code);
+}
+
+static GETTER(get_severity)
+{
+	cell->text = severity_name(ROW(problem)->severity);
+}
+
+static GETTER(get_netns)
+{
+	cell->text = ROW(problem)->netns->name;
+}
+
+static GETTER(get_senders)
+{
+	cell->uint = problem_senders(row);
+}
+
+static GETTER(get_text)
+{
+	problem_word(&cell->own, row);
+}
+
+static GETTER(get_fix)
+{
+	cell->own_texts = path_fix_commands(&ROW(problem)->fix);
+}
+
+static const struct column problem_columns[] = {
+	{ "code", NULL, CELL_TEXT, .get = get_code },
+	{ "severity", NULL, CELL_TEXT, .get = get_severity },
+	{ "name", NULL, DEVICE_NAME(problem, dev) },
+	{ "netns", NULL, CELL_TEXT, .get = get_netns },
+	{ "cause", NULL, CAUSE_FIELD(problem, cause) },
+	{ "senders", NULL, CELL_UINT, .get = get_senders },
+	{ "text", NULL, CELL_TEXT, .get = get_text },
+	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
+	{ 0 },
+};
+
+const struct column diagnosis_columns[] = {
+	{ "senders", NULL, FIELD(diagnosis, senders) },
+	{ "findings", NULL, LIST(diagnosis, problems, problem_columns) },
+	{ 0 },
+};
+
+static void print_problem(const struct problem *problem, const struct output *output)
+{
+	const struct screen_margins margins = { output_width(output), .indent = strlen(INDENT) };
+	CLEANUP(strings_free) struct strings commands = path_fix_commands(&problem->fix);
+	AUTO_BUF(text);
+
+	buf_printf(&text, "%-*s", (int)strlen(INDENT), severity_name(problem->severity));
+	problem_word(&text, problem);
+	screen_fold(buf_str(&text), margins, output->stream);
+	for (size_t i = 0; i < commands.len && i < FIXES_SHOWN; i++)
+		output_command(output, INDENT "fix: %s", commands.at[i]);
+	if (commands.len > FIXES_SHOWN)
+		output_line(output, INDENT "and %zu more commands, which -j lists",
+			    commands.len - FIXES_SHOWN);
+}
+
+/* Prints the problem at @first and those like it that follow, and returns how many that is. */
+static size_t print_alike(const struct diagnosis *diagnosis, size_t first,
+			  const struct output *output)
+{
+	const struct problem *run = &diagnosis->problems.at[first];
+	size_t length = 1, shown;
+
+	while (first + length < diagnosis->problems.len && problems_are_alike(run, &run[length]))
+		length++;
+	shown = length > ALIKE_SHOWN + 1 ? ALIKE_SHOWN : length;
+	for (size_t i = 0; i < shown; i++)
+		print_problem(&run[i], output);
+	if (shown < length)
+		output_line(output, INDENT "and the same at %zu more devices, which -j lists",
+			    length - shown);
+	return length;
+}
+
+void diagnosis_print(const void *row, const struct output *output)
+{
+	const struct diagnosis *diagnosis = row;
+	AUTO_BUF(grave);
+	AUTO_BUF(senders);
+
+	for (size_t next = 0; next < diagnosis->problems.len;)
+		next += print_alike(diagnosis, next, output);
+	for (enum severity severity = 0; severity < SEVERITY_INFO; severity++)
+		if (diagnosis->counts[severity]) {
+			buf_puts(&grave, grave.len ? ", " : "");
+			buf_count(&grave, diagnosis->counts[severity], severity_name(severity));
+		}
+	buf_count(&senders, diagnosis->senders, "sender");
+	output_line(output, "%s; %s checked%s", grave.len ? buf_str(&grave) : "no warnings",
+		    buf_str(&senders), diagnosis->senders ? "" : ", since no route leads out");
+}
+
+/* Only what calls for action has a series of its own, so a healthy pod adds none. */
+int diagnosis_publish(const struct diagnosis *diagnosis, const struct output *output,
+		      struct error *err)
+{
+	AUTO_METRICS(metrics);
+
+	metrics_family(&metrics, "doctor_findings", "Findings, by severity.");
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
+		metrics_add(&metrics, LABELS({ "severity", severity_name(severity) }),
+			    diagnosis->counts[severity]);
+	metrics_family(&metrics, "doctor_finding_senders",
+		       "The senders that meet an error or a warning; 0 for a setting.");
+	vec_for_each(problem, &diagnosis->problems)
+		if (problem->severity != SEVERITY_INFO)
+			metrics_add(&metrics,
+				    LABELS({ "code", problem_code_name(problem->code) },
+					   { "severity", severity_name(problem->severity) },
+					   { "netns", problem->netns->name },
+					   { "device", problem->dev ? problem->dev->name : NULL },
+					   { "cause", verdict_cause_name(problem->cause) }),
+				    problem_senders(problem));
+	metrics_single(&metrics, "doctor_senders", "The senders that were checked.",
+		       diagnosis->senders);
+	metrics_single(&metrics, "doctor_namespaces_left_out",
+		       "The namespaces that could not be entered, and so were not checked.",
+		       diagnosis->left_out);
+	metrics_timestamp(&metrics, "doctor_timestamp_seconds");
+	return metrics_publish(&metrics, output, err);
+}

@@ -1,0 +1,419 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/path.h"
+
+#include "output/device.h"
+#include "output/fix.h"
+#include "output/reason.h"
+#include "output/result.h"
+
+enum tone path_verdict_tone(enum verdict verdict)
+{
+	if (verdict == VERDICT_WHOLE)
+		return TONE_GOOD;
+	return verdict == VERDICT_MIXED || verdict == VERDICT_UNKNOWN ? TONE_DOUBT : TONE_BAD;
+}
+
+GETTER(path_get_verdict)
+{
+	cell->text = verdict_name(MEMBER(enum verdict));
+}
+
+GETTER(path_get_cause)
+{
+	cell->text = verdict_cause_name(MEMBER(enum verdict_cause));
+}
+
+GETTER(path_get_types)
+{
+	cell->own_texts = gso_type_names(MEMBER(gso_set));
+	if (!cell->own_texts.len)
+		cell->text = "-";
+}
+
+static GETTER(get_missing)
+{
+	cell->own_texts = known_names_of(ROW(hop)->check.off);
+}
+
+static GETTER(get_hop_cause)
+{
+	cell->text = verdict_cause_name(xmit_check_cause(&ROW(hop)->check));
+}
+
+static GETTER(get_hop_reason)
+{
+	reason_of_hop(&cell->own, row);
+}
+
+static void word_reach(struct buf *out, const struct reach *reach)
+{
+	static const char *const texts[] = {
+		[REACH_SOCKET] = "socket",
+		[REACH_ARRIVAL] = ", on arrival",
+		[REACH_LOWER] = "the device above",
+		[REACH_PORT] = "a port",
+		[REACH_ACTIVE_PORT] = "the active port",
+		[REACH_REMOTE] = "remote ",
+		[REACH_ROUTING] = ", then routing",
+		[REACH_KNOWN_PORT] = ", by its table",
+		[REACH_FLOODED_PORT] = ", by flooding",
+		[REACH_UNLEARNED_PORT] = ", not yet learned",
+		[REACH_POSSIBLE_PORT] = ", possibly",
+	};
+	char address[INET6_ADDRSTRLEN];
+
+	if (*texts[reach->how] == ',')
+		buf_puts(out, reach->via->name);
+	buf_puts(out, texts[reach->how]);
+	if (reach->how == REACH_REMOTE)
+		buf_puts(out, address_format(&reach->address, address));
+}
+
+static GETTER(get_reach)
+{
+	word_reach(&cell->own, &ROW(hop)->reach);
+}
+
+static GETTER(get_end_kind)
+{
+	static const char *const arrivals[] = {
+		[END_NIC] = "nic", [END_OWNER] = "owner", [END_LOCAL] = "local"
+	};
+	const enum ending ending = ROW(end)->ending;
+
+	if (ending < ARRAY_SIZE(arrivals))
+		cell->text = arrivals[ending];
+	else
+		cell->text = ending_is_drop(ending) ? "dropped" : "unknown";
+}
+
+static GETTER(get_end_netns)
+{
+	cell->text = ROW(end)->netns->name;
+}
+
+static GETTER(get_end_reason)
+{
+	cell->text = ending_is_blind(ROW(end)->ending) ? reason_of_ending(ROW(end)->ending) : NULL;
+}
+
+const struct column path_end_columns[] = {
+	{ "kind", NULL, CELL_TEXT, .get = get_end_kind },
+	{ "name", NULL, DEVICE_NAME(end, dev) },
+	{ "netns", NULL, CELL_TEXT, .get = get_end_netns },
+	{ "reason", NULL, CELL_TEXT, .get = get_end_reason },
+	{ 0 },
+};
+
+static GETTER(get_first_end)
+{
+	cell->sheet = SHEET_OF_ONE(path_end_columns, ROW(path)->ends.at);
+}
+
+static GETTER(get_split_netns)
+{
+	cell->text = ROW(path)->split_at ? ROW(path)->split_at->netns->name : NULL;
+}
+
+static const struct column hop_columns[] = {
+	{ DEVICE_KEYS(hop, check.dev) },
+	{ DEVICE_KIND(hop, check.dev) },
+	{ "depth", NULL, FIELD(hop, depth) },
+	{ "reached_by", NULL, CELL_TEXT, .get = get_reach },
+	{ "gso_type", NULL, TYPES_FIELD(hop, check.packet.types) },
+	{ "verdict", NULL, VERDICT_FIELD(hop, verdict) },
+	{ "cause", NULL, CELL_TEXT, .get = get_hop_cause },
+	{ "in_pieces", NULL, FIELD(hop, in_pieces) },
+	{ "missing", NULL, CELL_TEXTS, .get = get_missing },
+	{ "reason", NULL, CELL_TEXT, .get = get_hop_reason },
+	{ 0 },
+};
+
+static GETTER(get_gro_mode)
+{
+	cell->text = gro_mode_name(ROW(gro_point)->mode);
+}
+
+static GETTER(get_gro_reason)
+{
+	cell->text = reason_of_ending(ROW(gro_point)->ending);
+}
+
+static const struct column point_columns[] = {
+	{ DEVICE_KEYS(gro_point, dev) },
+	{ "mode", NULL, CELL_TEXT, .get = get_gro_mode },
+	{ "reason", NULL, CELL_TEXT, .get = get_gro_reason },
+	{ 0 },
+};
+
+static GETTER(get_first_point)
+{
+	static const struct column columns[] = {
+		{ "device", NULL, DEVICE_NAME(gro_point, dev) },
+		{ "mode", NULL, CELL_TEXT, .get = get_gro_mode },
+		{ 0 },
+	};
+
+	cell->sheet = SHEET_OF_ONE(columns, ROW(path)->way.merges.at);
+}
+
+static GETTER(get_gro)
+{
+	static const struct column columns[] = {
+		{ "first", NULL, CELL_MEMBERS, .get = get_first_point },
+		{ "devices", NULL, LIST(path, way.merges, point_columns) },
+		{ 0 },
+	};
+
+	cell->sheet = SHEET_OF_ONE(columns, ROW(path)->way.merges.len ? row : NULL);
+}
+
+static GETTER(get_reason)
+{
+	reason_of_path(&cell->own, row);
+}
+
+static GETTER(get_fix)
+{
+	cell->own_texts = path_fix_commands(&ROW(path)->fix);
+}
+
+static GETTER(get_caveats)
+{
+	cell->own_texts = note_caveats(&ROW(path)->way.notes);
+}
+
+const struct column path_columns[] = {
+	{ "verdict", NULL, VERDICT_FIELD(path, verdict) },
+	{ "cause", NULL, CAUSE_FIELD(path, cause) },
+	{ "split_at", NULL, DEVICE_NAME(path, split_at) },
+	{ "split_netns", NULL, CELL_TEXT, .get = get_split_netns },
+	{ "reason", NULL, CELL_TEXT, .get = get_reason },
+	{ "packet", NULL, TYPES_FIELD(path, way.packet.types) },
+	{ "size", NULL, FIELD(path, way.packet.size) },
+	{ "segs", NULL, FIELD(path, way.packet.segs) },
+	{ "gro", NULL, CELL_OBJECT, .get = get_gro },
+	{ "hops", NULL, LIST(path, way.hops, hop_columns) },
+	{ "end", NULL, CELL_OBJECT, .get = get_first_end },
+	{ "ends", NULL, LIST(path, ends, path_end_columns) },
+	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
+	{ "caveats", NULL, CELL_TEXTS, .get = get_caveats },
+	{ "notes", NULL, LIST(path, way.notes, note_columns) },
+	{ 0 },
+};
+
+/* The table has the points of GRO, and then the hops. */
+struct line {
+	const struct device *dev;
+	gso_set types;
+	uint32_t depth;
+	const struct gro_point *point;
+	const struct hop *hop;
+};
+
+static void word_point(struct cell *cell, const struct gro_point *point)
+{
+	const enum verdict verdict = verdict_of(0, point->ending);
+
+	cell->tone = path_verdict_tone(verdict);
+	if (point->ending)
+		buf_printf(&cell->own, "%s: %s", verdict_name(verdict),
+			   reason_of_ending(point->ending));
+	else
+		buf_printf(&cell->own, "merged on arrival (%s GRO)", gro_mode_name(point->mode));
+}
+
+static void word_hop(struct cell *cell, const struct hop *hop)
+{
+	const bool pieces = hop->in_pieces && hop->verdict == VERDICT_SPLIT;
+	AUTO_BUF(reason);
+
+	reason_of_hop(&reason, hop);
+	cell->tone = pieces ? TONE_DIM : path_verdict_tone(hop->verdict);
+	if (!pieces)
+		buf_puts(&cell->own, verdict_name(hop->verdict));
+	if (reason.len)
+		buf_join(&cell->own, hop->verdict == VERDICT_WHOLE ? ", " : ": ", reason.data);
+}
+
+static GETTER(get_packet)
+{
+	if (ROW(line)->hop)
+		word_hop(cell, ROW(line)->hop);
+	else
+		word_point(cell, ROW(line)->point);
+}
+
+static GETTER(get_line_netns)
+{
+	cell->text = ROW(line)->dev->netns->name ?: ".";
+}
+
+static GETTER(get_line_reach)
+{
+	if (ROW(line)->hop)
+		word_reach(&cell->own, &ROW(line)->hop->reach);
+	else
+		cell->text = "arrival";
+}
+
+static gso_set types_at(const struct path *path, const struct gro_point *point)
+{
+	struct packet packet = { .types = path->way.packet.types };
+
+	gro_build(&packet, point->mode);
+	return point->mode == GRO_NONE ? 0 : packet.types;
+}
+
+static void print_table(const struct path *path, const struct output *output)
+{
+	static const struct column columns[] = {
+		{ DEVICE_LABEL(line, dev), .depth_at = offsetof(struct line, depth) },
+		{ DEVICE_KIND(line, dev) },
+		{ NULL, "GSO_TYPE", TYPES_FIELD(line, types) },
+		{ NULL, "PACKET", CELL_TEXT, .get = get_packet },
+		{ 0 },
+	};
+	static const struct column following[] = {
+		{ NULL, "NETNS", CELL_TEXT, .get = get_line_netns },
+		{ NULL, "DEVICE", DEVICE_NAME(line, dev),
+		  .depth_at = offsetof(struct line, depth) },
+		{ DEVICE_KIND(line, dev) },
+		{ NULL, "REACHED BY", CELL_TEXT, .get = get_line_reach },
+		{ NULL, "GSO_TYPE", TYPES_FIELD(line, types) },
+		{ NULL, "PACKET", CELL_TEXT, .get = get_packet },
+		{ 0 },
+	};
+	struct VEC(struct line) lines = { 0 };
+
+	vec_for_each(point, &path->way.merges)
+		vec_push(&lines,
+			 (struct line){ point->dev, types_at(path, point), .point = point });
+	vec_for_each(hop, &path->way.hops)
+		vec_push(&lines, (struct line){ hop->check.dev, hop->check.packet.types, hop->depth,
+						.hop = hop });
+	if (lines.len)
+		table_print(
+			&SHEET_OF(path_query_is_about_stack(&path->way.query) ? columns : following,
+				  &lines),
+			output);
+	vec_free(&lines);
+}
+
+void path_print_fix(const struct path *path, const struct output *output)
+{
+	CLEANUP(strings_free) struct strings commands = path_fix_commands(&path->fix);
+
+	vec_for_each(command, &commands)
+		output_command(output, "fix: %s", *command);
+}
+
+void path_print_ends(const struct end *ends, size_t count, const struct output *output)
+{
+	static const char *const texts[] = {
+		[END_NIC] = "leaves the machine through",
+		[END_OWNER] = "is read by the program behind",
+		[END_LOCAL] = "is delivered locally, having come in by",
+	};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct end *end = &ends[i];
+
+		if (end->ending < ARRAY_SIZE(texts))
+			output_line(output, "end: it %s %s", texts[end->ending],
+				    device_label(end->dev).text);
+		else if (ending_is_drop(end->ending) && end->dev && count > 1)
+			output_line(output, "end: it is dropped at %s",
+				    device_label(end->dev).text);
+	}
+}
+
+/* Other hops may settle the verdict, and leave open whether the packet arrives. */
+static void print_blind_ends(const struct path *path, const struct output *output)
+{
+	vec_for_each(end, &path->ends) {
+		const bool is_reason = path->verdict == VERDICT_UNKNOWN &&
+				       end->dev == path->way.branches.trouble.dev &&
+				       end->ending == path->way.branches.trouble.ending;
+
+		if (ending_is_blind(end->ending) && end->dev && !is_reason)
+			output_line(output, "end: unknown at %s: %s", device_label(end->dev).text,
+				    reason_of_ending(end->ending));
+	}
+}
+
+static void print_inability(const struct path *path, const struct output *output)
+{
+	AUTO_BUF(text);
+
+	reason_of_inability(&text, &path->way.branches.trouble);
+	if (text.len)
+		output_line(output, "note: %s", buf_str(&text));
+}
+
+static const char *protocol_name(gso_set types)
+{
+	if (packet_types_are_tcp(types))
+		return "TCP";
+	if (types & (BIT(GSO_UDP_L4) | BIT(GSO_UDP)))
+		return "UDP";
+	return types & BIT(GSO_SCTP) ? "SCTP" : types & BIT(GSO_FCOE) ? "FCoE" : "IP";
+}
+
+void path_word_packet(struct buf *out, gso_set types, uint32_t segs, uint32_t size)
+{
+	buf_printf(out, " (%s, %u segment%s of %u bytes)", protocol_name(types), segs,
+		   segs == 1 ? "" : "s", size);
+}
+
+void path_word_extent(struct buf *out, const struct end *ends, size_t count)
+{
+	size_t short_ends = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (ends[i].ending == END_CONTINUES && !short_ends++)
+			buf_printf(out, ", as far as %s", device_label(ends[i].dev).text);
+	if (short_ends > 1)
+		buf_printf(out, " and %zu more", short_ends - 1);
+}
+
+static void print_verdict(const struct path *path, const char *reason, const struct output *output)
+{
+	AUTO_BUF(line);
+
+	buf_puts(&line, verdict_name(path->verdict));
+	if (path->split_at)
+		buf_printf(&line, " at %s", device_label(path->split_at).text);
+	if (path->verdict == VERDICT_UNKNOWN)
+		buf_printf(&line, ": %s", reason);
+	if (path->verdict == VERDICT_UNMERGED)
+		buf_printf(&line, " (%s %s of %u bytes)", protocol_name(path->way.packet.types),
+			   reason_name_singles(path->way.packet.types), path->way.packet.size);
+	else
+		path_word_packet(&line, path->way.packet.types, path->way.packet.segs,
+				 path->way.packet.size);
+	path_word_extent(&line, path->ends.at, path->ends.len);
+	output_line(output, "verdict: %s", buf_str(&line));
+}
+
+void path_print(const void *row, const struct output *output)
+{
+	const struct path *path = row;
+	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->way.notes);
+	AUTO_BUF(reason);
+
+	print_table(path, output);
+	reason_of_path(&reason, path);
+	print_verdict(path, buf_str(&reason), output);
+	/* A drop on receipt shows in no hop, so the table does not account for it. */
+	if (path->verdict != VERDICT_UNKNOWN && ending_is_drop(path->way.branches.trouble.ending))
+		output_line(output, "reason: %s", buf_str(&reason));
+	if (!path_query_is_about_stack(&path->way.query)) {
+		path_print_ends(path->ends.at, path->ends.len, output);
+		print_blind_ends(path, output);
+	}
+	print_inability(path, output);
+	vec_for_each(caveat, &caveats)
+		output_line(output, "note: %s", *caveat);
+	path_print_fix(path, output);
+}
