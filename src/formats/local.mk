@@ -9,8 +9,6 @@ libgsoctl_a_SOURCES += \
 	src/formats/kernel_log.h \
 	src/formats/kernel_log_marks.c \
 	src/formats/kernel_log_marks.h \
-	src/formats/machine.c \
-	src/formats/machine.h \
 	src/formats/manager_files.c \
 	src/formats/manager_files.h \
 	src/formats/mask.c \
@@ -24,7 +22,6 @@ libgsoctl_a_SOURCES += \
 	src/formats/site.c \
 	src/formats/site.h \
 	src/formats/snapshot.h \
-	src/formats/snapshot_cost.c \
 	src/formats/snapshot_cost.h \
 	src/formats/snapshot_fields.c \
 	src/formats/snapshot_fields.h \

@@ -11,4 +11,5 @@
 int snapshot_write(FILE *stream, const struct world *world, struct error *err);
 /* These fill an empty @world and connect it.  The caller frees it, after a failure too. */
 int snapshot_read(struct input *input, struct world *world, struct error *err);
+/* The file may also be pasted output of ethtool -k. */
 int snapshot_load(const char *path, struct world *world, struct error *err);

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/error.h"
+#include "model/net/world.h"
 
 enum field_type {
 	FIELD_BOOL,
@@ -41,3 +43,18 @@ struct stored_quirk {
 
 extern const struct field snapshot_quirk_fields[], snapshot_world_fields[], snapshot_netns_fields[],
 	snapshot_device_fields[];
+
+/*
+ * The most memory that the parts of a snapshot take once it is read.  That is all that limits a
+ * snapshot, and the writer counts as the reader does, so that what one writes the other opens.
+ */
+
+/* These leave out the lists that the part has in turn. */
+uint64_t snapshot_cost_of_name(const char *name);
+uint64_t snapshot_cost_of_list(const struct field *field, size_t length);
+uint64_t snapshot_cost_of_device(void);
+uint64_t snapshot_cost_of_netns(const struct netns *ns);
+
+uint64_t snapshot_cost_of_world(const struct world *world);
+/* Fails if @cost is over the limit. */
+int snapshot_check_cost(uint64_t cost, struct error *err);

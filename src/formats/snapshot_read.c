@@ -9,11 +9,11 @@
 #include "base/text.h"
 #include "formats/json_read.h"
 #include "formats/mask.h"
+#include "formats/paste.h"
 #include "formats/snapshot.h"
-#include "formats/snapshot_cost.h"
+#include "formats/snapshot_fields.h"
 #include "model/features/connect.h"
-#include "model/kinds/registry.h"
-#include "model/kinds/remotes.h"
+#include "model/kinds/kinds.h"
 
 /* The most text that snapshot_write() spends on what takes one byte of memory. */
 #define TEXT_PER_BYTE 8
@@ -229,6 +229,22 @@ static int read_object(struct loader *loader, const struct json_value *object,
 	return form_check(&form, err);
 }
 
+/* For a list whose objects no table describes in full. */
+static int read_each(struct loader *loader, const struct json_value *array, const char *key,
+		     int (*read)(struct loader *loader, const struct json_value *object,
+				 struct error *err),
+		     struct error *err)
+{
+	struct json_value value;
+
+	if (array->type != TOKEN_ARRAY)
+		return malformed(key, "a list", err);
+	for (size_t i = 0; json_element(loader->json, array, &value); i++)
+		if (read(loader, &value, err))
+			return fail_prefix(err, "%s[%zu]", key, i);
+	return 0;
+}
+
 /* 0 unless @value is a positive integer. */
 static long long positive(const struct json_value *value)
 {
@@ -260,9 +276,9 @@ static int read_draft(struct loader *loader, const struct json_value *object, st
 }
 
 /* A device joins the world by its ifindex, which may be its last key. */
-static int read_device(struct loader *loader, const struct json_value *object, struct netns *ns,
-		       struct error *err)
+static int read_device(struct loader *loader, const struct json_value *object, struct error *err)
 {
+	struct netns *ns = *vec_last(&loader->world->namespaces);
 	struct device draft = { .netns = ns }, *dev;
 
 	if (spend(loader, snapshot_cost_of_device(), err) ||
@@ -273,20 +289,8 @@ static int read_device(struct loader *loader, const struct json_value *object, s
 	dev = netns_add_device(ns, draft.ifindex);
 	draft.id = dev->id;
 	draft.kind = kind_find(draft.link.kind);
-	draft.has_features = draft.has_link = draft.has_lowers = draft.has_details =
-		draft.has_underlays = true;
+	draft.has_features = draft.has_link = draft.has_lowers = draft.has_details = true;
 	*dev = draft;
-	return 0;
-}
-
-static int read_devices(struct loader *loader, const struct json_value *array, struct netns *ns,
-			struct error *err)
-{
-	struct json_value value;
-
-	for (size_t i = 0; json_element(loader->json, array, &value); i++)
-		if (read_device(loader, &value, ns, err))
-			return fail_prefix(err, "devices[%zu]", i);
 	return 0;
 }
 
@@ -308,8 +312,8 @@ static int read_netns(struct loader *loader, const struct json_value *object, st
 			free(ns->name);
 			ns->name = name ? xstrdup(name) : NULL;
 		} else if (streq(key, "devices")) {
-			has_devices = value.type == TOKEN_ARRAY;
-			if (has_devices && read_devices(loader, &value, ns, err))
+			has_devices = true;
+			if (read_each(loader, &value, "devices", read_device, err))
 				return -1;
 		} else if (form_fill(loader, &form, key, &value, err)) {
 			return -1;
@@ -322,16 +326,6 @@ static int read_netns(struct loader *loader, const struct json_value *object, st
 	if (form_check(&form, err))
 		return -1;
 	return spend(loader, snapshot_cost_of_netns(ns), err);
-}
-
-static int read_namespaces(struct loader *loader, const struct json_value *array, struct error *err)
-{
-	struct json_value value;
-
-	for (size_t i = 0; json_element(loader->json, array, &value); i++)
-		if (read_netns(loader, &value, err))
-			return fail_prefix(err, "namespaces[%zu]", i);
-	return 0;
 }
 
 static int bad_catalog(struct error *err)
@@ -361,20 +355,13 @@ static int read_catalog(struct loader *loader, const struct json_value *array, s
 }
 
 /* What was only judged by the release is judged again, since we may know better by now. */
-static int read_quirks(struct loader *loader, const struct json_value *array, struct error *err)
+static int read_quirk(struct loader *loader, const struct json_value *object, struct error *err)
 {
-	struct json_value value;
+	struct stored_quirk stored = { 0 };
 
-	if (array->type != TOKEN_ARRAY)
-		return malformed("quirks", "a list", err);
-	for (size_t i = 0; json_element(loader->json, array, &value); i++) {
-		struct stored_quirk stored = { 0 };
-
-		if (read_object(loader, &value, snapshot_quirk_fields, &stored, err))
-			return fail_prefix(err, "quirks[%zu]", i);
-		quirks_learn_by_name(&loader->world->quirks, stored.name, stored.holds,
-				     stored.source);
-	}
+	if (read_object(loader, object, snapshot_quirk_fields, &stored, err))
+		return -1;
+	quirks_learn_by_name(&loader->world->quirks, stored.name, stored.holds, stored.source);
 	return 0;
 }
 
@@ -484,9 +471,9 @@ static int read_root(struct loader *loader, struct error *err)
 		} else if (streq(key, "features") && value.type == TOKEN_ARRAY) {
 			result = read_catalog(loader, &value, err);
 		} else if (streq(key, "namespaces") && value.type == TOKEN_ARRAY) {
-			result = read_namespaces(loader, &value, err);
+			result = read_each(loader, &value, "namespaces", read_netns, err);
 		} else if (streq(key, "quirks")) {
-			result = read_quirks(loader, &value, err);
+			result = read_each(loader, &value, "quirks", read_quirk, err);
 		} else {
 			result = form_fill(loader, &form, key, &value, err);
 		}
@@ -521,9 +508,39 @@ int snapshot_read(struct input *input, struct world *world, struct error *err)
 	return result || complete_world(world, err) ? fail_prefix(err, "%s", input->name) : 0;
 }
 
+/* The first byte that is no white space and no part of a byte-order mark.  It stays unread. */
+static int peek(struct input *input)
+{
+	int c;
+
+	while ((c = getc_unlocked(input->stream)) > 0 && strchr(" \t\r\n\xef\xbb\xbf", c) &&
+	       input->consumed++ <= INPUT_MAX)
+		input->lines_skipped += c == '\n';
+	return ungetc(c, input->stream);
+}
+
+/* Bug trackers open a block of code with "{code}", "{noformat}" or "{{{". */
+static bool may_be_snapshot(struct input *input)
+{
+	const int first = peek(input);
+	int second;
+
+	if (first != '{')
+		return first == EOF;
+	getc_unlocked(input->stream);
+	second = ungetc(getc_unlocked(input->stream), input->stream);
+	ungetc('{', input->stream);
+	return second != '{' && !islower(second);
+}
+
+/* A snapshot is an object, and may be too large to hold.  ethtool's JSON is an array. */
 int snapshot_load(const char *path, struct world *world, struct error *err)
 {
 	CLEANUP(input_close) struct input input = { 0 };
 
-	return input_open_any_size(&input, path, err) ? -1 : snapshot_read(&input, world, err);
+	if (input_open_any_size(&input, path, err))
+		return -1;
+	if (may_be_snapshot(&input))
+		return snapshot_read(&input, world, err);
+	return input_check_size(&input, err) ? -1 : paste_read(&input, world, err);
 }

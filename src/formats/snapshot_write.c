@@ -5,7 +5,7 @@
 #include "formats/json_write.h"
 #include "formats/mask.h"
 #include "formats/snapshot.h"
-#include "formats/snapshot_cost.h"
+#include "formats/snapshot_fields.h"
 
 /* Unlike other JSON output, this must read back byte for byte. */
 static void write_text(struct jw *jw, const char *key, const char *text)

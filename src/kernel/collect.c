@@ -5,27 +5,22 @@
 #include <unistd.h>
 
 #include "kernel/presence.h"
-#include "kernel/route.h"
-#include "model/kinds/registry.h"
+#include "model/kinds/kinds.h"
 
 /* A request for one device costs about as much as this many entries of a dump. */
 #define ENTRIES_PER_REQUEST 3
 
 struct arrival {
 	struct netns *ns;
-	struct device *dev;  /* the last to arrive */
+	struct device *dev;  /* the last whose features arrived */
 	struct devices *all; /* optional */
 	bool keeps_known;    /* a link that has been read stays as it is */
+	bool only_stacked;
 };
-
-static void check_name(struct device *dev, const char *reported)
-{
-	dev->name_slipped |= *dev->name && !streq(dev->name, reported);
-}
 
 static void store_features(const struct features_report *report, struct device *dev)
 {
-	check_name(dev, report->name);
+	dev->name_slipped |= *dev->name && !streq(dev->name, report->name);
 	memcpy(dev->name, report->name, sizeof(dev->name));
 	dev->features = report->state;
 	dev->has_features = true;
@@ -54,17 +49,25 @@ static void on_known_features(const struct features_report *report, void *ns)
 		store_features(report, dev);
 }
 
+static bool takes_frames(const struct kind *kind)
+{
+	return kind->ops->claims || kind->ops->tag_of;
+}
+
 static void on_link(const struct link_report *report, void *context)
 {
-	struct arrival *arrival = context;
+	const struct arrival *arrival = context;
+	struct device *dev;
 
-	arrival->dev = netns_add_device(arrival->ns, report->ifindex);
-	if (!arrival->keeps_known || !arrival->dev->has_link) {
-		check_name(arrival->dev, report->name);
-		link_store(report, arrival->dev);
+	if (arrival->only_stacked && !takes_frames(kind_find(report->link.kind)))
+		return;
+	dev = netns_add_device(arrival->ns, report->ifindex);
+	if (!arrival->keeps_known || !dev->has_link) {
+		dev->name_slipped |= *dev->name && !streq(dev->name, report->name);
+		link_store(report, dev);
 	}
 	if (arrival->all)
-		vec_push(arrival->all, arrival->dev);
+		vec_push(arrival->all, dev);
 }
 
 static int ask_features(struct host *host, struct netns *ns, uint32_t ifindex, const char *name,
@@ -94,12 +97,10 @@ static int read_features(struct host *host, struct device *dev, struct error *er
 
 static int read_link(struct host *host, struct device *dev, struct error *err)
 {
-	struct arrival arrival = { .ns = dev->netns };
-	struct nl *nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
-
-	if (!nl)
-		return -1;
-	return unless_gone(link_get(nl, dev->ifindex, on_link, &arrival, err), dev, err);
+	return unless_gone(link_read(host, dev->netns,
+				     (struct link_filter){ .ifindex = dev->ifindex }, on_link,
+				     &(struct arrival){ .ns = dev->netns }, err),
+			   dev, err);
 }
 
 int collect_name(struct host *host, struct netns *ns, const char *name, struct device **dev,
@@ -129,15 +130,6 @@ int collect_ifindex(struct host *host, struct netns *ns, uint32_t ifindex, struc
 	return 0;
 }
 
-static int dump_links(struct host *host, struct link_filter filter, struct arrival arrival,
-		      struct error *err)
-{
-	struct nl *nl = host_socket(host, arrival.ns, SOCKET_ROUTE, err);
-
-	arrival.keeps_known = host->is_answering;
-	return nl ? link_dump(nl, filter, on_link, &arrival, err) : -1;
-}
-
 /* A dump is no snapshot: whatever it missed is asked for by itself. */
 static int read_missing_features(struct host *host, const struct devices *devices,
 				 struct error *err)
@@ -163,7 +155,8 @@ int collect_all(struct host *host, struct netns *ns, struct error *err)
 {
 	if (ns->complete)
 		return 0;
-	if (dump_links(host, (struct link_filter){ 0 }, (struct arrival){ .ns = ns }, err))
+	if (link_read(host, ns, (struct link_filter){ 0 }, on_link, &(struct arrival){ .ns = ns },
+		      err))
 		return -1;
 	if (ask_features(host, ns, 0, NULL, on_known_features, ns, err))
 		return -1;
@@ -219,9 +212,8 @@ static void on_known_limits(const struct link_report *report, void *ns)
 /* Of one device, or of all for an @ifindex of 0. */
 static int ask_limits(struct host *host, struct netns *ns, uint32_t ifindex, struct error *err)
 {
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
-
-	return nl ? link_get(nl, ifindex, on_known_limits, ns, err) : -1;
+	return link_read(host, ns, (struct link_filter){ .ifindex = ifindex }, on_known_limits, ns,
+			 err);
 }
 
 int collect_limits_again(struct host *host, const struct devices *devices, struct error *err)
@@ -247,37 +239,36 @@ int collect_link(struct host *host, struct device *dev, struct error *err)
 	return dev->has_link ? 0 : read_link(host, dev, err);
 }
 
+/* The links that pass @filter, and then their features. */
+static int collect_some(struct host *host, struct link_filter filter, struct arrival arrival,
+			struct error *err)
+{
+	arrival.keeps_known = host->is_answering;
+	if (link_read(host, arrival.ns, filter, on_link, &arrival, err))
+		return -1;
+	return complete_dumped(host, arrival.all, err);
+}
+
 int collect_ports(struct host *host, struct device *master, struct devices *ports,
 		  struct error *err)
 {
-	if (dump_links(host, (struct link_filter){ .master = master->ifindex },
-		       (struct arrival){ master->netns, .all = ports }, err))
-		return -1;
-	return complete_dumped(host, ports, err);
-}
-
-/* Without the vlan driver the kernel would ignore the filter, and list every device. */
-static bool vlan_driver_is_absent(void)
-{
-	return access("/proc/net/vlan", F_OK) && !access("/proc/net", F_OK);
+	return collect_some(host, (struct link_filter){ .master = master->ifindex },
+			    (struct arrival){ master->netns, .all = ports }, err);
 }
 
 int collect_vlans(struct host *host, struct netns *ns, struct devices *vlans, struct error *err)
 {
-	struct host_netns *side = host_side(host, ns);
-
-	if (ns->complete || side->has_vlans)
+	if (ns->complete || (ns->topics & TOPIC_VLANS))
 		return 0;
-	side->has_vlans = true;
-	if (vlan_driver_is_absent())
+	ns->topics |= TOPIC_VLANS;
+	/* Without the vlan driver the kernel would ignore the filter, and list every device. */
+	if (access("/proc/net/vlan", F_OK) && !access("/proc/net", F_OK))
 		return 0;
-	if (dump_links(host, (struct link_filter){ .kind = "vlan" },
-		       (struct arrival){ ns, .all = vlans }, err))
-		return -1;
-	return complete_dumped(host, vlans, err);
+	return collect_some(host, (struct link_filter){ .kind = "vlan" },
+			    (struct arrival){ ns, .all = vlans }, err);
 }
 
-static int read_driver(struct host *host, struct device *dev, bool wait, struct error *err)
+int collect_driver(struct host *host, struct device *dev, bool wait, struct error *err)
 {
 	struct nl *nl = host_socket(host, dev->netns, SOCKET_ETHTOOL, err);
 	int64_t deadline = 0;
@@ -287,7 +278,7 @@ static int read_driver(struct host *host, struct device *dev, bool wait, struct 
 	while (ethtool_driver(mnl_socket_get_fd(nl->socket), dev, err)) {
 		if (err->errnum != ENODEV)
 			return -1;
-		if (!wait)
+		if (!wait || host->spares_detached)
 			break;
 		if (presence_await(dev->name, &deadline, err))
 			return fail_prefix(err, "cannot tell which devices have that driver");
@@ -295,50 +286,14 @@ static int read_driver(struct host *host, struct device *dev, bool wait, struct 
 	return 0;
 }
 
-int collect_driver(struct host *host, struct device *dev, struct error *err)
-{
-	return read_driver(host, dev, !host->spares_detached, err);
-}
-
-int collect_driver_if_attached(struct host *host, struct device *dev, struct error *err)
-{
-	return read_driver(host, dev, false, err);
-}
-
-int collect_default_routes(struct host *host, struct netns *ns, struct error *err)
-{
-	struct host_netns *side = host_side(host, ns);
-
-	if (side->has_default_routes)
-		return 0;
-	side->has_default_routes = true;
-	return route_dump_defaults(host, ns, &ns->routing, err);
-}
-
-static bool takes_frames(const struct kind *kind)
-{
-	return kind->ops->claims || kind->ops->tag_of;
-}
-
-static void on_stacked_link(const struct link_report *report, void *context)
-{
-	if (takes_frames(kind_find(report->link.kind)))
-		on_link(report, context);
-}
-
 int collect_stacked(struct host *host, struct netns *ns, struct devices *stacked, struct error *err)
 {
 	AUTO_DEVICES(dumped);
-	struct nl *nl;
 
-	if (!ns->complete) {
-		nl = host_socket(host, ns, SOCKET_ROUTE, err);
-		if (!nl ||
-		    link_dump(nl, (struct link_filter){ 0 }, on_stacked_link,
-			      &(struct arrival){ ns, .all = &dumped, .keeps_known = true }, err) ||
-		    complete_dumped(host, &dumped, err))
-			return -1;
-	}
+	if (!ns->complete &&
+	    collect_some(host, (struct link_filter){ 0 },
+			 (struct arrival){ ns, .all = &dumped, .only_stacked = true }, err))
+		return -1;
 	vec_for_each(dev, &ns->devices)
 		if (takes_frames((*dev)->kind))
 			vec_push(stacked, *dev);

@@ -25,13 +25,10 @@ int collect_stacked(struct host *host, struct netns *ns, struct devices *stacked
 		    struct error *err);
 
 int collect_link(struct host *host, struct device *dev, struct error *err);
-/* For a selector, which must not overlook a card that is detached: it waits, and then fails. */
-int collect_driver(struct host *host, struct device *dev, struct error *err);
-int collect_driver_if_attached(struct host *host, struct device *dev, struct error *err);
-int collect_default_routes(struct host *host, struct netns *ns, struct error *err);
+/* A selector must not overlook a card that is detached, so that has to @wait, and then fails. */
+int collect_driver(struct host *host, struct device *dev, bool wait, struct error *err);
 
-/* Reads the features of @devices again; those of a namespace should be adjacent.  It does not
- * allocate. */
+/* Reads the features of @devices again; those of a namespace should be adjacent.  No allocation. */
 int collect_again(struct host *host, const struct devices *devices, struct error *err);
 /* The same for their limits. */
 int collect_limits_again(struct host *host, const struct devices *devices, struct error *err);

@@ -8,8 +8,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-#include "kernel/attr.h"
-#include "kernel/genl.h"
+#include "kernel/netlink.h"
 
 static struct nlmsghdr *start(struct netlink_request *request, uint16_t family, uint8_t command,
 			      uint16_t flags)
@@ -24,8 +23,9 @@ static uint8_t command_of(const struct nlmsghdr *message)
 	return header ? header->cmd : 0;
 }
 
-bool ethtool_parse_names(const struct nlmsghdr *message, struct catalog *catalog)
+static void on_names(const struct nlmsghdr *message, void *context)
 {
+	struct catalog *catalog = context;
 	const struct nlattr *attrs[ETHTOOL_A_STRSET_MAX + 1], *set[ETHTOOL_A_STRINGSET_MAX + 1];
 	const struct nlattr *string = NULL;
 	uint32_t count;
@@ -34,7 +34,7 @@ bool ethtool_parse_names(const struct nlmsghdr *message, struct catalog *catalog
 	attr_parse_nest(attr_next(attrs[ETHTOOL_A_STRSET_STRINGSETS], NULL), set);
 	count = attr_u32(set[ETHTOOL_A_STRINGSET_COUNT]);
 	if (command_of(message) != ETHTOOL_MSG_STRSET_GET_REPLY || count > FEATURES_MAX)
-		return false;
+		return;
 	catalog->count = (int)count;
 	while ((string = attr_next(set[ETHTOOL_A_STRINGSET_STRINGS], string))) {
 		const struct nlattr *fields[ETHTOOL_A_STRING_MAX + 1];
@@ -47,12 +47,6 @@ bool ethtool_parse_names(const struct nlmsghdr *message, struct catalog *catalog
 					 FEATURE_NAME_SIZE);
 	}
 	catalog_index(catalog);
-	return true;
-}
-
-static void on_names(const struct nlmsghdr *message, void *catalog)
-{
-	ethtool_parse_names(message, catalog);
 }
 
 static int read_names(struct nl *nl, uint16_t family, struct catalog *catalog, struct error *err)
@@ -152,18 +146,6 @@ static void on_features(const struct nlmsghdr *message, void *context)
 		reader->handler(&report, reader->context);
 }
 
-/*
- * ethnl_ops_begin() fails on a device that is being removed, or is detached, and that ends the
- * whole dump.  As with an interrupted one, we try again and then use what arrived.
- */
-static int dump_again(struct nl *nl, struct nlmsghdr *message, struct reader *reader,
-		      struct error *err)
-{
-	if (netlink_talk(nl, message, on_features, reader, err) && err->errnum != ENODEV)
-		return fail_prefix(err, "cannot read features");
-	return 0;
-}
-
 struct sieve {
 	uint32_t ifindex;
 	const char *name;
@@ -203,8 +185,13 @@ int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 	put_header(message, ifindex, ifindex ? NULL : name, ETHTOOL_FLAG_COMPACT_BITSETS);
 	if (!netlink_talk(nl, message, on_features, &reader, err))
 		return 0;
-	if (!ifindex && !name && err->errnum == ENODEV)
-		return dump_again(nl, message, &reader, err);
+	/*
+	 * ethnl_ops_begin() fails on a device that is being removed, or is detached, and that ends
+	 * the whole dump.  As with an interrupted one, we try again and then use what arrived.
+	 */
+	if (!ifindex && !name && err->errnum == ENODEV &&
+	    (!netlink_talk(nl, message, on_features, &reader, err) || err->errnum == ENODEV))
+		return 0;
 	if (err->errnum == ENODEV && streq(err->reason, "device not present"))
 		return get_detached(nl, family, (struct sieve){ ifindex, name, reader, false },
 				    err);

@@ -35,6 +35,5 @@ int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
  */
 int ethtool_driver(int fd, struct device *dev, struct error *err);
 
-/* These return false for a message of another sort. */
+/* Returns false for a message of another sort. */
 bool ethtool_parse_features(const struct nlmsghdr *message, struct features_report *report);
-bool ethtool_parse_names(const struct nlmsghdr *message, struct catalog *catalog);

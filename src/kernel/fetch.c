@@ -5,21 +5,18 @@
  */
 #include "kernel/fetch.h"
 
-#include "kernel/hooks.h"
+#include "kernel/host.h"
 #include "kernel/identity.h"
 #include "kernel/ip.h"
-#include "kernel/kinds/parser.h"
+#include "kernel/kinds.h"
 #include "kernel/masks.h"
-#include "kernel/peers.h"
+#include "kernel/procfs.h"
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
-#include "kernel/sysfs.h"
 #include "kernel/tables.h"
-#include "kernel/xfrm.h"
 #include "model/features/connect.h"
-#include "model/kinds/remotes.h"
+#include "model/kinds/kinds.h"
 #include "model/net/facts.h"
-#include "model/net/route_search.h"
 
 #define TOPICS_WITH_LINK                                                                          \
 	(TOPIC_LINK | TOPIC_DEVICE | TOPIC_STACK | TOPIC_MASTERS | TOPIC_PEER | TOPIC_RECEIVING | \
@@ -43,17 +40,24 @@ struct fetch {
 
 int fetch_netns(struct host *host, struct netns *ns, topic_set topics, struct error *err)
 {
-	if ((topics & TOPIC_TABLES) && ns->complete)
-		topics |= TOPICS_OF_TABLES;
-	else
+	if (!ns->complete)
 		topics &= ~TOPIC_TABLES;
-	topics &= (TOPICS_OF_TABLES | TOPIC_TABLES | TOPIC_DEFAULT_ROUTES) & ~ns->topics;
+	if (topics & TOPIC_TABLES)
+		topics |= TOPICS_OF_TABLES;
+	if (topics & TOPIC_ROUTES)
+		topics |= TOPIC_RULES | TOPIC_DEFAULT_ROUTES;
+	topics &= (TOPICS_OF_TABLES | TOPIC_TABLES | TOPIC_RULES | TOPIC_DEFAULT_ROUTES) &
+		  ~ns->topics;
 	if (topics & TOPIC_IPSEC)
-		xfrm_collect(host, ns);
+		ip_collect_ipsec(host, ns);
 	if (topics & TOPIC_NETFILTER)
-		hooks_collect_netfilter(host, ns);
-	if (((topics & TOPIC_ROUTES) && route_collect_all(host, ns, err)) ||
-	    ((topics & TOPIC_DEFAULT_ROUTES) && collect_default_routes(host, ns, err)) ||
+		ip_collect_netfilter(host, ns);
+	ns->topics |= topics & (TOPIC_IPSEC | TOPIC_NETFILTER);
+	if ((topics & TOPIC_ROUTES)
+		    ? route_collect_all(host, ns, err)
+		    : (topics & TOPIC_DEFAULT_ROUTES) && route_collect_defaults(host, ns, err))
+		return -1;
+	if (((topics & TOPIC_RULES) && ip_collect_rules(host, ns, err)) ||
 	    ((topics & TOPIC_SETTINGS) && ip_collect_settings(host, ns, err)) ||
 	    ((topics & TOPIC_IPV4_ADDRESSES) && ip_collect_addresses(host, ns, AF_INET, err)) ||
 	    ((topics & TOPIC_IPV6_ADDRESSES) && ip_collect_addresses(host, ns, AF_INET6, err)) ||
@@ -264,11 +268,10 @@ static int fetch_own(struct host *host, struct device *dev, topic_set topics, st
 {
 	struct netns *ns = dev->netns;
 
-	if ((topics & TOPIC_DRIVER) &&
-	    (topics & TOPIC_ATTACHED ? collect_driver : collect_driver_if_attached)(host, dev, err))
+	if ((topics & TOPIC_DRIVER) && collect_driver(host, dev, topics & TOPIC_ATTACHED, err))
 		return -1;
 	if (topics & (TOPIC_PROGRAMS | TOPIC_TABLES))
-		hooks_collect_programs(host, dev);
+		qdisc_collect_programs(host, dev);
 	if (topics & TOPIC_QUEUES)
 		dev->link.details.has_one_queue = has_queue(host, dev, "queues/tx-0/tx_timeout") &&
 						  !has_queue(host, dev, "queues/tx-1/tx_timeout");
@@ -360,7 +363,7 @@ static int enqueue_all_uppers(struct fetch *fetch, struct error *err)
 		if (!ns && err->code == STATUS_SYSTEM)
 			return -1;
 	}
-	host->lacks_some_uppers |= host_has_strangers(host);
+	host->lacks_some_uppers |= host_has_unseen(host);
 	vec_for_each(ns, &host->world->namespaces)
 		if (collect_stacked(host, *ns, &stacked, err))
 			return -1;
@@ -414,15 +417,6 @@ static void search_routes(struct netns *ns, const struct flow *flow, struct rout
 		hops->len = 0;
 }
 
-static int answer(struct fetch *fetch, struct netns *ns, const struct question *question,
-		  struct fact *fact, struct error *err)
-{
-	if (question->topics == TOPIC_UPPERS)
-		return answer_uppers(fetch, netns_find_ifindex(ns, question->ifindex),
-				     &question->mac, fact, err);
-	return enqueue_ifindex(fetch, ns, question->ifindex, question->topics, err);
-}
-
 int fetch_answer(struct host *host, struct netns *ns, const struct question *question,
 		 struct fact *fact, struct error *err)
 {
@@ -445,7 +439,12 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 	if (!question->ifindex)
 		return fetch_netns(host, ns, question->topics, err);
 	host->is_answering = true;
-	result = finish(&fetch, answer(&fetch, ns, question, fact, err), err);
+	if (question->topics == TOPIC_UPPERS)
+		result = answer_uppers(&fetch, netns_find_ifindex(ns, question->ifindex),
+				       &question->mac, fact, err);
+	else
+		result = enqueue_ifindex(&fetch, ns, question->ifindex, question->topics, err);
+	result = finish(&fetch, result, err);
 	host->is_answering = false;
 	return result;
 }

@@ -2,13 +2,17 @@
 #include "kernel/host.h"
 
 #include <errno.h>
+#include <linux/net_namespace.h>
+#include <linux/rtnetlink.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "kernel/netlink.h"
 
 #define PLACES_TRIED_MAX 16
 
@@ -94,6 +98,14 @@ struct nl *host_socket(struct host *host, const struct netns *ns, enum socket_us
 	struct nl *nl = &opening.side->sockets[use];
 
 	return nl->socket || !host_visit(host, ns, open_socket, &opening, err) ? nl : NULL;
+}
+
+int host_ask(struct host *host, const struct netns *ns, struct nlmsghdr *message,
+	     netlink_handler *handler, void *context, struct error *err)
+{
+	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
+
+	return nl ? netlink_talk(nl, message, handler, context, err) : -1;
 }
 
 int host_open(struct host *host, struct world *world, struct error *err)
@@ -185,8 +197,8 @@ struct netns *host_netns(struct host *host, const char *name, struct error *err)
 }
 
 /* A place is only one way in: its name or its process may go while other processes stay. */
-int host_open_place(struct host *host, const struct netns_place *listed, struct netns_place *opened,
-		    struct error *err)
+static int open_place(struct host *host, const struct netns_place *listed,
+		      struct netns_place *opened, struct error *err)
 {
 	const struct netns_place *place = listed;
 
@@ -215,7 +227,7 @@ int host_open_place(struct host *host, const struct netns_place *listed, struct 
 struct netns *host_netns_at(struct host *host, const struct netns_place *place, struct error *err)
 {
 	CLEANUP(netns_place_free) struct netns_place opened = { 0 };
-	const int fd = host_open_place(host, place, &opened, err);
+	const int fd = open_place(host, place, &opened, err);
 
 	return fd < 0 ? NULL : adopt(host, fd, &opened, err);
 }
@@ -228,7 +240,8 @@ const struct netns_places *host_places(struct host *host)
 	return &host->places;
 }
 
-bool host_add_mounted_places(struct host *host)
+/* Adds those that only a mount holds, as Docker's networks are.  False if none is new. */
+static bool add_mounted_places(struct host *host)
 {
 	const size_t listed = host_places(host)->len;
 	struct netns_places mounted = { 0 };
@@ -276,7 +289,7 @@ ino_t host_netns_mark(struct host *host, const struct netns *ns)
 	return mark;
 }
 
-bool host_has_strangers(struct host *host)
+bool host_has_unseen(struct host *host)
 {
 	struct netns_marks marks = { 0 };
 
@@ -284,7 +297,7 @@ bool host_has_strangers(struct host *host)
 		return false;
 	vec_for_each(ns, &host->world->namespaces)
 		vec_push(&marks, host_netns_mark(host, *ns));
-	netns_keep_strangers(&host->denied, &marks);
+	netns_keep_unseen(&host->denied, &marks);
 	vec_free(&marks);
 	return host->denied.len;
 }
@@ -302,7 +315,7 @@ int host_open_all(struct host *host, struct error *err)
 		else if (err->code != STATUS_NOT_FOUND)
 			return -1;
 	}
-	if (host_has_strangers(host))
+	if (host_has_unseen(host))
 		vec_for_each(name, &host->denied)
 			vec_push(&host->world->left_out, left_out_new(*name, BARRIER_HIDDEN));
 	return 0;
@@ -334,4 +347,200 @@ bool host_is_abandoned(struct host *host, const struct netns *ns)
 	free(side->path);
 	side->path = xstrdup(place->path);
 	return false;
+}
+
+/*
+ * A link names another namespace by a number, its nsid.  The kernel cannot turn that into the
+ * namespace, so we ask for the number of one namespace after another.  Asking them all from each
+ * would be quadratic, so the likeliest come first: our own, the one that the last link led to, a
+ * named one of the right age, and then those that are listed nearest.
+ */
+
+#define MANY_NAMES 32
+#define GUESSES_BY_AGE 4
+
+static void on_nsid(const struct nlmsghdr *message, void *nsid)
+{
+	const struct nlattr *attrs[NETNSA_MAX + 1];
+
+	attr_parse_message(message, sizeof(struct rtgenmsg), attrs);
+	if (attrs[NETNSA_NSID])
+		*(int32_t *)nsid = (int32_t)attr_u32(attrs[NETNSA_NSID]);
+}
+
+/* The number that @ns has for the namespace that the attribute names; negative if it has none. */
+static int ask_nsid(struct host *host, const struct netns *ns, uint16_t attr, uint32_t value,
+		    int32_t *nsid, struct error *err)
+{
+	struct netlink_request request;
+	struct nlmsghdr *message = netlink_start(&request, RTM_GETNSID, 0, sizeof(struct rtgenmsg));
+
+	*nsid = NETNSA_NSID_NOT_ASSIGNED;
+	mnl_attr_put_u32(message, attr, value);
+	if (host_ask(host, ns, message, on_nsid, nsid, err))
+		return fail_prefix(err, "cannot identify a network namespace");
+	return 0;
+}
+
+/* The number of a namespace that we have let go may be another's by now. */
+static struct netns *open_peer(const struct host *host, const struct netns *ns, uint32_t nsid)
+{
+	struct netns *peer = netns_peer(ns, nsid);
+
+	return peer && !host_side(host, peer)->released ? peer : NULL;
+}
+
+static int try_open(struct host *host, struct netns *ns, const struct netns *candidate,
+		    struct error *err)
+{
+	const int fd = candidate ? host_netns_fd(host, candidate, err) : -1;
+	int32_t nsid;
+
+	if (fd < 0)
+		return 0;
+	if (ask_nsid(host, ns, NETNSA_FD, fd, &nsid, err))
+		return -1;
+	if (nsid >= 0)
+		netns_set_peer(ns, nsid, candidate);
+	return 0;
+}
+
+static int try_place(struct host *host, struct netns *ns, const struct netns_place *place,
+		     struct error *err)
+{
+	CLEANUP(netns_place_free) struct netns_place opened = { 0 };
+	const int fd = open_place(host, place, &opened, err);
+	const struct netns *peer;
+	int32_t nsid;
+	int result;
+
+	if (fd < 0)
+		return err->code == STATUS_SYSTEM ? -1 : 0;
+	result = ask_nsid(host, ns, NETNSA_FD, fd, &nsid, err);
+	close(fd);
+	if (result || nsid < 0)
+		return result;
+	peer = host_netns_at(host, &opened, err);
+	if (!peer)
+		return err->code == STATUS_SYSTEM ? -1 : 0;
+	netns_set_peer(ns, nsid, peer);
+	return 0;
+}
+
+/* Sets @found to the number that @ns has for the namespace called @name, if it has one. */
+static int try_name(struct host *host, struct netns *ns, const char *name, uint32_t nsid,
+		    int32_t *found, struct error *err)
+{
+	AUTO_FREE char *path = xasprintf(NAMED_DIRECTORY "/%s", name);
+	struct netns_place place = { (char *)name, path, 0 };
+	AUTO_CLOSE int fd = netns_open(path, &place.inode, err);
+
+	*found = NETNSA_NSID_NOT_ASSIGNED;
+	if (fd < 0)
+		return 0;
+	if (ask_nsid(host, ns, NETNSA_FD, fd, found, err))
+		return -1;
+	return *found == (int32_t)nsid ? try_place(host, ns, &place, err) : 0;
+}
+
+/* Numbers are given out in order, so among many names the difference tells where to look next. */
+static int try_names_by_age(struct host *host, struct netns *ns, uint32_t nsid, struct error *err)
+{
+	CLEANUP(strings_free) struct strings names = netns_list_names();
+	const int64_t last = (int64_t)names.len - 1;
+
+	for (int direction = 1; names.len > MANY_NAMES && direction >= -1; direction -= 2) {
+		int64_t at = direction > 0 ? nsid : last - nsid;
+
+		for (int guess = 0; guess < GUESSES_BY_AGE && !open_peer(host, ns, nsid); guess++) {
+			int32_t found;
+
+			at = MAX(MIN(at, last), 0);
+			if (try_name(host, ns, names.at[at], nsid, &found, err))
+				return -1;
+			at += direction * (found < 0 ? 1 : (int64_t)nsid - found);
+		}
+	}
+	return 0;
+}
+
+/* Goes on from where the last search of @ns ended, outward from its own place in the list. */
+static int try_places(struct host *host, struct netns *ns, uint32_t nsid, struct error *err)
+{
+	const struct netns_places *places = host_places(host);
+	struct host_netns *side = host_side(host, ns);
+	const struct netns_place *own = ns->name ? netns_find_place(places, side->inode) : NULL;
+	const size_t centre = own ? own - places->at : 0;
+
+	while (side->peer_guesses < 2 * places->len) {
+		const size_t guess = side->peer_guesses++, distance = (guess + 1) / 2;
+		const size_t at = guess % 2 ? centre + distance : centre - distance;
+
+		if (at >= places->len)
+			continue;
+		if (try_place(host, ns, &places->at[at], err))
+			return -1;
+		if (open_peer(host, ns, nsid))
+			break;
+	}
+	return 0;
+}
+
+int peers_find(struct host *host, struct netns *ns, uint32_t nsid, struct netns **peer,
+	       struct error *err)
+{
+	const struct netns *likely[] = { host->world->namespaces.at[0], host->last_peer };
+
+	*peer = open_peer(host, ns, nsid);
+	for (size_t i = 0; !*peer && i < ARRAY_SIZE(likely); i++) {
+		if (try_open(host, ns, likely[i], err))
+			return -1;
+		*peer = open_peer(host, ns, nsid);
+	}
+	if (*peer)
+		return 0;
+	if (!host->has_places && host_takes_all(&host->name_listings))
+		host_places(host);
+	if (!host->has_places && try_names_by_age(host, ns, nsid, err))
+		return -1;
+	if (!open_peer(host, ns, nsid) && try_places(host, ns, nsid, err))
+		return -1;
+	if (!open_peer(host, ns, nsid) && add_mounted_places(host) &&
+	    try_places(host, ns, nsid, err))
+		return -1;
+	*peer = open_peer(host, ns, nsid);
+	if (*peer && ns->name)
+		host->last_peer = *peer;
+	return 0;
+}
+
+/* The other end of a pair names our namespace by the number that its own has for it. */
+static void tell_other_end(const struct device *dev, struct netns *peer)
+{
+	const struct device *other = netns_find_ifindex(peer, dev->link.lower);
+
+	if (other && other->has_link && other->kind == dev->kind && other->link.foreign &&
+	    other->link.lower == dev->ifindex && !netns_peer(peer, other->link.nsid))
+		netns_set_peer(peer, other->link.nsid, dev->netns);
+}
+
+int peers_find_link(struct host *host, const struct device *dev, struct error *err)
+{
+	struct netns *peer;
+
+	if (!dev->link.foreign)
+		return 0;
+	if (peers_find(host, dev->netns, dev->link.nsid, &peer, err))
+		return -1;
+	if (dev->kind->ops->has_peer)
+		tell_other_end(dev, peer);
+	return 0;
+}
+
+bool peers_has_ended(struct host *host, const struct netns *ns, uint32_t nsid)
+{
+	struct error err;
+	int32_t same;
+
+	return ask_nsid(host, ns, NETNSA_NSID, nsid, &same, &err) && err.errnum == ENOENT;
 }

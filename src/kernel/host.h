@@ -16,7 +16,7 @@ enum socket_use {
 	/* For notifications. */
 	SOCKET_FEATURE_EVENTS = SOCKET_REQUEST_COUNT,
 	SOCKET_LINK_EVENTS,
-	SOCKET_SUCCESSORS, /* see successor.h */
+	SOCKET_SUCCESSORS, /* see successor_listen() */
 	/* See claim.h. */
 	SOCKET_TURN,
 	SOCKET_LEASE,
@@ -30,8 +30,7 @@ struct host_netns {
 	struct nl sockets[SOCKET_USE_COUNT];
 	uint32_t claims; /* BIT() of each enum claim that we have made */
 	bool released;
-	bool has_default_routes, has_routes, has_vlans, has_bridge_vlans;
-	bool has_addresses[2];		   /* IPv4, IPv6 */
+	bool has_bridge_vlans;
 	uint8_t qdisc_dumps, remote_dumps; /* see host_takes_all() */
 	size_t peer_guesses;		   /* how far the search for its peers has come */
 };
@@ -48,7 +47,7 @@ struct host {
 	bool has_uppers, lacks_some_uppers; /* see TOPIC_UPPERS */
 	bool is_answering;	 /* a question of the model, so what is known is not read again */
 	bool searches_routes;	 /* those that were dumped, where that gives the kernel's answer */
-	uint32_t protocols;	 /* see modules.h */
+	uint32_t protocols;	 /* see procfs_protocols() */
 	struct netns *last_peer; /* the namespace that a link last led to */
 	bool spares_detached;	 /* collect_driver() need not wait: the caller looks again later */
 };
@@ -60,15 +59,10 @@ void host_close(struct host *host);
 
 /* The namespace that -n @name means; the caller's own for NULL. */
 struct netns *host_netns(struct host *host, const char *name, struct error *err);
-/* Returns an fd for the namespace that was at @listed, and in @opened the place that led there. */
-int host_open_place(struct host *host, const struct netns_place *listed, struct netns_place *opened,
-		    struct error *err);
 /* The namespace at @place.  One is opened only if we may enter it. */
 struct netns *host_netns_at(struct host *host, const struct netns_place *place, struct error *err);
 /* Every namespace that we can see, as of the first call or the first since host_forget_places(). */
 const struct netns_places *host_places(struct host *host);
-/* Adds those that only a mount holds, as Docker's networks are.  False if none is new. */
-bool host_add_mounted_places(struct host *host);
 void host_forget_places(struct host *host);
 /* The namespace with @inode, or NULL if it is not open. */
 struct netns *host_find_open(const struct host *host, ino_t inode);
@@ -78,7 +72,7 @@ int host_open_all(struct host *host, struct error *err);
 int host_select_all(struct host *host, struct error *err);
 
 /* Whether a process that we may not inspect is in a namespace that is not open. */
-bool host_has_strangers(struct host *host);
+bool host_has_unseen(struct host *host);
 
 /* Runs @work with the calling thread in @ns, and returns its result. */
 int host_visit(struct host *host, const struct netns *ns,
@@ -86,6 +80,9 @@ int host_visit(struct host *host, const struct netns *ns,
 /* Opens the socket on first use. */
 struct nl *host_socket(struct host *host, const struct netns *ns, enum socket_use use,
 		       struct error *err);
+/* netlink_talk() over rtnetlink in @ns. */
+int host_ask(struct host *host, const struct netns *ns, struct nlmsghdr *message,
+	     netlink_handler *handler, void *context, struct error *err);
 /* A descriptor of the namespace itself, which the host keeps. */
 int host_netns_fd(struct host *host, const struct netns *ns, struct error *err);
 /* See netns_own_mark(). */
@@ -122,3 +119,18 @@ static inline struct host_netns *host_side(const struct host *host, const struct
 {
 	return host->namespaces.at[ns->id];
 }
+
+/* A socket as it is, open or not. */
+static inline struct nl *host_nl(const struct host *host, const struct netns *ns,
+				 enum socket_use use)
+{
+	return &host_side(host, ns)->sockets[use];
+}
+
+/* Opens the namespace that is @nsid to @ns.  @peer is NULL if we cannot find or enter it. */
+int peers_find(struct host *host, struct netns *ns, uint32_t nsid, struct netns **peer,
+	       struct error *err);
+/* The same for the namespace that holds @dev's link; link_netns() then gives the result. */
+int peers_find_link(struct host *host, const struct device *dev, struct error *err);
+/* Whether the namespace that was @nsid to @ns is known to have ended. */
+bool peers_has_ended(struct host *host, const struct netns *ns, uint32_t nsid);

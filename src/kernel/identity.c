@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "kernel/socket_list.h"
+#include "kernel/procfs.h"
 
 #define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 #define BOOT_ID_SIZE 37
@@ -60,11 +60,8 @@ int identity_collect(struct host *host, struct netns *ns, struct error *err)
 
 	if (*ns->identity)
 		return 0;
-	if (read_boot_id(boot, err))
-		return -1;
-	if (host_netns_fd(host, ns, err) < 0)
-		return -1;
-	if (read_serial(host, ns, &serial, err))
+	if (read_boot_id(boot, err) || host_netns_fd(host, ns, err) < 0 ||
+	    read_serial(host, ns, &serial, err))
 		return -1;
 	snprintf(ns->identity, sizeof(ns->identity), "%s/%ju/%ju/%" PRIu64, boot,
 		 (uintmax_t)host_side(host, ns)->inode, (uintmax_t)host_netns_mark(host, ns),

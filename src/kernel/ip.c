@@ -5,12 +5,16 @@
 #include <fcntl.h>
 #include <linux/fib_rules.h>
 #include <linux/netconf.h>
+#include <linux/netfilter/nf_tables.h>
+#include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
+#include <linux/xfrm.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
-#include "kernel/attr.h"
 #include "kernel/compat.h"
+#include "kernel/netlink.h"
+#include "kernel/procfs.h"
 
 static uint32_t rule_keys(const struct fib_rule_hdr *header, const struct nlattr *const *attrs)
 {
@@ -115,10 +119,7 @@ static void on_rule(const struct nlmsghdr *message, void *context)
 static int talk(struct host *host, struct netns *ns, struct nlmsghdr *message,
 		netlink_handler *handler, struct error *err)
 {
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
-
-	if (!nl ||
-	    (netlink_talk(nl, message, handler, &ns->routing, err) && err->errnum != EOPNOTSUPP))
+	if (host_ask(host, ns, message, handler, &ns->routing, err) && err->errnum != EOPNOTSUPP)
 		return fail_prefix(err, "cannot read the routing setup");
 	return 0;
 }
@@ -128,9 +129,7 @@ int ip_collect_rules(struct host *host, struct netns *ns, struct error *err)
 	struct routing *routing = &ns->routing;
 	struct netlink_request request;
 
-	if (routing->rules_asked)
-		return 0;
-	routing->rules_asked = true;
+	routing->rules.len = 0;
 	if (talk(host, ns, netlink_start(&request, RTM_GETRULE, NLM_F_DUMP, sizeof(struct rtmsg)),
 		 on_rule, err))
 		return -1;
@@ -160,15 +159,11 @@ static void on_address(const struct nlmsghdr *message, void *context)
 
 int ip_collect_addresses(struct host *host, struct netns *ns, uint8_t family, struct error *err)
 {
-	bool *has = &host_side(host, ns)->has_addresses[family == AF_INET6];
 	struct netlink_request request;
 	struct nlmsghdr *message =
 		netlink_start(&request, RTM_GETADDR, NLM_F_DUMP, sizeof(struct ifaddrmsg));
 	struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
 
-	if (*has || !family)
-		return 0;
-	*has = true;
 	header->ifa_family = family;
 	return talk(host, ns, message, on_address, err);
 }
@@ -221,6 +216,7 @@ static int collect_proxied(struct host *host, struct netns *ns, struct error *er
 int ip_collect_settings(struct host *host, struct netns *ns, struct error *err)
 {
 	static const uint8_t families[] = { AF_INET, AF_INET6 };
+	struct ip_settings *all = &ns->routing.all;
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
 		struct netlink_request request;
@@ -233,40 +229,192 @@ int ip_collect_settings(struct host *host, struct netns *ns, struct error *err)
 		if (talk(host, ns, message, on_settings, err))
 			return -1;
 	}
-	ns->routing.all.accepts_own_sources =
-		ip_read_sysctl(host, ns, "ipv4/conf/all/accept_local");
-	ns->routing.all.arp_ignore = (uint8_t)ip_read_sysctl(host, ns, "ipv4/conf/all/arp_ignore");
-	ns->routing.all.skips_ipsec[0] = ip_read_sysctl(host, ns, "ipv4/conf/all/disable_policy");
-	ns->routing.all.skips_ipsec[1] = ip_read_sysctl(host, ns, "ipv6/conf/all/disable_policy");
-	ns->routing.all.filters_bridged[0] =
-		ip_read_sysctl(host, ns, "bridge/bridge-nf-call-iptables");
-	ns->routing.all.filters_bridged[1] =
-		ip_read_sysctl(host, ns, "bridge/bridge-nf-call-ip6tables");
+	all->accepts_own_sources = procfs_sysctl(host, ns, "ipv4/conf/all/accept_local");
+	all->arp_ignore = (uint8_t)procfs_sysctl(host, ns, "ipv4/conf/all/arp_ignore");
+	all->skips_ipsec[0] = procfs_sysctl(host, ns, "ipv4/conf/all/disable_policy");
+	all->skips_ipsec[1] = procfs_sysctl(host, ns, "ipv6/conf/all/disable_policy");
+	all->filters_bridged[0] = procfs_sysctl(host, ns, "bridge/bridge-nf-call-iptables");
+	all->filters_bridged[1] = procfs_sysctl(host, ns, "bridge/bridge-nf-call-ip6tables");
 	return collect_proxied(host, ns, err);
 }
 
-struct sysctl {
-	const char *name;
-	unsigned long value;
-};
-
-static int read_sysctl(void *context, UNUSED struct error *err)
+static void on_table(UNUSED const struct nlmsghdr *message, void *routing)
 {
-	struct sysctl *sysctl = context;
-	AUTO_FREE char *path = xasprintf("/proc/sys/net/%s", sysctl->name);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char text[32] = "";
+	((struct routing *)routing)->has_netfilter = true;
+}
 
-	if (fd >= 0 && read(fd, text, sizeof(text) - 1) > 0)
-		sysctl->value = strtoul(text, NULL, 10);
+/* The tables of legacy iptables appear in these files once they are used. */
+static int find_legacy_tables(void *context, UNUSED struct error *err)
+{
+	static const char *const lists[] = { "/proc/thread-self/net/ip_tables_names",
+					     "/proc/thread-self/net/ip6_tables_names" };
+	struct routing *routing = context;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		AUTO_CLOSE int fd = open(lists[i], O_RDONLY | O_CLOEXEC);
+		char first;
+
+		routing->netfilter_unread |= fd < 0 && errno == EACCES;
+		routing->has_netfilter |= fd >= 0 && read(fd, &first, 1) == 1;
+	}
 	return 0;
 }
 
-unsigned long ip_read_sysctl(struct host *host, const struct netns *ns, const char *name)
+void ip_collect_netfilter(struct host *host, struct netns *ns)
 {
-	struct sysctl sysctl = { name, 0 };
+	struct routing *routing = &ns->routing;
+	struct netlink_request request;
+	struct error err;
+	struct nl *nl;
+
+	host_visit(host, ns, find_legacy_tables, routing, &err);
+	if (!(procfs_protocols(host) & BIT(NETLINK_NETFILTER)) ||
+	    !modules_would_load_none("nf_tables"))
+		return;
+	nl = host_socket(host, ns, SOCKET_NETFILTER, &err);
+	if (!nl ||
+	    netlink_talk(nl,
+			 netlink_start(&request, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETTABLE,
+				       NLM_F_DUMP, sizeof(struct nfgenmsg)),
+			 on_table, routing, &err))
+		routing->netfilter_unread |= err.errnum == EPERM;
+}
+
+static struct address address_of(const xfrm_address_t *address, uint16_t family)
+{
+	return address_from_bytes(address, family == AF_INET ? 4 : 16);
+}
+
+static void parse_selector(const struct xfrm_selector *selector, struct ipsec_policy *policy)
+{
+	policy->prefix = address_of(&selector->daddr, selector->family);
+	policy->prefix_len = selector->prefixlen_d;
+	policy->source = address_of(&selector->saddr, selector->family);
+	policy->source_len = selector->prefixlen_s;
+	policy->protocol = selector->proto;
+	policy->port = selector->dport_mask == UINT16_MAX ? ntohs(selector->dport) : 0;
+	policy->source_port = selector->sport_mask == UINT16_MAX ? ntohs(selector->sport) : 0;
+	policy->opaque = selector->ifindex || (selector->dport_mask && !policy->port) ||
+			 (selector->sport_mask && !policy->source_port);
+}
+
+/* The last template is the outermost. */
+static void parse_templates(const struct nlattr *attr, struct ipsec_policy *policy)
+{
+	struct xfrm_user_tmpl template;
+
+	for (size_t at = 0; at + sizeof(template) <= attr_len(attr); at += sizeof(template)) {
+		memcpy(&template, (const char *)attr_data(attr) + at, sizeof(template));
+		if (template.optional)
+			continue;
+		policy->effect = IPSEC_TRANSFORMS;
+		policy->reqid = template.reqid;
+		if (template.mode == XFRM_MODE_TRANSPORT)
+			continue;
+		policy->remote = address_of(&template.id.daddr, template.family);
+		policy->local = address_of(&template.saddr, template.family);
+	}
+}
+
+static void on_policy(const struct nlmsghdr *message, void *context)
+{
+	static const uint8_t directions[] = { [XFRM_POLICY_IN] = IPSEC_IN,
+					      [XFRM_POLICY_OUT] = IPSEC_OUT,
+					      [XFRM_POLICY_FWD] = IPSEC_FORWARD };
+	const void *header = attr_message_header(message, sizeof(struct xfrm_userpolicy_info));
+	struct ipsec_policy policy = { .effect = IPSEC_PASSES };
+	const struct nlattr *attrs[XFRMA_MAX + 1];
+	struct xfrm_userpolicy_info info;
+	struct ipsec *ipsec = context;
+	struct xfrm_mark mark;
+
+	if (message->nlmsg_type != XFRM_MSG_NEWPOLICY || !header)
+		return;
+	/* Netlink aligns to four bytes, and this header has wider members. */
+	memcpy(&info, header, sizeof(info));
+	/* The rest belong to single sockets. */
+	if (info.dir >= ARRAY_SIZE(directions))
+		return;
+	attr_parse_message(message, sizeof(info), attrs);
+	attr_copy(attrs[XFRMA_MARK], &mark, sizeof(mark));
+	parse_selector(&info.sel, &policy);
+	parse_templates(attrs[XFRMA_TMPL], &policy);
+	if (info.action == XFRM_POLICY_BLOCK)
+		policy.effect = IPSEC_BLOCKS;
+	policy.direction = directions[info.dir];
+	policy.priority = info.priority;
+	policy.mark = mark.v;
+	policy.mark_mask = mark.m;
+	policy.if_id = attr_u32(attrs[XFRMA_IF_ID]);
+	vec_push(&ipsec->policies, policy);
+}
+
+/* The message holds keys too, which we pass over. */
+static void on_state(const struct nlmsghdr *message, void *context)
+{
+	const void *header = attr_message_header(message, sizeof(struct xfrm_usersa_info));
+	const struct nlattr *attrs[XFRMA_MAX + 1];
+	struct xfrm_usersa_info info;
+	struct ipsec *ipsec = context;
+
+	if (message->nlmsg_type != XFRM_MSG_NEWSA || !header)
+		return;
+	memcpy(&info, header, sizeof(info));
+	attr_parse_message(message, sizeof(info), attrs);
+	/* One without an SPI only stands for a negotiation. */
+	if (info.id.spi)
+		vec_push(&ipsec->states,
+			 (struct ipsec_state){ address_of(&info.id.daddr, info.family), info.reqid,
+					       attr_u32(attrs[XFRMA_IF_ID]),
+					       attrs[XFRMA_OFFLOAD_DEV] != NULL });
+}
+
+/* What no policy covers may be blocked, which is as if there were one more. */
+static void on_default(const struct nlmsghdr *message, void *context)
+{
+	static const uint8_t directions[] = { IPSEC_IN, IPSEC_FORWARD, IPSEC_OUT };
+	const uint8_t *actions = attr_message_header(message, sizeof(directions));
+	struct ipsec *ipsec = context;
+
+	for (size_t i = 0; actions && i < 2 * ARRAY_SIZE(directions); i++)
+		if (actions[i / 2] == XFRM_DEFAULT_BLOCKS)
+			vec_push(&ipsec->policies,
+				 (struct ipsec_policy){ .prefix.family = i % 2 ? AF_INET6 : AF_INET,
+							.direction = directions[i / 2],
+							.effect = IPSEC_BLOCKS,
+							.priority = UINT32_MAX });
+}
+
+static int dump_ipsec(struct nl *nl, uint16_t type, netlink_handler *handler, struct ipsec *ipsec)
+{
+	struct netlink_request request;
 	struct error ignored;
 
-	host_visit(host, ns, read_sysctl, &sysctl, &ignored);
-	return sysctl.value;
+	return netlink_talk(nl, netlink_start(&request, type, NLM_F_DUMP, 0), handler, ipsec,
+			    &ignored);
+}
+
+void ip_collect_ipsec(struct host *host, struct netns *ns)
+{
+	struct ipsec *ipsec = &ns->routing.ipsec;
+	struct netlink_request request;
+	struct error err;
+	struct nl *nl;
+
+	/* Without xfrm_user, a policy can have come only through PF_KEY. */
+	if (procfs_protocols(host) && !(host->protocols & BIT(NETLINK_XFRM))) {
+		ipsec->unread = !access("/proc/thread-self/net/pfkey", F_OK);
+		return;
+	}
+	nl = host_socket(host, ns, SOCKET_XFRM, &err);
+	if (!nl)
+		ipsec->unread = err.errnum != EPROTONOSUPPORT;
+	else
+		ipsec->unread =
+			dump_ipsec(nl, XFRM_MSG_GETPOLICY, on_policy, ipsec) ||
+			(ipsec->policies.len && dump_ipsec(nl, XFRM_MSG_GETSA, on_state, ipsec));
+	/* Kernels before 5.15 refuse this, and have no default. */
+	if (nl && !ipsec->unread)
+		netlink_talk(nl, netlink_start(&request, XFRM_GET_DEFAULT, 0, sizeof(uint32_t)),
+			     on_default, ipsec, &err);
 }

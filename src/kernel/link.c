@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #include "kernel/compat.h"
-#include "kernel/kinds/parser.h"
-#include "model/kinds/registry.h"
+#include "kernel/kinds.h"
+#include "model/kinds/kinds.h"
 
 static void parse_kind_data(const struct nlattr *const *info, struct link *link)
 {
@@ -155,15 +155,15 @@ static void on_link(const struct nlmsghdr *message, void *context)
 		reader->handler(&report, reader->context);
 }
 
-static int ask(struct nl *nl, uint32_t ifindex, struct link_filter filter, struct reader reader,
-	       struct error *err)
+int link_read(struct host *host, const struct netns *ns, struct link_filter filter,
+	      link_handler *handler, void *context, struct error *err)
 {
 	struct netlink_request request;
-	struct nlmsghdr *message = netlink_start(&request, RTM_GETLINK, ifindex ? 0 : NLM_F_DUMP,
-						 sizeof(struct ifinfomsg));
+	struct nlmsghdr *message = netlink_start(
+		&request, RTM_GETLINK, filter.ifindex ? 0 : NLM_F_DUMP, sizeof(struct ifinfomsg));
 	struct ifinfomsg *header = mnl_nlmsg_get_payload(message);
 
-	header->ifi_index = (int)ifindex;
+	header->ifi_index = (int)filter.ifindex;
 	mnl_attr_put_u32(message, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
 	if (filter.master)
 		mnl_attr_put_u32(message, IFLA_MASTER, filter.master);
@@ -173,22 +173,9 @@ static int ask(struct nl *nl, uint32_t ifindex, struct link_filter filter, struc
 		mnl_attr_put_strz(message, IFLA_INFO_KIND, filter.kind);
 		mnl_attr_nest_end(message, info);
 	}
-	if (netlink_talk(nl, message, on_link, &reader, err))
+	if (host_ask(host, ns, message, on_link, &(struct reader){ handler, context }, err))
 		return fail_prefix(err, "cannot read links");
 	return 0;
-}
-
-int link_get(struct nl *nl, uint32_t ifindex, link_handler *handler, void *context,
-	     struct error *err)
-{
-	return ask(nl, ifindex, (struct link_filter){ 0 }, (struct reader){ handler, context },
-		   err);
-}
-
-int link_dump(struct nl *nl, struct link_filter filter, link_handler *handler, void *context,
-	      struct error *err)
-{
-	return ask(nl, 0, filter, (struct reader){ handler, context }, err);
 }
 
 int link_set_limits(struct nl *nl, uint32_t ifindex, const struct link *now,

@@ -2,9 +2,8 @@
 /* Links, over rtnetlink. */
 #pragma once
 
-#include "kernel/netlink.h"
+#include "kernel/host.h"
 #include "model/features/limit.h"
-#include "model/net/device.h"
 
 /* An RTM_NEWLINK or RTM_DELLINK.  It points into the message. */
 struct link_report {
@@ -16,16 +15,15 @@ struct link_report {
 
 typedef void link_handler(const struct link_report *report, void *context);
 
-int link_get(struct nl *nl, uint32_t ifindex, link_handler *handler, void *context,
-	     struct error *err);
 /* A zeroed one lets every link pass. */
 struct link_filter {
+	uint32_t ifindex; /* of the one that is wanted */
 	uint32_t master;
 	const char *kind;
 };
 
-int link_dump(struct nl *nl, struct link_filter filter, link_handler *handler, void *context,
-	      struct error *err);
+int link_read(struct host *host, const struct netns *ns, struct link_filter filter,
+	      link_handler *handler, void *context, struct error *err);
 
 /*
  * Sets the limits in @mask to @values, and leaves the others as @now has them.  It goes by

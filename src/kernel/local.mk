@@ -1,23 +1,18 @@
 libgsoctl_a_SOURCES += \
 	src/kernel/answer.h \
-	src/kernel/attr.c \
 	src/kernel/attr.h \
 	src/kernel/claim.c \
 	src/kernel/claim.h \
 	src/kernel/collect.c \
 	src/kernel/collect.h \
 	src/kernel/compat.h \
-	src/kernel/encap.c \
 	src/kernel/encap.h \
 	src/kernel/ethtool.c \
 	src/kernel/ethtool.h \
 	src/kernel/fetch.c \
 	src/kernel/fetch.h \
-	src/kernel/genl.c \
 	src/kernel/genl.h \
-	src/kernel/holders.c \
 	src/kernel/holders.h \
-	src/kernel/hooks.c \
 	src/kernel/hooks.h \
 	src/kernel/host.c \
 	src/kernel/host.h \
@@ -25,42 +20,31 @@ libgsoctl_a_SOURCES += \
 	src/kernel/identity.h \
 	src/kernel/ip.c \
 	src/kernel/ip.h \
-	src/kernel/kinds/end.c \
-	src/kernel/kinds/master.c \
-	src/kernel/kinds/parser.c \
+	src/kernel/kinds.c \
+	src/kernel/kinds.h \
 	src/kernel/kinds/parser.h \
-	src/kernel/kinds/stacked.c \
-	src/kernel/kinds/tunnel.c \
-	src/kernel/kinds/wireguard.c \
 	src/kernel/link.c \
 	src/kernel/link.h \
 	src/kernel/masks.c \
 	src/kernel/masks.h \
-	src/kernel/modules.c \
 	src/kernel/modules.h \
-	src/kernel/moves.c \
 	src/kernel/moves.h \
 	src/kernel/namespaces.c \
 	src/kernel/namespaces.h \
 	src/kernel/netlink.c \
 	src/kernel/netlink.h \
-	src/kernel/netlink_log.c \
-	src/kernel/netlink_log.h \
-	src/kernel/nexthop.c \
 	src/kernel/nexthop.h \
-	src/kernel/peers.c \
 	src/kernel/peers.h \
 	src/kernel/presence.c \
 	src/kernel/presence.h \
+	src/kernel/procfs.c \
+	src/kernel/procfs.h \
 	src/kernel/qdisc.c \
 	src/kernel/qdisc.h \
 	src/kernel/route.c \
 	src/kernel/route.h \
-	src/kernel/socket_list.c \
 	src/kernel/socket_list.h \
-	src/kernel/successor.c \
 	src/kernel/successor.h \
-	src/kernel/sysfs.c \
 	src/kernel/sysfs.h \
 	src/kernel/tables.c \
 	src/kernel/tables.h \
@@ -68,5 +52,4 @@ libgsoctl_a_SOURCES += \
 	src/kernel/watch.h \
 	src/kernel/watchlist.c \
 	src/kernel/watchlist.h \
-	src/kernel/xfrm.c \
 	src/kernel/xfrm.h

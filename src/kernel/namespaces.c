@@ -10,11 +10,13 @@
 #include <linux/sockios.h>
 #include <mntent.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 
 bool netns_name_is_pid(const char *name)
@@ -48,11 +50,6 @@ static int open_path(const char *path, const char *name, ino_t *inode, struct er
 	return fail_errno(err, errno, "cannot open the network namespace '%s'", name);
 }
 
-static char *process_path(const char *pid)
-{
-	return xasprintf("/proc/%s/ns/net", pid);
-}
-
 char *netns_path(const char *name)
 {
 	char *named;
@@ -65,7 +62,7 @@ char *netns_path(const char *name)
 	if (!netns_name_is_pid(name) || !access(named, F_OK))
 		return named;
 	free(named);
-	return process_path(name);
+	return xasprintf("/proc/%s/ns/net", name);
 }
 
 bool netns_name_is_fleeting(const char *name)
@@ -147,7 +144,7 @@ static void add_named(const struct listing *listing, const char *name)
 
 static void add_process(const struct listing *listing, const char *pid)
 {
-	AUTO_FREE char *path = process_path(pid);
+	AUTO_FREE char *path = xasprintf("/proc/%s/ns/net", pid);
 	AUTO_FREE char *meant = NULL;
 	struct stat status;
 
@@ -293,7 +290,7 @@ bool netns_has_only_loopback(const char *name)
 }
 
 /* The processes that hidepid=noaccess closes altogether all have mark 0, and so count once. */
-static bool is_stranger(const char *pid, struct netns_marks *marks)
+static bool is_in_unseen_netns(const char *pid, struct netns_marks *marks)
 {
 	const ino_t mark = mark_of(pid);
 
@@ -306,15 +303,166 @@ static bool is_stranger(const char *pid, struct netns_marks *marks)
 	return true;
 }
 
-void netns_keep_strangers(struct strings *denied, struct netns_marks *marks)
+void netns_keep_unseen(struct strings *denied, struct netns_marks *marks)
 {
 	size_t kept = 0;
 
 	vec_for_each(name, denied) {
-		if (!netns_name_is_pid(*name) || is_stranger(*name, marks))
+		if (!netns_name_is_pid(*name) || is_in_unseen_netns(*name, marks))
 			denied->at[kept++] = *name;
 		else
 			free(*name);
 	}
 	denied->len = kept;
+}
+
+/* A busy server has a million sockets, and each would cost us a system call. */
+#define DESCRIPTORS_SEEN_MAX 1024
+
+/* For the namespaces that have neither a name nor a process. */
+struct search {
+	struct netns_places *places;
+	struct hash seen; /* true for the inodes of network and mount namespaces */
+	dev_t nsfs;
+};
+
+static bool is_new_namespace(struct search *search, const char *path, ino_t *inode)
+{
+	struct stat status;
+	bool *seen;
+
+	if (stat(path, &status) || status.st_dev != search->nsfs)
+		return false;
+	*inode = status.st_ino;
+	seen = hash_add(&search->seen, inode);
+	if (*seen)
+		return false;
+	return *seen = true;
+}
+
+static void add_held(struct search *search, const char *path)
+{
+	ino_t inode;
+
+	if (is_new_namespace(search, path, &inode))
+		vec_push(search->places,
+			 (struct netns_place){ xstrdup(path), xstrdup(path), inode });
+}
+
+/* mountinfo writes a space, a tab, a newline and a backslash in octal. */
+static void unescape_octal(char *text)
+{
+	for (const char *from = text; (*text = *from++); text++) {
+		if (*text != '\\' || strspn(from, "01234567") < 3)
+			continue;
+		*text = (char)((from[0] - '0') << 6 | (from[1] - '0') << 3 | (from[2] - '0'));
+		from += 3;
+	}
+}
+
+/* @root is where we find the root directory of @process.  A mount's own root names the inode. */
+static void add_mounts(struct search *search, const char *process, const char *root)
+{
+	AUTO_FREE char *mount_ns = xasprintf("/proc/%s/ns/mnt", process);
+	AUTO_FREE char *table = xasprintf("/proc/%s/mountinfo", process);
+	AUTO_FREE char *line = NULL;
+	FILE *stream;
+	ino_t inode;
+
+	if (!is_new_namespace(search, mount_ns, &inode) || !(stream = fopen(table, "re")))
+		return;
+	for (size_t size = 0; getline(&line, &size, stream) > 0;) {
+		char *rest = line, *fields[5] = { 0 };
+		AUTO_FREE char *path = NULL;
+		const char *number;
+
+		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+			fields[i] = strsep(&rest, " ");
+		number = rest ? skip_prefix(fields[3], "net:[") : NULL;
+		if (!number || hash_find(&search->seen, &(ino_t){ strtoull(number, NULL, 10) }))
+			continue;
+		unescape_octal(fields[4]);
+		path = xasprintf("%s%s", root, fields[4]);
+		add_held(search, path);
+	}
+	fclose(stream);
+}
+
+/* The next entry that is a number, or NULL. */
+static const char *next_number(DIR *directory)
+{
+	const struct dirent *entry;
+
+	while (directory && (entry = readdir(directory)))
+		if (netns_name_is_pid(entry->d_name))
+			return entry->d_name;
+	return NULL;
+}
+
+static void close_directory(DIR **directory)
+{
+	if (*directory)
+		closedir(*directory);
+}
+
+static void add_threads(struct search *search, const char *pid)
+{
+	AUTO_FREE char *list = xasprintf("/proc/%s/task", pid);
+	CLEANUP(close_directory) DIR *directory = opendir(list);
+
+	for (const char *tid; (tid = next_number(directory));) {
+		AUTO_FREE char *path = xasprintf("%s/%s/ns/net", list, tid);
+
+		if (!streq(tid, pid))
+			add_held(search, path);
+	}
+}
+
+/*
+ * The link comes first, because stat() can hang on a file of a dead server.  A namespace that was
+ * opened by a name that has since been unmounted reads as "/".
+ */
+static void add_descriptors(struct search *search, const char *pid)
+{
+	AUTO_FREE char *list = xasprintf("/proc/%s/fd", pid);
+	CLEANUP(close_directory) DIR *directory = opendir(list);
+	const char *fd;
+
+	for (int count = 0; count < DESCRIPTORS_SEEN_MAX && (fd = next_number(directory));
+	     count++) {
+		char target[sizeof("net:[")] = "";
+		AUTO_FREE char *path = NULL;
+
+		if (readlinkat(dirfd(directory), fd, target, sizeof(target) - 1) < 0 ||
+		    (!streq(target, "net:[") && !streq(target, "/")))
+			continue;
+		path = xasprintf("%s/%s", list, fd);
+		add_held(search, path);
+	}
+}
+
+void netns_list_held(struct netns_places *places)
+{
+	CLEANUP(close_directory) DIR *processes = opendir("/proc");
+	struct search search = { places, .seen = { sizeof(ino_t), .value_size = sizeof(bool) } };
+	char own[sizeof("4294967295")] = "";
+	struct stat status;
+
+	if (stat(OWN_NETNS_PATH, &status) || readlink("/proc/self", own, sizeof(own) - 1) < 0)
+		return;
+	search.nsfs = status.st_dev;
+	vec_for_each(place, places)
+		*(bool *)hash_add(&search.seen, &place->inode) = true;
+	add_mounts(&search, own, "");
+	for (const char *pid; (pid = next_number(processes));) {
+		AUTO_FREE char *root = xasprintf("/proc/%s/root", pid);
+
+		/* A name that rests on our own process would be of no use in a fix. */
+		if (streq(pid, own))
+			continue;
+		add_mounts(&search, pid, root);
+		add_threads(&search, pid);
+		add_descriptors(&search, pid);
+	}
+	hash_free(&search.seen);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finding network namespaces, and stepping into them. */
+/* Finding network namespaces by their names, processes, mounts and descriptors, and opening them.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -59,4 +60,11 @@ bool netns_may_hide(const struct strings *denied, ino_t mark);
 /* Whether @name is a process whose namespace has no other device; anyone may read that too. */
 bool netns_has_only_loopback(const char *name);
 /* Keeps one of @denied for each namespace that is not among @marks, and adds the marks of those. */
-void netns_keep_strangers(struct strings *denied, struct netns_marks *marks);
+void netns_keep_unseen(struct strings *denied, struct netns_marks *marks);
+
+/*
+ * Appends those that @places lacks, and that a mount in any mount namespace, a thread or a
+ * descriptor holds.  Each is named by a path that leads to it.  It passes over whatever we may not
+ * inspect.
+ */
+void netns_list_held(struct netns_places *places);

@@ -2,12 +2,111 @@
 #include "kernel/netlink.h"
 
 #include <errno.h>
+#include <linux/ethtool_netlink.h>
+#include <linux/genetlink.h>
+#include <linux/rtnetlink.h>
+#include <linux/xfrm.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "kernel/attr.h"
-#include "kernel/netlink_log.h"
+
+static const struct nlattr *attr_at(const void *start, size_t len, size_t offset)
+{
+	const struct nlattr *attr;
+
+	if (offset + sizeof(*attr) > len)
+		return NULL;
+	attr = (const void *)((const char *)start + offset);
+	return attr->nla_len >= sizeof(*attr) && attr->nla_len <= len - offset ? attr : NULL;
+}
+
+void attr_parse(const void *start, size_t len, const struct nlattr **table, size_t count)
+{
+	const struct nlattr *attr;
+
+	memset(table, 0, count * sizeof(*table));
+	for (size_t offset = 0; (attr = attr_at(start, len, offset));
+	     offset += MNL_ALIGN(attr->nla_len)) {
+		size_t type = attr->nla_type & NLA_TYPE_MASK;
+
+		if (type < count)
+			table[type] = attr;
+	}
+}
+
+void attr_parse_after(const struct nlmsghdr *message, size_t offset, const struct nlattr **table,
+		      size_t count)
+{
+	offset = MIN(MNL_NLMSG_HDRLEN + MNL_ALIGN(offset), message->nlmsg_len);
+	attr_parse((const char *)message + offset, message->nlmsg_len - offset, table, count);
+}
+
+const void *attr_message_header(const struct nlmsghdr *message, size_t size)
+{
+	return message->nlmsg_len >= MNL_NLMSG_HDRLEN + size ? mnl_nlmsg_get_payload(message)
+							     : NULL;
+}
+
+const struct nlattr *attr_next(const struct nlattr *nest, const struct nlattr *previous)
+{
+	const char *start = attr_data(nest);
+	size_t offset =
+		previous ? (const char *)previous - start + MNL_ALIGN(previous->nla_len) : 0;
+
+	return attr_at(start, attr_len(nest), offset);
+}
+
+void attr_copy(const struct nlattr *attr, void *out, size_t size)
+{
+	memset(out, 0, size);
+	memcpy(out, attr_data(attr), MIN(size, attr_len(attr)));
+}
+
+uint8_t attr_u8(const struct nlattr *attr)
+{
+	return attr_len(attr) >= sizeof(uint8_t) ? mnl_attr_get_u8(attr) : 0;
+}
+
+uint16_t attr_u16(const struct nlattr *attr)
+{
+	return attr_len(attr) >= sizeof(uint16_t) ? mnl_attr_get_u16(attr) : 0;
+}
+
+uint32_t attr_u32(const struct nlattr *attr)
+{
+	return attr_len(attr) >= sizeof(uint32_t) ? mnl_attr_get_u32(attr) : 0;
+}
+
+uint64_t attr_u64(const struct nlattr *attr)
+{
+	return attr_len(attr) >= sizeof(uint64_t) ? mnl_attr_get_u64(attr) : 0;
+}
+
+struct address attr_address(const struct nlattr *attr)
+{
+	return address_from_bytes(attr_data(attr), attr_len(attr));
+}
+
+struct hw_address attr_hw_address(const struct nlattr *attr)
+{
+	struct hw_address address = { .len = (uint8_t)MIN(attr_len(attr), HW_ADDRESS_MAX) };
+
+	attr_copy(attr, address.bytes, sizeof(address.bytes));
+	return address;
+}
+
+const char *attr_string(const struct nlattr *attr)
+{
+	return memchr(attr_data(attr), '\0', attr_len(attr)) ? attr_data(attr) : NULL;
+}
+
+void attr_copy_string(const struct nlattr *attr, char *out, size_t size)
+{
+	attr_copy(attr, out, size - 1);
+	out[size - 1] = '\0';
+}
 
 /* A link with the most alternative names that the kernel allows takes just over 64 KiB. */
 #define REPLY_MAX (96 * 1024)
@@ -150,9 +249,57 @@ static const struct nlmsghdr *next_message(const struct reply *reply, int len,
 	return message->nlmsg_len <= (size_t)left ? message : NULL;
 }
 
+#define BYTES_SHOWN 96
+#define NAMED(protocol, number)           \
+	{                                 \
+		protocol, number, #number \
+	}
+
+/* Generic netlink's go by command.  The one that we send to a team is left unnamed. */
+static const struct {
+	int protocol;
+	uint16_t number;
+	const char *name;
+} names[] = {
+	NAMED(NETLINK_ROUTE, RTM_GETLINK),
+	NAMED(NETLINK_ROUTE, RTM_GETROUTE),
+	NAMED(NETLINK_ROUTE, RTM_GETRULE),
+	NAMED(NETLINK_ROUTE, RTM_GETQDISC),
+	NAMED(NETLINK_ROUTE, RTM_GETNSID),
+	NAMED(NETLINK_ROUTE, RTM_GETNEXTHOP),
+	NAMED(NETLINK_ROUTE, RTM_GETNEIGH),
+	NAMED(NETLINK_ROUTE, RTM_GETADDR),
+	NAMED(NETLINK_ROUTE, RTM_GETNETCONF),
+	NAMED(NETLINK_ROUTE, RTM_GETTFILTER),
+	NAMED(NETLINK_XFRM, XFRM_MSG_GETSA),
+	NAMED(NETLINK_XFRM, XFRM_MSG_GETPOLICY),
+	NAMED(NETLINK_GENERIC, CTRL_CMD_GETFAMILY),
+	NAMED(NETLINK_GENERIC, ETHTOOL_MSG_STRSET_GET),
+	NAMED(NETLINK_GENERIC, ETHTOOL_MSG_FEATURES_GET),
+	NAMED(NETLINK_GENERIC, ETHTOOL_MSG_FEATURES_SET),
+};
+
 static bool is_dump(const struct nlmsghdr *request)
 {
 	return (request->nlmsg_flags & NLM_F_DUMP) == NLM_F_DUMP;
+}
+
+/* What GSOCTL_DEBUG shows of a request. */
+static void log_request(int protocol, const struct nlmsghdr *request, const char *outcome)
+{
+	const uint8_t *payload = NLMSG_DATA(request);
+	const size_t len = request->nlmsg_len - NLMSG_HDRLEN;
+	const uint16_t number = protocol == NETLINK_GENERIC ? payload[0] : request->nlmsg_type;
+	char hex[2 * BYTES_SHOWN + 1] = "";
+	const char *name = "request";
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (names[i].protocol == protocol && names[i].number == number)
+			name = names[i].name;
+	for (size_t i = 0; i < len && i < BYTES_SHOWN; i++)
+		snprintf(hex + 2 * i, 3, "%02x", payload[i]);
+	log_topic(DEBUG_NETLINK, "%s%s [%s]: %s", name, is_dump(request) ? " dump" : "", hex,
+		  outcome);
 }
 
 static int exchange(struct nl *nl, struct nlmsghdr *request, netlink_handler *handler,
@@ -200,7 +347,7 @@ int netlink_talk(struct nl *nl, struct nlmsghdr *message, netlink_handler *handl
 		interrupted = false;
 		result = exchange(nl, message, handler, context, &interrupted, err);
 		if (log_is_debugging(DEBUG_NETLINK))
-			netlink_log(nl->protocol, message, result ? err->message : "done");
+			log_request(nl->protocol, message, result ? err->message : "done");
 		if (result)
 			return -1;
 	}
@@ -239,4 +386,49 @@ int netlink_drain(struct nl *nl, netlink_handler *handler, void *context, bool *
 			handler(message, context);
 	}
 	return 0;
+}
+
+struct nlmsghdr *genl_start(struct netlink_request *request, uint16_t family, uint8_t version,
+			    uint8_t command, uint16_t flags)
+{
+	struct nlmsghdr *message = netlink_start(request, family, flags, GENL_HDRLEN);
+	struct genlmsghdr *header = mnl_nlmsg_get_payload(message);
+
+	header->cmd = command;
+	header->version = version;
+	return message;
+}
+
+struct search {
+	const char *group;
+	struct genl_family *found;
+};
+
+static void on_family(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *attrs[CTRL_ATTR_MAX + 1], *group = NULL;
+	const struct search *search = context;
+
+	attr_parse_message(message, GENL_HDRLEN, attrs);
+	search->found->id = attr_u16(attrs[CTRL_ATTR_FAMILY_ID]);
+	while (search->group && (group = attr_next(attrs[CTRL_ATTR_MCAST_GROUPS], group))) {
+		const struct nlattr *fields[CTRL_ATTR_MCAST_GRP_MAX + 1];
+		const char *name;
+
+		attr_parse_nest(group, fields);
+		name = attr_string(fields[CTRL_ATTR_MCAST_GRP_NAME]);
+		if (name && streq(name, search->group))
+			search->found->group = attr_u32(fields[CTRL_ATTR_MCAST_GRP_ID]);
+	}
+}
+
+int genl_find(struct nl *nl, const char *name, const char *group, struct genl_family *family,
+	      struct error *err)
+{
+	struct netlink_request request;
+	struct nlmsghdr *message = genl_start(&request, GENL_ID_CTRL, 1, CTRL_CMD_GETFAMILY, 0);
+
+	*family = (struct genl_family){ 0 };
+	mnl_attr_put_strz(message, CTRL_ATTR_FAMILY_NAME, name);
+	return netlink_talk(nl, message, on_family, &(struct search){ group, family }, err);
 }

@@ -2,12 +2,15 @@
 #include "kernel/qdisc.h"
 
 #include <errno.h>
+#include <linux/bpf.h>
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "kernel/attr.h"
 #include "kernel/compat.h"
-#include "model/kinds/qdisc.h"
+#include "kernel/netlink.h"
+#include "model/packet/qdisc.h"
 
 #define OPTION_COUNT 20
 
@@ -244,4 +247,38 @@ int qdisc_collect(struct host *host, struct device *dev, struct error *err)
 		if (!(*other)->has_qdiscs)
 			finish(nl, *other);
 	return 0;
+}
+
+/* A kernel that lacks the hook says EINVAL. */
+static enum programs query_hook(uint32_t ifindex, uint32_t hook)
+{
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.query.target_fd = ifindex;
+	attr.query.attach_type = hook;
+	if (syscall(SYS_bpf, BPF_PROG_QUERY, &attr, sizeof(attr)))
+		return errno == EPERM || errno == EACCES ? PROGRAMS_UNREAD : PROGRAMS_NONE;
+	return attr.query.prog_cnt ? PROGRAMS_SOME : PROGRAMS_NONE;
+}
+
+static int query_hooks(void *context, UNUSED struct error *err)
+{
+	static const uint32_t hooks[] = { ATTACH_TCX_INGRESS, ATTACH_TCX_EGRESS,
+					  ATTACH_NETKIT_PRIMARY, ATTACH_NETKIT_PEER };
+	struct device *dev = context;
+	const size_t count = dev->link.is_primary ? ARRAY_SIZE(hooks) : 2;
+	enum programs programs = PROGRAMS_NONE;
+
+	for (size_t i = 0; i < count && programs == PROGRAMS_NONE; i++)
+		programs = query_hook(dev->ifindex, hooks[i]);
+	dev->link.details.programs = (uint8_t)programs;
+	return 0;
+}
+
+void qdisc_collect_programs(struct host *host, struct device *dev)
+{
+	struct error ignored;
+
+	host_visit(host, dev->netns, query_hooks, dev, &ignored);
 }

@@ -1,13 +1,153 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "kernel/route.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
+#include <linux/lwtunnel.h>
+#include <linux/nexthop.h>
 #include <linux/rtnetlink.h>
 
-#include "kernel/encap.h"
-#include "kernel/ip.h"
-#include "kernel/nexthop.h"
-#include "model/net/route_search.h"
+#include "kernel/procfs.h"
+#include "model/net/facts.h"
+
+/* TUNNEL_CSUM, in the host's byte order. */
+#define CHECKSUM_FLAG 0x01
+
+/* The lightweight tunnel of a route or a nexthop.  IPv6's attributes have the same numbers. */
+static struct route_encap encap_parse(const struct nlattr *type, const struct nlattr *nest)
+{
+	const struct nlattr *attrs[LWTUNNEL_IP_FLAGS + 1];
+
+	if (attr_u16(type) != LWTUNNEL_ENCAP_IP && attr_u16(type) != LWTUNNEL_ENCAP_IP6)
+		return (struct route_encap){ .present = nest };
+	attr_parse_nest(nest, attrs);
+	return (struct route_encap){ true, attr_address(attrs[LWTUNNEL_IP_DST]),
+				     ntohs(attr_u16(attrs[LWTUNNEL_IP_FLAGS])) & CHECKSUM_FLAG,
+				     !attr_u8(attrs[LWTUNNEL_IP_TTL]) };
+}
+
+/* With nexthop_compat_mode off, a route that uses a nexthop object tells only its id. */
+struct nexthop {
+	uint32_t ifindex; /* 0 for a group, a blackhole, or one that has just been deleted */
+	struct address gateway;
+	struct route_encap encap;
+	struct VEC(uint32_t) members; /* of a group; groups do not nest */
+};
+
+/* A router has few nexthops for its many routes, so each is asked for once. */
+struct resolver {
+	struct host *host;
+	const struct netns *ns;
+	struct hash known; /* from an id to its struct nexthop */
+	struct routing resolved;
+};
+
+static void resolver_free(struct resolver *resolver)
+{
+	for (size_t i = 0; i < resolver->known.count; i++)
+		vec_free(&((struct nexthop *)hash_value(&resolver->known, i))->members);
+	hash_free(&resolver->known);
+	routing_free(&resolver->resolved);
+}
+
+static void on_nexthop(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *attrs[NHA_ENCAP + 1];
+	const struct nexthop_grp *group;
+	struct nexthop *nexthop = context;
+
+	if (message->nlmsg_type != RTM_NEWNEXTHOP)
+		return;
+	attr_parse_message(message, sizeof(struct nhmsg), attrs);
+	nexthop->ifindex = attr_u32(attrs[NHA_OIF]);
+	nexthop->gateway = attr_address(attrs[NHA_GATEWAY]);
+	nexthop->encap = encap_parse(attrs[NHA_ENCAP_TYPE], attrs[NHA_ENCAP]);
+	group = attr_data(attrs[NHA_GROUP]);
+	for (size_t i = 0; i < attr_len(attrs[NHA_GROUP]) / sizeof(*group); i++)
+		vec_push(&nexthop->members, group[i].id);
+}
+
+/* It gives a copy, since the table may move. */
+static int find_nexthop(struct resolver *resolver, uint32_t id, struct nexthop *copy,
+			struct error *err)
+{
+	struct nexthop *nexthop = hash_find(&resolver->known, &id);
+
+	if (!nexthop) {
+		struct netlink_request request;
+		struct nlmsghdr *message =
+			netlink_start(&request, RTM_GETNEXTHOP, 0, sizeof(struct nhmsg));
+
+		nexthop = hash_add(&resolver->known, &id);
+		mnl_attr_put_u32(message, NHA_ID, id);
+		if (host_ask(resolver->host, resolver->ns, message, on_nexthop, nexthop, err) &&
+		    err->errnum != ENOENT)
+			return -1;
+	}
+	*copy = *nexthop;
+	return 0;
+}
+
+static void add_hop(struct resolver *resolver, struct route route, const struct nexthop *hop)
+{
+	route.answer.ifindex = hop->ifindex;
+	route.answer.gateway = hop->gateway;
+	route.answer.encap = hop->encap;
+	if (!hop->ifindex)
+		route.answer.result = ROUTE_NONE;
+	else if (hop->encap.present && route.answer.result == ROUTE_FOUND)
+		route.answer.result = ROUTE_ENCAPSULATED;
+	vec_push(&resolver->resolved.routes, route);
+}
+
+/* What fib_dump_info() and rt6_fill_node() add in compatibility mode. */
+static int resolve(struct resolver *resolver, struct route route, struct error *err)
+{
+	struct nexthop nexthop, member;
+
+	if (find_nexthop(resolver, route.nexthop_id, &nexthop, err))
+		return -1;
+	if (!nexthop.members.len)
+		add_hop(resolver, route, &nexthop);
+	if (nexthop.members.len > 1)
+		route.answer.result = ROUTE_MULTIPATH;
+	vec_for_each(id, &nexthop.members) {
+		if (find_nexthop(resolver, *id, &member, err))
+			return -1;
+		add_hop(resolver, route, &member);
+	}
+	return 0;
+}
+
+static bool uses_nexthops(const struct routing *routing)
+{
+	vec_for_each(route, &routing->routes)
+		if (route->nexthop_id)
+			return true;
+	return false;
+}
+
+int route_resolve_nexthops(struct host *host, const struct netns *ns, struct routing *routing,
+			   struct error *err)
+{
+	CLEANUP(resolver_free)
+	struct resolver resolver = {
+		host, ns, .known = { sizeof(uint32_t), .value_size = sizeof(struct nexthop) }
+	};
+
+	if (!uses_nexthops(routing))
+		return 0;
+	vec_for_each(route, &routing->routes) {
+		if (!route->nexthop_id || route->answer.result == ROUTE_NONE)
+			vec_push(&resolver.resolved.routes, *route);
+		else if (resolve(&resolver, *route, err))
+			return fail_prefix(err, "cannot read a nexthop");
+	}
+	vec_free(&routing->routes);
+	routing->routes = resolver.resolved.routes;
+	resolver.resolved = (struct routing){ 0 };
+	return 0;
+}
 
 static void parse_next_hop(const struct nlattr *const *attrs, struct route_answer *hop)
 {
@@ -45,8 +185,10 @@ static void add_next_hops(const struct nlattr *nest, struct route route, struct 
 	}
 }
 
-void route_parse(const struct nlmsghdr *message, struct routing *routing)
+/* Appends one entry per next hop, or one for a nexthop object; nothing for another message. */
+static void on_route(const struct nlmsghdr *message, void *context)
 {
+	struct routing *routing = context;
 	const struct rtmsg *header = attr_message_header(message, sizeof(*header));
 	const struct nlattr *attrs[RTA_MAX + 1], *metrics[RTAX_MAX + 1];
 	struct route route = { .answer.result = ROUTE_FOUND };
@@ -84,17 +226,23 @@ void route_parse(const struct nlmsghdr *message, struct routing *routing)
 		vec_push(&routing->routes, route);
 }
 
-static void on_route(const struct nlmsghdr *message, void *routing)
-{
-	route_parse(message, routing);
-}
-
 static void on_default_route(const struct nlmsghdr *message, void *routing)
 {
 	const struct rtmsg *header = attr_message_header(message, sizeof(*header));
 
 	if (header && !header->rtm_dst_len)
-		route_parse(message, routing);
+		on_route(message, routing);
+}
+
+/* A change to a group's member is announced under the member's id alone. */
+bool route_event_affects_defaults(const struct nlmsghdr *message, const struct routing *defaults)
+{
+	CLEANUP(routing_free) struct routing changed = { 0 };
+
+	if (message->nlmsg_type == RTM_NEWNEXTHOP || message->nlmsg_type == RTM_DELNEXTHOP)
+		return uses_nexthops(defaults);
+	on_default_route(message, &changed);
+	return changed.routes.len;
 }
 
 static void put_flow(struct nlmsghdr *message, const struct flow *flow)
@@ -137,8 +285,8 @@ static bool means_no_route(int errnum)
 }
 
 /* Leaves @found empty if there is no route. */
-static int look_up(struct nl *nl, const struct flow *flow, uint32_t flags, struct routing *found,
-		   struct error *err)
+static int look_up(struct host *host, const struct netns *ns, const struct flow *flow,
+		   uint32_t flags, struct routing *found, struct error *err)
 {
 	struct netlink_request request;
 	struct nlmsghdr *message = netlink_start(&request, RTM_GETROUTE, 0, sizeof(struct rtmsg));
@@ -146,9 +294,9 @@ static int look_up(struct nl *nl, const struct flow *flow, uint32_t flags, struc
 
 	header->rtm_flags = flags;
 	put_flow(message, flow);
-	if (netlink_talk(nl, message, on_route, found, err) && !means_no_route(err->errnum))
+	if (host_ask(host, ns, message, on_route, found, err) && !means_no_route(err->errnum))
 		return fail_prefix(err, "cannot look up a route");
-	if (nexthops_resolve(nl, found, err))
+	if (route_resolve_nexthops(host, ns, found, err))
 		return -1;
 	if (found->routes.len && found->routes.at[0].answer.result == ROUTE_NONE)
 		found->routes.len = 0;
@@ -165,7 +313,7 @@ static bool settles_next_hop(struct host *host, const struct netns *ns, const st
 	    !flow->source_port)
 		return false;
 	return !flow->iif || flow->lacks_hash ||
-	       !ip_read_sysctl(host, ns, "ipv4/fib_multipath_hash_policy");
+	       !procfs_sysctl(host, ns, "ipv4/fib_multipath_hash_policy");
 }
 
 /*
@@ -204,21 +352,19 @@ static int ask_kernel(struct host *host, struct netns *ns, const struct flow *fl
 {
 	CLEANUP(routing_free) struct routing taken = { 0 };
 	CLEANUP(routing_free) struct routing entry = { 0 };
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
 
-	if (!nl || look_up(nl, flow, 0, &taken, err))
+	if (look_up(host, ns, flow, 0, &taken, err))
 		return -1;
 	if (!taken.routes.len)
 		return 0;
-	if (look_up(nl, flow, RTM_F_FIB_MATCH, &entry, err))
+	if (look_up(host, ns, flow, RTM_F_FIB_MATCH, &entry, err))
 		return -1;
 	combine(flow, taken.routes.at[0].answer, &entry,
 		entry.routes.len > 1 && settles_next_hop(host, ns, flow), hops);
 	route_answers_sort(hops);
 	if (hops->len < 2 || flow->iif)
 		return 0;
-	if (ip_collect_addresses(host, ns, flow->to.family, err))
-		return -1;
+	facts_of_addresses(ns, flow->to.family);
 	vec_for_each(hop, hops)
 		hop->source = routing_pick_source(&ns->routing, hop, &flow->to);
 	return 0;
@@ -227,26 +373,24 @@ static int ask_kernel(struct host *host, struct netns *ns, const struct flow *fl
 int route_ask(struct host *host, struct netns *ns, const struct flow *flow,
 	      struct route_answers *hops, struct error *err)
 {
-	if (ip_collect_rules(host, ns, err) || ask_kernel(host, ns, flow, hops, err))
+	facts_of_netns(ns, TOPIC_RULES);
+	if (ask_kernel(host, ns, flow, hops, err))
 		return -1;
-	/* An input lookup also fails for its source, or if forwarding is off.  The model judges
+	/* An input lookup also fails for its source, or without forwarding.  The model judges
 	 * those. */
 	if (!hops->len && ((flow->iif && ns->routing.custom_rules) ||
 			   (flow->to.family == AF_INET6 && address_is_any(&flow->from)))) {
-		if (route_collect_all(host, ns, err))
-			return -1;
+		facts_of_netns(ns, TOPIC_ROUTES);
 		route_search(ns, flow, hops);
 	}
 	if (!hops->len && flow->iif &&
 	    ask_kernel(host, ns, &(struct flow){ .to = flow->to }, hops, err))
 		return -1;
-	if (!hops->len)
-		vec_push(hops, (struct route_answer){ .result = ROUTE_NONE });
 	return 0;
 }
 
-static int dump(struct nl *nl, uint32_t ifindex, netlink_handler *handler, struct routing *routing,
-		struct error *err)
+static int dump(struct host *host, const struct netns *ns, uint32_t ifindex,
+		netlink_handler *handler, struct routing *routing, struct error *err)
 {
 	struct netlink_request request;
 	struct nlmsghdr *message =
@@ -254,53 +398,36 @@ static int dump(struct nl *nl, uint32_t ifindex, netlink_handler *handler, struc
 
 	if (ifindex)
 		mnl_attr_put_u32(message, RTA_OIF, ifindex);
-	if (!nl || (netlink_talk(nl, message, handler, routing, err) && err->errnum != EOPNOTSUPP &&
-		    err->errnum != ENODEV))
+	routing->routes.len = 0;
+	if (host_ask(host, ns, message, handler, routing, err) && err->errnum != EOPNOTSUPP &&
+	    err->errnum != ENODEV)
 		return fail_prefix(err, "cannot read routes");
 	return 0;
 }
 
-int route_dump_defaults(struct host *host, struct netns *ns, struct routing *routing,
-			struct error *err)
+int route_collect_defaults(struct host *host, struct netns *ns, struct error *err)
 {
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
-
-	routing->routes.len = 0;
-	return dump(nl, 0, on_default_route, routing, err) ?: nexthops_resolve(nl, routing, err);
+	return dump(host, ns, 0, on_default_route, &ns->routing, err)
+		       ?: route_resolve_nexthops(host, ns, &ns->routing, err);
 }
 
 int route_dump_through(struct host *host, const struct device *dev, struct routing *routing,
 		       struct error *err)
 {
-	struct nl *nl = host_socket(host, dev->netns, SOCKET_ROUTE, err);
-
-	return dump(nl, dev->ifindex, on_route, routing, err) ?: nexthops_resolve(nl, routing, err);
+	return dump(host, dev->netns, dev->ifindex, on_route, routing, err)
+		       ?: route_resolve_nexthops(host, dev->netns, routing, err);
 }
 
 /* inet_dump_fib().  A filtered dump has the routes or what the kernel has learned, but not both. */
-static int dump_with_learned(struct nl *nl, struct routing *routing, struct error *err)
-{
-	int result;
-
-	netlink_filter_dumps(nl, false);
-	result = dump(nl, 0, on_route, routing, err);
-	netlink_filter_dumps(nl, true);
-	return result;
-}
-
 int route_collect_all(struct host *host, struct netns *ns, struct error *err)
 {
-	struct host_netns *side = host_side(host, ns);
-	struct nl *nl;
+	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
+	int result;
 
-	if (side->has_routes)
-		return 0;
-	side->has_routes = side->has_default_routes = true;
-	ns->routing.routes.len = 0;
-	nl = host_socket(host, ns, SOCKET_ROUTE, err);
 	if (!nl)
 		return fail_prefix(err, "cannot read routes");
-	if (dump_with_learned(nl, &ns->routing, err) || nexthops_resolve(nl, &ns->routing, err))
-		return -1;
-	return ip_collect_rules(host, ns, err);
+	netlink_filter_dumps(nl, false);
+	result = dump(host, ns, 0, on_route, &ns->routing, err);
+	netlink_filter_dumps(nl, true);
+	return result ?: route_resolve_nexthops(host, ns, &ns->routing, err);
 }

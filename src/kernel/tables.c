@@ -6,9 +6,9 @@
 #include <linux/neighbour.h>
 #include <linux/rtnetlink.h>
 
-#include "kernel/attr.h"
 #include "kernel/compat.h"
-#include "kernel/nexthop.h"
+#include "kernel/netlink.h"
+#include "kernel/route.h"
 
 #define NUD_USABLE (NUD_PERMANENT | NUD_NOARP | NUD_REACHABLE | NUD_PROBE | NUD_STALE | NUD_DELAY)
 
@@ -45,10 +45,8 @@ static struct nlmsghdr *start(struct netlink_request *request, uint16_t flags, u
 static int talk(struct host *host, const struct netns *ns, struct nlmsghdr *message,
 		netlink_handler *handler, void *context, struct error *err)
 {
-	struct nl *nl = host_socket(host, ns, SOCKET_ROUTE, err);
-
-	if (!nl || (netlink_talk(nl, message, handler, context, err) && err->errnum != ENOENT &&
-		    err->errnum != ENODEV && err->errnum != EAFNOSUPPORT && err->errnum != EINVAL))
+	if (host_ask(host, ns, message, handler, context, err) && err->errnum != ENOENT &&
+	    err->errnum != ENODEV && err->errnum != EAFNOSUPPORT && err->errnum != EINVAL)
 		return fail_prefix(err, "cannot read a neighbour or forwarding table");
 	return 0;
 }
@@ -217,12 +215,11 @@ static void on_remote(const struct nlmsghdr *message, void *context)
 static int add_group(struct host *host, const struct grouped *grouped, struct error *err)
 {
 	CLEANUP(routing_free) struct routing members = { 0 };
-	struct nl *nl = host_socket(host, grouped->dev->netns, SOCKET_ROUTE, err);
 	struct remote remote = grouped->remote;
 
 	vec_push(&members.routes,
 		 (struct route){ .nexthop_id = grouped->nexthop_id, .answer.result = ROUTE_FOUND });
-	if (!nl || nexthops_resolve(nl, &members, err))
+	if (route_resolve_nexthops(host, grouped->dev->netns, &members, err))
 		return -1;
 	vec_for_each(member, &members.routes) {
 		remote.address = member->answer.gateway;

@@ -7,9 +7,8 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "kernel/kinds/parser.h"
+#include "kernel/kinds.h"
 #include "kernel/link.h"
-#include "kernel/nexthop.h"
 #include "kernel/route.h"
 
 /* Long enough for what a link event sets off, such as a master's new ceiling. */
@@ -120,6 +119,13 @@ static int read_features(struct watch *watch, uint32_t ifindex, struct error *er
 	return 0;
 }
 
+static int read_links(struct watch *watch, uint32_t ifindex, link_handler *handler,
+		      struct error *err)
+{
+	return link_read(&watch->host, watch->netns, (struct link_filter){ .ifindex = ifindex },
+			 handler, watch, err);
+}
+
 /* A device that is gone by now is announced all the same: its removal is next in the queue. */
 static int announce(struct watch *watch, struct tracked *entry, struct error *err)
 {
@@ -127,7 +133,7 @@ static int announce(struct watch *watch, struct tracked *entry, struct error *er
 
 	if (!dev->has_features && read_features(watch, dev->ifindex, err))
 		return -1;
-	if ((watch->needed & NEED_DRIVER) && collect_driver_if_attached(&watch->host, dev, err))
+	if ((watch->needed & NEED_DRIVER) && collect_driver(&watch->host, dev, false, err))
 		return -1;
 	entry->announced = true;
 	emit(watch, EVENT_ADDED, dev, NULL);
@@ -169,6 +175,35 @@ static void note_port(struct tracked *entry, const struct link *link)
 {
 	entry->master = link->master;
 	entry->idle = link->idle_port;
+}
+
+/* @idle is the port's link.idle_port.  A port without a carrier is chosen until that is noticed. */
+static struct port_choice failover_choice(const struct device *master, const struct device *port,
+					  bool idle)
+{
+	const uint32_t only = master->link.details.active_port;
+	struct port_choice choice = { port->ifindex,
+				      .chosen = only ? port->ifindex == only : !idle };
+
+	memcpy(choice.name, port->name, sizeof(choice.name));
+	return choice;
+}
+
+static bool is_chosen(const struct port_choices *ports, uint32_t ifindex)
+{
+	vec_for_each(port, ports)
+		if (port->ifindex == ifindex)
+			return port->chosen;
+	return false;
+}
+
+/* Whether a port was given up, or taken into use.  One that has only just joined is no news. */
+static bool failover_between(const struct port_choices *before, const struct port_choices *after)
+{
+	vec_for_each(port, before)
+		if (port->chosen != is_chosen(after, port->ifindex))
+			return true;
+	return false;
 }
 
 static int review_master(struct watch *watch, struct tracked *master, const struct entries *entries,
@@ -229,10 +264,9 @@ static void on_polled_link(const struct link_report *report, void *context)
 
 int watch_poll(struct watch *watch, struct error *err)
 {
-	struct nl *nl = host_socket(&watch->host, watch->netns, SOCKET_ROUTE, err);
 	const int64_t start = now_ms();
 
-	if (!nl || link_dump(nl, (struct link_filter){ 0 }, on_polled_link, watch, err))
+	if (read_links(watch, 0, on_polled_link, err))
 		return -1;
 	if (review_masters(watch, err))
 		return -1;
@@ -250,14 +284,12 @@ static void poll_soon(struct watch *watch)
 
 static void on_link_event(const struct nlmsghdr *message, void *context)
 {
-	CLEANUP(routing_free) struct routing routing = { 0 };
 	struct reading *reading = context;
 	struct link_report report;
 	struct tracked *entry;
 
-	route_parse(message, &routing);
-	reading->routes_changed |= routing.routes.len && !routing.routes.at[0].prefix_len;
-	reading->routes_changed |= nexthop_event_affects(message, &reading->watch->netns->routing);
+	reading->routes_changed |=
+		route_event_affects_defaults(message, &reading->watch->netns->routing);
 	if (reading->failed || !link_parse(message, &report))
 		return;
 	poll_soon(reading->watch);
@@ -289,7 +321,7 @@ static int read_routes(struct watch *watch, struct error *err)
 		return 0;
 	for (int pass = 0; pass < 2; pass++) {
 		/* First unmark the devices of the old routes, then mark those of the new. */
-		if (pass && route_dump_defaults(&watch->host, watch->netns, routing, err))
+		if (pass && route_collect_defaults(&watch->host, watch->netns, err))
 			return -1;
 		vec_for_each(route, &routing->routes) {
 			struct tracked *entry = find(watch, route->answer.ifindex);
@@ -303,11 +335,10 @@ static int read_routes(struct watch *watch, struct error *err)
 }
 
 /* An interrupted dump can miss a device, so each that it missed is asked after. */
-static int settle_entry(struct watch *watch, struct nl *nl, struct tracked *entry,
-			struct error *err)
+static int settle_entry(struct watch *watch, struct tracked *entry, struct error *err)
 {
 	if (entry->sweep != watch->sweep &&
-	    link_get(nl, entry->dev.ifindex, on_dumped_link, watch, err)) {
+	    read_links(watch, entry->dev.ifindex, on_dumped_link, err)) {
 		if (err->errnum != ENODEV)
 			return -1;
 		drop(watch, entry);
@@ -318,14 +349,11 @@ static int settle_entry(struct watch *watch, struct nl *nl, struct tracked *entr
 
 static int read_everything(struct watch *watch, struct error *err)
 {
-	struct nl *nl = host_socket(&watch->host, watch->netns, SOCKET_ROUTE, err);
 	struct entries entries;
 	int result = 0;
 
 	watch->sweep++;
-	if (!nl)
-		return -1;
-	if (link_dump(nl, (struct link_filter){ 0 }, on_dumped_link, watch, err))
+	if (read_links(watch, 0, on_dumped_link, err))
 		return -1;
 	if (read_routes(watch, err))
 		return -1;
@@ -333,14 +361,9 @@ static int read_everything(struct watch *watch, struct error *err)
 		return -1;
 	entries = list(watch);
 	for (size_t i = 0; !result && i < entries.len; i++)
-		result = settle_entry(watch, nl, entries.at[i], err);
+		result = settle_entry(watch, entries.at[i], err);
 	vec_free(&entries);
 	return result ? -1 : review_masters(watch, err);
-}
-
-static struct nl *event_socket(const struct watch *watch, enum socket_use use)
-{
-	return &host_side(&watch->host, watch->netns)->sockets[use];
 }
 
 /* New sockets start with empty queues, which is what a full reading needs. */
@@ -350,8 +373,8 @@ static int subscribe(struct watch *watch, struct error *err)
 						 RTNLGRP_NEXTHOP };
 	struct nl *links, *features;
 
-	netlink_close(event_socket(watch, SOCKET_LINK_EVENTS));
-	netlink_close(event_socket(watch, SOCKET_FEATURE_EVENTS));
+	netlink_close(host_nl(&watch->host, watch->netns, SOCKET_LINK_EVENTS));
+	netlink_close(host_nl(&watch->host, watch->netns, SOCKET_FEATURE_EVENTS));
 	links = host_socket(&watch->host, watch->netns, SOCKET_LINK_EVENTS, err);
 	features =
 		links ? host_socket(&watch->host, watch->netns, SOCKET_FEATURE_EVENTS, err) : NULL;
@@ -366,7 +389,7 @@ static int subscribe(struct watch *watch, struct error *err)
 	return 0;
 }
 
-int watch_open(struct watch *watch, const char *name, needs needed, bool announce_existing,
+int watch_open(struct watch *watch, const char *name, topic_set needed, bool announce_existing,
 	       event_handler *handler, void *context, struct error *err)
 {
 	watch->needed = needed;
@@ -384,21 +407,15 @@ int watch_open(struct watch *watch, const char *name, needs needed, bool announc
 	return 0;
 }
 
-void watch_fds(const struct watch *watch, int fds[WATCH_FDS])
-{
-	fds[0] = mnl_socket_get_fd(event_socket(watch, SOCKET_LINK_EVENTS)->socket);
-	fds[1] = mnl_socket_get_fd(event_socket(watch, SOCKET_FEATURE_EVENTS)->socket);
-}
-
 int watch_read(struct watch *watch, struct error *err)
 {
 	struct reading reading = { .watch = watch, .err = err };
-	struct nl *features = event_socket(watch, SOCKET_FEATURE_EVENTS);
+	struct nl *features = host_nl(&watch->host, watch->netns, SOCKET_FEATURE_EVENTS);
 	bool overrun = false;
 
 	/* Links first, so that a new device is known by the time of its first change. */
-	if (netlink_drain(event_socket(watch, SOCKET_LINK_EVENTS), on_link_event, &reading,
-			  &overrun, err))
+	if (netlink_drain(host_nl(&watch->host, watch->netns, SOCKET_LINK_EVENTS), on_link_event,
+			  &reading, &overrun, err))
 		return -1;
 	if (reading.failed)
 		return -1;

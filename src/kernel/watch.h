@@ -7,7 +7,15 @@
 #pragma once
 
 #include "kernel/fetch.h"
-#include "model/net/failover.h"
+
+/* Whether a bond or a team transmits through one of its ports. */
+struct port_choice {
+	uint32_t ifindex;
+	char name[DEVICE_NAME_SIZE];
+	bool chosen;
+};
+
+struct port_choices VEC(struct port_choice);
 
 enum event_type {
 	EVENT_ADDED,
@@ -35,7 +43,7 @@ struct watch {
 	struct world world; /* the catalog and the namespace; the devices are in @tree */
 	struct host host;
 	struct netns *netns;
-	needs needed;
+	topic_set needed;
 	void *tree;
 	uint32_t sweep;		/* counts the full readings */
 	event_handler *handler; /* NULL during the first reading */
@@ -44,7 +52,6 @@ struct watch {
 	int64_t poll_rested; /* no link event brings the next poll before this */
 };
 
-#define WATCH_FDS 2
 #define WATCH_POLL_MS 2000
 
 /*
@@ -52,13 +59,11 @@ struct watch {
  * links, and the drivers and default routes if those are @needed.  Those that exist already are
  * announced as added only with @announce_existing.  Close it after a failure too.
  */
-int watch_open(struct watch *watch, const char *name, needs needed, bool announce_existing,
+int watch_open(struct watch *watch, const char *name, topic_set needed, bool announce_existing,
 	       event_handler *handler, void *context, struct error *err);
-void watch_fds(const struct watch *watch, int fds[WATCH_FDS]);
 /* Turns the notifications that are waiting into events. */
 int watch_read(struct watch *watch, struct error *err);
-/* Turns the limits and the choices of ports that have changed into events.  Call it at @poll_due.
- */
+/* Turns the limits and the choices of ports that have changed into events, at @poll_due. */
 int watch_poll(struct watch *watch, struct error *err);
 /* With @announce_removal, every device is reported as removed. */
 void watch_close(struct watch *watch, bool announce_removal);

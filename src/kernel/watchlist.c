@@ -10,6 +10,8 @@
 #include "base/descriptors.h"
 
 #define REVIEW_INTERVAL_MS 1000
+/* A watch hears of links on one socket, and of features on another. */
+#define WATCH_FDS 2
 
 static void release(struct watched *watched, bool announce)
 {
@@ -88,7 +90,7 @@ static void leave_out_hidden(const struct watchlist *list, struct unwatched_list
 
 	vec_for_each(watched, &list->watched)
 		vec_push(&marks, (*watched)->mark);
-	netns_keep_strangers(denied, &marks);
+	netns_keep_unseen(denied, &marks);
 	vec_free(&marks);
 	vec_for_each(name, denied)
 		leave_out(list, now, *name, BARRIER_HIDDEN);
@@ -208,10 +210,13 @@ int watchlist_wait(struct watchlist *list, int64_t until, struct error *err)
 	AUTO_FREE struct pollfd *polled = xcalloc(count + 1, sizeof(*polled));
 
 	for (size_t i = 0; i < count; i++) {
-		int fds[WATCH_FDS];
+		const struct watch *watch = &list->watched.at[i / WATCH_FDS]->watch;
+		const struct nl *nl =
+			host_nl(&watch->host, watch->netns,
+				i % WATCH_FDS ? SOCKET_FEATURE_EVENTS : SOCKET_LINK_EVENTS);
 
-		watch_fds(&list->watched.at[i / WATCH_FDS]->watch, fds);
-		polled[i] = (struct pollfd){ .fd = fds[i % WATCH_FDS], .events = POLLIN };
+		polled[i] =
+			(struct pollfd){ .fd = mnl_socket_get_fd(nl->socket), .events = POLLIN };
 	}
 	polled[count] = (struct pollfd){ .fd = list->wake_fd, .events = POLLIN };
 	if (poll(polled, count + 1, (int)MAX(0, MIN(left, INT32_MAX))) < 0 && errno != EINTR)

@@ -32,7 +32,7 @@ struct watchlist {
 	const char *home; /* as -n takes it, or NULL: waiting fails once it is gone */
 	bool everywhere;
 	struct VEC(struct wish) others;
-	needs needed;
+	topic_set needed;
 	event_handler *handler;
 	void *context;
 	int wake_fd; /* waiting also ends when this is readable; or -1 */

@@ -86,28 +86,21 @@ libgsoctl_a_SOURCES += \
 	src/model/net/device.h \
 	src/model/net/facts.c \
 	src/model/net/facts.h \
-	src/model/net/failover.c \
-	src/model/net/failover.h \
 	src/model/net/featset.h \
 	src/model/net/flow.h \
 	src/model/net/ip_layer.c \
 	src/model/net/ip_layer.h \
-	src/model/net/ipsec.c \
 	src/model/net/ipsec.h \
 	src/model/net/kind.h \
-	src/model/net/link.c \
 	src/model/net/link.h \
 	src/model/net/provider.h \
 	src/model/net/qdisc.h \
 	src/model/net/quirks.c \
 	src/model/net/quirks.h \
-	src/model/net/release.c \
 	src/model/net/release.h \
 	src/model/net/route.c \
 	src/model/net/route.h \
-	src/model/net/route_search.c \
 	src/model/net/route_search.h \
-	src/model/net/rule.c \
 	src/model/net/rule.h \
 	src/model/net/tables.h \
 	src/model/net/ways_out.c \

@@ -2,7 +2,7 @@
 /* From a command line to a question for the path model. */
 #pragma once
 
-#include "model/path/path.h"
+#include "model/advice/path.h"
 #include "session/session.h"
 
 struct destination {

@@ -2,7 +2,7 @@
 /* The facts that the table of faults needs; see model/faults/fault.h. */
 #pragma once
 
-#include "model/faults/table.h"
+#include "model/faults/fault.h"
 #include "session/session.h"
 
 /* A zeroed one, with @session set, is ready for use. */

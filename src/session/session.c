@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "formats/machine.h"
+#include "formats/snapshot.h"
 #include "model/features/connect.h"
 #include "model/net/facts.h"
 
@@ -79,7 +79,7 @@ int session_open(struct session *session, struct session_options options, struct
 	session->exact = snapshot ? NULL : options.exact;
 	session->warnings.listener = options.listener;
 	if (snapshot) {
-		if (machine_load(snapshot, world, err))
+		if (snapshot_load(snapshot, world, err))
 			return -1;
 		warn_if_pasted(session, snapshot);
 	} else {
@@ -126,8 +126,8 @@ int session_refuse_excerpt(const struct session *session, struct error *err)
 
 int session_collect_all(struct session *session, struct error *err)
 {
-	const needs everything = NEED_UNDERLAY | NEED_PEER | NEED_NEIGHBOURS | NEED_DRIVER |
-				 NEED_TABLES | NEED_RECEIVING | NEED_IDENTITY;
+	const topic_set everything = NEED_UNDERLAY | NEED_PEER | NEED_NEIGHBOURS | NEED_DRIVER |
+				     NEED_TABLES | NEED_RECEIVING | NEED_IDENTITY;
 	const time_t now = time(NULL);
 	struct world *world = &session->world;
 	AUTO_DEVICES(devices);
@@ -198,7 +198,7 @@ void session_doubt_kinds(struct session *session, const struct selector *selecto
 	}
 }
 
-int session_fetch(struct session *session, const struct devices *devices, needs needed,
+int session_fetch(struct session *session, const struct devices *devices, topic_set needed,
 		  struct error *err)
 {
 	if (session->live && needed && fetch_related(&session->host, devices, needed, err))
@@ -238,7 +238,7 @@ static int prepare_netns(struct host *host, struct netns *ns, const struct scope
 			 size_t count, struct error *err)
 {
 	size_t lookups = 0;
-	needs needed = 0;
+	topic_set needed = 0;
 
 	for (const struct scope *scope = scopes; scope < scopes + count; scope++) {
 		const struct selector *selector = scope->selector;
@@ -253,11 +253,11 @@ static int prepare_netns(struct host *host, struct netns *ns, const struct scope
 			return -1;
 		needed |= fetch_needs_of(selector);
 	}
-	if ((needed & NEED_DEFAULT_ROUTES) && collect_default_routes(host, ns, err))
+	if (fetch_netns(host, ns, needed, err))
 		return -1;
 	if (needed & NEED_DRIVER)
 		vec_for_each(dev, &ns->devices)
-			if (collect_driver(host, *dev, err))
+			if (collect_driver(host, *dev, true, err))
 				return -1;
 	return 0;
 }
@@ -288,8 +288,8 @@ int session_prepare_match(struct session *session, struct netns *ns,
 	return 0;
 }
 
-int session_select(struct session *session, const char *text, needs needed, struct devices *devices,
-		   struct error *err)
+int session_select(struct session *session, const char *text, topic_set needed,
+		   struct devices *devices, struct error *err)
 {
 	CLEANUP(selector_free) struct selector selector = selector_parse(text, true);
 	CLEANUP(selection_free) struct selection selection = { 0 };
@@ -313,7 +313,7 @@ int session_select(struct session *session, const char *text, needs needed, stru
 	return 0;
 }
 
-struct device *session_device(struct session *session, const char *text, needs needed,
+struct device *session_device(struct session *session, const char *text, topic_set needed,
 			      struct error *err)
 {
 	AUTO_DEVICES(devices);

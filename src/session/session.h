@@ -60,12 +60,12 @@ struct netns *session_netns(struct session *session, const char *name, struct er
 
 /* The devices that the selector @text picks (all, for NULL), with what is @needed about and around
  * them. */
-int session_select(struct session *session, const char *text, needs needed, struct devices *devices,
-		   struct error *err);
+int session_select(struct session *session, const char *text, topic_set needed,
+		   struct devices *devices, struct error *err);
 /* The same, for a selector that must pick exactly one. */
-struct device *session_device(struct session *session, const char *text, needs needed,
+struct device *session_device(struct session *session, const char *text, topic_set needed,
 			      struct error *err);
-int session_fetch(struct session *session, const struct devices *devices, needs needed,
+int session_fetch(struct session *session, const struct devices *devices, topic_set needed,
 		  struct error *err);
 /* Gets all that a walk has wanted. */
 int session_answer(struct session *session, struct error *err);

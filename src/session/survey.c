@@ -5,8 +5,8 @@
  */
 #include "session/survey.h"
 
-#include "kernel/holders.h"
-#include "kernel/peers.h"
+#include "kernel/host.h"
+#include "kernel/namespaces.h"
 #include "model/advice/coverage.h"
 
 /* Services with PrivateNetwork= and sandboxed programs abound, and are connected to nothing. */
@@ -26,7 +26,7 @@ static int open_namespaces(struct session *session, struct error *err)
 	struct world *world = &session->world;
 	const size_t listed = host_places(host)->len;
 
-	holders_list(&host->places);
+	netns_list_held(&host->places);
 	host->has_mounted_places = true;
 	if (host_open_all(host, err))
 		return -1;

@@ -11,12 +11,12 @@
 
 #include "fuzz.h"
 #include "kernel/fetch.h"
-#include "kernel/kinds/parser.h"
+#include "kernel/kinds.h"
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
 #include "kernel/watch.h"
+#include "model/advice/path.h"
 #include "model/net/facts.h"
-#include "model/path/path.h"
 
 #define QUESTIONS_MAX 64
 #define INPUT_BYTES_MAX 16384
@@ -168,7 +168,7 @@ static void collect(uint32_t choice)
 	ns = world.namespaces.at[0];
 	collect_name(&host, ns, "eth0", &dev, &err);
 	if (choice & BIT(0))
-		collect_default_routes(&host, ns, &err);
+		route_collect_defaults(&host, ns, &err);
 	follow(&host, query);
 	if (choice & BIT(1))
 		collect_all(&host, ns, &err);

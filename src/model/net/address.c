@@ -95,15 +95,6 @@ bool address_is_group(const struct address *address)
 	return address_is_multicast(address) || address_equal(address, &all);
 }
 
-uint8_t address_common_bits(const struct address *a, const struct address *b)
-{
-	uint8_t bits = 0;
-
-	while (address_in_prefix(a, b, bits + 1))
-		bits++;
-	return bits;
-}
-
 bool address_in_prefix(const struct address *address, const struct address *prefix, uint8_t bits)
 {
 	size_t whole = bits / 8;

@@ -34,8 +34,6 @@ bool address_equal(const struct address *a, const struct address *b);
 bool address_is_multicast(const struct address *address);
 /* Multicast, or the IPv4 address of all. */
 bool address_is_group(const struct address *address);
-/* The number of leading bits that two addresses of one family share. */
-uint8_t address_common_bits(const struct address *a, const struct address *b);
 bool address_in_prefix(const struct address *address, const struct address *prefix, uint8_t bits);
 
 #define HW_ADDRESS_MAX 32

@@ -1,6 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/net/device.h"
 
+#include <linux/if.h>
+
+uint32_t link_below(const struct link *link)
+{
+	if (link->tunnel.route.result == ROUTE_FOUND)
+		return link->tunnel.route.ifindex;
+	return link->details.datapath ?: link->lower;
+}
+
+bool link_is_up(const struct link *link)
+{
+	return link->flags & IFF_UP;
+}
+
+bool link_is_live(const struct link *link)
+{
+	return link_is_up(link) && (link->flags & IFF_LOWER_UP);
+}
+
 enum way_down device_way_down(const struct device *dev)
 {
 	return dev->kind->ops->way_down ? dev->kind->ops->way_down(dev) : WAY_ENDS;
@@ -31,16 +50,6 @@ bool device_leaves_gro_below(const struct device *dev)
 	const enum gro_site site = device_gro_site(dev);
 
 	return site == GRO_SITE_LOWER || site == GRO_SITE_PORTS;
-}
-
-void device_clear(struct device *dev)
-{
-	strings_free(&dev->alt_names);
-	vec_free(&dev->qdiscs);
-	vec_free(&dev->remotes);
-	vec_free(&dev->underlays);
-	devices_free(&dev->lowers);
-	devices_free(&dev->uppers);
 }
 
 bool feature_state_equal(const struct feature_state *a, const struct feature_state *b)

@@ -1,7 +1,206 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/net/facts.h"
 
-#include "model/net/route_search.h"
+#include <linux/fib_rules.h>
+#include <linux/rtnetlink.h>
+
+/* Searching tables as the kernel would, and then the questions, each of which is asked once. */
+
+struct search {
+	const struct routing *routing;
+	const struct flow *flow;
+	struct rule_devices devices;
+	uint32_t vrf_table;
+	uint32_t oif;
+	bool oif_is_wish; /* another device's route will do, if it is longer */
+};
+
+/* l3mdev_update_flow() */
+static struct search start_search(const struct netns *ns, const struct flow *flow)
+{
+	const struct device *in = netns_find_ifindex(ns, flow->iif ?: LOOPBACK_IFINDEX);
+	const struct device *out = netns_find_ifindex(ns, flow->oif);
+	const struct device *vrf = device_vrf(out ?: in);
+
+	return (struct search){
+		.routing = &ns->routing,
+		.flow = flow,
+		.devices = { in ? in->name : NULL, out ? out->name : NULL, vrf ? vrf->name : NULL },
+		.vrf_table = vrf ? vrf->link.vrf_table : 0,
+		.oif = out && out == vrf ? 0 : flow->oif,
+		/* ip6_route_output_flags() */
+		.oif_is_wish = flow->to.family == AF_INET6 && !address_is_any(&flow->from) &&
+			       !address_needs_zone(&flow->to),
+	};
+}
+
+static bool is_bound_elsewhere(const struct search *search, const struct route *route)
+{
+	return search->oif && route->answer.ifindex != search->oif &&
+	       route->answer.result != ROUTE_NONE;
+}
+
+static bool is_usable(const struct search *search, const struct route *route, uint32_t table)
+{
+	return route->table == table && !route->learned && !route->unused &&
+	       (search->oif_is_wish || !is_bound_elsewhere(search, route)) &&
+	       (!route->source_len ||
+		address_in_prefix(&search->flow->from, &route->source, route->source_len)) &&
+	       address_in_prefix(&search->flow->to, &route->prefix, route->prefix_len);
+}
+
+/* Positive if @a wins. */
+static int64_t compare_routes(const struct search *search, const struct route *a,
+			      const struct route *b)
+{
+	if (a->prefix_len != b->prefix_len)
+		return a->prefix_len - b->prefix_len;
+	if (a->source_len != b->source_len)
+		return a->source_len - b->source_len;
+	if (is_bound_elsewhere(search, a) != is_bound_elsewhere(search, b))
+		return is_bound_elsewhere(search, a) ? -1 : 1;
+	return (int64_t)b->priority - a->priority;
+}
+
+static const struct route *search_table(const struct search *search, uint32_t table)
+{
+	const struct route *best = NULL;
+
+	vec_for_each(route, &search->routing->routes)
+		if (is_usable(search, route, table) &&
+		    (!best || compare_routes(search, route, best) > 0))
+			best = route;
+	return best && !best->throws ? best : NULL;
+}
+
+static const struct route *search_usual_tables(const struct search *search)
+{
+	const struct route *best = search_table(search, RT_TABLE_LOCAL);
+
+	best = best ?: search_table(search, RT_TABLE_MAIN);
+	return best ?: search_table(search, RT_TABLE_DEFAULT);
+}
+
+/* fib_rules_lookup() */
+static const struct route *search_rules(const struct search *search)
+{
+	static const struct route undecided = { .answer.result = ROUTE_BY_RULES };
+	uint32_t from_priority = 0;
+
+	/* A snapshot without tables tells only that there are some. */
+	if (!search->routing->rules.len)
+		return &undecided;
+	vec_for_each(rule, &search->routing->rules) {
+		const struct route *best;
+
+		if (rule->priority < from_priority)
+			continue;
+		if (rule->opaque && rule->prefix.family == search->flow->to.family)
+			return &undecided;
+		if (!rule_matches(rule, search->flow, search->devices) ||
+		    rule->action == FR_ACT_NOP)
+			continue;
+		if (rule->action == FR_ACT_GOTO) {
+			from_priority = rule->target;
+			continue;
+		}
+		if (rule->action != FR_ACT_TO_TBL)
+			return NULL;
+		best = search_table(search, rule->vrf ? search->vrf_table : rule->target);
+		if (best && (best->prefix_len >= rule->shortest_prefix ||
+			     best->answer.result == ROUTE_NONE))
+			return best;
+	}
+	return NULL;
+}
+
+static void add_hop(const struct search *search, struct route_answer hop,
+		    struct route_answers *hops)
+{
+	const struct flow *flow = search->flow;
+
+	/* The table names the device that has the address, but packets for it take loopback. */
+	if (hop.local)
+		hop.ifindex = LOOPBACK_IFINDEX;
+	if (!flow->iif) {
+		hop.source = routing_pick_source(search->routing, &hop, &flow->to);
+		vec_for_each(route, &search->routing->routes)
+			if (route->learned && route->answer.mtu &&
+			    route->answer.ifindex == hop.ifindex &&
+			    address_equal(&route->prefix, &flow->to))
+				hop.mtu = route->answer.mtu;
+	}
+	vec_push(hops, hop);
+}
+
+/* ip_route_output_key_hash_rcu() refuses a source that is not the sender's own. */
+static bool has_foreign_source(const struct netns *ns, const struct flow *flow)
+{
+	return ns->has_tables && !flow->iif && flow->to.family == AF_INET &&
+	       !address_is_any(&flow->from) && !routing_has_address(&ns->routing, &flow->from, 0);
+}
+
+/* It also takes a destination without a route to be on the link that the sender is bound to. */
+static bool is_taken_on_link(const struct netns *ns, const struct search *search)
+{
+	const struct device *out = netns_find_ifindex(ns, search->oif);
+
+	return out && link_is_up(&out->link) && search->flow->to.family == AF_INET;
+}
+
+static bool depends_on_source(const struct routing *routing, const struct flow *flow)
+{
+	vec_for_each(route, &routing->routes)
+		if (route->source_len && address_is_any(&flow->from) &&
+		    address_in_prefix(&flow->to, &route->prefix, route->prefix_len))
+			return true;
+	return false;
+}
+
+/* __mkroute_output() sends to an IPv4 group directly, unless a route for groups names a gateway. */
+static struct route_answer direct_if_group(const struct route *route, const struct address *to)
+{
+	const uint8_t groups_prefix_len = 4;
+	struct route_answer hop = route->answer;
+
+	if (to->family == AF_INET && address_is_group(to) &&
+	    (route->prefix_len < groups_prefix_len || !address_is_multicast(to)))
+		hop.gateway = (struct address){ 0 };
+	return hop;
+}
+
+void route_search(const struct netns *ns, const struct flow *flow, struct route_answers *hops)
+{
+	const struct search search = start_search(ns, flow);
+	const struct route *best =
+		ns->routing.custom_rules ? search_rules(&search) : search_usual_tables(&search);
+	const struct route_answer *recorded = routing_recorded(&ns->routing, flow);
+
+	if (recorded) {
+		vec_push(hops, *recorded);
+	} else if (has_foreign_source(ns, flow)) {
+		vec_push(hops, (struct route_answer){ .result = ROUTE_NONE });
+	} else if (!best || best->answer.result == ROUTE_NONE) {
+		if (is_taken_on_link(ns, &search))
+			add_hop(&search,
+				(struct route_answer){ ROUTE_FOUND, .ifindex = search.oif }, hops);
+		else
+			vec_push(hops,
+				 (struct route_answer){
+					 .result = !best && depends_on_source(&ns->routing, flow)
+							   ? ROUTE_BY_SOURCE
+							   : ROUTE_NONE });
+	} else if (best->answer.result != ROUTE_MULTIPATH) {
+		add_hop(&search, direct_if_group(best, &flow->to), hops);
+	} else {
+		vec_for_each(route, &ns->routing.routes)
+			if (is_usable(&search, route, best->table) &&
+			    route->answer.result == ROUTE_MULTIPATH &&
+			    !compare_routes(&search, route, best))
+				add_hop(&search, route->answer, hops);
+		route_answers_sort(hops);
+	}
+}
 
 static void search_snapshot(const struct netns *ns, const struct question *question,
 			    struct fact *fact)

@@ -29,6 +29,9 @@ const struct fact *facts_port(const struct device *bridge, const struct hw_addre
 /* @mac may be NULL. */
 const struct fact *facts_uppers(const struct device *lower, const struct hw_address *mac);
 
+/* What the kernel would answer, as far as the tables of @ns tell.  @hops starts empty. */
+void route_search(const struct netns *ns, const struct flow *flow, struct route_answers *hops);
+
 /* Fails if an answer since the last call was empty because the kernel could not be read. */
 int facts_check(const struct world *world, struct error *err);
 

@@ -35,18 +35,19 @@ enum topic {
 	TOPIC_IDENTITY = BIT(15), /* if it is known by a process id */
 	TOPIC_DEFAULT_ROUTES = BIT(16),
 	TOPIC_ROUTES = BIT(17), /* all of them, and the rules */
-	TOPIC_SETTINGS = BIT(18),
-	TOPIC_NETFILTER = BIT(19),
-	TOPIC_IPSEC = BIT(20),
-	TOPIC_IPV4_ADDRESSES = BIT(21),
-	TOPIC_IPV6_ADDRESSES = BIT(22),
-	TOPIC_TABLES = BIT(23), /* all that a snapshot stores, if the namespace is complete */
+	TOPIC_RULES = BIT(18),
+	TOPIC_SETTINGS = BIT(19),
+	TOPIC_NETFILTER = BIT(20),
+	TOPIC_IPSEC = BIT(21),
+	TOPIC_IPV4_ADDRESSES = BIT(22),
+	TOPIC_IPV6_ADDRESSES = BIT(23),
+	TOPIC_TABLES = BIT(24), /* all that a snapshot stores, if the namespace is complete */
 
 	/* Lookups, which have a struct fact for an answer. */
-	TOPIC_UPPERS = BIT(24),	   /* of @ifindex, anywhere; with a @mac, only one that has it */
-	TOPIC_ROUTE = BIT(25),	   /* for @flow */
-	TOPIC_NEIGHBOUR = BIT(26), /* @flow.to, on @ifindex */
-	TOPIC_PORT = BIT(27),	   /* for @mac and @vid, on bridge @ifindex */
+	TOPIC_UPPERS = BIT(25),	   /* of @ifindex, anywhere; with a @mac, only one that has it */
+	TOPIC_ROUTE = BIT(26),	   /* for @flow */
+	TOPIC_NEIGHBOUR = BIT(27), /* @flow.to, on @ifindex */
+	TOPIC_PORT = BIT(28),	   /* for @mac and @vid, on bridge @ifindex */
 
 	/* All that a packet meets at one device. */
 	TOPIC_DEVICE = TOPIC_DETAILS | TOPIC_QDISCS,

@@ -7,6 +7,18 @@
 
 #include "base/util.h"
 
+/* A release as one number, for comparing.  Some distributions leave the third part at 0. */
+#define RELEASE(major, minor, patch) ((uint64_t)(major) << 32 | (uint64_t)(minor) << 16 | (patch))
+#define V(major, minor) RELEASE(major, minor, 0)
+
+/* Reads the numbers at the start of @text, as uname gives it.  A missing one is 0. */
+uint64_t release_parse(const char *text);
+
+static inline uint64_t release_series(uint64_t release)
+{
+	return release & ~(uint64_t)UINT16_MAX;
+}
+
 /* Snapshots and notes use the names that quirk_name() gives. */
 enum quirk {
 	QUIRK_USO_NEEDS_CHECKSUM,   /* netdev_fix_features() drops USO along with the checksum */
@@ -47,7 +59,7 @@ struct quirks {
 		bool consulted; /* some rule has asked for it, so it may bear on a result */
 		bool reversed;
 	} of[QUIRK_COUNT];
-	uint64_t release; /* see release.h */
+	uint64_t release; /* as RELEASE() makes it */
 	bool measured;	  /* the release is one whose rules our tests exercise */
 };
 

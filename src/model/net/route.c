@@ -3,6 +3,153 @@
 
 #include <linux/rtnetlink.h>
 
+/* BIT() of each flow_key that @flow has. */
+static uint32_t flow_keys(const struct flow *flow)
+{
+	return BIT(FLOW_INGRESS) | (address_is_any(&flow->from) ? 0 : BIT(FLOW_SOURCE)) |
+	       (flow->has_mark ? BIT(FLOW_MARK) : 0) | (flow->protocol ? BIT(FLOW_PROTOCOL) : 0) |
+	       (flow->source_port ? BIT(FLOW_SOURCE_PORT) : 0) | (flow->port ? BIT(FLOW_PORT) : 0);
+}
+
+static bool in_range(struct port_range range, uint16_t port)
+{
+	return !range.last || (port >= range.first && port <= range.last);
+}
+
+/* BIT() of each flow_key in which @flow is not what @rule selects. */
+static uint32_t mismatches(const struct policy_rule *rule, const struct flow *flow)
+{
+	struct address from = flow->from;
+	uint32_t keys = 0;
+
+	from.family = flow->to.family;
+	if (rule->source_len && !address_in_prefix(&from, &rule->source, rule->source_len))
+		keys |= BIT(FLOW_SOURCE);
+	if ((flow->mark ^ rule->mark) & rule->mark_mask)
+		keys |= BIT(FLOW_MARK);
+	if (rule->protocol && rule->protocol != flow->protocol)
+		keys |= BIT(FLOW_PROTOCOL);
+	if (!in_range(rule->ports, flow->port))
+		keys |= BIT(FLOW_PORT);
+	if (!in_range(rule->source_ports, flow->source_port))
+		keys |= BIT(FLOW_SOURCE_PORT);
+	return keys;
+}
+
+static bool is_named(const char *selector, const char *name, const char *vrf)
+{
+	return !*selector || (name && streq(selector, name)) || (vrf && streq(selector, vrf));
+}
+
+bool rule_matches(const struct policy_rule *rule, const struct flow *flow,
+		  struct rule_devices devices)
+{
+	const bool selected = address_in_prefix(&flow->to, &rule->prefix, rule->prefix_len) &&
+			      !mismatches(rule, flow) && !rule->special &&
+			      (!rule->vrf || devices.vrf) &&
+			      is_named(rule->iif, devices.iif, flow->iif ? devices.vrf : NULL) &&
+			      is_named(rule->oif, devices.oif, flow->oif ? devices.vrf : NULL);
+
+	return rule->prefix.family == flow->to.family && selected != rule->inverted;
+}
+
+uint32_t rule_open_keys(const struct policy_rule *rule, const struct flow *flow)
+{
+	const bool may_select = address_in_prefix(&flow->to, &rule->prefix, rule->prefix_len) &&
+				!(mismatches(rule, flow) & flow_keys(flow));
+
+	if (rule->inverted ? rule->prefix.family != flow->to.family : !may_select)
+		return 0;
+	return rule->keys & ~flow_keys(flow);
+}
+
+void rule_fill_flow(const struct policy_rule *rule, struct flow *flow)
+{
+	const uint32_t open = rule_open_keys(rule, flow);
+	const size_t len = address_len(&rule->source);
+
+	if ((open & BIT(FLOW_SOURCE)) && len) {
+		flow->from = rule->source;
+		if (rule->source_len < 8 * len)
+			flow->from.bytes[len - 1] |= 1;
+	}
+	if (open & BIT(FLOW_MARK)) {
+		flow->has_mark = true;
+		/* No mark is what a flow has anyway, so try one that such a rule leaves out. */
+		flow->mark = rule->mark ?: rule->mark_mask & -rule->mark_mask;
+	}
+	if (open & BIT(FLOW_PORT))
+		flow->port = rule->ports.first;
+	if (open & BIT(FLOW_SOURCE_PORT))
+		flow->source_port = rule->source_ports.first;
+}
+
+static bool differs(uint32_t selector, uint32_t value)
+{
+	return selector && value && selector != value;
+}
+
+static bool may_match(const struct ipsec_policy *policy, const struct flow *flow)
+{
+	if (policy->source_len && !address_is_any(&flow->from) &&
+	    !address_in_prefix(&flow->from, &policy->source, policy->source_len))
+		return false;
+	if (differs(policy->protocol, flow->protocol) || differs(policy->port, flow->port) ||
+	    differs(policy->source_port, flow->source_port))
+		return false;
+	if (flow->has_mark && (flow->mark & policy->mark_mask) != policy->mark)
+		return false;
+	return address_in_prefix(&flow->to, &policy->prefix, policy->prefix_len);
+}
+
+static bool is_decided(const struct ipsec_policy *policy, const struct flow *flow)
+{
+	const uint32_t keys = (policy->source_len ? BIT(FLOW_SOURCE) : 0) |
+			      (policy->protocol ? BIT(FLOW_PROTOCOL) : 0) |
+			      (policy->port ? BIT(FLOW_PORT) : 0) |
+			      (policy->source_port ? BIT(FLOW_SOURCE_PORT) : 0) |
+			      (policy->mark_mask ? BIT(FLOW_MARK) : 0);
+
+	return !policy->opaque && !(keys & ~flow_keys(flow));
+}
+
+static bool is_candidate(const struct ipsec_policy *policy, enum ipsec_direction direction,
+			 uint32_t if_id, const struct flow *flow)
+{
+	return policy->direction == direction && policy->if_id == if_id && may_match(policy, flow);
+}
+
+struct ipsec_ruling ipsec_rule_on(const struct ipsec *ipsec, enum ipsec_direction direction,
+				  uint32_t if_id, const struct flow *flow)
+{
+	struct ipsec_ruling best = { .effect = IPSEC_PASSES };
+
+	vec_for_each(policy, &ipsec->policies)
+		if (is_candidate(policy, direction, if_id, flow) && is_decided(policy, flow) &&
+		    (!best.policy || policy->priority < best.policy->priority))
+			best = (struct ipsec_ruling){ policy->effect, policy };
+	vec_for_each(policy, &ipsec->policies)
+		if (is_candidate(policy, direction, if_id, flow) && !is_decided(policy, flow) &&
+		    policy->effect != best.effect &&
+		    (!best.policy || policy->priority <= best.policy->priority))
+			return (struct ipsec_ruling){ IPSEC_UNSURE, policy };
+	return best;
+}
+
+/* xfrm_state_find() */
+const struct ipsec_state *ipsec_find_state(const struct ipsec *ipsec,
+					   const struct ipsec_policy *policy,
+					   const struct address *to)
+{
+	const struct address *remote = address_is_any(&policy->remote) ? to : &policy->remote;
+
+	vec_for_each(state, &ipsec->states)
+		if (state->reqid == policy->reqid && state->if_id == policy->if_id &&
+		    address_equal(&state->remote, remote))
+			return state;
+	return NULL;
+}
+
 bool route_is_undecided(const struct route_answer *answer)
 {
 	return answer->result != ROUTE_UNASKED && answer->result != ROUTE_FOUND &&
@@ -13,13 +160,6 @@ bool route_is_default(const struct route *route)
 {
 	return !route->prefix_len && route->table == RT_TABLE_MAIN &&
 	       route->answer.result != ROUTE_NONE;
-}
-
-static bool same_hop(const struct route_answer *a, const struct route_answer *b)
-{
-	return a->result == b->result && a->ifindex == b->ifindex && a->mtu == b->mtu &&
-	       address_equal(&a->gateway, &b->gateway) &&
-	       address_equal(&a->encap.remote, &b->encap.remote);
 }
 
 static int compare_hops(const void *left, const void *right)
@@ -40,7 +180,8 @@ void route_answers_sort(struct route_answers *hops)
 bool route_answers_equal(const struct route_answers *a, const struct route_answers *b)
 {
 	for (size_t i = 0; i < a->len && i < b->len; i++)
-		if (!same_hop(&a->at[i], &b->at[i]))
+		if (a->at[i].result != b->at[i].result || a->at[i].mtu != b->at[i].mtu ||
+		    compare_hops(&a->at[i], &b->at[i]))
 			return false;
 	return a->len == b->len;
 }
@@ -85,6 +226,16 @@ bool routing_has_address(const struct routing *routing, const struct address *ad
 	return false;
 }
 
+/* The number of leading bits that two addresses of one family share. */
+static uint8_t common_bits(const struct address *a, const struct address *b)
+{
+	uint8_t bits = 0;
+
+	while (address_in_prefix(a, b, bits + 1))
+		bits++;
+	return bits;
+}
+
 /* inet_select_addr(), and the rules of ipv6_dev_get_saddr() that decide in practice */
 static int source_rank(const struct own_address *own, const struct route_answer *hop,
 		       const struct address *to)
@@ -98,7 +249,7 @@ static int source_rank(const struct own_address *own, const struct route_answer 
 	if (to->family == AF_INET)
 		return here ? 1 + address_in_prefix(near, &own->address, own->prefix_len) : 0;
 	return 1024 * (global != address_needs_zone(to)) + 512 * !own->deprecated + 256 * here +
-	       address_common_bits(&own->address, to);
+	       common_bits(&own->address, to);
 }
 
 struct address routing_pick_source(const struct routing *routing, const struct route_answer *hop,
@@ -128,6 +279,7 @@ void routing_free(struct routing *routing)
 	vec_free(&routing->addresses);
 	vec_free(&routing->proxied);
 	vec_free(&routing->tc_hooks);
-	ipsec_free(&routing->ipsec);
+	vec_free(&routing->ipsec.policies);
+	vec_free(&routing->ipsec.states);
 	*routing = (struct routing){ 0 };
 }

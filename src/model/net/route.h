@@ -1,9 +1,141 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Routes: the answer for one flow, and the tables of a namespace. */
+/*
+ * What decides where a namespace sends a packet: its routes, its policy rules and its IPsec
+ * policies.  Plain data; a snapshot stores it.
+ */
 #pragma once
 
-#include "model/net/ipsec.h"
-#include "model/net/rule.h"
+#include "base/alloc.h"
+#include "model/net/address.h"
+
+/* What a policy rule can match on, and a flow may lack.  Snapshots store these numbers. */
+enum flow_key {
+	FLOW_SOURCE,
+	FLOW_INGRESS,
+	FLOW_MARK,
+	FLOW_PROTOCOL,
+	FLOW_SOURCE_PORT,
+	FLOW_PORT,
+	FLOW_TOS,
+	FLOW_LABEL,
+	FLOW_USER,
+	FLOW_TUNNEL_ID,
+	FLOW_KEY_COUNT
+};
+
+/*
+ * As much of a packet's outermost headers as decides its route.  A member that is 0 is unknown.
+ * Flows are compared as bytes, so there is no padding.
+ */
+struct flow {
+	struct address to, from;
+	uint8_t protocol; /* IPPROTO_TCP or IPPROTO_UDP; the kernel looks up no others */
+	bool has_mark : 1;
+	bool lacks_hash : 1; /* no socket, queue or NIC has hashed it */
+	bool of_tunnel : 1;  /* a tunnel sends it, and not a socket */
+	uint8_t spare : 5;
+	uint16_t source_port, port;
+	uint32_t mark;
+	uint32_t oif; /* the device that the sender is bound to */
+	uint32_t iif; /* the device that it came in by; 0 for a packet of this namespace */
+};
+
+_Static_assert(sizeof(struct flow) == 52, "struct flow has no padding");
+
+#define DEVICE_NAME_SIZE 16
+
+struct port_range {
+	uint16_t first, last; /* 0 for any */
+};
+
+/* It chooses the routing table for a flow. */
+struct policy_rule {
+	uint32_t priority;
+	/* What it matches. */
+	struct address prefix, source;
+	uint8_t prefix_len, source_len, protocol;
+	struct port_range ports, source_ports;
+	uint32_t mark, mark_mask;
+	char iif[DEVICE_NAME_SIZE], oif[DEVICE_NAME_SIZE];
+	bool vrf;      /* a flow in a vrf, whose table it then uses */
+	bool special;  /* only packets with a TOS, flow label, tunnel id or user that ours lack */
+	bool opaque;   /* by something that we do not follow */
+	bool inverted; /* all else */
+	uint32_t keys; /* BIT() of each flow_key among those */
+	/* What it does. */
+	uint8_t action;	 /* FR_ACT_* */
+	uint32_t target; /* the table, or the priority to go to */
+	uint8_t shortest_prefix;
+};
+
+/* The devices of a flow, as rules see them. */
+struct rule_devices {
+	const char *iif, *oif;
+	const char *vrf; /* of either; NULL for none */
+};
+
+/* fib_rule_match().  What @flow lacks counts as 0, as in the kernel's own lookup. */
+bool rule_matches(const struct policy_rule *rule, const struct flow *flow,
+		  struct rule_devices devices);
+/* The keys that @flow lacks, and on which @rule matches, if it could apply to @flow. */
+uint32_t rule_open_keys(const struct policy_rule *rule, const struct flow *flow);
+/* Fills in the open keys of @flow, so far as flows have them, with values that @rule selects. */
+void rule_fill_flow(const struct policy_rule *rule, struct flow *flow);
+
+/* Snapshots store these numbers. */
+enum ipsec_direction {
+	IPSEC_OUT,
+	IPSEC_IN,
+	IPSEC_FORWARD,
+};
+
+/* So they do the first three of these. */
+enum ipsec_effect {
+	IPSEC_TRANSFORMS,
+	IPSEC_BLOCKS,
+	IPSEC_PASSES,
+	IPSEC_UNSURE, /* it depends on what the flow lacks */
+};
+
+struct ipsec_policy {
+	struct address prefix, source;
+	uint8_t prefix_len, source_len, protocol;
+	uint8_t direction; /* enum ipsec_direction */
+	uint8_t effect;	   /* enum ipsec_effect */
+	uint16_t port, source_port;
+	uint32_t mark, mark_mask, priority;
+	uint32_t if_id; /* of the xfrm device that it serves */
+	bool opaque;	/* it also selects by something that we do not follow */
+	/* Of its outermost template.  There are no addresses in transport mode. */
+	struct address remote, local;
+	uint32_t reqid;
+};
+
+/* As much as tells whether one is there.  Never a key. */
+struct ipsec_state {
+	struct address remote;
+	uint32_t reqid, if_id;
+	bool offloaded; /* to a NIC */
+};
+
+struct ipsec {
+	struct VEC(struct ipsec_policy) policies;
+	struct VEC(struct ipsec_state) states;
+	bool unread;
+};
+
+struct ipsec_ruling {
+	enum ipsec_effect effect;
+	const struct ipsec_policy *policy; /* NULL if none matches */
+};
+
+/* xfrm_policy_lookup() */
+struct ipsec_ruling ipsec_rule_on(const struct ipsec *ipsec, enum ipsec_direction direction,
+				  uint32_t if_id, const struct flow *flow);
+/* The state that @policy would use for a packet to @to; NULL if there is none yet. */
+const struct ipsec_state *ipsec_find_state(const struct ipsec *ipsec,
+					   const struct ipsec_policy *policy,
+					   const struct address *to);
 
 /* The same in every namespace. */
 #define LOOPBACK_IFINDEX 1
@@ -93,7 +225,7 @@ struct routing {
 	struct VEC(struct route) routes;
 	struct VEC(struct policy_rule) rules; /* none unless they are custom */
 	struct VEC(struct recorded_route) recorded;
-	bool custom_rules, rules_asked;
+	bool custom_rules;
 	struct VEC(struct own_address) addresses;
 	struct VEC(struct own_address) proxied; /* that a device answers for */
 	struct VEC(struct tc_hook) tc_hooks;

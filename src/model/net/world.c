@@ -207,7 +207,12 @@ static void provider_free(struct provider *provider)
 void world_free(struct world *world)
 {
 	vec_for_each(dev, &world->devices) {
-		device_clear(*dev);
+		strings_free(&(*dev)->alt_names);
+		vec_free(&(*dev)->qdiscs);
+		vec_free(&(*dev)->remotes);
+		vec_free(&(*dev)->underlays);
+		devices_free(&(*dev)->lowers);
+		devices_free(&(*dev)->uppers);
 		free(*dev);
 	}
 	vec_for_each(ns, &world->namespaces) {
