@@ -31,7 +31,7 @@ EXTRA_DIST += tests/bench tests/compat tests/fixtures tests/golden tests/harness
 SEED = 1000
 STACKS = 5000
 VM_STACKS = 1000
-COMPARE_STACKS = python3 -B -u tests/harness/stacks/differential.py --seed $(SEED) --count
+COMPARE_STACKS = python3 -B -u tests/harness/trials.py stacks --seed $(SEED) --count
 
 check-stacks: all
 	cd $(srcdir) && PATH='$(abs_builddir)':$$PATH tests/sandbox $(COMPARE_STACKS) $(STACKS)
@@ -45,7 +45,7 @@ check-stacks: all
 # The same for "path --follow": "make check-hosts SEED=5000 HOSTS=20000 VM_HOSTS=2000".
 HOSTS = 5000
 VM_HOSTS = 500
-COMPARE_HOSTS = python3 -B -u tests/harness/hosts/differential.py --seed $(SEED) --count
+COMPARE_HOSTS = python3 -B -u tests/harness/trials.py hosts --seed $(SEED) --count
 
 check-hosts: all
 	cd $(srcdir) && PATH='$(abs_builddir)':$$PATH tests/sandbox $(COMPARE_HOSTS) $(HOSTS)

@@ -6,25 +6,20 @@ ethtool_twins.py SEED COUNT NETNS NETNS DEVICE...
 Each namespace holds the same devices: the first is ethtool's, the second gsoctl's. After every
 line, stdout, stderr, the exit status and the state of all devices must be equal.
 """
-import ctypes
-import os
 import random
 import re
-import subprocess
 import sys
 
-CLONE_NEWNET = 0x40000000
+from common.netns import Netns
+
 SHORT = "rx tx sg tso ufo gso gro lro rxvlan txvlan ntuple rxhash".split()
 KERNEL = ("rx-checksum rx-gro rx-lro tx-generic-segmentation rx-vlan-hw-parse tx-vlan-hw-insert "
           "rx-ntuple-filter rx-hashing udp-fragmentation-offload").split()
 UNKNOWN = ["foo", "GRO", "rx_gro", "uso", "gro-list", "tx-checksum-*", "on", "0x1", "", "--"]
-setns = ctypes.CDLL(None).setns
 
 
 def run(netns, program, words):
-    if setns(netns, CLONE_NEWNET):
-        sys.exit("cannot enter a namespace")
-    done = subprocess.run([program, *words], capture_output=True, text=True, timeout=120)
+    done = netns.run(program, *words)
     return done.returncode, done.stdout, done.stderr
 
 
@@ -70,7 +65,7 @@ def names_of(netns, device):
 
 
 def main(seed, count, first, second, *devices):
-    theirs, ours = (os.open(f"/run/netns/{name}", os.O_RDONLY) for name in (first, second))
+    theirs, ours = Netns(first), Netns(second)
     rng = random.Random(int(seed))
     names = {device: names_of(theirs, device) for device in devices}
     statuses = {}

@@ -5,12 +5,13 @@ fastest.py NETNS ADDR SEGS plain|gro
 
 A batch is shorter than a time slice, so other work on the machine leaves many of them alone.
 """
-import ctypes
 import socket
 import sys
 import time
 
-from packets import CLONE_NEWNET, PORT, UDP_SEGMENT, listen
+from common.netns import Netns
+from common.traffic import DISCARD_PORT, UDP_SEGMENT
+from packets import listen
 
 SIZE = 1400
 BATCHES, SENDS = 500, 4
@@ -19,10 +20,8 @@ BATCHES, SENDS = 500, 4
 def main(netns, address, segs, mode):
     sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     sender.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, SIZE)
-    sender.connect((address, PORT))
-    with open(f"/run/netns/{netns}") as handle:
-        if ctypes.CDLL(None).setns(handle.fileno(), CLONE_NEWNET):
-            sys.exit(f"cannot enter {netns}")
+    sender.connect((address, DISCARD_PORT))
+    Netns(netns).enter()
     receive = listen(address, mode).recv_into
     payload, room = bytes(SIZE * int(segs)), bytearray(65536)
     times = []

@@ -18,23 +18,23 @@ import contextlib
 import errno
 import os
 import socket
-import struct
 import time
 
 import senders
-from packets import family
+from common.capture import Capture
+from common.netns import HOME, Netns
+from common.traffic import WINDOW, family_of, read_all
 
-ETH_P_ALL, SO_RCVBUFFORCE, SO_TIMESTAMPNS = 3, 33, 35
 SHORTEST = 600  # an ICMP error has up to 590 bytes
 
 
 def namespaces():
     named = os.listdir("/run/netns") if os.path.isdir("/run/netns") else []
-    return [senders.HOME] + sorted(named)
+    return [Netns(name) for name in [HOME] + sorted(named)]
 
 
 def label(netns, device):
-    return device if netns in (None, senders.HOME) else f"{netns}/{device}"
+    return device if netns in (None, HOME) else f"{netns}/{device}"
 
 
 def state(packet, lengths):
@@ -47,10 +47,13 @@ def state(packet, lengths):
     return f":{max(segs)}" if max(segs) > 1 else ":split"
 
 
-def pending(receive):
-    with contextlib.suppress(BlockingIOError):
-        while True:
-            yield receive()
+def transmissions(capture):
+    """The lengths of the long frames on each device, in the order of their first ones."""
+    lengths = collections.defaultdict(list)
+    for frame in capture.drain():
+        if frame.length >= SHORTEST:
+            lengths[label(frame.ns.name, frame.name)].append(frame.length)
+    return lengths
 
 
 class Watch(contextlib.ExitStack):
@@ -59,51 +62,31 @@ class Watch(contextlib.ExitStack):
     def __init__(self, packet, taps):
         super().__init__()
         self.packet, self.taps = packet, taps
-        self.captures, self.receivers = {}, {}
-        for netns in namespaces():
-            with senders.entered(netns):
-                self.captures[netns] = self.open(socket.AF_PACKET, socket.SOCK_RAW,
-                                                 socket.htons(ETH_P_ALL))
-                self.captures[netns].setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
-                self.listen(netns)
+        spaces = [self.enter_context(ns) for ns in namespaces()]
+        self.capture, self.receivers = Capture(spaces), {}
+        for ns in spaces:
+            self.listen(ns)
 
-    def open(self, *kind):
-        opened = self.enter_context(socket.socket(*kind))
-        opened.setblocking(False)
-        try:
-            opened.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 1 << 22)
-        except PermissionError:
-            opened.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
-        return opened
-
-    def listen(self, netns):
-        receiver = self.open(family(self.packet.to), socket.SOCK_DGRAM)
+    def listen(self, ns):
+        receiver = ns.hold(ns.socket(family_of(self.packet.to),
+                                     socket.SOCK_DGRAM | socket.SOCK_NONBLOCK))
+        receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, WINDOW)
         try:
             receiver.bind((self.packet.to, self.packet.dport))
-            self.receivers[netns] = receiver
+            self.receivers[ns.name] = receiver
         except OSError as error:
             if error.errno != errno.EADDRNOTAVAIL:
                 raise
 
-    def transmissions(self):
-        """Yields (time, device, length).  Python names a frame's device in the socket's netns."""
-        for netns, capture in self.captures.items():
-            for frame, control, _, (device, _, direction, *_) in pending(
-                    lambda: capture.recvmsg(1 << 17, 64)):
-                if direction == socket.PACKET_OUTGOING and len(frame) >= SHORTEST:
-                    yield struct.unpack("ll", control[0][2]), label(netns, device), len(frame)
-
     def collect(self):
-        lengths = collections.defaultdict(list)
-        for _, device, length in sorted(self.transmissions()):
-            lengths[device].append(length)
+        lengths = transmissions(self.capture)
         for name, tap in self.taps.items():
             for length in tap.read_lengths():
                 if tap.is_macvtap and length >= SHORTEST:
                     lengths[f"{name}(reader)"].append(length)
         words = [device + state(self.packet, seen) for device, seen in lengths.items()]
         for netns, receiver in self.receivers.items():
-            received = b"".join(pending(lambda: receiver.recv(1 << 16)))
+            received = b"".join(read_all(receiver.recv))
             if received == self.packet.payload * self.packet.times:
                 words += ["=>", netns]
         return words

@@ -4,7 +4,6 @@
     toggles.py restore SEED ROUNDS   save, random changes, check and apply
 """
 import json
-import os
 import random
 import re
 import shlex
@@ -12,8 +11,7 @@ import subprocess
 import sys
 from collections import Counter
 
-sys.path.append(os.path.join(os.path.dirname(__file__), "stacks"))
-from settle import settle  # noqa: E402
+from common.netns import settle
 
 LABELS = {
     "rx-checksumming": "rx-checksum",

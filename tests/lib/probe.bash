@@ -82,7 +82,7 @@ two_ways() {
 
 # compare_probes COUNT: no random host may go wrong. The tally is left in $output.
 compare_probes() {
-	run python3 "$TESTS/harness/hosts/probes.py" --count "$1"
+	run python3 "$TESTS/harness/trials.py" probe --count "$1"
 	assert_success
 	assert_output --regexp "(^| )hosts=$1 .* wrong=0$"
 }

@@ -1,20 +1,14 @@
-# Running the differential tests of tests/harness/stacks and tests/harness/hosts from bats.
+# Running tests/harness/trials.py from bats.
 
-# compare_stacks COUNT [OPTION...]: no stack may go wrong.  The tally is left in $output.
-compare_stacks() {
-	run python3 "$TESTS/harness/stacks/differential.py" --count "$@"
+# run_trials SUBJECT COUNT [OPTION...]: no host may go wrong, and gsoctl may answer "unknown" on few.
+# The tally is left in $output.
+run_trials() {
+	run python3 "$TESTS/harness/trials.py" "$1" --count "${@:2}"
 	assert_success
-	assert_output --regexp "(^| )stacks=$1 .* wrong=0$"
+	assert_output --regexp "(^| )hosts=$2 .*unknown=[0-9]+ .*wrong=0$"
 }
 
-# compare_hosts COUNT [OPTION...]: the same for whole hosts.
-compare_hosts() {
-	run python3 "$TESTS/harness/hosts/differential.py" --count "$@"
-	assert_success
-	assert_output --regexp "(^| )hosts=$1 .* wrong=0$"
-}
-
-# assert_covered NAME...: at least one stack or host had each of these kinds, verdicts or traits.
+# assert_covered NAME...: at least one host had each of these kinds, verdicts or traits.
 assert_covered() {
 	local name
 	for name; do
@@ -22,11 +16,10 @@ assert_covered() {
 	done
 }
 
-# compare_oversize [KIND...]: tunnels of these kinds, or of all, judged by what their far end receives.
+# compare_oversize COUNT: the first of the tunnels in harness/stacks/oversize.py.
 compare_oversize() {
-	run python3 "$TESTS/harness/stacks/oversize.py" "$@"
-	assert_success
+	run_trials oversize "$1"
 	assert_covered split refused
 	# A kernel without tso_max_size has no BIG TCP, and no limit to raise.
-	[[ $(ip -d link show lo) != *tso_max_size* ]] || assert_covered whole fixed lost rescued
+	[[ $(ip -d link show lo) != *tso_max_size* ]] || assert_covered whole fixed lost loss-fixed
 }

@@ -56,7 +56,7 @@ overlay() {
 
 # arrives SENDER RECEIVER ADDRESS udp|tcp: none of the longest sends is lost; "." is this namespace.
 arrives() {
-	run python3 "$TESTS/harness/hosts/delivery.py" "$@"
+	run python3 "$TESTS/harness/delivery.py" "$@"
 	[ "$status" -le 1 ] || { echo "$output" && exit 2; }
 	return "$status"
 }

@@ -11,9 +11,8 @@ load ../lib/stacks
 	skip_if_refused "this kernel has no ingress hook for nftables" 'not supported|No such file' \
 		nft 'table netdev probe { chain probe { type filter hook ingress device lo priority 0; }; }'
 	! kernel_is_before 6.2 || skip "this kernel has no USO on a tap"
-	run python3 "$TESTS/harness/cards/cures.py" --count 36 --seed "${SEED:-0}"
-	assert_success
-	assert_output --regexp "(^| )nodes=36 .* wrong=0$"
+	# The nodes mostly wait.
+	run_trials bisect 36 --jobs 8 --seed "${SEED:-0}"
 	assert_covered tso4 tso6 uso checksum inner-checksum gro crawl flaky sink parts1 parts2 \
 		routed bridge switched vxlan bridged-vxlan ipv4 ipv6 underlay4 underlay6 towards anywhere
 }
@@ -21,7 +20,7 @@ load ../lib/stacks
 @test "bisect finds broken TSO against a sink, although a firewall stops all UDP" {
 	need_program nft
 	cd "$BATS_TEST_TMPDIR"
-	python3 "$TESTS/harness/cards/uplink.py" tso4 up 3>&- &
+	python3 "$TESTS/harness/uplink.py" tso4 up 3>&- &
 	eventually test -e up
 	ip netns exec far gsoctl sink --listen 192.0.2.7 >/dev/null 3>&- &
 	ip netns exec far nft 'table ip wall { chain in { type filter hook input priority 0

@@ -388,7 +388,7 @@ has_no_brood() {
 	ip link set wan0 gso_max_size 100000
 	ethtool -K veth1 gro on tx-tcp6-segmentation off
 	ethtool -K wan0 sg off
-	run python3 "$TESTS/harness/cards/interrupt.py" 100 \
+	run python3 "$TESTS/harness/interrupt.py" 100 \
 		gsoctl -n pod bisect --to 192.0.2.2 -- "${WITHOUT[@]}" eth0 tx-checksum-ip-generic
 	assert_success
 	assert_output --regexp " signalled=100 wrong=0$"

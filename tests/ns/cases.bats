@@ -5,7 +5,7 @@ load ../lib/common
 
 # One process runs them all, because each start of Python takes seconds in a guest.
 setup_file() {
-	python3 "$TESTS/harness/stacks/cases.py" >"$BATS_FILE_TMPDIR/results"
+	python3 "$TESTS/harness/trials.py" cases --seed 1 --count 24 &>"$BATS_FILE_TMPDIR/results" || :
 }
 
 teardown() {
@@ -13,13 +13,14 @@ teardown() {
 }
 
 case_holds() {
-	local number result
-	while read -r number result && [ "$number" != "$1" ]; do :; done <"$BATS_FILE_TMPDIR/results"
-	case $result in
-	skip) skip "this kernel lacks the kind of device" ;;
-	skip\ *) skip "${result#skip }" ;;
+	local results
+	results=$(<"$BATS_FILE_TMPDIR/results")
+	case " ${results##*$'\n'}" in
+	*" case-$1="*) ;;
+	*" no-kind-$1="*) skip "this kernel lacks the kind of device" ;;
+	*" no-uso="*) skip "this kernel has no USO on a veth" ;;
+	*) fail "$results" ;;
 	esac
-	assert_equal "$result" ok
 }
 
 @test "case 1: a veth takes the packet whole" {

@@ -31,7 +31,7 @@ signal.pause()' "$tap" 3>&- &
 @test "doctor finds the splits that captures show on 25 random nodes, and its fixes clear them" {
 	need_kind vxlan
 	need_qdisc tbf
-	run -0 python3 "$TESTS/harness/hosts/checkup.py" --count 25
+	run -0 python3 "$TESTS/harness/trials.py" doctor --count 25
 	for trait in healthy bridge vxlan cause-{feature-off,size-limit,segs-limit,qdisc}; do
 		assert_output --regexp "(^| )$trait=[1-9]"
 	done
@@ -39,7 +39,7 @@ signal.pause()' "$tap" 3>&- &
 
 @test "doctor finds where single packets are lost on 40 nodes with random MTUs, and only there" {
 	need_kind vxlan
-	run -0 python3 "$TESTS/harness/hosts/checkup.py" --mtu --count 40
+	run -0 python3 "$TESTS/harness/trials.py" doctor --mtu --count 40
 	for trait in healthy discovered lost-at-{veth,ifb}; do
 		assert_output --regexp "(^| )$trait=[1-9]"
 	done

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# tests/run and the need_* probes, on a tree of made-up tests whose guests are only a script.
+# tests/run and the need_* probes, on a tree of made-up tests whose guests are only a script, and the
+# judge of harness/trials.py, on a gsoctl that lies.
 # shellcheck disable=SC2016  # the shell's syntax is the data here
 load ../lib/common
 
@@ -134,4 +135,59 @@ harness() {
 	add_test ns/a broken 'need_qdisc tbf rate nonsense'
 	harness 1 "1 passed, 1 failed, 3 skipped" tests/run ns
 	assert_line "FAILED: ns/a.bats: broken"
+}
+
+# lying FILTER STATUS SUBJECT [OPTION...]: the trials, while jq's FILTER rewrites each answer of path.
+# $stored tells FILTER whether the answer is from a snapshot.
+lying() {
+	program bin/gsoctl '[[ " $* " == *" path "* ]] || exec "$BUILD/gsoctl" "$@"
+		[[ $* == *--from* ]] && stored=true || stored=false
+		answer=$("$BUILD/gsoctl" "$@" | jq -c --argjson stored $stored "$LIE")
+		echo "$answer"
+		jq -e ".verdict == \"whole\"" <<<"$answer" >/dev/null'
+	LIE=$1 PATH=$PWD/bin:$PATH run "-$2" python3 "$TESTS/harness/trials.py" "${@:3}"
+}
+
+# caught COMPLAINT FILTER SUBJECT [OPTION...]
+caught() {
+	lying "$2" 1 "${@:3}"
+	assert_line --regexp "^seed [0-9]+: $1"
+}
+
+@test "the judge catches a false verdict, split, hop or fix" {
+	need_kind macvlan
+	need_feature rx-udp-gro-forwarding
+	# A macvlan passes the packet on whole, and its lower device splits it.
+	local case=(cases --seed 7)
+	lying . 0 "${case[@]}"
+	caught "wrong verdict" '.verdict = "whole"' "${case[@]}"
+	caught "wrong split_at" '.split_at = .hops[0].name' "${case[@]}"
+	caught "wrong hops" '.hops[0].verdict = "split"' "${case[@]}"
+	caught "wrong hops" 'del(.hops[-1])' "${case[@]}"
+	caught "wrong order" '.hops |= reverse' "${case[@]}"
+	caught "the fix did not help" '.fix = ["true"]' "${case[@]}"
+	caught "a needless fix" '.fix = ["true"]' cases --seed 1
+	caught "the snapshot answers otherwise" 'if $stored then .cause = "lie" else . end' stacks
+}
+
+@test "the judge catches a false end, cause or size, and a fix that is kept back" {
+	need_tap
+	local hosts=(hosts --seed 12 --count 4 --snapshot-every 9)
+	caught "wrong end" '.end = {kind: "nic", reason: null}' "${hosts[@]}"
+	caught "wrong cause" '.cause = (.cause | if . then "lie" else . end)' "${hosts[@]}"
+	caught "a sender's segments have" '.size -= 1' "${hosts[@]}"
+	caught "a fix was missed" '.fix = []' "${hosts[@]}"
+}
+
+@test "unknown is accepted on 3 of 100 hosts or stacks and no more, and excuses no false hop" {
+	need_tap
+	local subject doubt='.verdict = "unknown" | .end.reason = "lie" | .hops = [] | .fix = [] |
+		(.split_at, .split_netns, .cause) = null'
+	for subject in stacks hosts; do
+		lying "$doubt" 1 $subject --seed 1 --count 4 --snapshot-every 9
+		assert_line "gsoctl answers unknown on 4 hosts, and may on only 3"
+		assert_output --regexp " unknown=4 .*wrong=0$"
+	done
+	lying "$doubt" 0 stacks --count 3
+	caught "wrong hops" "[.hops[0] | .verdict = \"fails\"] as \$false | $doubt | .hops = \$false" stacks
 }

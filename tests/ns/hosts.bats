@@ -14,7 +14,7 @@ setup() {
 }
 
 @test "path with no options agrees with real senders on 300 random hosts, and its fixes work" {
-	compare_hosts 300 --snapshot-every 3
+	run_trials hosts 300 --snapshot-every 3
 	assert_covered pod guest namespaces4 veth macvlan sibling routed switched known flooded \
 		unresolved vxlan-remote vxlan-fdb tunnel-ends decoy rule-iif open-key multipath-open \
 		forwarding-off no-route mtu-mismatch tbf htb mq gro udp tcp built-by-tcp ipv4 ipv6 \
@@ -23,7 +23,7 @@ setup() {
 }
 
 @test "path agrees with the kernel and a snapshot on a named packet and flow, on 150 random hosts" {
-	compare_hosts 150 --options
+	run_trials hosts 150 --options
 	assert_covered pod guest namespaces4 veth macvlan sibling routed switched known flooded \
 		unresolved vxlan-remote vxlan-fdb remote-copies decoy rule-iif rule-source rule-mark \
 		rule-sport rule-dport open-key multipath-open multipath-settled forwarding-off no-route \

@@ -35,7 +35,7 @@ systemctl() {
 	export no_proxy='*'
 	boot() {
 		rm -f "$BATS_TEST_TMPDIR/up"
-		python3 "$TESTS/harness/cards/uplink.py" tso4 "$BATS_TEST_TMPDIR/up" 3>&- &
+		python3 "$TESTS/harness/uplink.py" tso4 "$BATS_TEST_TMPDIR/up" 3>&- &
 		eventually test -e "$BATS_TEST_TMPDIR/up"
 	}
 	boot

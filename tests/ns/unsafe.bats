@@ -34,9 +34,7 @@ bridged_overlay() {
 @test "unsafe: whatever set accepts on random clusters loses no TCP or UDP" {
 	local count=20
 	[ -z "${GSOCTL_VM:-}" ] || count=3
-	run python3 "$TESTS/harness/hosts/accepted.py" --count $count --changes 25
-	assert_success
-	assert_output --regexp "(^| )hosts=$count .* wrong=0$"
+	run_trials set $count --changes 25
 	assert_covered accepted unsafe overlay-routed overlay-bridged
 }
 

@@ -3,5 +3,5 @@ load ../lib/stacks
 
 @test "around 64 KiB, path says what the far end of each tunnel receives, and its fixes lose nothing" {
 	modprobe -a fou fou6
-	compare_oversize
+	compare_oversize 14
 }

@@ -4,16 +4,13 @@ A tap hands over each frame with the work that the kernel has left to the card, 
 only while that offload is on, and the card never looks at a setting.
 """
 
-import fcntl
-import os
 import select
 import struct
 import time
 
-TUNSETIFF, TUNSETOFFLOAD = 0x400454CA, 0x400454D0
-IFF_TAP, IFF_NAPI, IFF_NO_PI, IFF_VNET_HDR = 0x2, 0x10, 0x1000, 0x4000
-TUN_CSUM, TUN_TSO, TUN_USO = 0x01, 0x06, 0x60
-NEEDS_CSUM = 1
+from common.netns import IFF_NAPI, TUN_TSO, TUN_USO
+from common.traffic import NEEDS_CSUM, read_all
+
 GSO_TYPES = {"tso4": 1, "tso6": 4, "uso": 5}
 OUTER_HEADERS = 14 + 40 + 8
 CRAWL_SECONDS = 2
@@ -29,34 +26,17 @@ CURES = {
 }
 
 
-def open_tap(ns, name, flags, offloads):
-    with ns.entered():
-        tap = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
-    fcntl.ioctl(tap, TUNSETIFF,
-                struct.pack("16sH22x", name.encode(), IFF_TAP | IFF_NO_PI | IFF_VNET_HDR | flags))
-    fcntl.ioctl(tap, TUNSETOFFLOAD, offloads)
-    # The queue holds a whole transfer, so that only a fault loses anything.
-    ns.ip(f"link set {name} up txqueuelen 20000")
-    return tap
-
-
-def frames(tap):
-    try:
-        while True:
-            yield bytearray(os.read(tap, 1 << 17))
-    except BlockingIOError:
-        return
-
-
 class Card:
     def __init__(self, node, far, faults, crawls):
         """If it @crawls, it is slow over a super-packet that it would otherwise lose."""
         self.faults, self.crawls = faults, crawls
         self.strikes, self.busy_until = True, 0
-        self.nic = open_tap(node, "nic0", IFF_NAPI if "gro" in faults else 0,
-                            TUN_CSUM | TUN_TSO | TUN_USO)
+        self.nic = node.open_tap("nic0", TUN_TSO | TUN_USO, IFF_NAPI if "gro" in faults else 0)
         # Without offloads, the far end sends what a wire would carry.
-        self.far = open_tap(far, "far0", 0, 0)
+        self.far = far.open_tap("far0", 0)
+        # The queue holds a whole transfer, so that only a fault loses anything.
+        node.ip("link set nic0 up txqueuelen 20000")
+        far.ip("link set far0 up txqueuelen 20000")
         if "gro" in faults:
             # The timeout makes the kernel's GRO wait for the next frame.
             node.must("ip", "netns", "exec", node.name, "sh", "-c",
@@ -70,7 +50,7 @@ class Card:
     def reset(self):
         """Forgets the frames that a crawl has left waiting."""
         if self.busy_until:
-            list(frames(self.nic))
+            list(read_all(self.nic.read))
         self.busy_until = 0
 
     def transmit(self, frame):
@@ -84,17 +64,17 @@ class Card:
                                    "inner-checksum" in faults and csum_start > OUTER_HEADERS):
             if gso_type:
                 return
-            frame[0] = 0  # the checksum stays unfinished, for the far end to refuse
-        os.write(self.far, frame)
+            frame = b"\0" + frame[1:]  # the checksum stays unfinished, for the far end to refuse
+        self.far.write(frame)
 
     def wait(self, readers, seconds):
         """Carries frames, and returns what has become readable, the taps included."""
         taps = [self.far] if self.is_busy() else [self.far, self.nic]
         ready = select.select(readers + taps, [], [], seconds)[0]
-        for frame in frames(self.nic) if self.nic in ready else ():
+        for frame in read_all(self.nic.read) if self.nic in ready else ():
             self.transmit(frame)
             if self.is_busy():
                 break
-        for frame in frames(self.far):
-            os.write(self.nic, frame)
+        for frame in read_all(self.far.read):
+            self.nic.write(frame)
         return ready

@@ -1,26 +1,20 @@
-"""Builds random nodes whose card has broken offloads, and checks the cure that "gsoctl bisect"
-finds for each against real traffic."""
+"""Builds a random node whose card has broken offloads, and checks the cure that "gsoctl bisect"
+finds against real traffic."""
 
-import argparse
-import collections
 import contextlib
-import ctypes
 import itertools
 import json
 import math
-import multiprocessing
-import os
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 
-from borrowed import Refused, expect, require_sandbox
-from exchange import trouble
-from node import Node
+from common.judge import expect
+from common.netns import keep_to_one_processor
+from .exchange import trouble
+from .node import Node
 
-CLONE_NEWNS = 0x20000
 PORT = 7
 # We make the traffic, which is cheaper than a program for each run.  Only the pod can ask for it.
 COMMAND = ["bash", "-c", f"read -r status </dev/tcp/127.0.0.1/{PORT} && exit $status"]
@@ -67,7 +61,7 @@ def bisect(node, words):
         node.card.strikes = True
         out.seek(0)
         log.seek(0)
-        node.log = f"{' '.join(words)}\n{log.read()}"
+        node.ns.note(f"{' '.join(words)}\n{log.read()}")
         expect(gsoctl.wait() == 0, f"exit {gsoctl.returncode}")
         return json.load(out)
 
@@ -125,7 +119,10 @@ def judge(node, answer):
         expect(touched <= way, f"{touched - way} is not on the way")
 
 
-def trial(node):
+def trial(host, seed, _):
+    # TCP takes a reordered packet for a loss.
+    keep_to_one_processor(seed)
+    node = Node(host, seed)
     prove(node)
     before = node.settings()
     with sink(node) if "sink" in node.manner else contextlib.nullcontext():
@@ -136,40 +133,3 @@ def trial(node):
     node.ns.must("gsoctl", "apply", "-", stdin=answer["policy"])
     expect(not (problem := trouble(node)), f"under the policy, traffic {problem}")
     node.traits.add(f"parts{len(answer['cure'])}")
-
-
-def run_seed(seed):
-    """Runs in a process of its own, with its own /run.  Returns the traits, and what went wrong."""
-    if ctypes.CDLL(None).unshare(CLONE_NEWNS):
-        raise OSError("cannot make a mount namespace")
-    subprocess.run(["mount", "-t", "tmpfs", "run", "/run"], check=True)
-    # A second processor would reorder packets, which TCP takes for a loss.
-    processors = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, {processors[seed % len(processors)]})
-    node = Node(seed)
-    try:
-        trial(node)
-    except (AssertionError, Refused) as error:
-        return {"wrong"}, f"seed {seed}, {sorted(node.traits)}: {error}\n{node.log}\n"
-    return node.traits | {"nodes"}, ""
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="of the first node")
-    parser.add_argument("--count", type=int, default=36)
-    parser.add_argument("--jobs", type=int, default=8, help="nodes at once; they mostly wait")
-    args = parser.parse_args()
-    require_sandbox()
-
-    tally = collections.Counter(wrong=0)
-    with multiprocessing.get_context("fork").Pool(args.jobs, maxtasksperchild=1) as pool:
-        for traits, report in pool.imap(run_seed, range(args.seed, args.seed + args.count)):
-            tally.update(traits)
-            print(report, end="", flush=True)
-    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
-    return tally["wrong"] > 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

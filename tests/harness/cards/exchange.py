@@ -10,7 +10,8 @@ import socket
 import struct
 import time
 
-SOL_UDP, UDP_SEGMENT = 17, 103
+from common.traffic import UDP_SEGMENT, family_of, resent
+
 STALL_SECONDS = 0.15
 PAYLOAD = random.Random(0).randbytes(200_000)
 DATAGRAM, DATAGRAMS = 1200, 8
@@ -18,10 +19,6 @@ DATAGRAM, DATAGRAMS = 1200, 8
 
 class Broken(Exception):
     """The traffic does not work."""
-
-
-def resent(stream):
-    return struct.unpack_from("100xI", stream.getsockopt(socket.SOL_TCP, socket.TCP_INFO, 104))[0]
 
 
 class Exchange(contextlib.ExitStack):
@@ -51,7 +48,7 @@ class Exchange(contextlib.ExitStack):
         return self.enter_context(end)
 
     def pair(self, destination, kind):
-        family = socket.AF_INET6 if ":" in destination else socket.AF_INET
+        family = family_of(destination)
         near, far = (self.adopt(ns.socket(family, kind)) for ns in (self.node.pod, self.node.far))
         far.bind((destination, 0))
         if kind == socket.SOCK_STREAM:
@@ -77,7 +74,7 @@ class Exchange(contextlib.ExitStack):
 
     def udp(self, destination):
         near, far = self.pair(destination, socket.SOCK_DGRAM)
-        near.setsockopt(SOL_UDP, UDP_SEGMENT, DATAGRAM)
+        near.setsockopt(socket.SOL_UDP, UDP_SEGMENT, DATAGRAM)
         near.send(PAYLOAD[:DATAGRAM * DATAGRAMS])
         for start in range(0, DATAGRAM * DATAGRAMS, DATAGRAM):
             # A wrong checksum may show only when the datagram is read.

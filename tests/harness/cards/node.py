@@ -4,8 +4,10 @@ import contextlib
 import random
 import struct
 
-from borrowed import Netns, netlink, rtlimits
-from card import CURES, Card
+import rtlimits
+from common import netlink
+from common.host import address
+from .card import CURES, Card
 
 GFEATURES = 0x3A
 # TCP then resends nothing unless it was lost, and waits for no timer.
@@ -23,12 +25,9 @@ AILMENTS = [
 ]
 
 
-def address(family, subnet, host):
-    return f"10.{subnet}.0.{host}" if family == 4 else f"fd00:{subnet}::{host}"
-
-
 class Node:
-    def __init__(self, seed):
+    def __init__(self, host, seed):
+        self.host, self.traits = host, host.traits
         self.dice = dice = random.Random(seed)
         words, shapes = AILMENTS[seed % len(AILMENTS)]
         self.shape = shapes[sum(divmod(seed, len(AILMENTS))) % len(shapes)]
@@ -37,17 +36,16 @@ class Node:
                           if f"tso{family}" in words and family not in self.families]
         words = {f"tso{self.families[0]}" if word == "tso" else word for word in words.split()}
         self.faults, self.manner = words & set(CURES), words - set(CURES)
-        self.traits = words | {self.shape, *(f"ipv{family}" for family in self.families)}
+        self.traits |= words | {self.shape, *(f"ipv{family}" for family in self.families)}
 
-        self.spaces, self.devices, self.log = [], [], ""
+        self.devices = []
         self.ns, self.far = self.add_netns("node"), self.add_netns("far")
         self.card = Card(self.ns, self.far, self.faults, "crawl" in self.manner)
         self.devices += [(self.ns, "nic0"), (self.far, "far0")]
         self.is_flat = self.shape in ("switched", "bridged-vxlan")
         self.add_uplink()
         self.pod = dice.choice([self.add_pod(number) for number in range(dice.randint(1, 3))])
-        for ns in self.spaces:
-            ns.flush()
+        host.flush()
         for ns, name in self.devices * 2:
             netlink.hasten_carrier(ns, name)
 
@@ -60,14 +58,11 @@ class Node:
         return [address(family, 1 if self.is_flat else 8, 200) for family in self.families]
 
     def add_netns(self, name):
-        ns = Netns(name)
-        for setting, value in (("ipv4/conf/all/forwarding", int(name == "node")),
-                               ("ipv6/conf/all/forwarding", int(name == "node")),
-                               ("ipv4/tcp_early_retrans", 0)):
-            ns.sysctl(setting, value)
+        ns = self.host.new_netns(name, {"ipv4/conf/all/forwarding": int(name == "node"),
+                                        "ipv6/conf/all/forwarding": int(name == "node"),
+                                        "ipv4/tcp_early_retrans": 0})
         with contextlib.suppress(FileNotFoundError):
             ns.sysctl("bridge/bridge-nf-call-iptables", 0)
-        self.spaces.append(ns)
         return ns
 
     def add(self, ns, name, rest):

@@ -1,15 +1,13 @@
-"""Makes random changes to random clusters, and checks that none that "gsoctl set" accepts loses
+"""Makes random changes to a random cluster, and checks that none that "gsoctl set" accepts loses
 real TCP or UDP without a word.  With --force, it counts the refusals that real traffic confirms."""
 
-import argparse
 import contextlib
 import os
 import random
-import sys
 
+from common.judge import expect
+from common.netns import keep_to_one_processor
 from delivery import lost_datagrams, lost_segments
-from shared import expect, require_sandbox
-from tally import Tally
 
 ROUTE = "initcwnd 200 rto_min 10s"
 FEATURES = ["tso", "uso", "gso", "tx", "sg", "gro", "gro", "gro", "rx-udp-gro-forwarding",
@@ -28,11 +26,11 @@ class Cluster:
         self.nodes = [host.new_netns(), host.new_netns()]
         self.pods = []
         for node in self.nodes:
-            host.sysctl(node, "ipv4/conf/all/forwarding", 1)
-            host.sysctl(node, "ipv6/conf/all/forwarding", 1)
+            node.sysctl("ipv4/conf/all/forwarding", 1)
+            node.sysctl("ipv6/conf/all/forwarding", 1)
             # Where it is loaded, br_netfilter hides a loss.
             with contextlib.suppress(FileNotFoundError):
-                host.sysctl(node, "bridge/bridge-nf-call-iptables", 0)
+                node.sysctl("bridge/bridge-nf-call-iptables", 0)
         for side, wire in enumerate(host.add_pair(*self.nodes, "veth"), 1):
             self.add_node(side, wire)
         host.flush()
@@ -40,20 +38,20 @@ class Cluster:
         host.traits.add(f"overlay-{self.overlay}")
 
     def number(self, device, subnet, side):
-        self.host.add_address(device, f"10.{subnet}.0.{side}", 24)
-        self.host.add_address(device, f"fd00:{subnet}::{side}", 64)
+        for family in 4, 6:
+            self.host.add_to_subnet(device, family, subnet, side)
         # A router solicits its neighbours from that.
         self.host.add_address(device, f"fe80::{subnet}:{side}", 64)
 
     def route(self, ns, subnet, via, side):
-        self.host.ip(ns, f"route add 10.{subnet}.0.0/24 via 10.{via}.0.{side} {ROUTE}",
-                     f"route add fd00:{subnet}::/64 via fd00:{via}::{side} {ROUTE}")
+        ns.ip(f"route add 10.{subnet}.0.0/24 via 10.{via}.0.{side} {ROUTE}",
+              f"route add fd00:{subnet}::/64 via fd00:{via}::{side} {ROUTE}")
 
     def add_node(self, side, wire):
         host, node, pod, other = self.host, wire.ns, self.host.new_netns(), 3 - side
         inner, outer = host.add_pair(pod, node, "veth")
         for end in inner, outer:
-            host.ip(end.ns, f"link set {end.name} mtu {self.mtu}")
+            end.set(f"mtu {self.mtu}")
         self.number(wire, 9, side)
         if self.overlay:
             tunnel = host.add(node, "vxlan",
@@ -61,10 +59,10 @@ class Cluster:
         if self.overlay == "bridged":
             bridge = host.add(node, "bridge")
             for port in outer, tunnel:
-                host.ip(node, f"link set {port.name} master {bridge.name}")
+                port.set(f"master {bridge.name}")
             self.number(inner, 1, side)
-            host.ip(pod, f"route add 10.1.0.{other} dev {inner.name} {ROUTE}",
-                    f"route add fd00:1::{other} dev {inner.name} {ROUTE}")
+            pod.ip(f"route add 10.1.0.{other} dev {inner.name} {ROUTE}",
+                   f"route add fd00:1::{other} dev {inner.name} {ROUTE}")
             self.pods.append((pod, f"10.1.0.{side}", f"fd00:1::{side}"))
             return
         if self.overlay:
@@ -100,7 +98,9 @@ class Cluster:
                             yield f"from {sender.name} to {address}: {loss}"
 
 
-def trial(host, seed, args, tally):
+def trial(host, seed, args):
+    # TCP takes a reordered packet for a loss.
+    keep_to_one_processor()
     cluster = Cluster(host, seed)
     for pod, *_ in cluster.pods:
         pod.sysctl("ipv4/tcp_early_retrans", 0)
@@ -110,38 +110,14 @@ def trial(host, seed, args, tally):
         result = cluster.nodes[0].run(*words)
         expect(result.returncode in (0, 4), f"{words}: {result.stderr}")
         if "unsafe" in result.stderr:
-            tally["unsafe"] += 1
+            host.traits.add("unsafe")
             if args.force and "crash" not in result.stderr:
                 cluster.nodes[0].run(*words, "--force")
-                tally["confirmed" if next(cluster.losses(), None) else "unconfirmed"] += 1
+                host.traits.add("confirmed" if next(cluster.losses(), None) else "unconfirmed")
                 return
         elif not result.returncode and "nothing to change" not in result.stdout:
             host.log.append(" ".join(words))
-            tally["accepted"] += 1
+            host.traits.add("accepted")
             expect(not (lost := next(cluster.losses(), None)), lost)
             findings = cluster.nodes[0].run("gsoctl", "-j", "-A", "doctor").stdout
             expect("kernel-defect" not in findings, f"doctor disagrees: {findings}")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="of the first cluster")
-    parser.add_argument("--count", type=int, default=20)
-    parser.add_argument("--changes", type=int, default=30, help="to each")
-    parser.add_argument("--force", action="store_true")
-    args = parser.parse_args()
-    require_sandbox()
-    # A second processor would reorder packets, which TCP takes for a loss.
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
-    tally = Tally(wrong=0)
-    for seed in range(args.seed, args.seed + args.count):
-        with tally.host(seed) as host:
-            trial(host, seed, args, tally)
-            tally.update(host.traits | {"hosts"})
-    tally.report()
-    return tally["wrong"] > 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

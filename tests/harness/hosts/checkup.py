@@ -1,23 +1,17 @@
-"""Compares "gsoctl doctor" with captures of full-size traffic on random spoiled nodes."""
+"""Holds "gsoctl doctor" against captures of full-size traffic on a random spoiled node."""
 
-import argparse
-import contextlib
 import json
 import random
 import socket
-import sys
-import time
 
-from capture import Capture
-from disturb import TSO, USO
-from endpoints import connect
-from shared import TUNNEL_TYPES, Packet, expect, require_sandbox
-from tally import Tally
+from common.capture import Capture, by_device
+from common.host import CHECKSUM, TSO, TUNNEL_TYPES, USO
+from common.judge import expect
+from common.netns import polls
+from common.traffic import DISCARD_PORT, Packet, connected, marked
 
-MAGIC = b"\xa5\xc3\x96\x5a"
 MAC = "02:00:00:00:09:01"
 PACKETS = (Packet("udp", 1300, 48), Packet("tcp", 1300, 48))
-PATIENCE = 10  # seconds
 IP_MTU_DISCOVER, IP_PMTUDISC_DO, IP_MTU, UDP_HEADERS = 10, 2, 14, 28
 
 
@@ -28,8 +22,7 @@ class Node:
         self.host, self.dice = host, dice
         self.ns = host.new_netns()
         self.ways = {}  # for each destination, the uplink that it is behind
-        self.routed = []  # the devices by which a socket sends
-        host.sysctl(self.ns, "ipv4/conf/all/forwarding", 1)
+        self.ns.sysctl("ipv4/conf/all/forwarding", 1)
         for number in range(dice.randint(1, 2)):
             self.add_uplink(number)
         bridge = host.add(self.ns, "bridge") if dice.random() < 0.5 else None
@@ -38,15 +31,14 @@ class Node:
         for number in range(1, dice.randint(2, 4)):
             self.add_pod(number, bridge)
         host.flush()
-        self.captures = {ns: Capture(ns) for ns in host.spaces}
+        self.capture = Capture(host.spaces)
 
     def route(self, device, number, uplink):
         gateway = f"10.{number}.0.2"
         self.host.add_address(device, f"10.{number}.0.1", 24)
-        self.host.ip(self.ns, f"neighbour replace {gateway} lladdr {MAC} dev {device.name}",
-                     f"route add 172.16.{number}.0/24 via {gateway} initcwnd 400")
+        self.ns.ip(f"neighbour replace {gateway} lladdr {MAC} dev {device.name}",
+                   f"route add 172.16.{number}.0/24 via {gateway} initcwnd 400")
         self.ways[f"172.16.{number}.9"] = uplink
-        self.routed.append(device)
 
     def above(self, uplink):
         """The device that has the address for it."""
@@ -65,12 +57,11 @@ class Node:
         inner, outer = host.add_pair(pod, self.ns, "veth")
         gateway = "10.1.0.1" if bridge else f"10.1.{number}.1"
         if bridge:
-            host.ip(self.ns, f"link set {outer.name} master {bridge.name}")
+            outer.set(f"master {bridge.name}")
         else:
             host.add_address(outer, gateway, 24)
         host.add_address(inner, f"10.1.{number}.2", 16 if bridge else 24)
-        host.ip(pod, f"route add default via {gateway} initcwnd 400")
-        self.routed.append(inner)
+        pod.ip(f"route add default via {gateway} initcwnd 400")
 
     def spoil(self):
         """It also picks devices that no packet leaves by, whose settings must not count."""
@@ -78,50 +69,38 @@ class Node:
         for device in dice.sample(host.devices, dice.randint(0, 3)):
             how = dice.choice(["feature", "feature", "limit", "qdisc"])
             if how == "feature":
-                features = dice.choice([TSO, [USO], TUNNEL_TYPES, ["tx-checksum-ip-generic"]])
-                host.request(device, dict.fromkeys(features, False))
+                features = dice.choice([TSO, [USO], TUNNEL_TYPES, [CHECKSUM]])
+                device.turn(features, False)
             elif how == "limit":
                 limit = dice.choice(["gso_max_size 30000", "gso_max_segs 20"])
-                host.ip(device.ns, f"link set {device.name} {limit}")
+                device.set(limit)
             else:
-                host.queue("tc", device.ns, f"qdisc add dev {device.name} root handle 1: "
-                                            "tbf rate 1gbit limit 1000000 burst 15000")
+                device.ns.queue("tc", f"qdisc add dev {device.name} root handle 1: "
+                                      "tbf rate 1gbit limit 1000000 burst 15000")
         host.flush()
         host.await_carrier()
 
-    def send(self, ns, destination, packet, port):
-        """The lengths of the frames on each device, in the order in which they first sent one."""
-        magic = MAGIC + port.to_bytes(4, "big")
-        total, lengths = packet.size * packet.segs, {}
-        with contextlib.ExitStack() as stack:
-            sender = connect(stack, ns, packet, ("", port), (destination, 9), deaf=True)
+    def send(self, ns, destination, packet):
+        """The lengths of the frames on each device, or None if the send is refused."""
+        (magic, payload), frames = marked(packet.total), []
+        with connected(ns, packet, ("", 0), (destination, DISCARD_PORT), deaf=True) as sender:
             try:
-                sender.send(magic * (total // len(magic)))
+                sender.send(payload)
             except OSError:
                 return None
-            deadline, frames = time.monotonic() + PATIENCE, []
-            uplink = self.ways[destination]
-            while sum(frame.length for device, frame in frames if device is uplink) < total:
-                expect(time.monotonic() < deadline, f"{packet} from {ns.name} did not get out")
-                frames += [(self.device(space, frame.ifindex), frame)
-                           for space, capture in self.captures.items()
-                           for frame in capture.drain() if magic in frame.start]
-        for device, frame in sorted(frames, key=lambda each: each[1].time):
-            lengths.setdefault(device, []).append(frame.length)
-        return lengths
+            for _ in polls(f"{packet} from {ns.name} does not get out"):
+                frames += [frame for frame in self.capture.drain() if frame.carries(magic)]
+                lengths = by_device(self.host, frames)
+                if sum(lengths.get(self.ways[destination], [])) >= packet.total:
+                    return lengths
 
-    def device(self, ns, ifindex):
-        with ns.entered():
-            name = socket.if_indextoname(ifindex)
-        return next(each for each in self.host.devices if each.ns is ns and each.name == name)
-
-    def observe(self, ports):
+    def observe(self):
         """The devices that are the first to send pieces, or that refuse a send."""
         culprits = set()
         for ns in self.host.spaces:
             for destination in self.ways:
                 for packet in PACKETS:
-                    lengths = self.send(ns, destination, packet, next(ports))
+                    lengths = self.send(ns, destination, packet)
                     if lengths is None:
                         culprits.add(self.first_device(ns, destination))
                         continue
@@ -132,7 +111,7 @@ class Node:
 
     def first_device(self, ns, destination):
         name = json.loads(ns.run("ip", "-j", "route", "get", destination).stdout)[0]["dev"]
-        return next(each for each in self.routed if each.ns is ns and each.name == name)
+        return self.host.find(ns, name)
 
     def ask(self):
         result = self.ns.run("gsoctl", "-j", "doctor")
@@ -150,70 +129,67 @@ class NarrowNode(Node):
         if self.dice.random() < 0.5:
             return uplink
         bridge = self.host.add(self.ns, "bridge")
-        self.host.ip(self.ns, f"link set {uplink.name} master {bridge.name}",
-                     f"link set {bridge.name} mtu {self.dice.choice([1460, 1480])}")
+        self.ns.ip(f"link set {uplink.name} master {bridge.name}",
+                   f"link set {bridge.name} mtu {self.dice.choice([1460, 1480])}")
         return bridge
 
     def spoil(self):
         """A frame may be 4 bytes over the MTU."""
         devices = [each for each in self.host.devices if each.kind in ("veth", "ifb")]
         for device in self.dice.sample(devices, self.dice.randint(0, 3)):
-            self.host.set_mtu(device, self.dice.choice([1300, 1400, 1480, 1495, 1496, 9000]))
+            device.ns.set_mtu(device.name, self.dice.choice([1300, 1400, 1480, 1495, 1496, 9000]))
         self.host.await_carrier()
 
-    def send_single(self, ns, destination, port):
-        """One datagram that fills the path MTU: its size, and the frames that carried it."""
-        magic, last = (tag + port.to_bytes(4, "big") for tag in (MAGIC, MAGIC[::-1]))
-        with contextlib.ExitStack() as stack:
-            full, short = (stack.enter_context(ns.socket(socket.AF_INET, socket.SOCK_DGRAM))
-                           for _ in range(2))
+    def send_single(self, ns, destination):
+        """One datagram that fills the path MTU: its size, and the lengths of its frames."""
+        with ns.socket(socket.AF_INET, socket.SOCK_DGRAM) as full, \
+                ns.socket(socket.AF_INET, socket.SOCK_DGRAM) as short:
             full.setsockopt(socket.SOL_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO)
-            full.connect((destination, 9))
+            full.connect((destination, DISCARD_PORT))
             size = full.getsockopt(socket.SOL_IP, IP_MTU) - UDP_HEADERS
-            full.send((magic * size)[:size])
-            short.sendto(last, (destination, 9))
-        deadline, frames, uplink = time.monotonic() + PATIENCE, [], self.ways[destination]
-        while not any(device is uplink and last in frame.start for device, frame in frames):
-            expect(time.monotonic() < deadline, f"nothing from {ns.name} gets out")
-            frames += [(self.device(space, frame.ifindex), frame)
-                       for space, capture in self.captures.items() for frame in capture.drain()]
-        return size, sorted((each for each in frames if magic in each[1].start),
-                            key=lambda each: each[1].time)
+            (magic, payload), (last, _), frames = marked(size), marked(0), []
+            full.send(payload)
+            short.sendto(last, (destination, DISCARD_PORT))
+        for _ in polls(f"nothing from {ns.name} gets out"):
+            frames += self.capture.drain()
+            if self.ways[destination] in by_device(
+                    self.host, (frame for frame in frames if frame.carries(last))):
+                return size, by_device(self.host, (each for each in frames if each.carries(magic)))
 
-    def find_hole(self, ns, destination, ports):
+    def find_hole(self, ns, destination):
         """The device that drops such a datagram, once its sender learns nothing new."""
         uplink, earlier = self.ways[destination], None
         while True:
-            size, frames = self.send_single(ns, destination, next(ports))
-            if sum(frame.length for device, frame in frames if device is uplink) > size:
+            size, lengths = self.send_single(ns, destination)
+            if sum(lengths.get(uplink, [])) > size:
                 self.host.traits.add("discovered" if earlier else "fits")
                 return None
             if size == earlier:
-                return frames[-1][0].peer or uplink
+                return list(lengths)[-1].peer or uplink
             earlier = size
 
-    def observe(self, ports):
-        holes = {self.find_hole(ns, destination, ports)
+    def observe(self):
+        holes = {self.find_hole(ns, destination)
                  for ns in self.host.spaces for destination in self.ways}
         return {(device.ns.name, device.name) for device in holes if device}
 
 
-def mtu_trial(host, dice):
+def check_losses(host, dice):
     node = NarrowNode(host, dice)
     node.spoil()
     findings = [each for each in node.ask() if each["code"] == "fails"]
     said = {(each["netns"] or node.ns.name, each["name"]) for each in findings}
-    seen = node.observe(iter(range(1024, 65536)))
+    seen = node.observe()
     expect(said == seen, f"packets are lost at {seen}, and doctor says {findings}")
     return {f"lost-at-{name.split('_')[0]}" for _, name in seen} or {"healthy"}
 
 
-def trial(host, dice):
-    node, ports = Node(host, dice), iter(range(1024, 65536))
+def check_splits(host, dice):
+    node = Node(host, dice)
     node.spoil()
     findings = node.ask()
     said = {(each["netns"] or node.ns.name, each["name"]) for each in findings}
-    seen = node.observe(ports)
+    seen = node.observe()
     expect(said == seen, f"the captures show {seen}, and doctor says {findings}")
     if not findings:
         return {"healthy"}
@@ -223,27 +199,10 @@ def trial(host, dice):
         expect(len(set(each["fix"])) == len(each["fix"]), f"a command is repeated in {each}")
     node.ns.must("sh", "-ec", commands)
     host.await_carrier()
-    expect(not (left := node.observe(ports)), f"after the fixes, the captures show {left}")
+    expect(not (left := node.observe()), f"after the fixes, the captures show {left}")
     expect(not (left := node.ask()), f"after the fixes, doctor says {left}")
     return {f"cause-{each['cause']}" for each in findings}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="of the first node")
-    parser.add_argument("--count", type=int, default=30)
-    parser.add_argument("--mtu", action="store_true", help="spoil MTUs, and send single packets")
-    args = parser.parse_args()
-    require_sandbox()
-
-    tally = Tally(wrong=0)
-    for seed in range(args.seed, args.seed + args.count):
-        with tally.host(seed) as host:
-            traits = (mtu_trial if args.mtu else trial)(host, random.Random(seed))
-            tally.update(traits | host.traits | {"hosts"})
-    tally.report()
-    return tally["wrong"] > 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def trial(host, seed, args):
+    host.traits.update((check_losses if args.mtu else check_splits)(host, random.Random(seed)))

@@ -2,13 +2,10 @@
 
 import collections
 
-from shared import TUNNEL_TYPES, Packet
+from common.host import CHECKSUM, TSO, TUNNEL_TYPES, USO
+from common.traffic import Packet
 
 MOST = "max"
-TSO = ["tx-tcp-segmentation", "tx-tcp6-segmentation", "tx-tcp-ecn-segmentation",
-       "tx-tcp-mangleid-segmentation"]
-USO = "tx-udp-segmentation"
-CHECKSUM = "tx-checksum-ip-generic"
 RATE = "rate 200mbit limit 1000000"
 # More than the headers of any frame here.
 HEADROOM = 250
@@ -54,7 +51,7 @@ class Disturber:
                 self.turn_off(decoy, self.own_features())
         for device in self.host.devices:
             if device.kind in ("vxlan", "geneve") and dice.chance(0.3):
-                self.host.request(device, dict.fromkeys(TUNNEL_TYPES + ["tx-gso-partial"], True))
+                device.turn(TUNNEL_TYPES + ["tx-gso-partial"], True)
         for _ in range(dice.choice([0, 1, 1, 2] if self.theme == "plain" else [0, 0, 1])):
             self.hinder()
         if self.theme != "plain":
@@ -86,16 +83,14 @@ class Disturber:
                        65536, "size-limit")
 
     def turn_off(self, device, features):
-        self.host.request(device, dict.fromkeys(features, False))
+        device.turn(features, False)
         if CHECKSUM in features and device in self.ways and self.is_senders(device):
             self.refusal = Trap("feature-off", device)
-        self.obstacles.append(Obstacle(device, "feature-off", lambda: self.host.request(
-            device, dict.fromkeys(features, True))))
+        self.obstacles.append(Obstacle(device, "feature-off", lambda: device.turn(features, True)))
 
     def limit(self, device, name, value, usual, cause):
-        self.host.ip(device.ns, f"link set {device.name} {name} {value}")
-        self.obstacles.append(Obstacle(device, cause, lambda: self.host.ip(
-            device.ns, f"link set {device.name} {name} {usual}")))
+        device.set(f"{name} {value}")
+        self.obstacles.append(Obstacle(device, cause, lambda: device.set(f"{name} {usual}")))
 
     def qdisc(self):
         for device in self.dice.sample(self.ways, min(len(self.ways), self.dice.randint(1, 2))):
@@ -142,11 +137,11 @@ class Disturber:
             classes, plan.by_chance = 1, True
             self.host.traits.add("some-queues")
         lines += [f"qdisc add {dev} parent 1:{number + 1} {leaf}" for number in range(classes)]
-        self.host.queue("tc", device.ns, *lines)
+        device.ns.queue("tc", *lines)
         self.host.traits |= {root} - {"root"}
         self.shaped.add(device)
-        self.obstacles.append(Obstacle(device, "qdisc", lambda: self.host.queue(
-            "tc", device.ns, f"qdisc delete {dev} root")))
+        self.obstacles.append(Obstacle(device, "qdisc", lambda: device.ns.queue(
+            "tc", f"qdisc delete {dev} root")))
 
     def mtu(self):
         dice, plan, packet = self.dice, self.plan, self.packet
@@ -161,11 +156,10 @@ class Disturber:
         if not candidates:
             return
         device = dice.choice(candidates)
-        length = packet.size + (20 if plan.family == 4 else 40) + (
-            8 if packet.protocol == "udp" else 32)
+        length = packet.size + packet.headers(plan.family)
         # A bridge and a veth leave room for a tag.
-        self.host.set_mtu(device, length - dice.choice([0, 1, 1, 20] if device.routed else
-                                                       [4, 5, 20]))
+        device.ns.set_mtu(device.name,
+                          length - dice.choice([0, 1, 1, 20] if device.routed else [4, 5, 20]))
         # A sender that is left to itself fits its segments to the path MTU.
         if plan.options or not device.routed:
             self.trap = Trap("mtu", device if device.routed else None)
@@ -183,7 +177,7 @@ class Disturber:
         # Splitting a fraglist that has gained a tag or a tunnel's headers crashes some kernels.
         if traits.isdisjoint({"tunnel", "vlan-filtering"}) and dice.chance(0.3):
             wishes["rx-gro-list"] = True
-        self.host.request(device.peer, wishes)
+        device.peer.request(wishes)
         traits.add("gro")
 
     def dead_end(self):
@@ -192,10 +186,10 @@ class Disturber:
             return
         ns = dice.choice(plan.routers).ns
         if dice.chance(0.5):
-            self.host.sysctl(ns, f"ipv{plan.family}/conf/all/forwarding", 0)
+            ns.sysctl(f"ipv{plan.family}/conf/all/forwarding", 0)
             self.host.traits.add("forwarding-off")
         else:
             kind = dice.choice(["throw", "unreachable", "blackhole", "prohibit"])
-            self.host.ip(ns, f"route replace {kind} {plan.destination}")
+            ns.ip(f"route replace {kind} {plan.destination}")
             self.host.traits.add("no-route")
         self.trap = Trap("other")

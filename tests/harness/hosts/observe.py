@@ -1,57 +1,33 @@
-"""Sends real packets through a host, and says what became of them."""
+"""Sends real packets through a random host, and says what became of them."""
 
 import collections
 import contextlib
 import errno
-import itertools
 import os
-import socket
-import struct
 import time
 
-import guest
-import wireguard
-from capture import Capture
-from endpoints import Flow, connect
-from routes import KEYS
+from common.capture import Capture, by_device
+from common.netns import polls
+from common.outcome import Fate, Outcome, states
+from common.traffic import connected, guest_frame, marked, read_all
+from . import wireguard
+from .routes import KEYS
 
 # Seconds to wait for a packet that should arrive, for one that may not, and for late copies.
 PATIENCE, QUIET, LINGER = (5, 0.3, 0.05) if "GSOCTL_VM" in os.environ else (5, 0.1, 0.02)
 # Enough to see both outcomes of a fair coin.
 TOSSES = 24
 PLENTY = b"+" * 70000
-ICMP = (socket.IPPROTO_ICMP, socket.IPPROTO_ICMPV6)
 
-# @states has the devices that transmitted, in the order of their first frames.  @taps got the
-# packet or a piece; @local says that a socket got it all.  @intact says that whoever got it,
-# unless in pieces on a tap, got the very bytes that were sent.
-Fate = collections.namedtuple("Fate", "states taps local intact error")
-
-
-def protocol_and_port(start):
-    number, offset = (start[6], 40) if start[0] >> 4 == 6 else (start[9], 20)
-    return number, int.from_bytes(start[offset + 2:offset + 4], "big")
-
-
-def read_all(read):
-    with contextlib.suppress(BlockingIOError):
-        while data := read(1 << 17):
-            yield data
+# @source is "" where the kernel chooses it.
+Flow = collections.namedtuple("Flow", "source sport dport mark")
 
 
 class Observer:
-    serials = itertools.count(1)
-
     def __init__(self, plan, disturber):
         self.plan, self.host, self.disturber = plan, plan.host, disturber
-        self.captures = {ns: Capture(ns) for ns in self.host.spaces}
-        self.devices = {}
-        for device in self.host.devices:
-            with device.ns.entered():
-                self.devices[device.ns, socket.if_nametoindex(device.name)] = device
+        self.capture = Capture(self.host.spaces)
         self.taps = [device for device in self.host.devices if device.file]
-        # A packet that is said to arrive gets the time for a second ARP request, trap or no trap.
-        self.promised = False
 
     def flows(self):
         """Every flow that fits the query, or stands in for one, and may fare otherwise."""
@@ -72,7 +48,7 @@ class Observer:
             yield Flow(**{**keys, "source": plan.first.address(keys["source"]) if bound else ""})
 
     def observe(self, packet):
-        """The distinct fates of those flows."""
+        """The outcome of those flows."""
         fates = []
         for flow in self.flows():
             fate = self.send(flow, packet)
@@ -80,96 +56,92 @@ class Observer:
                 fates.append(fate)
             if len(fates) > 1:
                 break
-        return fates
+        return self.outcome(fates)
+
+    def outcome(self, fates):
+        if any(fate.error == "EIO" for fate in fates):
+            self.disturber.trap = self.disturber.refusal
+        return Outcome(fates, self.disturber.trap and self.disturber.trap.hop)
+
+    def sender(self, flow, packet):
+        return connected(self.host.spaces[0], packet, (flow.source, flow.sport),
+                         (self.plan.destination, flow.dport), flow.mark, deaf=True)
 
     def send(self, flow, packet):
-        plan, total = self.plan, packet.size * packet.segs
-        magic = struct.pack("!3sH", b"\xa5\xc3\x96", next(self.serials) & 0xFFFF)
-        payload = b"".join(magic + index.to_bytes(3, "big")
-                           for index in range(total // 8 + 1))[:total]
-        there = (plan.destination, flow.dport)
+        plan, (magic, payload) = self.plan, marked(packet.total)
+        here, there = (flow.source, flow.sport), (plan.destination, flow.dport)
         with contextlib.ExitStack() as stack:
-            here, sender, sink = (flow.source, flow.sport), None, None
             if not plan.guest:
-                sender = connect(stack, self.host.spaces[0], packet, here, there, flow.mark, True)
+                sender = stack.enter_context(self.sender(flow, packet))
                 here = sender.getsockname()[:2]
-            if plan.sink:
-                sink = connect(stack, plan.sink.ns, packet, there, here)
+            sink = plan.sink and stack.enter_context(connected(plan.sink.ns, packet, there, here))
             try:
-                if sender:
-                    assert sender.sendto(payload, there) == total, "a short send"
-                else:
+                if plan.guest:
                     plan.guest.file.write(
-                        guest.frame(plan.first, plan.destination, flow, packet, payload))
+                        guest_frame(packet, payload, here, there, plan.first.mac, plan.first.vid))
+                else:
+                    assert sender.sendto(payload, there) == packet.total, "a short send"
             except OSError as error:
-                return Fate({}, frozenset(), False, True, errno.errorcode[error.errno])
-            return self.watch(packet, payload, magic, sink)
+                return Fate(error=errno.errorcode[error.errno])
+            return self.watch(packet, sink, lambda data, _: magic in data, payload)[1]
 
     def first_frame(self, packet, device):
         """The length of the first packet that TCP builds on @device, given plenty to send."""
-        flow, ns = next(self.flows()), self.host.spaces[0]
-        with contextlib.ExitStack() as stack:
-            sender = connect(stack, ns, packet, (flow.source, flow.sport),
-                             (self.plan.destination, flow.dport), flow.mark, True)
+        with self.sender(next(self.flows()), packet) as sender:
             sender.send(PLENTY)
-            deadline = time.monotonic() + PATIENCE
-            while time.monotonic() < deadline:
-                for frame in self.captures[ns].drain():
-                    if self.devices.get((ns, frame.ifindex)) is device and \
-                            frame.start.endswith(PLENTY[:64]):
+            for _ in polls("TCP sends nothing"):
+                for frame in self.capture.drain():
+                    if (frame.ns, frame.name) == (device.ns, device.name) and \
+                            frame.carries(PLENTY[:64]):
                         return frame.length
-        raise AssertionError("TCP sends nothing")
 
-    def carries(self, device, frame, magic, packet):
-        if len(frame.start) < 64:
-            return False
-        number, port = protocol_and_port(frame.start)
-        if any(above.kind == "wireguard" for above in device.upstream()):
-            return port == wireguard.PORT and frame.length > packet.size
-        # An ICMP error quotes the payload.
-        return magic in frame.start and number not in ICMP
+    def carries(self, frame, packet, is_ours):
+        device = self.host.find(frame.ns, frame.name)
+        if device and device.is_encrypted:
+            return frame.length > packet.size and frame.transport()[1] == wireguard.PORT
+        return device and is_ours(frame.start, frame.length) and not frame.is_icmp
 
-    def watch(self, packet, payload, magic, sink):
-        frames, read, received = collections.defaultdict(list), collections.defaultdict(list), b""
+    def is_resolving(self):
+        """Whether the packet may be waiting for the answer of a neighbour."""
+        return any(device.ns.must("ip", "neigh", "show", "nud", "incomplete", "dev", device.name)
+                   for device in self.plan.unresolved)
+
+    def watch(self, packet, sink, is_ours, payload=None):
+        """
+        Returns the lengths of its frames on each device, and its fate.  @is_ours tells it from
+        other traffic, by a frame's first bytes and its length.
+        """
+        frames, read, received = [], collections.defaultdict(list), b""
         linger = LINGER if self.disturber.shaped or "wireguard" in self.host.traits else 0.001
-        silence, seen = 0, 0
+        silence, seen, resolving = 0, 0, True
         while True:
             start = time.monotonic()
             for tap in self.taps:
-                read[tap] += [data for data in read_all(tap.file.read) if magic in data]
+                read[tap] += [data for data in read_all(tap.file.read) if is_ours(data, len(data))]
             if sink:
                 received += b"".join(read_all(sink.recv))
-            for ns, capture in self.captures.items():
-                for frame in capture.drain():
-                    device = self.devices.get((ns, frame.ifindex))
-                    if device and self.carries(device, frame, magic, packet):
-                        frames[device].append(frame)
-            arrived = len(received) >= len(payload) or any(
+            frames += [each for each in self.capture.drain() if self.carries(each, packet, is_ours)]
+            arrived = len(received) >= packet.total or any(
                 read[tap] for tap in self.taps if not tap.bystander)
             # No trap lies behind a WireGuard device, and its handshake takes time.
-            safe = self.promised or not self.disturber.trap or any(
-                device.kind == "wireguard" for device in frames)
-            count = len(received) + sum(map(len, frames.values()))
+            safe = not self.disturber.trap or any(
+                self.host.find(frame.ns, frame.name).kind == "wireguard" for frame in frames)
             wait = linger if arrived else PATIENCE if safe else QUIET
-            if count > seen:
-                silence, seen = 0, count
+            if len(received) + len(frames) > seen:
+                silence, seen, resolving = 0, len(received) + len(frames), True
             elif silence >= wait:
-                break
+                if arrived or not resolving or silence >= PATIENCE:
+                    break
+                # One more round sees what an answer has just let go.
+                resolving = self.is_resolving()
             time.sleep(0.0005)
             # In a round that took long, the whole guest may have stood still.
             silence += min(time.monotonic() - start, wait / 2)
 
-        states = {device: self.state(device, frames, packet)
-                  for device in sorted(frames, key=lambda device: frames[device][0].time)}
-        taps = frozenset(tap for tap in self.taps if read[tap] and tap in states)
-        intact = received in (b"", payload) and all(
-            read[tap][0].endswith(payload) for tap in taps if states.get(tap) == "whole")
-        return Fate(states, taps, len(received) >= len(payload), intact, None)
-
-    @staticmethod
-    def state(device, frames, packet):
-        # WireGuard works behind the point of capture, so its packets are seen on the next device.
-        if device.kind == "wireguard":
-            device = next((below for below in frames if below.feeder is device), device)
-        whole = len(frames[device]) == 1 and frames[device][0].length > packet.size * packet.segs
-        return "whole" if whole else "split"
+        lengths = by_device(self.host, frames)
+        found = states(lengths, packet)
+        outlets = {tap for tap in self.taps if read[tap] and tap in found}
+        intact = not payload or received in (b"", payload) and all(
+            read[tap][0].endswith(payload) for tap in outlets if found[tap] == "whole")
+        local = self.plan.sink if len(received) >= packet.total else None
+        return lengths, Fate(found, outlets, local, intact and len(received) <= packet.total)

@@ -2,15 +2,16 @@
 
 import itertools
 
-from routes import Fork
-from subnets import Subnet
-from tunnels import Tunnel
+from .routes import Fork
+from .subnets import Subnet
+from .tunnels import Tunnel
 
 
 class Plan:
-    def __init__(self, host, dice, options=True):
+    def __init__(self, host, dice, options, beyond_tunnels):
         self.host, self.dice = host, dice
         self.options = options  # the query names the packet's size, and perhaps keys of its flow
+        self.beyond_tunnels = beyond_tunnels  # the far end of a tunnel may be a router
         self.numbers = itertools.count(1)
         self.family = 4 if dice.pick({"ipv4": 1, "ipv6": 1}) == "ipv4" else 6
         self.guest = None  # the tap that the packet is written to, unless a socket sends it
@@ -18,12 +19,14 @@ class Plan:
         self.destination = None
         self.sink = None  # the device behind which a socket receives the packet
         self.arrival = None  # the device on which it, or its outer packet, arrives for good
+        self.last_outer = None  # the device that transmits the outer packet to there
         self.routers, self.decoys = [], []
         self.given = {}  # the keys of the flow that the query names
         self.open_key = None  # one that a rule looks at, and the query does not name
         self.forked = False  # the keys of the flow matter
         self.by_chance = False  # like packets need not fare alike
         self.before_hash = set()  # the devices on the way to a router that hashes by ports
+        self.unresolved = []  # the devices that must ask for their neighbour
         self.underlay_source = None
 
     def build(self):
@@ -39,14 +42,15 @@ class Plan:
                              "preferred_lft 0" * (self.family == 6))
         if self.sink:
             anywhere = "0.0.0.0/0" if self.family == 4 else "::/0"
-            host.ip(self.sink.ns, f"route add {anywhere} dev {self.sink.name}")
+            self.sink.ns.ip(f"route add {anywhere} dev {self.sink.name}")
         host.flush()
         host.traits |= {"guest" if self.guest else "pod", f"ipv{self.family}",
                         f"namespaces{len(host.spaces)}"}
 
     def route(self, ns, ingress, feeder, family, origin, in_underlay, must_land=False):
         """Builds the way on from @ns, and returns the address at its end."""
-        style = self.dice.pick({"subnet": 1.5 if ingress else 9, "tunnel": not in_underlay},
+        may_wrap = not in_underlay and not self.last_outer
+        style = self.dice.pick({"subnet": 1.5 if ingress else 9, "tunnel": may_wrap},
                                needs={"tunnel": "vxlan"})
         subnet = (Tunnel if style == "tunnel" else Subnet)(self, family, must_land)
         self.first = self.first or subnet
@@ -65,15 +69,20 @@ class Plan:
         if not landing:
             return destination
         if origin is not subnet and not inner:
-            host.ip(landing.ns, f"route add {origin.prefix} via {subnet.address(1)}")
+            landing.ns.ip(f"route add {origin.prefix} via {subnet.address(1)}")
         stays = 0.75 if in_underlay else 0.1 if origin is subnet else 0.45
-        if inner or subnet.must_land or self.dice.chance(stays):
+        if inner and self.beyond_tunnels and subnet.kind != "wireguard":
+            subnet.last, self.last_outer.ends_tunnel = self.last_outer, True
+            host.traits.add("beyond-tunnel")
+        elif inner or subnet.must_land or self.dice.chance(stays):
+            if in_underlay:
+                self.last_outer = subnet.last
             if destination == beyond:
                 host.add_address(landing, beyond, 32 if subnet.family == 4 else 128)
             self.arrival = self.arrival or landing
             self.sink = self.sink if in_underlay else landing
             return destination
-        host.sysctl(landing.ns, f"ipv{subnet.family}/conf/all/forwarding", 1)
+        landing.ns.sysctl(f"ipv{subnet.family}/conf/all/forwarding", 1)
         if not in_underlay:
             self.routers.append(landing)
         host.traits.add("routed")

@@ -1,6 +1,6 @@
 """A router's route to the destination, and decoy ways out that routes, rules or a hash choose."""
 
-from subnets import Subnet
+from .subnets import Subnet
 
 MARK = 7
 # Each key of a flow: its usual value, and the one that a rule looks for.  Sources are host numbers.
@@ -32,7 +32,7 @@ class Fork:
         getattr(self, style)()
 
     def route(self, words, table="main"):
-        self.host.ip(self.ns, f"route add {self.to} table {table} {METRICS} {words}")
+        self.ns.ip(f"route add {self.to} table {table} {METRICS} {words}")
 
     def decoy(self):
         subnet = Subnet(self.plan, self.family).leave_by_tap(self.ns, self.feeder)
@@ -46,7 +46,7 @@ class Fork:
     def shorter(self):
         self.plain()
         prefix = "10.0.0.0/8" if self.family == 4 else "fd00::/16"
-        self.host.ip(self.ns, f"route append {prefix} metric {self.subnet.number} {self.decoy()}")
+        self.ns.ip(f"route append {prefix} metric {self.subnet.number} {self.decoy()}")
 
     def by_rule(self, selector, leads_on):
         """@leads_on says whether the packets that match take the real way."""
@@ -54,8 +54,7 @@ class Fork:
         table = 100 + self.subnet.number
         self.route(ways[not leads_on], table)
         self.route(ways[leads_on])
-        self.host.queue("ip -6" if self.family == 6 else "ip", self.ns,
-                        f"rule add {selector} table {table}")
+        self.ns.queue("ip -6" if self.family == 6 else "ip", f"rule add {selector} table {table}")
 
     def iif(self):
         matches = self.dice.chance(0.7)
@@ -91,7 +90,7 @@ class Fork:
         # Under a hash by ports, one that a device with several queues has left would count instead.
         queued = any(device.queues > 1 for device in self.host.devices)
         by_ports = not settled or (dice.chance(0.5) and not queued)
-        self.host.sysctl(self.ns, f"ipv{self.family}/fib_multipath_hash_policy", int(by_ports))
+        self.ns.sysctl(f"ipv{self.family}/fib_multipath_hash_policy", int(by_ports))
         if by_ports and self.feeder:
             plan.before_hash = {self.feeder, *self.feeder.upstream()}
         if settled:
@@ -102,8 +101,8 @@ class Fork:
     def group(self, ways):
         # A nexthop object needs a carrier.
         self.host.await_carrier()
-        self.host.ip(self.ns, f"nexthop add id 1 {ways[0]}", f"nexthop add id 2 {ways[1]}",
-                     "nexthop add id 3 group 1/2")
+        self.ns.ip(f"nexthop add id 1 {ways[0]}", f"nexthop add id 2 {ways[1]}",
+                   "nexthop add id 3 group 1/2")
         self.route("nhid 3")
         self.host.flush()
         self.host.traits.add("nexthop-group")

@@ -1,5 +1,7 @@
 """One random subnet: how a frame gets from a router or a guest to the next router or a tap."""
 
+from common.host import address
+
 VID, OTHER_VID = 10, 20
 RESOLUTION = {"unres_qlen_bytes": 1 << 22, "retrans_time_ms": 20, "mcast_solicit": 250}
 
@@ -18,17 +20,16 @@ class Subnet:
         self.ethernet, self.ways_out = True, []
 
     def address(self, host):
-        return f"10.{self.number}.0.{host}" if self.family == 4 else f"fd00:{self.number}::{host}"
+        return address(self.family, self.number, host)
 
     def assign(self, device, host):
-        self.host.add_address(device, self.address(host), self.length)
+        self.host.add_to_subnet(device, self.family, self.number, host)
         # A router solicits neighbours only from a link-local address.
         if self.family == 6:
             self.host.add_address(device, f"fe80::{host}", 64)
 
     def add_neighbour(self, device):
-        self.host.ip(device.ns, f"neighbour replace {self.address(2)} lladdr {self.mac} "
-                                f"dev {device.name}")
+        device.ns.ip(f"neighbour replace {self.address(2)} lladdr {self.mac} dev {device.name}")
 
     def transmit(self, device):
         device.transmits, device.feeder, self.last = True, self.last, device
@@ -122,7 +123,7 @@ class Subnet:
     def land(self, device):
         self.landing = device
         if self.ethernet:
-            self.host.ip(device.ns, f"link set {device.name} address {self.mac}")
+            device.set(f"address {self.mac}")
         self.assign(device, 2)
 
     def new_bridge(self, ns):
@@ -135,13 +136,12 @@ class Subnet:
 
     def admit_bridge(self, bridge):
         if bridge.filters:
-            self.host.queue("bridge", bridge.ns,
-                            f"vlan add dev {bridge.name} vid {VID} pvid untagged self")
+            bridge.ns.queue("bridge", f"vlan add dev {bridge.name} vid {VID} pvid untagged self")
 
     def enslave(self, bridge, port, vid=VID, tagged=False):
-        self.host.ip(bridge.ns, f"link set {port.name} master {bridge.name}")
+        port.set(f"master {bridge.name}")
         if bridge.filters:
-            self.host.queue("bridge", bridge.ns,
+            bridge.ns.queue("bridge",
                             f"vlan add dev {port.name} vid {vid}" + " pvid untagged" * (not tagged))
         if tagged:
             port.tagged = True
@@ -157,7 +157,7 @@ class Subnet:
             self.enslave(bridge, other, dice.choice([VID, VID, OTHER_VID]),
                          bridge.filters and other.kind == "tap" and dice.chance(0.4))
             if dice.chance(0.15):
-                self.host.ip(bridge.ns, f"link set {other.name} type bridge_slave flood off")
+                other.set("type bridge_slave flood off")
         port = self.new_port(bridge.ns)
         self.enslave(bridge, port, tagged=bridge.filters and not port.peer and dice.chance(0.6))
         self.ways_out.append((bridge, port))
@@ -171,17 +171,18 @@ class Subnet:
             return
         if may_ask and self.dice.chance(0.25):
             host.traits.add("unresolved")
+            self.plan.unresolved.append(entry)
             host.afterwards.append(self.hasten_resolution)
             return
         if entry.routed:
             self.add_neighbour(entry)
         for bridge, port in self.ways_out:
             if self.dice.chance(0.4):
-                host.ip(port.ns, f"link set {port.name} type bridge_slave learning off")
+                port.set("type bridge_slave learning off")
                 host.traits.add("flooded")
             else:
-                host.queue("bridge", port.ns, f"fdb replace {self.mac} dev {port.name} "
-                           "master static" + f" vlan {VID}" * bridge.filters)
+                port.ns.queue("bridge", f"fdb replace {self.mac} dev {port.name} "
+                              "master static" + f" vlan {VID}" * bridge.filters)
                 host.traits.add("known")
 
     def hasten_resolution(self):

@@ -2,8 +2,8 @@
 
 import socket
 
-import wireguard
-from subnets import Subnet
+from . import wireguard
+from .subnets import Subnet
 
 VNI = 5
 EVERYONE = "00:00:00:00:00:00"
@@ -50,9 +50,9 @@ class Tunnel(Subnet):
         if device.name == "tunl0":
             with device.ns.entered():
                 if any(name == "tunl0" for _, name in socket.if_nameindex()):
-                    self.host.ip(device.ns, "link set tunl0 up")
+                    device.ns.ip("link set tunl0 up")
                     return
-        self.host.ip(device.ns, f"link add {device.name} up type {self.kind} {options}")
+        device.ns.ip(f"link add {device.name} up type {self.kind} {options}")
 
     def make_far_end(self):
         self.create(self.landing, "external dstport 4789 udp6zerocsumrx" * self.ethernet)
@@ -78,7 +78,7 @@ class Tunnel(Subnet):
         entries = {"own": [(self.mac, self.remote), (EVERYONE, other)],
                    "default": [(EVERYONE, self.remote), (decoy.mac, other)],
                    "copies": [(EVERYONE, self.remote), (EVERYONE, other)]}[style]
-        self.host.queue("bridge", entry.ns, *(
+        entry.ns.queue("bridge", *(
             f"fdb append {mac} dev {entry.name} dst {remote} self permanent"
             for mac, remote in entries))
         self.host.traits.add(f"remote-{style}")

@@ -4,7 +4,7 @@ import os
 import socket
 import struct
 
-from netlink import NLM_F_ACK, NLM_F_DUMP, attribute, attributes, nest, request
+from common.netlink import NLM_F_ACK, NLM_F_DUMP, attribute, attributes, nest, request
 
 NETLINK_GENERIC = 16
 GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_ID, CTRL_ATTR_FAMILY_NAME = 16, 3, 1, 2

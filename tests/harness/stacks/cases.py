@@ -1,15 +1,18 @@
 """
 Known cases: one IPv4 UDP_SEGMENT send of 4 x 1000 bytes into a stack that ends in a veth.  Each
 states its outcome, which the kernel and gsoctl must both give; a fix is then run and checked.
-Prints one line for each case: its number, then "ok", "skip" or what went wrong.
+The seed is the number of the case.  The tally has "case-N" for each that holds, and "no-kind-N" or
+"no-uso" for what this kernel cannot build.
 """
 
+import functools
 import os
 
-from generate import available_kinds
-from judge import Judge, expect, require_sandbox
-from topology import Device, Stack
-from traffic import Packet
+from common.judge import Judge
+from common.netns import Netns
+from common.traffic import Packet
+from .generate import available_kinds
+from .topology import Layer, Stack
 
 USO, CSUM, SG = "tx-udp-segmentation", "tx-checksum-ip-generic", "tx-scatter-gather"
 LIST, SG_LIST = "tx-gso-list", "tx-scatter-gather-fraglist"
@@ -33,8 +36,8 @@ CASES = {
     3: (run(NOWHERE, top=["tx-generic-segmentation"]) + run(NOWHERE, top=["tx-tcp-segmentation"]) +
         run(NOWHERE, top=[SG])),
     4: run("EIO" if OLD else TOP, top=[CSUM]),
-    5: run(TOP, limit=("gso_max_segs", 3)) + run(NOWHERE, limit=("gso_max_segs", 4)),
-    6: run(TOP, limit=("gso_max_size", 4042)) + run(NOWHERE, limit=("gso_max_size", 4043)),
+    5: run(TOP, limit="gso_max_segs 3") + run(NOWHERE, limit="gso_max_segs 4"),
+    6: run(TOP, limit="gso_max_size 4042") + run(NOWHERE, limit="gso_max_size 4043"),
     7: run(LOWER, STACKED, lower=[USO]) + run(LOWER, STACKED, lower=[CSUM]),
     8: run(NOWHERE, STACKED, top=[USO]),
     9: run(TOP, MASTERS, lower=[USO]),
@@ -50,7 +53,7 @@ CASES = {
     18: (run(LOWER, VXLAN, "noudpcsum", lower=[TNL]) +
          run(NOWHERE, VXLAN, "noudpcsum", lower=[TNL_CSUM])),
     19: run(LOWER, VXLAN, "remcsumtx"),
-    20: run("EMSGSIZE", VXLAN, limit=("mtu", 1060)),
+    20: run("EMSGSIZE", VXLAN, limit="mtu 1060"),
     21: run(TOP, ("gre",), "seq"),
     22: run(NOWHERE, gro=LIST_GRO),
     23: [case for off in (USO, LIST, SG_LIST) for case in run(TOP, top=[off], gro=LIST_GRO)],
@@ -59,57 +62,48 @@ CASES = {
 UNFIXABLE = (19, 20, 21)
 
 
-def check(number, kind, outcome, options, top_off, lower_off, limit, gro):
-    lower = Device("veth")
+def check(host, number, kind, outcome, options, top_off, lower_off, limit, gro):
+    lower = Layer("veth")
     # In its default mode, an ipvlan would look for a neighbour on the lower device.
     options = "mode l2" if kind == "ipvlan" else options
-    top = lower if kind == "veth" else Device(kind, lower, options=options)
-    with Stack(top) as stack:
-        stack.build()
-        if gro:
-            stack.add_ingress()
-            stack.request("wire", {"rx-gro": True, gro: True})
-        stack.request(top, dict.fromkeys(top_off, False))
-        stack.request(lower, dict.fromkeys(lower_off, False))
-        if limit:
-            stack.limit(lower, *limit)
-            stack.flush()
+    top = lower if kind == "veth" else Layer(kind, lower, options=options)
+    stack = Stack(host, top)
+    if gro:
+        stack.add_ingress()
+        stack.wire.turn(["rx-gro", gro], True)
+    top.turn(top_off, False)
+    lower.turn(lower_off, False)
+    if limit:
+        lower.set(limit)
+    stack.aim(Packet("udp", 1000, 4))
 
-        judge = Judge(stack, Packet("udp", 1000, 4))
-        answer, real = judge.compare()
-        place = {top.name: TOP, None: NOWHERE}.get(answer["split_at"], LOWER)
-        expect((real.errno or place) == outcome, f"{stack}: {real}, not {outcome}")
-        if gro:
-            mode = "fraglist" if gro == LIST_GRO else "l4"
-            expect(answer["gro"]["device"] == "wire" and answer["gro"]["mode"] == mode, "wrong GRO")
-        if outcome != NOWHERE:
-            expect(bool(answer["fix"]) == (number not in UNFIXABLE), f"fix: {answer['fix']}")
-        if answer["fix"]:
-            judge.apply(answer["fix"])
+    judge = Judge(stack)
+    answer, real = judge.compare()
+    found = real.errors or {TOP if device is top else LOWER for device in real.splits} or {NOWHERE}
+    judge.check(found == {outcome}, f"{found}, not {outcome}")
+    if gro:
+        mode = "fraglist" if gro == LIST_GRO else "l4"
+        judge.check((answer["gro"]["device"], answer["gro"]["mode"]) == ("wire", mode), "wrong GRO")
+    if outcome != NOWHERE:
+        judge.check(bool(answer["fix"]) == (number not in UNFIXABLE), "wrong fix")
+    if answer["fix"]:
+        judge.verify_fix(answer["fix"])
+    judge.check("unknown" not in host.traits, "a needless doubt")
 
 
+@functools.cache
 def veth_has_uso():
-    with Stack(Device("veth")) as stack:
-        stack.build()
-        return f"{USO}: off [fixed]" not in stack.top.ns.run("ethtool", "-k", stack.top.name).stdout
+    with Netns.create("uso") as ns:
+        ns.must("ip", "link", "add", "near", "type", "veth", "peer", "name", "far")
+        return f"{USO}: off [fixed]" not in ns.must("ethtool", "-k", "near")
 
 
-def main():
-    require_sandbox()
+def trial(host, number, _):
     if not veth_has_uso():
-        for number in CASES:
-            print(number, "skip this kernel has no USO on a veth")
+        host.traits.add("no-uso")
         return
-    kinds = available_kinds()
-    for number, runs in CASES.items():
-        possible = [case for case in runs if case[0] in kinds]
-        try:
-            for case in possible:
-                check(number, *case)
-            print(number, "ok" if possible else "skip")
-        except AssertionError as error:
-            print(number, repr(error))
-
-
-if __name__ == "__main__":
-    main()
+    possible = [case for case in CASES[number] if case[0] in available_kinds()]
+    for case in possible:
+        host.clear()
+        check(host, number, *case)
+    host.traits.add(f"case-{number}" if possible else f"no-kind-{number}")

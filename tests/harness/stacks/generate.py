@@ -1,15 +1,18 @@
-"""Random stacks, packets, toggles and limits."""
+"""Holds "gsoctl path" against the kernel on a random stack, with random features and limits."""
 
+import contextlib
+import functools
 import os
+import random
 
-from netns import Netns, Refused
-from topology import Device, KINDS, LAST, MASTERS, NOT_ETHERNET, Stack, TUNNELS, UPPERS
-from traffic import Packet
+from common.host import NOT_ETHERNET, TUNNEL_TYPES, TUNNELS
+from common.judge import Judge
+from common.netns import Netns, Refused
+from common.traffic import Packet
+from .topology import KINDS, LAST, MASTERS, UPPERS, Layer, Stack
 
 DEPTH = 4  # devices on top of the last one
 
-TUNNEL_TYPES = [f"tx-{name}-segmentation" for name in
-                ("udp_tnl", "udp_tnl-csum", "gre", "gre-csum", "ipxip4", "ipxip6")]
 TOGGLES = TUNNEL_TYPES + [
     "tx-udp-segmentation", "tx-tcp-segmentation", "tx-tcp6-segmentation",
     "tx-tcp-mangleid-segmentation", "tx-checksum-ip-generic", "tx-scatter-gather",
@@ -36,25 +39,21 @@ MODES = {
 }
 
 
+@functools.cache
 def available_kinds():
     """Those that this kernel, and this user, can make."""
-    ns, kinds = Netns("kinds"), []
-    try:
+    with Netns.create("kinds") as ns:
         # The attempt to make a device loads its module; most then fail for want of options.
-        tried = [kind for kind in KINDS if kind != "tap"]
-        errors = ns.run("ip", "-force", "-batch", "-", stdin="".join(
-            f"link add type {kind} {'id 1 remote 10.0.0.1' * (kind in ('vxlan', 'geneve'))}\n"
-            for kind in tried)).stderr
-        kinds = [kind for line, kind in enumerate(tried, 1)
-                 if f"Unknown device type.\nCommand failed -:{line}\n" not in errors]
+        tried = {kind: f"link add type {kind}" for kind in KINDS if kind != "tap"}
+        for kind in "vxlan", "geneve":
+            tried[kind] += " id 1 remote 10.0.0.1"
+        errors = ns.attempt("ip", tried)
+        kinds = [kind for kind in tried if "Unknown device type" not in errors.get(kind, "")]
         if "macvtap" in kinds and "macvlan" not in kinds:
             kinds.remove("macvtap")
-        ns.add_tap("tap0")
-        kinds.append("tap")
-    except OSError:
-        pass
-    finally:
-        ns.close()
+        with contextlib.suppress(OSError):
+            ns.open_tap("tap0")
+            kinds.append("tap")
     return kinds
 
 
@@ -76,14 +75,24 @@ def may_build_lists(stack):
     return "vlan" not in kinds and (guarded or kinds.isdisjoint(TUNNELS))
 
 
-def carries_udp(stack):
-    """A kernel without this feature has no USO on a veth or a tunnel, so only TCP gets far."""
-    return "rx-udp-gro-forwarding" in stack.top.ns.features()
+class RandomStack(Stack):
+    def clear_way(self, real):
+        """What a tap's owner would accept is unknowable."""
+        if any(device.kind == "tap" for device in self.used):
+            return False
+        for device in reversed(list(self.top.walk())):
+            device.turn(TOGGLES, True)
+            device.set("gso_max_segs 1000 gso_max_size 65536")
+        if self.wire:
+            self.wire.request({feature: feature != "rx-gro-list" for feature in GRO})
+        self.await_ready()
+        return True
 
 
 class Generator:
-    def __init__(self, rng, kinds, fou):
-        self.rng, self.kinds, self.fou = rng, kinds, fou
+    def __init__(self, seed):
+        self.rng, self.kinds = random.Random(seed), available_kinds()
+        self.fou = os.path.exists("/sys/module/fou6")
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -116,43 +125,44 @@ class Generator:
         options = [self.rng.choice(MODES.get(kind, [""]))]
 
         if kind in LAST:
-            return Device(kind)
+            return Layer(kind)
         if kind in MASTERS:
             depths = [depth - 1] + [self.rng.randrange(min(depth, 2))] * self.chance(0.6)
             ports = [self.device(below, above=kind) for below in depths]
             if len(ports) > 1 and ("backup" in options[0] or self.chance(0.2)):
                 self.rng.choice(ports).idle = True
-            return Device(kind, *ports, options=options[0])
+            return Layer(kind, *ports, options=options[0])
         if kind in UPPERS:
-            return Device(kind, self.device(depth - 1, above=kind), options=options[0],
-                          apart=self.chance(0.2))
+            return Layer(kind, self.device(depth - 1, above=kind), options=options[0],
+                         apart=self.chance(0.2))
         outer = self.rng.choice(TUNNELS[kind])
         options += self.tunnel_options(kind, outer)
         # A geneve device has no binding, and does not tell which namespace it came from.
-        return Device(kind, self.device(depth - 1, outer, kind), family=outer,
-                      options=" ".join(filter(None, options)),
-                      apart=kind != "geneve" and self.chance(0.2),
-                      bound=kind != "geneve" and self.chance(0.5))
+        return Layer(kind, self.device(depth - 1, outer, kind), family=outer,
+                     options=" ".join(filter(None, options)),
+                     apart=kind != "geneve" and self.chance(0.2),
+                     bound=kind != "geneve" and self.chance(0.5))
 
-    def stack(self, kind=None):
+    def stack(self, host, kind=None):
         """Builds one, with @kind on top if that is given."""
         last = Refused("every stack was too deep")
         for _ in range(50):
             family = 4 if kind == "ipip" else self.rng.choice((4, 6))
             depth = 0 if kind in LAST else self.rng.randint(1, DEPTH)
-            stack = Stack(self.device(depth, family, kind=kind), family)
-            if too_nested(stack.top):
+            top = self.device(depth, family, kind=kind)
+            if too_nested(top):
                 continue
             try:
-                stack.build()
-                return stack
+                return RandomStack(host, top, family)
             except Refused as refusal:
-                stack.__exit__()
+                host.clear()
                 last = refusal
         raise last
 
     def packet(self, stack):
-        protocols = ["udp", "udp", "tcp"] if carries_udp(stack) else ["udp"] + ["tcp"] * 5
+        # Without USO on a veth or a tunnel, only TCP gets far.
+        protocols = (["udp", "udp", "tcp"] if stack.caller.has_virtual_uso() else
+                     ["udp"] + ["tcp"] * 5)
         protocol = "udp" if stack.ingress else self.rng.choice(protocols)
         # GRO chains what does not fit one skb's page fragments.
         if stack.ingress and may_build_lists(stack) and self.chance(0.3):
@@ -163,55 +173,71 @@ class Generator:
     def squeeze(self, stack):
         """Returns a packet, and sets the MTU of the top or its underlay to about what it needs."""
         packet = Packet("udp", 1340, self.rng.randint(2, 5))
-        length = packet.size + (28 if stack.family == 4 else 48)
+        length = packet.size + packet.headers(stack.family)
         if stack.top.kind in TUNNELS:
-            stack.limit(stack.top.lowers[0], "mtu", length + self.rng.randrange(20, 90))
+            stack.top.lowers[0].set(f"mtu {length + self.rng.randrange(20, 90)}")
         else:
-            stack.limit(stack.top, "mtu", length + self.rng.randint(-1, 0))
+            stack.top.set(f"mtu {length + self.rng.randint(-1, 0)}")
         return packet
 
     def disturb(self, stack, packet):
         devices = list(stack.top.walk())
         for device in devices:
             if device.kind in ("vxlan", "geneve") and self.chance(0.5):
-                stack.request(device, dict.fromkeys(TUNNEL_TYPES + ["tx-gso-partial"], True))
+                device.turn(TUNNEL_TYPES + ["tx-gso-partial"], True)
         for _ in range(self.rng.choice([0, 1, 1, 2, 2, 3, 4])):
             features = self.rng.sample(TOGGLES, self.rng.randint(1, 4))
-            stack.request(self.rng.choice(devices), dict.fromkeys(features, False))
-        if not carries_udp(stack):
+            self.rng.choice(devices).turn(features, False)
+        if not stack.caller.has_virtual_uso():
             # Fewer packets get as far as a master, so its ports must differ more often.
             for master in devices:
                 if len(master.lowers) > 1:
-                    stack.request(self.rng.choice(master.lowers),
-                                  {f"tx-tcp{'6' * (stack.family == 6)}-segmentation": False})
-        if stack.ingress:
-            stack.request("wire", {"rx-gro": self.chance(0.9),
-                                   "rx-udp-gro-forwarding": self.chance(0.7),
-                                   "rx-gro-list": self.chance(0.5) and may_build_lists(stack)})
+                    self.rng.choice(master.lowers).turn(
+                        [f"tx-tcp{'6' * (stack.family == 6)}-segmentation"], False)
+        if stack.wire:
+            stack.wire.request({"rx-gro": self.chance(0.9),
+                                "rx-udp-gro-forwarding": self.chance(0.7),
+                                "rx-gro-list": self.chance(0.5) and may_build_lists(stack)})
         if self.chance(0.15):
-            stack.limit(self.rng.choice(devices), "gso_max_segs",
-                        packet.segs + self.rng.randint(-1, 0))
-        stack.flush()
+            self.rng.choice(devices).set(f"gso_max_segs {packet.segs + self.rng.randint(-1, 0)}")
 
-    def pinch(self, stack, packet, lengths):
-        """Sets a gso_max_size just at, or just above, the length that a device was seen to send."""
-        device = self.rng.choice(list(stack.top.walk(idle=False)))
-        payload = packet.size * packet.segs
+    def pinch(self, stack):
+        """Sets a gso_max_size just at, or just above, the length that a device is seen to send."""
+        device, payload, seen = self.rng.choice(stack.used), stack.packet.total, 0
         # TCP keeps a reserve for headers that depends on how the kernel was configured.
-        if (packet.protocol, device) == ("tcp", stack.top):
+        if (stack.packet.protocol, device) == ("tcp", stack.top):
             size = payload + self.rng.choice([150, 400])
         else:
-            size = max(lengths.get(device.name, 0), payload) + self.rng.choice([-4, -3, 0, 0, 1, 1])
-        stack.limit(device, "gso_max_size", size)
-        stack.flush()
+            stack.await_ready()
+            with contextlib.suppress(OSError):
+                seen = stack.longest().get(device, 0)
+            size = max(seen, payload) + self.rng.choice([-4, -3, 0, 0, 1, 1])
+        device.set(f"gso_max_size {size}")
 
-    @staticmethod
-    def restore(stack):
-        """Turns on everything that could help."""
-        for device in reversed(list(stack.top.walk())):
-            stack.request(device, dict.fromkeys(TOGGLES, True))
-            stack.limit(device, "gso_max_segs", 1000)
-            stack.limit(device, "gso_max_size", 65536)
-        if stack.ingress:
-            stack.request("wire", {feature: feature != "rx-gro-list" for feature in GRO})
-        stack.flush()
+
+def trial(host, seed, args):
+    generator = Generator(seed)
+    kinds = generator.kinds
+    # Each kind takes its turn on top, so that a short run misses none.
+    stack = generator.stack(host, kinds[seed % 100] if seed % 100 < len(kinds) else None)
+    if generator.chance(0.2):
+        stack.add_ingress(generator.rng.choice(
+            [None, None] + [kind for kind in ("bridge", "macvlan", "bond") if kind in kinds]))
+    # The kernel reports an MTU to the sender reliably only from the top two routed devices.
+    if (not stack.ingress and generator.chance(0.2) and
+            not any(device.is_tunnel for device in list(stack.top.walk())[1:])):
+        packet = generator.squeeze(stack)
+    else:
+        packet = generator.packet(stack)
+    generator.disturb(stack, packet)
+    stack.aim(packet, by_route=generator.chance(0.3))
+    if generator.chance(0.25):
+        generator.pinch(stack)
+    Judge(stack).trial(seed % args.snapshot_every == 0)
+
+    host.traits.add(f"ipv{stack.family}")
+    for device in stack.used:
+        host.traits |= {device.kind} | {encap for encap in ("fou", "gue")
+                                        if f"encap {encap}" in device.options}
+        if device.apart:
+            host.traits.add("apart")

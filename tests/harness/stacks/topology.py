@@ -1,10 +1,16 @@
-"""A stack as a tree of devices, and how to build it."""
+"""A stack as a tree of devices: how to build it, and what each one transmits of a packet."""
 
-import os
+import errno
+import math
 import socket
 
-from netns import Netns
-from settle import settle
+from common import netlink
+from common.capture import Capture, by_device
+from common.host import NOT_ETHERNET, TUNNELS, Device, address
+from common.judge import Scene
+from common.netns import polls, settle
+from common.outcome import Fate, Outcome, states
+from common.traffic import DISCARD_PORT, connected, family_of, marked
 
 # Nobody has this address, so bridges flood to every port and the far ends drop the packet.
 NOBODY = "02:00:00:00:00:02"
@@ -13,25 +19,23 @@ INGRESS_MAC = "02:00:00:00:00:01"
 LAST = ("veth", "tap")
 UPPERS = ("macvlan", "macvtap", "ipvlan", "vlan")
 MASTERS = ("bridge", "bond", "team")
-# The families that each tunnel can run over.
-TUNNELS = {
-    "vxlan": (4, 6), "geneve": (4, 6), "gre": (4,), "gretap": (4,), "erspan": (4,),
-    "ip6gre": (6,), "ip6gretap": (6,), "ip6erspan": (6,), "ipip": (4,), "sit": (4,),
-    "ip6tnl": (6,),
-}
-NOT_ETHERNET = ("gre", "ip6gre", "ipip", "sit", "ip6tnl")
 KINDS = LAST + UPPERS + MASTERS + tuple(TUNNELS)
 
 
-class Device:
+class Layer(Device):
+    """A device of a stack.  It has a name and a namespace once the stack is built."""
+
     def __init__(self, kind, *lowers, options="", family=4, bound=False, apart=False,
                  idle=False):
-        self.kind, self.lowers, self.options = kind, lowers, options
+        super().__init__(None, None, kind)
+        self.lowers, self.options = lowers, options
         self.family = family  # of a tunnel's outer header
         self.bound = bound  # a tunnel that names its underlay
         self.apart = apart  # the lower lives in another namespace
         self.idle = idle  # a port that is down, or a backup
-        self.name = self.number = self.ns = None
+        self.number = None
+        for lower in lowers:
+            lower.feeder = self
 
     def walk(self, idle=True):
         yield self
@@ -40,54 +44,31 @@ class Device:
                 yield from lower.walk(idle)
 
     def address(self, family, host):
-        return f"10.{self.number}.0.{host}" if family == 4 else f"fd00:{self.number}::{host}"
-
-    def __str__(self):
-        words = [self.name, self.options, f"IPv{self.family}" * (self.kind in TUNNELS)]
-        words += [flag for flag in ("bound", "apart", "idle") if getattr(self, flag)]
-        below = ", ".join(map(str, self.lowers))
-        return " ".join(filter(None, words)) + (f" ({below})" if below else "")
+        return address(family, self.number, host)
 
 
-class Stack:
-    """Owns the namespaces.  Packets of @family enter at @top."""
+class Stack(Scene):
+    """Packets of @family enter at @top.  The question ends at the last devices."""
 
-    def __init__(self, top, family=4):
-        self.top, self.family = top, family
-        self.spaces, self.log = [], []
-        self.ingress = self.sender = None
+    def __init__(self, host, top, family=4):
+        self.host, self.top, self.family = host, top, family
+        self.wire = self.ingress = self.capture = None
+        self.used = list(top.walk(idle=False))
         for number, device in enumerate(top.walk(), 1):
             device.number, device.name = number, f"{device.kind}_{number}"
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        # Linux 5.10 can wait for ever if a vlan goes in one batch with its lower device.
-        if os.uname().release.startswith("5.10."):
-            for ns in self.spaces:
-                for name in ns.vlans():
-                    ns.run("ip", "link", "delete", name)
-        for ns in self.spaces:
-            ns.close()
-
-    def __str__(self):
-        return "\n".join([f"IPv{self.family} into {self.top}"] + self.log)
-
-    def new_netns(self):
-        self.spaces.append(Netns(f"stack{len(self.spaces)}"))
-        return self.spaces[-1]
-
-    def build(self):
-        self.create(self.top, self.new_netns())
-        self.route_through(self.top, self.family)
-        self.top.ns.flush()
+        host.devices += top.walk()
+        self.caller = self.sender = host.new_netns()
+        self.create(top, self.caller)
+        self.route_through(top, family)
+        host.flush()
+        # Enough sends for round-robin masters to use each port.
+        self.turns = math.prod(len(device.lowers) for device in self.used
+                               if device.kind in ("bond", "team"))
 
     def route_through(self, device, family):
         """Host 1 is the device, 2 the destination and 3 a destination for trial packets."""
-        prefix = "/24" if family == 4 else "/64 nodad"
-        device.ns.ip(f"link set {device.name} up",
-                     f"address add {device.address(family, 1)}{prefix} dev {device.name}")
+        device.set("up")
+        self.host.add_to_subnet(device, family, device.number, 1)
         if device.kind not in NOT_ETHERNET:
             device.ns.ip(*(f"neighbour replace {device.address(family, host)} lladdr {NOBODY} "
                            f"dev {device.name}" for host in (2, 3)))
@@ -95,12 +76,12 @@ class Stack:
     def create(self, device, ns):
         """Leaves the device down, in @ns."""
         device.ns = ns
-        below = self.new_netns() if device.apart else ns
+        below = self.host.new_netns() if device.apart else ns
         for lower in device.lowers:
             self.create(lower, below)
 
         if device.kind == "tap":
-            ns.add_tap(device.name)
+            ns.open_tap(device.name)
         elif device.kind == "veth":
             ns.ip(f"link add {device.name} type veth peer name peer_{device.number}",
                   f"link set peer_{device.number} up")
@@ -135,9 +116,7 @@ class Stack:
         if device.options == "mode activebackup":
             ns.flush()
             active = next(port for port in device.lowers if not port.idle)
-            with ns.entered():
-                ifindex = socket.if_nametoindex(active.name)
-            ns.must("teamnl", name, "setoption", "activeport", str(ifindex))
+            ns.must("teamnl", name, "setoption", "activeport", str(ns.ifindex(active.name)))
 
     def create_tunnel(self, device, ns):
         lower, family = device.lowers[0], device.family
@@ -153,41 +132,78 @@ class Stack:
 
     def add_ingress(self, kind=None):
         """Makes the top's namespace a router.  Packets arrive on the veth "wire", below @kind."""
-        router, self.sender = self.top.ns, self.new_netns()
-        self.ingress = "in0" if kind else "wire"
-        near, far, prefix = (("10.0.0.1", "10.0.0.2", "/24") if self.family == 4 else
-                             ("fd00::1", "fd00::2", "/64 nodad"))
+        host, router, self.sender = self.host, self.top.ns, self.host.new_netns()
+        self.wire, out = host.add_pair(router, self.sender, "veth", names=("wire", "out"))
+        self.ingress = Device(router, "in0", kind) if kind else self.wire
         router.sysctl(f"ipv{self.family}/conf/all/forwarding", 1)
-        router.ip(f"link add wire up type veth peer name out netns {self.sender.name}")
         if kind in MASTERS:
             router.ip(f"link add in0 type {kind}", "link set wire down",
                       "link set wire master in0", "link set wire up")
         elif kind:
             router.ip(f"link add in0 link wire type {kind}")
-        router.ip(f"link set {self.ingress} address {INGRESS_MAC} up",
-                  f"address add {near}{prefix} dev {self.ingress}")
-        router.flush()
-        self.sender.ip("link set out up", f"address add {far}{prefix} dev out",
-                       f"neighbour replace {near} lladdr {INGRESS_MAC} dev out",
-                       f"route add default via {near}")
-        self.sender.flush()
+        self.ingress.set(f"address {INGRESS_MAC} up")
+        host.add_to_subnet(self.ingress, self.family, 0, 1)
+        host.add_to_subnet(out, self.family, 0, 2)
+        gateway = address(self.family, 0, 1)
+        self.sender.ip(f"neighbour replace {gateway} lladdr {INGRESS_MAC} dev out",
+                       f"route add default via {gateway}")
+        host.flush()
         # The datagrams leave singly and in one burst, as from a wire.
-        self.sender.request("out", {name: False for name in router.features()
-                                    if name.endswith("-segmentation")})
-        self.log.append(f"forwarded from {kind or 'veth'} {self.ingress}")
+        out.turn([name for name in router.features() if name.endswith("-segmentation")], False)
+        host.traits.add("forwarded")
 
-    def request(self, device, wishes):
-        """@device is one of the stack's, or the name of one in the top's namespace."""
-        ns, name = (self.top.ns, device) if isinstance(device, str) else (device.ns, device.name)
-        ns.request(name, wishes)
-        self.log.append(f"{name}: " + " ".join(f"{feature} {'on' if on else 'off'}"
-                                               for feature, on in wishes.items()))
+    def aim(self, packet, by_route=False):
+        """Sets the packet and the question, once the stack has all its namespaces."""
+        self.packet = packet
+        self.capture = Capture({device.ns for device in self.top.walk()})
+        self.query = ["path", "--size", str(packet.size), "--segs", str(packet.segs)]
+        self.query += (["--ingress", self.ingress.name] if self.ingress else
+                       ["--type", packet.gso_type(self.family)])
+        self.query += (["--to", self.top.address(self.family, 2)] if by_route else
+                       [self.top.name] + ["-6"] * (self.family == 6))
 
-    def limit(self, device, name, value):
-        device.ns.ip(f"link set {device.name} {name} {value}")
-        self.log.append(f"{device.name}: {name} {value}")
+    def carried(self, magic):
+        return by_device(self.host, (frame for frame in self.capture.drain(incoming=["wire"])
+                                     if frame.carries(magic)))
 
-    def flush(self):
-        for ns in self.spaces:
-            ns.flush()
+    def await_ready(self):
+        """Links come up in the background: wait until small datagrams cross every device."""
+        self.host.flush()
         settle()
+        silent, (magic, payload) = set(self.used), marked(32)
+        there = self.top.address(self.family, 3), DISCARD_PORT
+        for _ in polls(lambda: f"no traffic crosses {silent}"):
+            try:
+                for _ in range(self.turns):
+                    with self.sender.socket(family_of(there[0]), socket.SOCK_DGRAM) as sender:
+                        sender.sendto(payload, there)
+            except OSError as error:
+                if error.errno not in (errno.EADDRNOTAVAIL, errno.ENETUNREACH):
+                    raise
+            silent -= self.carried(magic).keys()
+            if not silent:
+                return
+            for device in self.host.devices:
+                netlink.hasten_carrier(device.ns, device.name)
+
+    def longest(self):
+        """The longest frame on each device.  It raises OSError if a send is refused."""
+        longest, (magic, payload) = {}, marked(self.packet.total)
+        there = self.top.address(self.family, 2), DISCARD_PORT
+        # Each tunnel needs one packet to learn a path MTU from the one below.
+        for _ in range(self.turns * (1 + sum(bool(device.lowers) for device in self.used))):
+            with connected(self.sender, self.packet, ("", 0), there) as sender:
+                sender.send(payload)
+            for device, lengths in self.carried(magic).items():
+                longest[device] = max(longest.get(device, 0), *lengths)
+        return longest
+
+    def observe(self):
+        try:
+            # GRO on a busy machine may flush in mid-burst, so one whole frame is proof.
+            seen = states({device: [most] for device, most in self.longest().items()}, self.packet)
+        except OSError as error:
+            return Outcome([Fate(error=errno.errorcode[error.errno])])
+        if self.wire and seen.pop(self.wire) == "split":
+            return Outcome([Fate(unmerged=True)])
+        return Outcome([Fate(seen, {device for device in seen if not device.lowers})])

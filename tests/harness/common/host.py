@@ -1,25 +1,39 @@
-"""A host under construction: its namespaces, its devices, and the commands that made them."""
+"""The namespaces and devices of one trial, and the commands that made them."""
 
-import collections
-import fcntl
+import contextlib
+import itertools
 import os
 import socket
-import struct
-import time
 
-import netlink
-from shared import WINDOW, Netns
+from . import netlink
+from .netns import PROGRAMS, Netns, polls
+from .traffic import WINDOW
 
 NAMESPACES = 4
-SIOCGIFFLAGS, SIOCGIFMTU, SIOCSIFMTU, IFF_RUNNING = 0x8913, 0x8921, 0x8922, 0x40
-PATIENCE = 10  # seconds
-PROGRAMS = ("ip", "ip -6", "bridge", "tc")
 UP_TO_SPEED = {
     "ipv4/conf/all/rp_filter": 0, "ipv4/conf/default/rp_filter": 0,
     "ipv4/conf/all/forwarding": 0, "ipv4/tcp_min_tso_segs": 255,
     "ipv4/tcp_rmem": f"4096 {2 * WINDOW} {2 * WINDOW}",
     "ipv4/tcp_wmem": f"4096 {2 * WINDOW} {2 * WINDOW}",
 }
+
+# The families that each tunnel can run over.  WireGuard, which encrypts, is apart from these.
+TUNNELS = {
+    "vxlan": (4, 6), "geneve": (4, 6), "gre": (4,), "gretap": (4,), "erspan": (4,),
+    "ip6gre": (6,), "ip6gretap": (6,), "ip6erspan": (6,), "ipip": (4,), "sit": (4,),
+    "ip6tnl": (6,),
+}
+NOT_ETHERNET = ("gre", "ip6gre", "ipip", "sit", "ip6tnl")
+
+TSO = ["tx-tcp-segmentation", "tx-tcp6-segmentation", "tx-tcp-ecn-segmentation",
+       "tx-tcp-mangleid-segmentation"]
+USO, CHECKSUM = "tx-udp-segmentation", "tx-checksum-ip-generic"
+TUNNEL_TYPES = [f"tx-{name}-segmentation" for name in
+                ("udp_tnl", "udp_tnl-csum", "gre", "gre-csum", "ipxip4", "ipxip6")]
+
+
+def address(family, subnet, host):
+    return f"10.{subnet}.0.{host}" if family == 4 else f"fd00:{subnet}::{host}"
 
 
 class Device:
@@ -35,6 +49,7 @@ class Device:
         self.peer = self.file = self.lower = None
         self.queues = 1
         self.overhead = 0  # of a tunnel
+        self.ends_tunnel = False  # whoever receives its frames unwraps them
 
     def __repr__(self):
         return f"{self.ns.name}/{self.name}"
@@ -44,47 +59,65 @@ class Device:
         return [self.feeder] + self.feeder.upstream() if self.feeder else []
 
     @property
-    def mtu(self):
-        reply = fcntl.ioctl(self.ns.control, SIOCGIFMTU, struct.pack("16s24x", self.name.encode()))
-        return struct.unpack_from("i", reply, 16)[0]
-
-    @property
     def is_tunnel(self):
-        return self.kind in ("vxlan", "geneve", "ipip", "wireguard")
+        return self.kind in TUNNELS or self.kind == "wireguard"
+
+    def wrappers(self):
+        """The tunnels whose outer packet it transmits."""
+        since = itertools.takewhile(lambda device: not device.ends_tunnel, self.upstream())
+        return [device for device in since if device.is_tunnel]
 
     @property
     def in_underlay(self):
-        return any(device.is_tunnel for device in self.upstream())
+        return bool(self.wrappers())
+
+    @property
+    def is_encrypted(self):
+        return any(device.kind == "wireguard" for device in self.wrappers())
+
+    def set(self, words):
+        self.ns.ip(f"link set {self.name} {words}")
+
+    def request(self, wishes):
+        self.ns.request(self.name, wishes)
+
+    def turn(self, features, on):
+        self.request(dict.fromkeys(features, on))
 
 
 class Host:
+    """@traits names what the trial has covered, for the tally."""
+
     def __init__(self):
         self.spaces, self.devices, self.log = [], [], []
-        self.queued = collections.defaultdict(list)
         self.ipv6_addresses, self.afterwards = [], []
         self.traits = set()
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
+    def clear(self):
+        """Removes all that was built."""
+        # Linux 5.10 can wait for ever if a vlan goes in one batch with its lower device.
+        if os.uname().release.startswith("5.10."):
+            for ns in self.spaces:
+                with ns.entered(), contextlib.suppress(FileNotFoundError):
+                    for name in sorted(set(os.listdir("/proc/thread-self/net/vlan")) - {"config"}):
+                        ns.run("ip", "link", "delete", name)
         for ns in self.spaces:
             ns.close()
-
-    def __str__(self):
-        return "\n".join(self.log)
+        for built in self.spaces, self.devices, self.log, self.ipv6_addresses, self.afterwards:
+            built.clear()
 
     @property
     def room(self):
         return NAMESPACES - len(self.spaces)
 
-    def new_netns(self):
-        ns = Netns(f"ns{len(self.spaces)}")
+    def find(self, ns, name):
+        return next((each for each in self.devices if each.ns is ns and each.name == name), None)
+
+    def new_netns(self, name=None, settings=UP_TO_SPEED):
+        ns = Netns.create(name or f"ns{len(self.spaces)}", self.log)
         self.spaces.append(ns)
-        self.log.append(f"ip netns add {ns.name}")
-        self.queue("ip", ns, *ns.queue)
-        for name, value in UP_TO_SPEED.items():
-            ns.sysctl(name, value)
+        for setting, value in settings.items():
+            ns.sysctl(setting, value)
         return ns
 
     def new_device(self, ns, kind, name=None):
@@ -94,30 +127,24 @@ class Host:
         self.traits.add(kind)
         return self.devices[-1]
 
-    def add(self, ns, kind, options=""):
-        device = self.new_device(ns, kind)
-        self.ip(ns, f"link add {device.name} up type {kind} {options}")
+    def add(self, ns, kind, options="", name=None):
+        device = self.new_device(ns, kind, name)
+        ns.ip(f"link add {device.name} up type {kind} {options}")
         return device
 
     def add_tap(self, ns):
         tap = self.new_device(ns, "tap")
-        tap.file = ns.add_tap(tap.name)
-        os.set_blocking(tap.file.fileno(), False)
-        self.log.append(f"ip -n {ns.name} tuntap add {tap.name} mode tap vnet_hdr")
-        self.ip(ns, f"link set {tap.name} up")
+        tap.file = ns.open_tap(tap.name)
+        tap.set("up")
         return tap
 
-    def add_pair(self, ns, peer_ns, kind, mode=None, queues=1):
-        near, far = self.new_device(ns, kind), self.new_device(peer_ns, kind)
+    def add_pair(self, ns, peer_ns, kind, mode=None, queues=1, names=(None, None)):
+        near, far = self.new_device(ns, kind, names[0]), self.new_device(peer_ns, kind, names[1])
         near.peer, far.peer = far, near
         netlink.add_pair(ns, near.name, peer_ns, far.name, kind, mode, queues)
-        both = f"numtxqueues {queues} numrxqueues {queues}"
-        self.log.append(f"ip -n {ns.name} link add {near.name} {both} type {kind} "
-                        f"{f'mode {mode} ' if mode else ''}peer name {far.name} {both} "
-                        f"netns {peer_ns.name}")
         for end in near, far:
             end.queues = queues
-            self.ip(end.ns, f"link set {end.name} up")
+            end.set("up")
         return near, far
 
     def add_macvlan(self, ns, lower, mode):
@@ -125,52 +152,28 @@ class Host:
         device = self.new_device(ns, "macvlan", f"macvlan_{len(self.devices)}")
         device.lower = lower
         netlink.add_macvlan(ns, device.name, lower.ns, lower.name, mode)
-        self.log.append(f"ip -n {lower.ns.name} link add {device.name} netns {ns.name} "
-                        f"link {lower.name} type macvlan mode {mode}")
-        self.ip(ns, f"link set {device.name} up")
+        device.set("up")
         return device
 
     def add_address(self, device, address, prefix, options=""):
         if ":" in address:
             self.ipv6_addresses.append((device, address))
             options += " nodad"
-        self.ip(device.ns, f"address add {address}/{prefix} dev {device.name} {options}")
+        device.ns.ip(f"address add {address}/{prefix} dev {device.name} {options}")
 
-    def queue(self, program, ns, *lines):
-        self.queued[program, ns] += lines
-
-    def ip(self, ns, *lines):
-        self.queue("ip", ns, *lines)
+    def add_to_subnet(self, device, family, subnet, host, options=""):
+        self.add_address(device, address(family, subnet, host), 24 if family == 4 else 64, options)
 
     def flush(self):
         for program in PROGRAMS:
             for ns in self.spaces:
-                lines = self.queued.pop((program, ns), [])
-                self.log += [f"{program} -n {ns.name} {' '.join(line.split())}" for line in lines]
-                if lines:
-                    ns.must(*program.split(), "-batch", "-", stdin="\n".join(lines) + "\n")
+                ns.flush([program])
         while self.afterwards:
             self.afterwards.pop(0)()
 
-    def sysctl(self, ns, name, value):
-        ns.sysctl(name, value)
-        self.log.append(f"ip netns exec {ns.name} sysctl net/{name}={value}")
-
-    def request(self, device, wishes):
-        device.ns.request(device.name, wishes)
-        self.log.append(f"ip netns exec {device.ns.name} ethtool -K {device.name} " + " ".join(
-            f"{feature} {'on' if on else 'off'}" for feature, on in wishes.items()))
-
-    def set_mtu(self, device, mtu):
-        fcntl.ioctl(device.ns.control, SIOCSIFMTU,
-                    struct.pack("16si20x", device.name.encode(), mtu))
-        self.log.append(f"ip -n {device.ns.name} link set {device.name} mtu {mtu}")
-
     def unready(self):
         for device in self.devices:
-            reply = fcntl.ioctl(device.ns.control, SIOCGIFFLAGS,
-                                struct.pack("16s24x", device.name.encode()))
-            if not struct.unpack_from("H", reply, 16)[0] & IFF_RUNNING:
+            if not device.ns.is_running(device.name):
                 netlink.hasten_carrier(device.ns, device.name)
                 return device
         for device, address in self.ipv6_addresses:
@@ -185,7 +188,6 @@ class Host:
 
     def await_carrier(self):
         """Sends nothing, which would fill the neighbour and forwarding tables."""
-        deadline = time.monotonic() + PATIENCE
-        while late := self.unready() or self.unready():
-            assert time.monotonic() < deadline, f"{late} does not come up"
-            time.sleep(0.002)
+        for _ in polls(lambda: f"{self.unready()} does not come up"):
+            if not (self.unready() or self.unready()):
+                return

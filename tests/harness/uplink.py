@@ -4,23 +4,14 @@ Gives this namespace the faulty card nic0, as 192.0.2.1.  It leads to 192.0.2.7 
 "far", where a web server takes uploads.  FILE is created once all that is up.
 """
 
-import contextlib
 import http.server
 import sys
 import threading
 
-from borrowed import Netns, netlink, require_sandbox
-from card import Card
-
-
-class Here(Netns):
-    """The namespace that we are in."""
-
-    def __init__(self):
-        self.queue = []
-
-    def entered(self):
-        return contextlib.nullcontext()
+from cards.card import Card
+from common import netlink
+from common.netns import Netns
+from common.tally import require_sandbox
 
 
 class Uploads(http.server.BaseHTTPRequestHandler):
@@ -43,7 +34,7 @@ class Server(http.server.ThreadingHTTPServer):
 
 def main():
     require_sandbox()
-    here, far = Here(), Netns("far")
+    here, far = Netns(), Netns.create("far")
     card = Card(here, far, {sys.argv[1]}, crawls=False)
     # With the usual timeout, a short upload would creep through as retransmissions.
     here.ip("address add 192.0.2.1/24 dev nic0", "route replace 192.0.2.0/24 dev nic0 rto_min 30s")

@@ -4,7 +4,6 @@ Signals COMMAND at seeded random moments.  Once all its processes have gone, the
 namespace and of "pod" must be as they were.
 """
 
-import collections
 import contextlib
 import ctypes
 import os
@@ -14,7 +13,7 @@ import subprocess
 import sys
 import time
 
-from borrowed import require_sandbox
+from common.tally import Tally, require_sandbox
 
 PR_SET_CHILD_SUBREAPER = 36
 SIGNALS = ["KILL", "KILL", "KILL", "TERM", "INT", "HUP", "QUIT", "PIPE", "USR1", "ALRM"]
@@ -33,7 +32,7 @@ def start(command):
 def main():
     require_sandbox()
     rounds, command = int(sys.argv[1]), sys.argv[2:]
-    dice, tally = random.Random(os.environ.get("SEED", 0)), collections.Counter(wrong=0)
+    dice, tally = random.Random(os.environ.get("SEED", 0)), Tally()
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     before, began = settings(), time.monotonic()
     steps = sum(line[:1].isdigit() for line in start(command).communicate()[0].splitlines())
@@ -56,8 +55,7 @@ def main():
         if settings() != before:
             print(f"SIG{name} by {kill.__name__} after step {step} has left a change")
             tally["wrong"] += 1
-    print(" ".join(f"{name}={count}" for name, count in sorted(tally.items())))
-    return tally["wrong"] > 0
+    return tally.report()
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ import os
 import socket
 import struct
 
-from shared import Refused
-
 NLM_F_REQUEST, NLM_F_ACK, NLM_F_DUMP, NLM_F_NEW = 0x1, 0x4, 0x300, 0x600
 NLMSG_ERROR, NLA_F_NESTED = 2, 0x8000
 RTM_NEWLINK, RTM_GETLINK = 16, 18
@@ -48,7 +46,7 @@ def request(ns, protocol, kind, flags, body):
     length, kind = struct.unpack_from("IH", reply)
     error = -struct.unpack_from("i", reply, 16)[0] if kind == NLMSG_ERROR else 0
     if error:
-        raise Refused(os.strerror(error))
+        raise OSError(error, os.strerror(error))
     return reply[16:length]
 
 
@@ -71,11 +69,13 @@ def add_pair(ns, name, peer_ns, peer, kind, mode=None, queues=1):
     if mode:
         data += attribute(IFLA_NETKIT_MODE, NETKIT_MODES[mode])
     add_link(ns, kind, attribute(IFLA_IFNAME, name) + both, data)
+    words = f"numtxqueues {queues} numrxqueues {queues}"
+    ns.note(f"ip link add {name} {words} type {kind} {f'mode {mode} ' if mode else ''}"
+            f"peer name {peer} {words} netns {peer_ns.name}")
 
 
 def add_macvlan(ns, name, lower_ns, lower, mode):
-    with lower_ns.entered():
-        ifindex = socket.if_nametoindex(lower)
-    link = (attribute(IFLA_IFNAME, name) + attribute(IFLA_LINK, ifindex) +
+    link = (attribute(IFLA_IFNAME, name) + attribute(IFLA_LINK, lower_ns.ifindex(lower)) +
             attribute(IFLA_NET_NS_FD, ns.fd))
     add_link(lower_ns, "macvlan", link, attribute(IFLA_MACVLAN_MODE, MACVLAN_MODES[mode]))
+    lower_ns.note(f"ip link add {name} netns {ns.name} link {lower} type macvlan mode {mode}")

@@ -4,16 +4,15 @@ Each check returns what was lost, or None.  As a program, it prints that and exi
 """
 
 import contextlib
-import os
 import select
 import socket
 import struct
 import sys
 import time
 
-from shared import Netns
+from common.netns import Netns, keep_to_one_processor
+from common.traffic import UDP_SEGMENT, family_of
 
-UDP_SEGMENT = 103
 # Of struct tcp_info: total_retrans, bytes_sent, bytes_retrans and dsack_dups.
 TCP_COUNTS = struct.Struct("=100xI96xQQI")
 PATIENCE = 5  # seconds
@@ -21,8 +20,7 @@ STREAM = 600_000
 
 
 def open_socket(stack, ns, address, kind):
-    opened = stack.enter_context(
-        ns.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, kind))
+    opened = stack.enter_context(ns.socket(family_of(address), kind))
     for option in socket.SO_RCVBUF, socket.SO_SNDBUF:
         if kind == socket.SOCK_DGRAM:
             opened.setsockopt(socket.SOL_SOCKET, option, 1 << 20)
@@ -81,16 +79,11 @@ def lost_segments(stack, sender, receiver, address, _):
     return None
 
 
-class Existing(Netns):
-    def __init__(self, name):
-        self.fd = os.open("/proc/self/ns/net" if name == "." else f"/run/netns/{name}", os.O_RDONLY)
-
-
 def main(sender, receiver, address, protocol):
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    keep_to_one_processor()
     check = {"udp": lost_datagrams, "tcp": lost_segments}[protocol]
     with contextlib.ExitStack() as stack:
-        return check(stack, Existing(sender), Existing(receiver), address, 1412)
+        return check(stack, Netns(sender), Netns(receiver), address, 1412)
 
 
 if __name__ == "__main__":
