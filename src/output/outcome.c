@@ -218,25 +218,25 @@ static void print_changes(const struct record *record, bool side_effects,
 			  const struct output *output)
 {
 	const struct transition transition = transition_of(record);
+	const struct featset features = (side_effects ? featset_without : featset_and)(
+		changed_features(&transition), transition.asked);
+	const limit_set limits =
+		changed_limits(&transition) &
+		(side_effects ? ~transition.limits_asked : transition.limits_asked);
 	const char *remark = side_effects ? ", a side effect" : "";
+	AUTO_BUF(text);
 
-	featset_for_each(bit, changed_features(&transition)) {
-		AUTO_BUF(text);
-
-		if (featset_has(transition.asked, bit) == side_effects)
-			continue;
+	featset_for_each(bit, features) {
 		word_feature(&text, &transition, bit);
 		output_line(output, "%s: %s%s", device_label(record->dev).text, buf_str(&text),
 			    remark);
+		buf_clear(&text);
 	}
-	limit_for_each(limit, changed_limits(&transition)) {
-		AUTO_BUF(text);
-
-		if (!!(transition.limits_asked & BIT(limit)) == side_effects)
-			continue;
+	limit_for_each(limit, limits) {
 		word_limit(&text, &transition, limit);
 		output_line(output, "%s: %s%s", device_label(record->dev).text, buf_str(&text),
 			    remark);
+		buf_clear(&text);
 	}
 }
 

@@ -92,11 +92,11 @@ struct column {
 #define FIELD(row, member) \
 	_Generic(((const struct row *)NULL)->member, \
 		bool: CELL_BOOL, uint8_t: CELL_UINT, uint16_t: CELL_UINT, uint32_t: CELL_UINT, \
-		uint64_t: CELL_UINT,  double: CELL_REAL, \
+		uint64_t: CELL_UINT, double: CELL_REAL, \
 		struct strings: CELL_TEXTS, char *: CELL_TEXT, const char *: CELL_TEXT),         \
 	_Generic(&((struct row *)NULL)->member, \
 		bool *: sheet_get_bool, uint8_t *: sheet_get_u8, uint16_t *: sheet_get_u16, \
-		uint32_t *: sheet_get_u32, uint64_t *: sheet_get_u64,  \
+		uint32_t *: sheet_get_u32, uint64_t *: sheet_get_u64, \
 		double *: sheet_get_real, struct strings *: sheet_get_texts, \
 		char **: sheet_get_text, const char **: sheet_get_text, default: sheet_get_chars), \
 	.argument = offsetof(struct row, member)
