@@ -296,15 +296,16 @@ static bool is_option(const struct invocation *inv, const char *word)
 static void take_word(struct parser *parser, const char *word)
 {
 	struct invocation *inv = parser->inv;
-	const struct command *command = inv->entry ? inv->entry->command : NULL;
 
-	for (const struct table_entry *entry = inv->table; !inv->entry && entry->command; entry++)
-		if (parse_names_command(word, entry->command))
-			inv->entry = entry;
-	if (!command && inv->entry) {
-		parser->options_ended |= inv->entry->command->verbatim;
-	} else if (streq(word, "--") && command && command->takes_command &&
-		   inv->operands.len >= command->min_operands) {
+	for (const struct table_entry *entry = inv->table; !inv->entry && entry->command; entry++) {
+		if (!parse_names_command(word, entry->command))
+			continue;
+		inv->entry = entry;
+		parser->options_ended |= entry->command->verbatim;
+		return;
+	}
+	if (streq(word, "--") && inv->entry && inv->entry->command->takes_command &&
+	    inv->operands.len >= inv->entry->command->min_operands) {
 		inv->child_argv = parser->next;
 	} else if (is_option(inv, word) && !parser->options_ended) {
 		if (streq(word, "--"))
@@ -313,7 +314,7 @@ static void take_word(struct parser *parser, const char *word)
 			take_long(parser, word);
 		else
 			take_letters(parser, word);
-	} else if (command) {
+	} else if (inv->entry) {
 		vec_push(&inv->operands, word);
 	} else if (streq(word, "help")) {
 		take_option(parser, &opt_help, NULL);

@@ -139,6 +139,7 @@ int helper_run_trace(const struct invocation *inv, struct error *err)
 
 static int report_error(const struct invocation *inv, const struct error *err)
 {
+	inv->output.unread->code = STATUS_OK;
 	log_line("%s", err->message);
 	output_write(&inv->output, &(struct result){ failure_sheet(err).columns, .row = err });
 	return (int)err->code;
@@ -228,7 +229,9 @@ static int dispatch(struct invocation *inv, struct error *err)
 
 int run_command_line(const struct table_entry *table, char **argv)
 {
-	CLEANUP(invocation_free) struct invocation inv = { .table = table, .argv = argv };
+	struct error unread = { 0 };
+	CLEANUP(invocation_free)
+	struct invocation inv = { .table = table, .argv = argv, .output.unread = &unread };
 	struct fatal_handler outer =
 		fatal_set_handler((struct fatal_handler){ exit_out_of_memory, &inv });
 	struct error err;
@@ -236,6 +239,10 @@ int run_command_line(const struct table_entry *table, char **argv)
 
 	prepare_streams();
 	status = dispatch(&inv, &err);
+	if (unread.code && status <= STATUS_NO) {
+		err = unread;
+		status = -1;
+	}
 	/* A helper that measures has cleaned up by now, and leaves no change to tell of. */
 	if (inv.entry && inv.entry->run && (status >= 0 ? status <= STATUS_NO : ferror(stdout))) {
 		fflush(stdout);

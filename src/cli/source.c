@@ -26,6 +26,7 @@ struct session_options source_options(const struct invocation *inv)
 		.snapshot = opt_value(inv, &opt_from),
 		.exact = opt_given(inv, &opt_exact) ? source_exact_reader : NULL,
 		.listener = inv->output.format ? warnings_print : NULL,
+		.failure = inv->output.unread,
 	};
 }
 

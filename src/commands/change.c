@@ -217,13 +217,17 @@ static int report(struct run *run, struct error *failure)
 	const struct outcome outcome = { run->session, &run->change.tx.plan,
 					 failure,      advice,
 					 &run->review, opt_given(run->inv, &opt_dry_run) };
+	struct output output = run->inv->output;
 
 	if (failure)
 		finding_word_error(failure, outcome.plan);
 	else if (run->departure.dev)
 		warnings_add(&run->session->warnings,
 			     (struct warning){ WARNING_AGAINST_POLICY, .step = run->departure });
-	outcome_write(&outcome, &run->inv->output);
+	/* A fact that only the advice has lacked must not hide what became of the devices. */
+	output.unread = NULL;
+	outcome_write(&outcome, &output);
+	run->inv->output.unread->code = STATUS_OK;
 	if (failure)
 		return (int)failure->code;
 	return safety_left_out(outcome.plan) ? STATUS_NO : STATUS_OK;
@@ -347,6 +351,8 @@ static int check_and_change(struct run *run, struct resolve_options how, struct 
 
 	if (safety_check(run->session, run->policy, how, &run->change.tx.plan, action, err))
 		return err->code == STATUS_REFUSED ? refuse_unsafe(run, err) : -1;
+	if (run->inv->output.unread->code)
+		return -1;
 	if (first && !first->file)
 		find_departure(run);
 	return opt_given(run->inv, &opt_dry_run) ? predict(run, err) : carry_out(run, err);

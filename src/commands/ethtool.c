@@ -7,12 +7,12 @@
 #include "commands/ethtool.h"
 
 #include <errno.h>
-#include <search.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/child.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -172,7 +172,7 @@ struct listing {
 	bool many;	  /* for '*', which is laid out a little differently */
 	bool to_terminal; /* names are escaped there, and only there */
 	bool quiet;
-	void *seen; /* a tsearch() tree of the ifindexes that have been printed */
+	struct hash printed; /* by ifindex */
 	/* Most devices of a large host are alike, so the last one's text is kept. */
 	struct feature_state state;
 	struct buf body;
@@ -247,27 +247,15 @@ static void render_json(struct buf *out, const struct listing_row *row,
 	buf_puts(out, "\n        }");
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
-static void keep_key(UNUSED void *key)
-{
-}
-
 /* Devices are printed as they arrive, and an interrupted dump brings some a second time. */
 static void print_device(const struct features_report *device, void *context)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the tree compares keys, and follows none */
-	const void *key = (const void *)(uintptr_t)device->ifindex;
 	struct listing *listing = context;
-	const bool is_first = !listing->seen;
+	const bool is_first = !listing->printed.count;
 
-	if (listing->quiet || tfind(key, &listing->seen, compare_keys))
+	if (listing->quiet || hash_find(&listing->printed, &device->ifindex))
 		return;
-	if (!tsearch(key, &listing->seen, compare_keys))
-		fatal_out_of_memory();
+	hash_add(&listing->printed, &device->ifindex);
 	if (is_first || !feature_state_equal(&listing->state, &device->state)) {
 		listing->state = device->state;
 		buf_clear(&listing->body);
@@ -296,7 +284,8 @@ static int run_show(const struct invocation *inv, struct error *err)
 {
 	struct listing listing = { .json = output_is_for_programs(&inv->output),
 				   .to_terminal = isatty(STDOUT_FILENO),
-				   .quiet = !inv->output.format };
+				   .quiet = !inv->output.format,
+				   .printed.key_size = sizeof(uint32_t) };
 	AUTO_SESSION(session);
 	const char *name;
 	struct nl *nl;
@@ -318,10 +307,10 @@ static int run_show(const struct invocation *inv, struct error *err)
 	result = ethtool_get(nl, &session.host.ethtool, 0, listing.many ? NULL : name, print_device,
 			     &listing, err);
 	if (listing.json)
-		fputs(listing.seen ? " ]\n" : "]\n", stdout);
+		fputs(listing.printed.count ? " ]\n" : "]\n", stdout);
 	vec_free(&listing.rows);
 	buf_free(&listing.body);
-	tdestroy(listing.seen, keep_key);
+	hash_free(&listing.printed);
 	if (!result)
 		return STATUS_OK;
 	report_failure(err);

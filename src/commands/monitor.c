@@ -297,7 +297,9 @@ static void on_event(const struct event *event, void *context)
 			       (struct backoff_key){ event->inode, event->dev->ifindex });
 	if (event->type != EVENT_REMOVED)
 		enforcer_nudge(&monitor->enforcer);
-	if (!event->dev || selector_matches(&monitor->selector, event->dev) ||
+	if (event->type == EVENT_MOVED)
+		return;
+	if (event->type == EVENT_RESYNC || selector_matches(&monitor->selector, event->dev) ||
 	    (event->type == EVENT_RENAMED && selector_matches(&monitor->selector, event->before)))
 		print_event(monitor, event);
 }
@@ -478,8 +480,11 @@ static int run(const struct invocation *inv, struct error *err)
 			.wake_fd = -1,
 		},
 	};
-	int status = follow(&monitor, err);
+	int status;
 
+	/* A fact that one pass cannot read must not silence the passes after it. */
+	monitor.enforcer.where.failure = NULL;
+	status = follow(&monitor, err);
 	watchlist_close(&monitor.watchlist);
 	backoff_free(&monitor.enforcer.backoff);
 	backoff_free(&monitor.enforcer.unsafe);

@@ -89,6 +89,8 @@ void metrics_timestamp(struct metrics *metrics, const char *name)
 
 int metrics_publish(struct metrics *metrics, const struct output *output, struct error *err)
 {
+	if (output->unread && output->unread->code)
+		return 0;
 	end_family(metrics);
 	if (output->file)
 		return replace_file(output->file, buf_str(&metrics->text), err);

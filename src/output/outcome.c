@@ -79,9 +79,10 @@ static void word_limit(struct buf *out, const struct transition *transition, enu
 
 void transition_word(struct buf *out, const struct transition *transition)
 {
+	const struct featset features = changed_features(transition);
 	const size_t start = out->len;
 
-	featset_for_each(bit, changed_features(transition)) {
+	featset_for_each(bit, features) {
 		buf_puts(out, out->len > start ? "; " : "");
 		word_feature(out, transition, bit);
 	}
@@ -104,9 +105,10 @@ static GETTER(get_changes)
 	};
 	static struct feature_change changes[FEATURES_MAX];
 	const struct transition *transition = row;
+	const struct featset features = changed_features(transition);
 
 	cell->sheet = (struct sheet){ columns, changes, .size = sizeof(*changes) };
-	featset_for_each(bit, changed_features(transition))
+	featset_for_each(bit, features)
 		changes[cell->sheet.count++] = (struct feature_change){
 			.feature = device_catalog(transition->dev)->name[bit],
 			.side_effect = !featset_has(transition->asked, bit),

@@ -176,6 +176,8 @@ struct output {
 	const char *file; /* if set, metrics replace this instead */
 	bool color;
 	bool terminal;
+	/* If this has a code, the model lacked a fact, and the error replaces any result. */
+	struct error *unread;
 };
 
 /* For a result's print function: one line, escaped, and broken to fit a terminal. */
@@ -187,7 +189,7 @@ void output_command(const struct output *output, const char *format, ...) PRINTF
 
 static inline void output_write(const struct output *output, const struct result *result)
 {
-	if (output->format)
+	if (output->format && !(output->unread && output->unread->code))
 		output->format->write(result, output);
 }
 

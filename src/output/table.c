@@ -289,7 +289,7 @@ static size_t print_part(const struct grid *grid, size_t first, size_t width, bo
 void table_print(const struct sheet *sheet, const struct output *output)
 {
 	const size_t width = output_width(output) ?: SIZE_MAX;
-	struct grid grid = { .gap = USUAL_GAP, .keys = 1 };
+	struct grid grid = { .gap = USUAL_GAP };
 	AUTO_BUF(lines);
 
 	if (!sheet->count)
@@ -302,7 +302,7 @@ void table_print(const struct sheet *sheet, const struct output *output)
 		vec_push(&grid.columns, (struct grid_column){ .column = column });
 		buf_puts(&grid.text, column->heading);
 		vec_push(&grid.cells, end_cell(&grid, vec_last(&grid.columns), start, TONE_PLAIN));
-		if (column->depth_at || column->names_row)
+		if (!grid.keys || column->depth_at || column->names_row)
 			grid.keys = grid.columns.len;
 	}
 	for (size_t i = 0; i < sheet->count; i++)
