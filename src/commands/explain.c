@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/review.h"
 #include "cli/source.h"
-#include "model/faults/hazard_finding.h"
+#include "model/advice/fix.h"
+#include "model/faults/fault.h"
 #include "model/features/finding.h"
-#include "model/path/standby.h"
 #include "output/device.h"
 #include "output/finding.h"
 #include "output/result.h"

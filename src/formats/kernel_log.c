@@ -20,7 +20,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "formats/kernel_log_marks.h"
-#include "model/net/release.h"
+#include "model/net/quirks.h"
 
 #define PIECE_SIZE ((size_t)64 << 10)
 #define REPORTS_MAX 100000

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "output/device.h"
-#include "output/hazard.h"
+#include "output/reason.h"
 #include "output/shell_words.h"
 
 static const char *article(const char *kind)

@@ -5,7 +5,7 @@
 #include "model/features/finding.h"
 #include "output/device.h"
 #include "output/finding.h"
-#include "output/hazard.h"
+#include "output/reason.h"
 
 static const char *const code_names[] = {
 	[WARNING_LEFT_OUT] = "left-out",

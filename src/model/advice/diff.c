@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "model/features/feature.h"
 #include "model/features/limit.h"
-#include "model/kinds/qdisc.h"
+#include "model/packet/qdisc.h"
 
 /* Two devices that are compared. */
 struct pair {

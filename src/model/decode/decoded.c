@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "model/net/release.h"
+#include "model/net/quirks.h"
 #include "model/packet/gso_type.h"
 
 /* A logged gso_type, which may hold types that no kernel of today has. */

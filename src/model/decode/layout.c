@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "model/net/release.h"
+#include "model/net/quirks.h"
 
 /*
  * Every member that the enum of include/linux/netdev_features.h has had since 3.10, in order and

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "model/kinds/registry.h"
+#include "model/kinds/kinds.h"
 
 #define LINK_SEGS_MAX 65535
 #define MIXES_MAX 1000

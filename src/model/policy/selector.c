@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "model/kinds/registry.h"
+#include "model/kinds/kinds.h"
 
 static const struct {
 	const char *prefix;
