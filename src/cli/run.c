@@ -9,12 +9,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/child.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "model/advice/bisect.h"
 #include "output/result.h"
 

@@ -64,7 +64,6 @@ const struct command cmd_bisect = {
 
 struct inquiry {
 	const struct invocation *inv;
-	struct bisection bisection;
 	struct bisect_report report;
 	char seconds[BISECTION_SECONDS_SIZE];
 	char *sink_argv[9];
@@ -72,7 +71,7 @@ struct inquiry {
 
 static void inquiry_free(struct inquiry *inquiry)
 {
-	bisection_free(&inquiry->bisection);
+	bisection_free(&inquiry->report.bisection);
 	free(inquiry->report.policy);
 }
 
@@ -117,21 +116,20 @@ static void test_against_sink(struct inquiry *inquiry)
 	};
 
 	memcpy(inquiry->sink_argv, words, sizeof(words));
-	inquiry->bisection.argv = inquiry->sink_argv;
-	inquiry->bisection.seconds = inquiry->seconds;
-	inquiry->bisection.cannot_test = sink_test_cannot_run;
-	inquiry->bisection.failed_checks = failed_sink_checks;
+	inquiry->report.bisection.argv = inquiry->sink_argv;
+	inquiry->report.bisection.seconds = inquiry->seconds;
+	inquiry->report.bisection.cannot_test = sink_test_cannot_run;
+	inquiry->report.bisection.failed_checks = failed_sink_checks;
 }
 
 static int read_options(struct inquiry *inquiry, struct error *err)
 {
 	const struct invocation *inv = inquiry->inv;
-	struct bisection *bisection = &inquiry->bisection;
+	struct bisection *bisection = &inquiry->report.bisection;
 	uint32_t port;
 
-	inquiry->report =
-		(struct bisect_report){ bisection, .dry_run = opt_given(inv, &opt_list_only),
-					.to = opt_value(inv, &opt_to) };
+	inquiry->report.dry_run = opt_given(inv, &opt_list_only);
+	inquiry->report.to = opt_value(inv, &opt_to);
 	bisection->argv = inv->child_argv;
 	bisection->cannot_test = shell_cannot_run;
 	if (!inv->child_argv && !inquiry->report.to && !inquiry->report.dry_run)
@@ -150,7 +148,7 @@ static int read_options(struct inquiry *inquiry, struct error *err)
 
 static int find_suspects(struct inquiry *inquiry, struct error *err)
 {
-	struct session *session = inquiry->bisection.session;
+	struct session *session = inquiry->report.bisection.session;
 	const char *selector = invocation_operand(inquiry->inv, 0, NULL);
 	struct destination to = { 0 };
 	AUTO_DEVICES(devices);
@@ -162,8 +160,8 @@ static int find_suspects(struct inquiry *inquiry, struct error *err)
 		      : suspects_anywhere(session, &devices, err))
 		return -1;
 	inquiry->report.is_narrowed = selector || to.text;
-	inquiry->bisection.suspects = suspects_list(&devices);
-	return bisection_prepare(&inquiry->bisection, err);
+	inquiry->report.bisection.suspects = suspects_list(&devices);
+	return bisection_prepare(&inquiry->report.bisection, err);
 }
 
 /* A reader that has gone, as with a lost connection, ends the search. */
@@ -178,7 +176,7 @@ static int tell_step(const struct bisection *bisection, struct error *err)
 /* A cure is told even if the installed policy asks for the opposite. */
 static int word_cure(struct inquiry *inquiry, struct error *err)
 {
-	struct bisection *bisection = &inquiry->bisection;
+	struct bisection *bisection = &inquiry->report.bisection;
 	struct session *session = bisection->session;
 	AUTO_REVIEW(review, session);
 	const struct intent intent = review_intent(&review);
@@ -214,7 +212,7 @@ static int tell(struct inquiry *inquiry, struct error *err)
 	if (!failed || output_is_text(&inquiry->inv->output))
 		output_write(&inquiry->inv->output,
 			     &(struct result){ bisect_columns, report, bisect_print,
-					       inquiry->bisection.session });
+					       inquiry->report.bisection.session });
 	if (failed)
 		return -1;
 	return report->dry_run || report->policy ? STATUS_OK : STATUS_NO;
@@ -224,9 +222,10 @@ static int run(const struct invocation *inv, struct error *err)
 {
 	AUTO_SESSION(session);
 	CLEANUP(inquiry_free)
-	struct inquiry inquiry = { inv, .bisection = { &session, .repeat = 1, .listener = tell_step,
-						       .context = &inquiry } };
-	struct bisection *bisection = &inquiry.bisection;
+	struct inquiry inquiry = { inv, .report.bisection = { &session, .repeat = 1,
+							      .listener = tell_step,
+							      .context = &inquiry } };
+	struct bisection *bisection = &inquiry.report.bisection;
 	const char *save = opt_value(inv, &opt_save);
 	const struct netns *ns;
 

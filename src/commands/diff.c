@@ -2,7 +2,6 @@
 #include "model/advice/diff.h"
 #include "cli/source.h"
 #include "output/device.h"
-#include "output/result.h"
 
 static command_fn run;
 

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/child.h"
 #include "base/hash.h"
 #include "base/log.h"

@@ -6,7 +6,6 @@
 #include "model/features/finding.h"
 #include "output/device.h"
 #include "output/finding.h"
-#include "output/result.h"
 #include "output/shell_words.h"
 #include "session/session.h"
 

@@ -12,7 +12,6 @@
 #include "formats/policy.h"
 #include "formats/site.h"
 #include "output/finding.h"
-#include "output/result.h"
 #include "session/sections.h"
 
 static command_fn run;

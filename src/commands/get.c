@@ -59,9 +59,9 @@ static const struct column columns[] = {
 	{ 0 },
 };
 
-static void print(const void *answer, const struct output *output)
+static void print(const void *row, const struct output *output)
 {
-	fprintf(output->stream, "%s\n", ((const struct answer *)answer)->value);
+	fprintf(output->stream, "%s\n", ROW(answer)->value);
 }
 
 static int get_feature(struct session *session, const struct invocation *inv, struct answer *answer,

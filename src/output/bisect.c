@@ -7,7 +7,6 @@
 #include "model/advice/bisect.h"
 #include "model/advice/suspects.h"
 #include "output/device.h"
-#include "output/result.h"
 #include "output/shell_words.h"
 
 #define SETTINGS_NAMED 2
@@ -29,7 +28,7 @@ static const struct {
 
 static uint32_t failed_checks(const struct bisect_report *report, const struct trial_result *run)
 {
-	return report->bisection->failed_checks ? report->bisection->failed_checks(run) : 0;
+	return report->bisection.failed_checks ? report->bisection.failed_checks(run) : 0;
 }
 
 static void word_checks(struct buf *out, uint32_t checks)
@@ -94,7 +93,7 @@ static void word_failure(struct buf *out, const struct bisect_report *report,
 
 void bisect_print_step(const struct bisect_report *report, const struct output *output)
 {
-	const struct bisection *bisection = report->bisection;
+	const struct bisection *bisection = &report->bisection;
 	const struct bisection_step *step = vec_last(&bisection->steps);
 	const struct trial_result *run = vec_last(&step->runs);
 	const size_t number = bisection->steps.len;
@@ -144,7 +143,7 @@ static void word_hardware(struct buf *out, const struct device *dev)
 
 char *bisect_word_policy(const struct bisect_report *report)
 {
-	const struct bisection *bisection = report->bisection;
+	const struct bisection *bisection = &report->bisection;
 	AUTO_STRINGS(comment);
 	AUTO_BUF(line);
 
@@ -223,7 +222,7 @@ static void print_notes(const struct bisection *bisection, const struct output *
 
 static void print_cure(const struct bisect_report *report, const struct output *output)
 {
-	const struct bisection *bisection = report->bisection;
+	const struct bisection *bisection = &report->bisection;
 	AUTO_STRINGS(fix);
 
 	vec_for_each(step, &bisection->cure) {
@@ -277,7 +276,7 @@ static void print_suspects(const struct bisection *bisection, const struct outpu
 static void print_no_cure(const struct bisect_report *report, const struct output *output)
 {
 	const uint32_t small = BIT(SINK_TCP_SMALL) | BIT(SINK_UDP_SMALL);
-	const struct bisection *bisection = report->bisection;
+	const struct bisection *bisection = &report->bisection;
 	const struct trial_result *run = vec_last(&vec_last(&bisection->steps)->runs);
 	const uint32_t failed = failed_checks(report, run);
 	CLEANUP(devices_free) struct devices devices = list_devices(&bisection->suspects);
@@ -309,7 +308,7 @@ static void print_no_cure(const struct bisect_report *report, const struct outpu
 void bisect_print(const void *row, const struct output *output)
 {
 	const struct bisect_report *report = row;
-	const struct bisection *bisection = report->bisection;
+	const struct bisection *bisection = &report->bisection;
 
 	if (report->dry_run) {
 		print_suspects(bisection, output);
@@ -359,31 +358,25 @@ static GETTER(get_firmware)
 	cell->text = firmware_of(ROW(fix_step)->dev);
 }
 
-#define SETTING_COLUMNS                                                                     \
-	{ DEVICE_KEYS(fix_step, dev) }, { "setting", NULL, CELL_TEXT, .get = get_setting }, \
-	{                                                                                   \
-		"value", NULL, CELL_JSON, .get = get_value                                  \
-	}
-
-static const struct column setting_columns[] = { SETTING_COLUMNS, { 0 } };
+static const struct column setting_columns[] = {
+	{ DEVICE_KEYS(fix_step, dev) },
+	{ "setting", NULL, CELL_TEXT, .get = get_setting },
+	{ "value", NULL, CELL_JSON, .get = get_value },
+	{ 0 },
+};
 
 static GETTER(get_outcome)
 {
 	if (!ROW(bisect_report)->dry_run)
-		cell->text = bisect_outcome_name(ROW(bisect_report)->bisection->outcome);
+		cell->text = bisect_outcome_name(ROW(bisect_report)->bisection.outcome);
 }
 
-static GETTER(get_cure)
-{
-	static const struct column columns[] = {
-		SETTING_COLUMNS,
-		{ "driver", NULL, CELL_TEXT, .get = get_driver },
-		{ "firmware", NULL, CELL_TEXT, .get = get_firmware },
-		{ 0 },
-	};
-
-	cell->sheet = SHEET_OF(columns, &ROW(bisect_report)->bisection->cure);
-}
+static const struct column cure_columns[] = {
+	{ "", NULL, CELL_MEMBERS, sheet_get_object, .inner = setting_columns },
+	{ "driver", NULL, CELL_TEXT, .get = get_driver },
+	{ "firmware", NULL, CELL_TEXT, .get = get_firmware },
+	{ 0 },
+};
 
 static GETTER(get_features)
 {
@@ -392,35 +385,25 @@ static GETTER(get_features)
 			 xstrdup(device_catalog(ROW(side_effect)->dev)->name[bit]));
 }
 
-static GETTER(get_side_effects)
-{
-	static const struct column columns[] = {
-		{ DEVICE_KEYS(side_effect, dev) },
-		{ "off", NULL, CELL_TEXTS, .get = get_features },
-		{ 0 },
-	};
-
-	cell->sheet = SHEET_OF(columns, &ROW(bisect_report)->bisection->side_effects);
-}
+static const struct column side_effect_columns[] = {
+	{ DEVICE_KEYS(side_effect, dev) },
+	{ "off", NULL, CELL_TEXTS, .get = get_features },
+	{ 0 },
+};
 
 static GETTER(get_kernel)
 {
-	cell->text = ROW(bisect_report)->bisection->session->world.release;
+	cell->text = ROW(bisect_report)->bisection.session->world.release;
 }
 
 static GETTER(get_fix)
 {
-	shell_words_of_steps(&ROW(bisect_report)->bisection->cure, &cell->own_texts);
-}
-
-static GETTER(get_suspects)
-{
-	cell->sheet = SHEET_OF(setting_columns, &ROW(bisect_report)->bisection->suspects);
+	shell_words_of_steps(&ROW(bisect_report)->bisection.cure, &cell->own_texts);
 }
 
 static GETTER(get_most_runs)
 {
-	const struct bisection *bisection = ROW(bisect_report)->bisection;
+	const struct bisection *bisection = &ROW(bisect_report)->bisection;
 
 	cell->uint = (uint64_t)bisect_most_steps(bisection->suspects.len, 1) * bisection->repeat;
 }
@@ -443,7 +426,7 @@ static GETTER(get_failed)
 static const void *run_at(const void *rows, size_t index)
 {
 	const struct bisect_report *report = rows;
-	const struct bisection_step *step = report->bisection->steps.at;
+	const struct bisection_step *step = report->bisection.steps.at;
 	const struct trial_result *run;
 	static struct run_row row;
 
@@ -469,18 +452,18 @@ static GETTER(get_runs)
 	};
 
 	cell->sheet = (struct sheet){ columns, row, .row_at = run_at };
-	vec_for_each(step, &ROW(bisect_report)->bisection->steps)
+	vec_for_each(step, &ROW(bisect_report)->bisection.steps)
 		cell->sheet.count += step->runs.len;
 }
 
 const struct column bisect_columns[] = {
 	{ "outcome", NULL, CELL_TEXT, .get = get_outcome },
-	{ "cure", NULL, CELL_LIST, .get = get_cure },
-	{ "side_effects", NULL, CELL_LIST, .get = get_side_effects },
+	{ "cure", NULL, LIST(bisect_report, bisection.cure, cure_columns) },
+	{ "side_effects", NULL, LIST(bisect_report, bisection.side_effects, side_effect_columns) },
 	{ "kernel", NULL, CELL_TEXT, .get = get_kernel },
 	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
 	{ "policy", NULL, FIELD(bisect_report, policy) },
-	{ "suspects", NULL, CELL_LIST, .get = get_suspects },
+	{ "suspects", NULL, LIST(bisect_report, bisection.suspects, setting_columns) },
 	{ "most_runs", NULL, CELL_UINT, .get = get_most_runs },
 	{ "runs", NULL, CELL_LIST, .get = get_runs },
 	{ 0 },

@@ -6,7 +6,7 @@
 #include "output/result.h"
 
 struct bisect_report {
-	const struct bisection *bisection;
+	struct bisection bisection;
 	bool is_narrowed; /* by a selector or a destination */
 	bool dry_run;
 	const char *to;	   /* the address of --to, or NULL */

@@ -100,7 +100,7 @@ static const struct wording *doubt_wording(const struct decoded *decoded, enum d
 
 static void word_refusal(struct buf *out, const struct decoded *decoded)
 {
-	const struct logged_number error = decoded->report->error;
+	const struct logged_number error = decoded->report.error;
 	const int errnum = (int)-error.value;
 
 	buf_puts(out, "the driver could not ");
@@ -125,7 +125,7 @@ static void word_refusal(struct buf *out, const struct decoded *decoded)
 
 static void word_fault(struct buf *out, const struct decoded *decoded)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 
 	if (decoded->fault == FAULT_DRIVER_REFUSED)
 		word_refusal(out, decoded);
@@ -151,19 +151,9 @@ static void word_fault(struct buf *out, const struct decoded *decoded)
 		buf_puts(out, faults[decoded->fault].text);
 }
 
-static GETTER(get_device)
-{
-	cell->text = *ROW(decoded)->report->device ? ROW(decoded)->report->device : NULL;
-}
-
 static GETTER(get_note)
 {
 	word_fault(&cell->own, ROW(decoded));
-}
-
-static GETTER(get_kind)
-{
-	cell->text = kind_codes[ROW(decoded)->report->kind];
 }
 
 static GETTER(get_source)
@@ -174,11 +164,6 @@ static GETTER(get_source)
 static GETTER(get_cause)
 {
 	cell->text = faults[ROW(decoded)->fault].code;
-}
-
-static GETTER(get_caller)
-{
-	cell->text = *ROW(decoded)->report->caller ? ROW(decoded)->report->caller : NULL;
 }
 
 static const struct column doubt_columns[] = {
@@ -205,14 +190,14 @@ static GETTER(get_doubts)
 }
 
 static const struct column report_columns[] = {
-	{ "device", NULL, CELL_TEXT, .get = get_device },
+	{ "device", NULL, FIELD_IF_SET(decoded, report.device) },
 	{ "gso_type", NULL, FIELD(decoded, gso_type) },
 	{ "features", NULL, FIELD(decoded, features) },
 	{ "missing", NULL, FIELD(decoded, missing) },
 	{ "note", NULL, CELL_TEXT, .get = get_note },
-	{ "kind", NULL, CELL_TEXT, .get = get_kind },
+	{ "kind", NULL, ENUM_FIELD(decoded, report.kind, kind_codes) },
 	{ "cause", NULL, CELL_TEXT, .get = get_cause },
-	{ "caller", NULL, CELL_TEXT, .get = get_caller },
+	{ "caller", NULL, FIELD_IF_SET(decoded, report.caller) },
 	{ "unwanted", NULL, FIELD(decoded, unwanted) },
 	{ "virtio_type", NULL, FIELD(decoded, virtio_type) },
 	{ "kernel", NULL, FIELD(decoded, origin.release) },
@@ -238,12 +223,12 @@ static void print_names(const struct output *output, const char *title, const st
 /* Typed numbers get only their names, and doubts about the kernel go to stderr. */
 static bool shows_kernel(const struct decoded *decoded)
 {
-	return decoded->report->kind != REPORT_NUMBERS && decoded_depends_on_kernel(decoded);
+	return decoded->report.kind != REPORT_NUMBERS && decoded_depends_on_kernel(decoded);
 }
 
 static void print_facts(const struct decoded *decoded, const struct output *output)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 	const bool is_sent = report->kind == REPORT_NUMBERS || report->kind == REPORT_BAD_OFFLOAD;
 	const bool is_alone = !report->features.known && !*report->device && !shows_kernel(decoded);
 

@@ -11,7 +11,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "output/result.h"
 
 #define USUAL_GAP 2
 #define MARK_WIDTH (sizeof(" [10]") - 1)

@@ -7,7 +7,7 @@
 
 static void check(const struct decoded *decoded)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 
 	require(memchr(report->device, '\0', sizeof(report->device)));
 	require(memchr(report->release, '\0', sizeof(report->release)));

@@ -197,7 +197,7 @@ static struct strings feature_names(const struct catalog *catalog, struct featse
 
 static enum log_fault flaw_of_packet(const struct decoded *decoded, const struct type_bits *type)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 
 	if (report->len.known && report->part_len.value > report->len.value)
 		return FAULT_IMPOSSIBLE_LENGTH;
@@ -237,7 +237,7 @@ static enum log_fault checksum_asked(const struct report *report)
  */
 static enum log_fault fault_of_state(const struct decoded *decoded)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 	const uint32_t state = report->ip_summed.value;
 
 	if (report->frames & FRAME_CHECKSUM_HELP)
@@ -264,7 +264,7 @@ static enum log_fault fault_of_state(const struct decoded *decoded)
 static enum log_fault fault_of_features(const struct decoded *decoded,
 					const struct catalog *catalog)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 
 	if (!report->gso_type.value || !report->features.known)
 		return FAULT_UNKNOWN;
@@ -275,7 +275,7 @@ static enum log_fault fault_of_features(const struct decoded *decoded,
 
 static void decode_packet(struct decoded *decoded, const struct catalog *catalog)
 {
-	const struct report *report = decoded->report;
+	const struct report *report = &decoded->report;
 	const struct type_bits type = type_bits_read(catalog, report->gso_type.value);
 
 	decoded->gso_type = type_bits_names(&type);
@@ -294,8 +294,8 @@ static void decode_packet(struct decoded *decoded, const struct catalog *catalog
 
 static void decode_refusal(struct decoded *decoded, const struct catalog *catalog)
 {
-	const struct logged_mask *wanted = &decoded->report->wanted;
-	const struct logged_mask *left = &decoded->report->features;
+	const struct logged_mask *wanted = &decoded->report.wanted;
+	const struct logged_mask *left = &decoded->report.features;
 
 	decoded->fault = FAULT_DRIVER_REFUSED;
 	if (!wanted->known || !left->known)
@@ -307,8 +307,8 @@ static void decode_refusal(struct decoded *decoded, const struct catalog *catalo
 /* The gso_type is that of a struct virtio_net_hdr: VIRTIO_NET_HDR_GSO_*. */
 static void decode_virtio(struct decoded *decoded)
 {
-	const struct logged_number type = decoded->report->gso_type;
-	const struct logged_number size = decoded->report->gso_size;
+	const struct logged_number type = decoded->report.gso_type;
+	const struct logged_number size = decoded->report.gso_size;
 	const uint32_t protocol = type.value % BIT(VIRTIO_PROTOCOL_BITS);
 	const char *name =
 		protocol < ARRAY_SIZE(virtio_protocols) ? virtio_protocols[protocol] : NULL;
@@ -343,8 +343,8 @@ static uint32_t doubts_of_origin(const struct decoded *decoded)
 	uint32_t doubts = origin->contradicted ? BIT(DOUBT_CONTRADICTED) : 0;
 
 	if (origin->source == ORIGIN_GUESS)
-		return BIT(decoded->report->one_line ? DOUBT_OLD_FORM : DOUBT_FOREIGN_BITS);
-	if (origin->source == ORIGIN_RUNNING && decoded->report->kind != REPORT_NUMBERS)
+		return BIT(decoded->report.one_line ? DOUBT_OLD_FORM : DOUBT_FOREIGN_BITS);
+	if (origin->source == ORIGIN_RUNNING && decoded->report.kind != REPORT_NUMBERS)
 		doubts |= BIT(DOUBT_RUNNING);
 	if (origin->basis != LAYOUT_READ)
 		doubts |= BIT(DOUBT_LAYOUT);
@@ -353,7 +353,7 @@ static uint32_t doubts_of_origin(const struct decoded *decoded)
 
 struct decoded decoded_new(struct origin_finder *finder, const struct report *report)
 {
-	struct decoded decoded = { .report = report, .doubts = doubts_of_text(report) };
+	struct decoded decoded = { .report = *report, .doubts = doubts_of_text(report) };
 	const struct catalog *catalog = origin_find(finder, report, &decoded.origin);
 
 	decoded.features = feature_names(catalog, report->features.bits);

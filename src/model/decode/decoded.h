@@ -70,7 +70,7 @@ enum doubt {
 };
 
 struct decoded {
-	const struct report *report;
+	struct report report;
 	struct origin origin;
 	struct strings gso_type, virtio_type, features;
 	struct strings missing;	 /* that the packet needs, or that the driver left off */
@@ -81,7 +81,6 @@ struct decoded {
 
 struct decodeds VEC(struct decoded);
 
-/* @report must outlast the result. */
 struct decoded decoded_new(struct origin_finder *finder, const struct report *report);
 void decodeds_free(struct decodeds *all);
 /* Whether it has numbers whose meaning differs between kernels. */
