@@ -386,7 +386,7 @@ static int check_references(const struct netns *ns, struct error *err)
 /* Of several next hops it recorded only one, so those are left to the routes that it stored. */
 static void migrate_tunnel(const struct device *tunnel)
 {
-	const struct remote own = remotes_own(tunnel);
+	const struct remote own = tunnel_own_remote(tunnel);
 	struct route_answer answer = tunnel->link.tunnel.route;
 	struct netns *ns = link_netns(tunnel);
 
@@ -399,7 +399,7 @@ static void migrate_tunnel(const struct device *tunnel)
 	if (answer.result == ROUTE_UNASKED)
 		answer.result = ROUTE_NONE;
 	vec_push(&ns->routing.recorded,
-		 (struct recorded_route){ remotes_flow(tunnel, &own), answer });
+		 (struct recorded_route){ tunnel_flow(tunnel, &own), answer });
 }
 
 static void assume_router(const struct netns *ns, struct ip_settings *settings)

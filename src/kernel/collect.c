@@ -24,6 +24,7 @@ static void store_features(const struct features_report *report, struct device *
 	memcpy(dev->name, report->name, sizeof(dev->name));
 	dev->features = report->state;
 	dev->has_features = true;
+	dev->is_stale = false;
 }
 
 struct device *collect_report(struct netns *ns, const struct features_report *report)
@@ -88,11 +89,10 @@ static int unless_gone(int result, struct device *dev, const struct error *err)
 	return 0;
 }
 
-static int read_features(struct host *host, struct device *dev, struct error *err)
+static int ask_known_features(struct host *host, struct netns *ns, uint32_t ifindex,
+			      struct error *err)
 {
-	return unless_gone(ask_features(host, dev->netns, dev->ifindex, NULL, on_known_features,
-					dev->netns, err),
-			   dev, err);
+	return ask_features(host, ns, ifindex, NULL, on_known_features, ns, err);
 }
 
 static int read_link(struct host *host, struct device *dev, struct error *err)
@@ -130,24 +130,21 @@ int collect_ifindex(struct host *host, struct netns *ns, uint32_t ifindex, struc
 	return 0;
 }
 
-/* A dump is no snapshot: whatever it missed is asked for by itself. */
-static int read_missing_features(struct host *host, const struct devices *devices,
-				 struct error *err)
-{
-	vec_for_each(dev, devices)
-		if (!(*dev)->gone && !(*dev)->has_features && read_features(host, *dev, err))
-			return -1;
-	return 0;
-}
-
-/* Features that come under another name may be a successor's, which needs a link of its own. */
+/*
+ * A dump is no snapshot, so whatever it missed is asked for by itself.  Features that come under
+ * another name may be a successor's, which needs a link of its own.
+ */
 static int complete_dumped(struct host *host, const struct devices *devices, struct error *err)
 {
-	if (read_missing_features(host, devices, err))
-		return -1;
-	vec_for_each(dev, devices)
-		if (!(*dev)->gone && (*dev)->name_slipped && read_link(host, *dev, err))
+	vec_for_each(each, devices) {
+		struct device *dev = *each;
+
+		if (!dev->gone && !dev->has_features &&
+		    unless_gone(ask_known_features(host, dev->netns, dev->ifindex, err), dev, err))
 			return -1;
+		if (!dev->gone && dev->name_slipped && read_link(host, dev, err))
+			return -1;
+	}
 	return 0;
 }
 
@@ -158,44 +155,12 @@ int collect_all(struct host *host, struct netns *ns, struct error *err)
 	if (link_read(host, ns, (struct link_filter){ 0 }, on_link, &(struct arrival){ .ns = ns },
 		      err))
 		return -1;
-	if (ask_features(host, ns, 0, NULL, on_known_features, ns, err))
+	if (ask_known_features(host, ns, 0, err))
 		return -1;
 	if (complete_dumped(host, &ns->devices, err))
 		return -1;
 	ns->complete = true;
 	return 0;
-}
-
-/* A dump is cheaper than a request each, for @count devices of @ns. */
-static bool is_worth_a_dump(struct host *host, const struct netns *ns, size_t count)
-{
-	return ns->complete && !host_side(host, ns)->released &&
-	       count * ENTRIES_PER_REQUEST > ns->devices.len;
-}
-
-/* Where the run of devices in the namespace of the one at @first ends. */
-static size_t end_of_netns(const struct devices *devices, size_t first)
-{
-	size_t end = first;
-
-	while (end < devices->len && devices->at[end]->netns == devices->at[first]->netns)
-		end++;
-	return end;
-}
-
-int collect_again(struct host *host, const struct devices *devices, struct error *err)
-{
-	vec_for_each(dev, devices)
-		(*dev)->has_features = false;
-	for (size_t first = 0, end; first < devices->len; first = end) {
-		struct netns *ns = devices->at[first]->netns;
-
-		end = end_of_netns(devices, first);
-		if (is_worth_a_dump(host, ns, end - first) &&
-		    ask_features(host, ns, 0, NULL, on_known_features, ns, err))
-			return -1;
-	}
-	return read_missing_features(host, devices, err);
 }
 
 static void on_known_limits(const struct link_report *report, void *ns)
@@ -206,7 +171,7 @@ static void on_known_limits(const struct link_report *report, void *ns)
 	if (!dev)
 		return;
 	limits_put(&dev->link, &values, LIMITS_ALL);
-	dev->limits_stale = false;
+	dev->is_stale = false;
 }
 
 /* Of one device, or of all for an @ifindex of 0. */
@@ -216,22 +181,38 @@ static int ask_limits(struct host *host, struct netns *ns, uint32_t ifindex, str
 			 err);
 }
 
-int collect_limits_again(struct host *host, const struct devices *devices, struct error *err)
+/* Each answer clears is_stale.  A dump comes first where that is cheaper than a request each. */
+static int read_again(struct host *host, const struct devices *devices,
+		      int (*ask)(struct host *host, struct netns *ns, uint32_t ifindex,
+				 struct error *err),
+		      struct error *err)
 {
 	vec_for_each(dev, devices)
-		(*dev)->limits_stale = true;
-	for (size_t first = 0, end; first < devices->len; first = end) {
+		(*dev)->is_stale = true;
+	for (size_t first = 0, end = 0; first < devices->len; first = end) {
 		struct netns *ns = devices->at[first]->netns;
 
-		end = end_of_netns(devices, first);
-		if (is_worth_a_dump(host, ns, end - first) && ask_limits(host, ns, 0, err))
+		while (end < devices->len && devices->at[end]->netns == ns)
+			end++;
+		if (ns->complete && !host_side(host, ns)->released &&
+		    (end - first) * ENTRIES_PER_REQUEST > ns->devices.len && ask(host, ns, 0, err))
 			return -1;
 	}
 	vec_for_each(dev, devices)
-		if (!(*dev)->gone && (*dev)->limits_stale &&
-		    unless_gone(ask_limits(host, (*dev)->netns, (*dev)->ifindex, err), *dev, err))
+		if (!(*dev)->gone && (*dev)->is_stale &&
+		    unless_gone(ask(host, (*dev)->netns, (*dev)->ifindex, err), *dev, err))
 			return -1;
 	return 0;
+}
+
+int collect_again(struct host *host, const struct devices *devices, struct error *err)
+{
+	return read_again(host, devices, ask_known_features, err);
+}
+
+int collect_limits_again(struct host *host, const struct devices *devices, struct error *err)
+{
+	return read_again(host, devices, ask_limits, err);
 }
 
 int collect_link(struct host *host, struct device *dev, struct error *err)

@@ -81,7 +81,7 @@ static bool is_listed(const struct device *tunnel, const struct underlay *other)
 static const struct route_answers *route_to(const struct device *tunnel,
 					    const struct remote *remote)
 {
-	const struct flow flow = remotes_flow(tunnel, remote);
+	const struct flow flow = tunnel_flow(tunnel, remote);
 
 	return facts_route(link_netns(tunnel), &flow);
 }
@@ -129,7 +129,7 @@ static bool has_other_remotes(const struct device *tunnel)
 
 static void add_own_remote(struct device *tunnel)
 {
-	const struct remote own = remotes_own(tunnel);
+	const struct remote own = tunnel_own_remote(tunnel);
 	const struct route_answers *hops = route_to(tunnel, &own);
 
 	tunnel->link.tunnel.route =
@@ -353,17 +353,14 @@ int fetch_related(struct host *host, const struct devices *devices, topic_set to
 static int enqueue_all_uppers(struct fetch *fetch, struct error *err)
 {
 	struct host *host = fetch->host;
-	const struct netns_places *places = host_places(host);
+	struct left_outs left_out = { 0 };
+	const int result = host_open_all(host, &left_out, err);
 	AUTO_DEVICES(stacked);
 
-	vec_for_each(place, places) {
-		struct netns *ns = host_netns_at(host, place, err);
-
-		host->lacks_some_uppers |= !ns && err->code == STATUS_DENIED;
-		if (!ns && err->code == STATUS_SYSTEM)
-			return -1;
-	}
-	host->lacks_some_uppers |= host_has_unseen(host);
+	host->lacks_some_uppers = left_out.len;
+	vec_free(&left_out);
+	if (result)
+		return -1;
 	vec_for_each(ns, &host->world->namespaces)
 		if (collect_stacked(host, *ns, &stacked, err))
 			return -1;
@@ -400,15 +397,15 @@ static void search_routes(struct netns *ns, const struct flow *flow, struct rout
 	/* All that is forwarded to one IPv4 address shares a route, so that is sought only once. */
 	const struct flow any_sender = { flow->to, .iif = LOOPBACK_IFINDEX };
 
+	if (!memcmp(flow, &any_sender, sizeof(*flow))) {
+		route_search(ns, flow, hops);
+		return;
+	}
 	if (flow->iif && flow->to.family == AF_INET) {
-		if (!memcmp(flow, &any_sender, sizeof(*flow))) {
-			route_search(ns, flow, hops);
-			return;
-		}
 		const struct route_answers *shared = facts_route(ns, &any_sender);
 
-		if (shared->len == 1)
-			vec_push(hops, *shared->at);
+		vec_for_each(hop, shared)
+			vec_push(hops, *hop);
 	} else if (ns->routing.routes.len <= ROUTES_SEARCHED_MAX && address_is_any(&flow->from)) {
 		facts_of_addresses(ns, flow->to.family);
 		route_search(ns, flow, hops);

@@ -19,7 +19,6 @@
 #define NEED_IDENTITY TOPIC_IDENTITY
 #define NEED_DETAILS TOPIC_DEVICE
 #define NEED_RECEIVING TOPIC_RECEIVING
-#define NEED_ATTACHED TOPIC_ATTACHED
 #define NEED_STACK TOPIC_TREE
 typedef topic_set needs;
 
@@ -33,8 +32,3 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 		 struct fact *fact, struct error *err);
 /* What a device must have had fetched before @selector can judge it. */
 topic_set fetch_needs_of(const struct selector *selector);
-
-static inline int answer_wanted(struct host *host, struct error *err)
-{
-	return facts_check(host->world, err);
-}

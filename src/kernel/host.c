@@ -289,41 +289,33 @@ ino_t host_netns_mark(struct host *host, const struct netns *ns)
 	return mark;
 }
 
-bool host_has_unseen(struct host *host)
-{
-	struct netns_marks marks = { 0 };
-
-	if (!host->denied.len)
-		return false;
-	vec_for_each(ns, &host->world->namespaces)
-		vec_push(&marks, host_netns_mark(host, *ns));
-	netns_keep_unseen(&host->denied, &marks);
-	vec_free(&marks);
-	return host->denied.len;
-}
-
-int host_open_all(struct host *host, struct error *err)
+int host_open_all(struct host *host, struct left_outs *left_out, struct error *err)
 {
 	const struct netns_places *places = host_places(host);
+	struct netns_marks marks = { 0 };
 
-	host->world->left_out.len = 0;
+	left_out->len = 0;
 	vec_for_each(place, places) {
 		if (host_find_open(host, place->inode) || host_netns_at(host, place, err))
 			continue;
 		if (err->code == STATUS_DENIED)
-			vec_push(&host->world->left_out, left_out_new(place->name, BARRIER_CLOSED));
+			vec_push(left_out, left_out_new(place->name, BARRIER_CLOSED));
 		else if (err->code != STATUS_NOT_FOUND)
 			return -1;
 	}
-	if (host_has_unseen(host))
-		vec_for_each(name, &host->denied)
-			vec_push(&host->world->left_out, left_out_new(*name, BARRIER_HIDDEN));
+	/* A process that we may not inspect counts only if it is in none of those. */
+	for (size_t id = 0; host->denied.len && id < host->namespaces.len; id++)
+		vec_push(&marks, host_netns_mark(host, host->world->namespaces.at[id]));
+	netns_keep_unseen(&host->denied, &marks);
+	vec_free(&marks);
+	vec_for_each(name, &host->denied)
+		vec_push(left_out, left_out_new(*name, BARRIER_HIDDEN));
 	return 0;
 }
 
 int host_select_all(struct host *host, struct error *err)
 {
-	if (host_open_all(host, err))
+	if (host_open_all(host, &host->world->left_out, err))
 		return -1;
 	vec_for_each(ns, &host->world->namespaces)
 		(*ns)->selected = !host_side(host, *ns)->released;

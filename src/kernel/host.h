@@ -41,7 +41,7 @@ struct host {
 	struct VEC(struct host_netns *) namespaces; /* by netns->id; our own is first */
 	struct netns_places places;
 	struct strings denied; /* what netns_list() might not look into */
-	bool has_places, has_mounted_places, has_surveyed;
+	bool has_places, has_mounted_places;
 	struct netns_places inhabited;	    /* a later listing, made when a place had vanished */
 	uint8_t name_listings;		    /* see host_takes_all() */
 	bool has_uppers, lacks_some_uppers; /* see TOPIC_UPPERS */
@@ -66,13 +66,10 @@ const struct netns_places *host_places(struct host *host);
 void host_forget_places(struct host *host);
 /* The namespace with @inode, or NULL if it is not open. */
 struct netns *host_find_open(const struct host *host, ino_t inode);
-/* Opens each of host_places().  Those that we may not replace world->left_out. */
-int host_open_all(struct host *host, struct error *err);
-/* The same, and it selects them. */
+/* Opens each of host_places().  Those that we may not replace @left_out. */
+int host_open_all(struct host *host, struct left_outs *left_out, struct error *err);
+/* The same for world->left_out, and it selects them. */
 int host_select_all(struct host *host, struct error *err);
-
-/* Whether a process that we may not inspect is in a namespace that is not open. */
-bool host_has_unseen(struct host *host);
 
 /* Runs @work with the calling thread in @ns, and returns its result. */
 int host_visit(struct host *host, const struct netns *ns,

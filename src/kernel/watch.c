@@ -133,7 +133,7 @@ static int announce(struct watch *watch, struct tracked *entry, struct error *er
 
 	if (!dev->has_features && read_features(watch, dev->ifindex, err))
 		return -1;
-	if ((watch->needed & NEED_DRIVER) && collect_driver(&watch->host, dev, false, err))
+	if ((watch->needed & TOPIC_DRIVER) && collect_driver(&watch->host, dev, false, err))
 		return -1;
 	entry->announced = true;
 	emit(watch, EVENT_ADDED, dev, NULL);
@@ -317,7 +317,7 @@ static int read_routes(struct watch *watch, struct error *err)
 {
 	struct routing *routing = &watch->netns->routing;
 
-	if (!(watch->needed & NEED_DEFAULT_ROUTES))
+	if (!(watch->needed & TOPIC_DEFAULT_ROUTES))
 		return 0;
 	for (int pass = 0; pass < 2; pass++) {
 		/* First unmark the devices of the old routes, then mark those of the new. */
@@ -381,7 +381,7 @@ static int subscribe(struct watch *watch, struct error *err)
 	if (!features || netlink_subscribe(links, RTNLGRP_LINK, err) ||
 	    netlink_subscribe(features, watch->host.ethtool.monitor_group, err))
 		return -1;
-	if (!(watch->needed & NEED_DEFAULT_ROUTES))
+	if (!(watch->needed & TOPIC_DEFAULT_ROUTES))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(route_groups); i++)
 		if (netlink_subscribe(links, route_groups[i], err))

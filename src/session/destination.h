@@ -20,6 +20,6 @@ int destination_parse(const char *text, struct destination *to, struct error *er
  */
 int destination_set(struct session *session, struct destination *to, struct path_query *query,
 		    struct error *err);
-/* path_follow(), with whatever facts that takes.  @path is replaced. */
+/* path_follow(), and then facts_check().  @path is replaced. */
 int destination_follow(struct session *session, const struct path_query *query, struct path *path,
 		       struct error *err);

@@ -1,9 +1,7 @@
 libgsoctl_a_SOURCES += \
-	src/session/checkup.c \
 	src/session/checkup.h \
 	src/session/destination.c \
 	src/session/destination.h \
-	src/session/hazard_search.c \
 	src/session/hazard_search.h \
 	src/session/sections.c \
 	src/session/sections.h \
@@ -13,5 +11,4 @@ libgsoctl_a_SOURCES += \
 	src/session/survey.h \
 	src/session/suspects.c \
 	src/session/suspects.h \
-	src/session/warnings.c \
 	src/session/warnings.h

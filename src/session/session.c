@@ -7,6 +7,67 @@
 #include "model/features/connect.h"
 #include "model/net/facts.h"
 
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? streq(a, b) : a == b;
+}
+
+static bool are_same(const struct warning *a, const struct warning *b)
+{
+	return a->code == b->code && a->dev == b->dev && a->number == b->number &&
+	       same_text(a->subject, b->subject) && same_text(a->detail, b->detail);
+}
+
+void warnings_add(struct warnings *warnings, struct warning warning)
+{
+	const size_t earlier = warnings->list.len;
+
+	if (earlier && are_same(vec_last(&warnings->list), &warning))
+		return;
+	if (warnings->listener && !warning_is_about_fix(warning.code))
+		warnings->listener(&warning, earlier);
+	warning.subject = warning.subject ? xstrdup(warning.subject) : NULL;
+	warning.detail = warning.detail ? xstrdup(warning.detail) : NULL;
+	vec_push(&warnings->list, warning);
+}
+
+void warnings_add_partly_off(struct warnings *warnings, const struct device *dev,
+			     struct featset leftovers)
+{
+	featset_for_each(bit, leftovers)
+		warnings_add(warnings,
+			     (struct warning){ WARNING_PARTLY_OFF, .dev = dev, .number = bit });
+}
+
+/* They own no strings. */
+void warnings_drop_about_fixes(struct warnings *warnings)
+{
+	vec_keep_if(warning, &warnings->list, !warning_is_about_fix(warning->code));
+}
+
+void warnings_free(struct warnings *warnings)
+{
+	vec_for_each(warning, &warnings->list) {
+		free((char *)warning->subject);
+		free((char *)warning->detail);
+	}
+	vec_free(&warnings->list);
+}
+
+const char *warnings_barrier_text(enum barrier barrier)
+{
+	static const char *const texts[] = {
+		[BARRIER_HIDDEN] =
+			"we may not inspect it, which for a process takes CAP_SYS_PTRACE",
+		[BARRIER_CLOSED] = "entering it takes CAP_SYS_ADMIN",
+		[BARRIER_UNFOUND] =
+			"no name, process, mount or descriptor that we can see leads to it",
+		[BARRIER_UNRECORDED] = "the snapshot has no record of it",
+	};
+
+	return texts[barrier];
+}
+
 /* Beyond this many names, one dump is likely to be cheaper than a request for each. */
 #define LOOKUPS_MAX 256
 #define NAMES_LISTED 5
@@ -126,8 +187,8 @@ int session_refuse_excerpt(const struct session *session, struct error *err)
 
 int session_collect_all(struct session *session, struct error *err)
 {
-	const topic_set everything = NEED_UNDERLAY | NEED_PEER | NEED_NEIGHBOURS | NEED_DRIVER |
-				     NEED_TABLES | NEED_RECEIVING | NEED_IDENTITY;
+	const topic_set everything = TOPIC_UNDERLAYS | TOPIC_PEER | TOPIC_ALL_DEVICES |
+				     TOPIC_DRIVER | TOPIC_TABLES | TOPIC_RECEIVING | TOPIC_IDENTITY;
 	const time_t now = time(NULL);
 	struct world *world = &session->world;
 	AUTO_DEVICES(devices);
@@ -155,7 +216,7 @@ int session_collect_all(struct session *session, struct error *err)
 
 bool session_is_partial(const struct session *session)
 {
-	return (session->everywhere || session->surveyed) && session->world.left_out.len;
+	return (session->everywhere || session->is_about_host) && session->world.left_out.len;
 }
 
 int session_require_all(const struct session *session, struct error *err)
@@ -211,11 +272,6 @@ int session_fetch(struct session *session, const struct devices *devices, topic_
 	return 0;
 }
 
-int session_answer(struct session *session, struct error *err)
-{
-	return facts_check(&session->world, err);
-}
-
 /* Looks up the names of @selector.  Sets @enough unless it takes a list of all devices too. */
 static int look_up(struct host *host, struct netns *ns, const struct selector *selector,
 		   bool *enough, struct error *err)
@@ -255,7 +311,7 @@ static int prepare_netns(struct host *host, struct netns *ns, const struct scope
 	}
 	if (fetch_netns(host, ns, needed, err))
 		return -1;
-	if (needed & NEED_DRIVER)
+	if (needed & TOPIC_DRIVER)
 		vec_for_each(dev, &ns->devices)
 			if (collect_driver(host, *dev, true, err))
 				return -1;

@@ -8,19 +8,9 @@
 #include "kernel/host.h"
 #include "kernel/namespaces.h"
 #include "model/advice/coverage.h"
+#include "model/net/facts.h"
 
-/* Services with PrivateNetwork= and sandboxed programs abound, and are connected to nothing. */
-static void forget_isolated(struct world *world)
-{
-	size_t kept = 0;
-
-	vec_for_each(entry, &world->left_out)
-		if (!netns_has_only_loopback(entry->name))
-			world->left_out.at[kept++] = *entry;
-	world->left_out.len = kept;
-}
-
-static int open_namespaces(struct session *session, struct error *err)
+static int open_namespaces(struct session *session, struct left_outs *left_out, struct error *err)
 {
 	struct host *host = &session->host;
 	struct world *world = &session->world;
@@ -28,7 +18,7 @@ static int open_namespaces(struct session *session, struct error *err)
 
 	netns_list_held(&host->places);
 	host->has_mounted_places = true;
-	if (host_open_all(host, err))
+	if (host_open_all(host, left_out, err))
 		return -1;
 	for (size_t i = listed; i < host->places.len; i++) {
 		struct netns *ns = host_find_open(host, host->places.at[i].inode);
@@ -36,9 +26,11 @@ static int open_namespaces(struct session *session, struct error *err)
 		if (ns && !ns->selected)
 			ns->unlisted = true;
 	}
+	/* Services with PrivateNetwork= and sandboxed programs abound, and are connected to
+	 * nothing. */
 	if (!session->everywhere)
-		forget_isolated(world);
-	world->has_connected_netns = !world->left_out.len;
+		vec_keep_if(entry, left_out, !netns_has_only_loopback(entry->name));
+	world->has_connected_netns = !left_out->len;
 	world->has_every_netns = session->everywhere && world->has_connected_netns;
 	return 0;
 }
@@ -57,15 +49,13 @@ static int find_links(struct host *host, const struct netns *ns, struct error *e
 	return 0;
 }
 
-int survey_namespaces(struct session *session, struct error *err)
+static int survey(struct session *session, struct left_outs *left_out, struct error *err)
 {
 	struct host *host = &session->host;
 	struct world *world = &session->world;
 
-	session->surveyed = true;
-	if (!session->live)
-		return 0;
-	if (open_namespaces(session, err))
+	session->has_survey = true;
+	if (open_namespaces(session, left_out, err))
 		return -1;
 	vec_for_each(ns, &world->namespaces)
 		if (collect_all(host, *ns, err))
@@ -83,21 +73,10 @@ int survey_namespaces(struct session *session, struct error *err)
 	return 0;
 }
 
-int survey_quietly(struct session *session, struct error *err)
+int survey_namespaces(struct session *session, struct error *err)
 {
-	struct world *world = &session->world;
-	const __typeof__(world->left_out) reported = world->left_out;
-	int result;
-
-	if (session->surveyed || session->host.has_surveyed)
-		return 0;
-	memset(&world->left_out, 0, sizeof(reported));
-	result = survey_namespaces(session, err);
-	session->surveyed = false;
-	session->host.has_surveyed = true;
-	vec_free(&world->left_out);
-	world->left_out = reported;
-	return result;
+	session->is_about_host = true;
+	return session->live ? survey(session, &session->world.left_out, err) : 0;
 }
 
 void survey_conclude(struct session *session)
@@ -105,4 +84,91 @@ void survey_conclude(struct session *session)
 	coverage_mark(&session->world, session->everywhere);
 	session->world.has_every_netns &= !session->world.left_out.len;
 	session_warn_left_out(session);
+}
+
+static int collect_related(struct session *session, struct error *err)
+{
+	struct host *host = &session->host;
+	AUTO_DEVICES(devices);
+
+	vec_for_each(ns, &session->world.namespaces) {
+		if ((*ns)->unrelated)
+			continue;
+		/* One that has a single device beside its loopback forwards nothing. */
+		if (fetch_netns(host, *ns,
+				TOPIC_ROUTES | ((*ns)->devices.len > 2 ? TOPIC_SETTINGS : 0),
+				err) ||
+		    ((*ns)->routing.routes.len && fetch_netns(host, *ns, TOPIC_IPSEC, err)))
+			return -1;
+		vec_for_each(dev, &(*ns)->devices)
+			vec_push(&devices, *dev);
+	}
+	return session_fetch(session, &devices, TOPIC_UNDERLAYS | TOPIC_PEER | TOPIC_RECEIVING,
+			     err);
+}
+
+int checkup_collect(struct session *session, struct error *err)
+{
+	if (survey_namespaces(session, err) || (session->live && collect_related(session, err)))
+		return -1;
+	session->host.searches_routes = true;
+	survey_conclude(session);
+	return 0;
+}
+
+int checkup_diagnose(struct session *session, const struct traffic *traffic,
+		     const struct intent *intent, struct diagnosis *diagnosis, struct error *err)
+{
+	*diagnosis = diagnosis_make(&session->world, traffic, intent);
+	return facts_check(&session->world, err);
+}
+
+/* The result of the command is not about the namespaces that this cannot enter. */
+static int fetch_tunnels(struct session *session, struct error *err)
+{
+	struct left_outs ignored = { 0 };
+	const int result = session->has_survey ? 0 : survey(session, &ignored, err);
+	AUTO_DEVICES(tunnels);
+
+	vec_free(&ignored);
+	vec_for_each(dev, &session->world.devices)
+		if ((*dev)->kind->ops->wrap)
+			vec_push(&tunnels, *dev);
+	return result ?: session_fetch(session, &tunnels, TOPIC_UNDERLAYS, err);
+}
+
+int hazard_search_run(struct hazard_search *search, hazard_search_fn *examine, void *context,
+		      struct error *err)
+{
+	struct session *session = search->session;
+
+	if (!search->collected) {
+		if (session->live && fetch_tunnels(session, err))
+			return -1;
+		faults_list_suspects(&session->world, &search->suspects);
+		search->collected = true;
+	}
+	examine(&search->suspects, context);
+	return facts_check(&session->world, err);
+}
+
+static void find_hazards(const struct devices *suspects, void *hazards)
+{
+	*(struct hazards *)hazards = hazards_find(suspects);
+}
+
+int hazard_search_around(struct session *session, const struct devices *devices,
+			 struct hazards *hazards, struct error *err)
+{
+	CLEANUP(hazard_search_free) struct hazard_search search = { .session = session };
+
+	vec_for_each(dev, devices)
+		if (faults_suspect(*dev))
+			return hazard_search_run(&search, find_hazards, hazards, err);
+	return 0;
+}
+
+void hazard_search_free(struct hazard_search *search)
+{
+	devices_free(&search->suspects);
 }

@@ -7,11 +7,11 @@
 #include "session/survey.h"
 
 /* As for any change: what a device's features depend on, and what depends on them. */
-#define NEEDED (NEED_STACK | NEED_MASTERS | NEED_VLANS | NEED_RECEIVING)
+#define NEEDED (TOPIC_TREE | TOPIC_MASTERS | TOPIC_VLANS | TOPIC_RECEIVING)
 
 static int complete_and_sort(struct session *session, struct devices *devices, struct error *err)
 {
-	if (session_fetch(session, devices, NEEDED | NEED_DEFAULT_ROUTES, err))
+	if (session_fetch(session, devices, NEEDED | TOPIC_DEFAULT_ROUTES, err))
 		return -1;
 	suspects_add_stacks(devices, true);
 	suspects_sort_from_wire(devices);
@@ -73,17 +73,17 @@ static int add_way(struct session *session, struct destination *to, gso_set type
 	if (destination_set(session, to, &query, err) ||
 	    destination_follow(session, &query, &path, err))
 		return -1;
-	vec_for_each(hop, &path.hops)
+	vec_for_each(hop, &path.way.hops)
 		vec_push(&hops, hop->check.dev);
-	if (session_fetch(session, &hops, NEED_PEER, err))
+	if (session_fetch(session, &hops, TOPIC_PEER, err))
 		return -1;
-	vec_for_each(hop, &path.hops)
+	vec_for_each(hop, &path.way.hops)
 		if (hop->check.dev->peer)
 			vec_push(&hops, hop->check.dev->peer);
 	if (session_fetch(session, &hops,
-			  NEED_MASTERS | (suspects_way_is_open(&path)
-						  ? NEED_NEIGHBOURS | NEED_DEFAULT_ROUTES
-						  : 0),
+			  TOPIC_MASTERS | (suspects_way_is_open(&path)
+						   ? TOPIC_ALL_DEVICES | TOPIC_DEFAULT_ROUTES
+						   : 0),
 			  err))
 		return -1;
 	suspects_add_way(&path, devices);

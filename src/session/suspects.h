@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Collecting the devices among which bisect searches.  Each list has those nearest the wire first.
- */
+/* The devices among which bisect searches.  Each list has those nearest the wire first. */
 #pragma once
 
 #include "session/destination.h"

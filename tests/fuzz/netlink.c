@@ -179,8 +179,8 @@ static void collect(uint32_t choice)
 		link_parser_find(*kind)->collect(&host, dev, &err);
 	vec_for_each(each, &ns->devices)
 		vec_push(&devices, *each);
-	if (!fetch_related(&host, &devices, NEED_UNDERLAY | NEED_MASTERS | NEED_PEER | NEED_TABLES,
-			   &err) &&
+	if (!fetch_related(&host, &devices,
+			   TOPIC_UNDERLAYS | TOPIC_MASTERS | TOPIC_PEER | TOPIC_TABLES, &err) &&
 	    choice % 3 == 0) {
 		world.live = false;
 		world.provider->answer = NULL;
@@ -200,7 +200,7 @@ static void monitor(void)
 	struct error err;
 
 	kernel.turn = 0;
-	if (!watch_open(&watch, NULL, NEED_DEFAULT_ROUTES, true, on_event, NULL, &err)) {
+	if (!watch_open(&watch, NULL, TOPIC_DEFAULT_ROUTES, true, on_event, NULL, &err)) {
 		kernel.answered = kernel.one_reply = false;
 		watch_read(&watch, &err);
 	}

@@ -5,10 +5,10 @@
  */
 #include "change/transaction.h"
 #include "formats/snapshot.h"
+#include "model/advice/path.h"
 #include "model/features/connect.h"
-#include "model/features/fix_search.h"
-#include "model/path/path.h"
-#include "output/path/fix.h"
+#include "model/features/fix.h"
+#include "output/fix.h"
 #include "output/shell_words.h"
 #include "unit.h"
 

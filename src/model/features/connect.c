@@ -32,12 +32,8 @@ static void join(struct device *upper, struct device *lower)
 static void leave_bound_device(struct device *tunnel)
 {
 	struct devices *uppers = &tunnel->lowers.at[0]->uppers;
-	size_t kept = 0;
 
-	vec_for_each(upper, uppers)
-		if (*upper != tunnel)
-			uppers->at[kept++] = *upper;
-	uppers->len = kept;
+	vec_keep_if(upper, uppers, *upper != tunnel);
 	tunnel->lowers.len = 0;
 }
 

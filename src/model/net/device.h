@@ -232,7 +232,7 @@ struct device {
 	bool has_default_route; /* if default routes were collected */
 	bool masks_sought;	/* with or without success */
 	bool name_slipped;	/* between two readings, so it may be another device by now */
-	bool limits_stale;	/* while they are being read again */
+	bool is_stale;		/* while its features or limits are being read again */
 	bool gone;		/* it vanished after we first saw it */
 
 	/* Set by connect_world().  Only kinds without rules make loops. */

@@ -264,25 +264,22 @@ static const struct fact *ask(const struct netns *ns, struct question question)
 	return fact;
 }
 
-bool facts_of_device(const struct device *dev, topic_set topics)
+void facts_of_device(const struct device *dev, topic_set topics)
 {
 	if ((topics & ~dev->topics) && dev->netns->world->provider->answer)
 		ask(dev->netns, (struct question){ .topics = topics, .ifindex = dev->ifindex });
-	return true;
 }
 
-bool facts_of_netns(const struct netns *ns, topic_set topics)
+void facts_of_netns(const struct netns *ns, topic_set topics)
 {
 	if ((topics & ~ns->topics) && ns->world->provider->answer)
 		ask(ns, (struct question){ .topics = topics });
-	return true;
 }
 
-bool facts_of_addresses(const struct netns *ns, uint8_t family)
+void facts_of_addresses(const struct netns *ns, uint8_t family)
 {
 	if (family)
 		facts_of_netns(ns, family == AF_INET ? TOPIC_IPV4_ADDRESSES : TOPIC_IPV6_ADDRESSES);
-	return true;
 }
 
 struct device *facts_device(const struct netns *ns, uint32_t ifindex)

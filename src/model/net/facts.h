@@ -15,9 +15,9 @@
 
 #include "model/net/world.h"
 
-bool facts_of_device(const struct device *dev, topic_set topics);
-bool facts_of_netns(const struct netns *ns, topic_set topics);
-bool facts_of_addresses(const struct netns *ns, uint8_t family);
+void facts_of_device(const struct device *dev, topic_set topics);
+void facts_of_netns(const struct netns *ns, topic_set topics);
+void facts_of_addresses(const struct netns *ns, uint8_t family);
 /* With TOPIC_DEVICE.  NULL if there is no such device. */
 struct device *facts_device(const struct netns *ns, uint32_t ifindex);
 
@@ -34,8 +34,3 @@ void route_search(const struct netns *ns, const struct flow *flow, struct route_
 
 /* Fails if an answer since the last call was empty because the kernel could not be read. */
 int facts_check(const struct world *world, struct error *err);
-
-static inline bool facts_are_wanted(UNUSED const struct world *world)
-{
-	return false;
-}

@@ -27,12 +27,12 @@ enum topic {
 	TOPIC_ATTACHED = BIT(9), /* with TOPIC_DRIVER: wait for a card that is detached */
 	TOPIC_PROGRAMS = BIT(10),
 	TOPIC_QUEUES = BIT(11),
-	TOPIC_MASKS = BIT(12), /* of a card; they may stay unknown */
+	TOPIC_MASKS = BIT(12),	     /* of a card; they may stay unknown */
+	TOPIC_ALL_DEVICES = BIT(13), /* of its namespace; only for fetching beforehand */
+	TOPIC_VLANS = BIT(14),	     /* the vlan devices of its namespace, and their stacks */
+	TOPIC_IDENTITY = BIT(15),    /* of its namespace, if that is known by a process id */
 
 	/* Of a namespace.  Asked of a device, they are about the one that it is in. */
-	TOPIC_ALL_DEVICES = BIT(13),
-	TOPIC_VLANS = BIT(14),	  /* its vlan devices, and their stacks */
-	TOPIC_IDENTITY = BIT(15), /* if it is known by a process id */
 	TOPIC_DEFAULT_ROUTES = BIT(16),
 	TOPIC_ROUTES = BIT(17), /* all of them, and the rules */
 	TOPIC_RULES = BIT(18),

@@ -30,7 +30,7 @@ struct netns {
 	char *name;			    /* as -n takes it; NULL for the caller's own */
 	char identity[NETNS_IDENTITY_SIZE]; /* see kernel/identity.h; empty until it is needed */
 	bool selected;			    /* the command works in it */
-	bool covered;			    /* doctor checks it; see doctor/coverage.h */
+	bool covered;			    /* doctor checks it; see advice/coverage.h */
 	bool unrelated;	  /* no link joins it to the selected ones, so a snapshot leaves it out */
 	bool unlisted;	  /* it has neither a name nor a process, so -A does not select it */
 	bool complete;	  /* every device is here, with its link */
@@ -70,6 +70,8 @@ struct left_out {
 	uint8_t barrier; /* enum barrier */
 };
 
+struct left_outs VEC(struct left_out);
+
 struct left_out left_out_new(const char *name, enum barrier barrier);
 
 /* If catalog.pasted: the world was read from the output of ethtool -k, which has only features. */
@@ -87,16 +89,12 @@ struct world {
 	struct quirks quirks;
 	struct VEC(struct netns *) namespaces;
 	struct devices devices; /* by id */
-	struct VEC(struct left_out) left_out;
+	struct left_outs left_out;
 	bool has_every_netns;	  /* that the machine had */
-	bool has_connected_netns; /* all that links join to the selected ones, and that were found
-				   */
+	bool has_connected_netns; /* all that links join to the selected ones were found */
 	bool exact;		  /* its hidden masks were read, and its quirks tried */
 	bool live;		  /* what it lacks can still be asked of the kernel */
 	struct provider *provider;
-	struct {
-		struct VEC(char) wanted;
-	} facts;
 
 	/* Kept by features/rules.c while simulations are under way. */
 	size_t simulation_steps;
