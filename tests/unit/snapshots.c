@@ -8,6 +8,7 @@
 #include "model/advice/path.h"
 #include "model/features/connect.h"
 #include "model/features/fix.h"
+#include "model/net/facts.h"
 #include "output/fix.h"
 #include "output/shell_words.h"
 #include "unit.h"
@@ -99,6 +100,60 @@ static void paths(void **state)
 	assert_path(state, "eth1", VERDICT_SPLIT, "eth1", "");
 	assert_path(state, "gre1", VERDICT_SPLIT, "a0", "gsoctl set a0 tx-gre-segmentation on");
 	assert_path(state, "vlan1", VERDICT_MIXED, "", "gsoctl set p2 tx-udp-segmentation on");
+}
+
+/* As if a walk had come across a twin of vlan1 while a fix is tried on their lower device. */
+static void a_late_device_joins_the_simulation(void **state)
+{
+	const struct device *vlan = device(state, "vlan1");
+	const struct feature_state real = vlan->features;
+	struct device *late;
+	AUTO_SIMULATION(fix);
+
+	simulation_request(&fix, vlan->lowers.at[0], (struct featset){ 0 },
+			   known_bits(device_catalog(vlan), F(SG)));
+	assert_false(feature_state_equal(&vlan->features, &real));
+	late = netns_add_device(vlan->netns, 1000);
+	late->link = vlan->link;
+	late->link.master = 0;
+	late->kind = vlan->kind;
+	late->features = real;
+	late->has_features = late->has_link = late->has_lowers = true;
+	connect_devices(&(struct devices){ &late, .len = 1 });
+	assert_true(feature_state_equal(&late->features, &vlan->features));
+	assert_true(featset_equal(late->withheld, vlan->withheld));
+	assert_true(featset_equal(late->forced, vlan->forced));
+	simulation_undo(&fix);
+	assert_true(feature_state_equal(&late->features, &real));
+}
+
+static int fail_once(void *calls, UNUSED struct netns *ns, UNUSED const struct question *question,
+		     struct fact *fact, struct error *err)
+{
+	if (!(*(int *)calls)++)
+		return fail(err, STATUS_SYSTEM, "no reply");
+	vec_push(&fact->hops, (struct route_answer){ .result = ROUTE_FOUND });
+	return 0;
+}
+
+static void a_failure_to_read_is_reported_and_not_kept_as_an_answer(void **state)
+{
+	const struct netns *ns = device(state, "eth0")->netns;
+	const struct flow flow = { .to = { AF_INET, { 203, 0, 113, 1 } } };
+	struct provider *provider = ns->world->provider;
+	struct error failure = { 0 }, err;
+	int calls = 0;
+
+	provider->answer = fail_once;
+	provider->context = &calls;
+	provider->failure = &failure;
+	assert_int_equal(facts_route(ns, &flow)->at->result, ROUTE_NONE);
+	assert_int_equal(facts_check(ns->world, &err), -1);
+	assert_string_equal(err.message, "no reply");
+	assert_int_equal(facts_route(ns, &flow)->at->result, ROUTE_FOUND);
+	assert_int_equal(facts_route(ns, &flow)->len, 1);
+	assert_int_equal(facts_check(ns->world, &err), 0);
+	assert_int_equal(calls, 2);
 }
 
 static void assert_reason(void **state, const char *name, enum known feature, enum reason reason)
@@ -271,6 +326,8 @@ int main(void)
 	static struct variant v6_12_renumbered = { FIXTURES "/linux-6.12.json", true, false };
 	const struct CMUnitTest tests[] = {
 		CASES(paths),
+		CASES(a_late_device_joins_the_simulation),
+		CASE(a_failure_to_read_is_reported_and_not_kept_as_an_answer, v6_12),
 		CASES(reasons),
 		CASES(a_dry_run_follows_the_snapshots_kernel),
 		CASES(a_focus_changes_no_remedy),
