@@ -72,6 +72,14 @@ size_t step_up(struct stepper *s, const struct position *at, const struct device
 	return s->next.len - first;
 }
 
+uint16_t step_wrap(struct stepper *s, const struct position *at)
+{
+	if (s->about_stack || s->wrapped.len == UINT16_MAX)
+		return 0;
+	vec_push(&s->wrapped, *at);
+	return (uint16_t)s->wrapped.len;
+}
+
 struct position step_cross(const struct position *at, const struct netns *ns)
 {
 	struct position next = *at;

@@ -150,6 +150,7 @@ struct stepper {
 	const struct path_query *query;
 	bool about_stack; /* see path_query_is_about_stack() */
 	struct positions next;
+	struct positions wrapped; /* at which packets have entered tunnels */
 	struct gro_points merges; /* of what arrives from outside */
 	struct notes *notes;	  /* NULL while nobody listens */
 };
@@ -167,6 +168,11 @@ void step_down(struct stepper *s, const struct position *at);
 size_t step_up(struct stepper *s, const struct position *at, const struct device *lower,
 	       const struct device *sender);
 
+/*
+ * A packet's headers form a stack.  This keeps those of @at, with its flow and its frame, and
+ * returns what the outer packet has for @inner.  That is 0, for none, if they will never be needed.
+ */
+uint16_t step_wrap(struct stepper *s, const struct position *at);
 /* skb_scrub_packet(), as the packet of @at is handed to a device of @ns. */
 struct position step_cross(const struct position *at, const struct netns *ns);
 /* The frame that @dev would build for @next_hop. */

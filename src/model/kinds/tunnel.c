@@ -180,6 +180,7 @@ static struct position wrap(const struct position *at, const struct remote *remo
 		(at->packet.may_fragment || !(at->was_bridged || tunnel->inherits_df));
 	outer.packet.lacks_ttl = at->encap.lacks_ttl && at->dev->kind->has_no_default_ttl &&
 				 at->dev->link.tunnel.metadata;
+	outer.packet.inner = 0;
 	outer.frame = (struct link_frame){ 0 };
 	outer.doubts &= ~DOUBT_PORT;
 	outer.encap = (struct route_encap){ 0 };
@@ -188,9 +189,10 @@ static struct position wrap(const struct position *at, const struct remote *remo
 
 static void send_to(struct stepper *s, const struct position *at, const struct remote *remote)
 {
-	const struct position outer = wrap(at, remote);
+	struct position outer = wrap(at, remote);
 	struct flow flow = tunnel_flow(at->dev, remote);
 
+	outer.packet.inner = remote->has_own_id ? 0 : step_wrap(s, at);
 	if (outer.packet.lacks_ttl)
 		NOTE(s->notes, NOTE_LACKS_TTL, .dev = at->dev);
 	if (!flow.has_mark) {
@@ -223,9 +225,12 @@ static size_t send_to_entries(struct stepper *s, const struct position *at,
 /* vxlan_xmit() */
 static void send_by_table(struct stepper *s, const struct position *at)
 {
+	struct position flooded = *at;
+
 	if (at->frame.addressing == FRAME_ADDRESSED && send_to_entries(s, at, &at->frame.mac))
 		return;
-	if (!send_to_entries(s, at, NULL))
+	flooded.frame.is_copy = true;
+	if (!send_to_entries(s, &flooded, NULL))
 		step_end(s, at, END_NO_REMOTE_FOR_FRAME, at->dev);
 }
 

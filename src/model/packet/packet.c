@@ -8,7 +8,7 @@
 #define SCTP_HEADER 12
 #define UDP_TUNNEL_TYPES (F(GSO_UDP_TUNNEL) | F(GSO_UDP_TUNNEL_CSUM))
 
-_Static_assert(sizeof(struct packet) == 44, "struct packet has no padding");
+_Static_assert(sizeof(struct packet) == 48, "struct packet has no padding");
 
 static gso_set types_with_role(enum gso_role role)
 {
@@ -197,7 +197,7 @@ void packet_pop_tag(struct packet *packet)
 
 void packet_flatten(struct packet *packet, uint32_t growth)
 {
-	packet->types = 0;
+	packet->types = packet->inner = 0;
 	packet->headers += growth;
 	packet->encapsulated = packet->chained = packet->may_have_socket = false;
 	packet->transform = TRANSFORM_NONE;

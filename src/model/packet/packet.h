@@ -36,6 +36,7 @@ struct packet {
 	uint32_t headers;	 /* from the outermost IP header to the payload */
 	uint32_t route_mtu;	 /* on leaving an IP layer, that of the route; 0 for the device's */
 	uint16_t tags[TAGS_MAX]; /* the outermost first */
+	uint16_t inner;		 /* the headers that a tunnel has covered; see step_wrap() */
 	uint8_t frame_tags;	 /* the number of those in the frame itself */
 	bool outer_tag;		 /* one more, still beside the frame */
 	bool ipv6;		 /* the outermost IP header */
@@ -48,6 +49,9 @@ struct packet {
 	bool forwarded;		 /* it has been received, so no socket here learns from its fate */
 	bool may_fragment;	 /* IPv4 without DF */
 	bool lacks_ttl;
+	bool skipped_cells; /* a tunnel has unwrapped it without GRO, and nothing has routed it
+			       since */
+	uint8_t spare;
 	bool may_have_socket; /* a UDP socket, or a tap's, may still be charged for it */
 	bool uncounted;	      /* it does not state its number of segments yet */
 	bool linear;	      /* its payload is not in pages, so GRO can only chain its pieces */

@@ -534,6 +534,7 @@ struct way walk_way(struct walker walker, const struct path_query *query, const 
 void walker_free(struct walker *walker)
 {
 	vec_free(&walker->stepper.next);
+	vec_free(&walker->stepper.wrapped);
 	vec_free(&walker->stepper.merges);
 	vec_free(&walker->ahead);
 	hash_free(&walker->memos[0]);

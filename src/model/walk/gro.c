@@ -49,6 +49,9 @@ static bool merges_all(const struct gro_point *point, const struct position *at)
 	const struct packet *packet = &at->packet;
 	const bool tcp = packet_is_tcp(packet);
 
+	/* How many a tunnel's cells hold at once depends on the sender's pace. */
+	if (!at->dev->kind->ops->has_peer)
+		return false;
 	/* What has been received may have lost its socket, as a copy or to br_netfilter. */
 	if (!gro_takes_from_peer(at->dev, at->sender,
 				 packet->may_have_socket && !packet->forwarded))
@@ -69,7 +72,8 @@ static void merge_again(struct stepper *s, const struct position *at)
 	struct position next = *at;
 
 	if (point.mode && packet->segs > 1 &&
-	    gro_takes_from_peer(at->dev, at->sender, packet->may_have_socket)) {
+	    (!at->dev->kind->ops->has_peer ||
+	     gro_takes_from_peer(at->dev, at->sender, packet->may_have_socket))) {
 		next.doubts |= DOUBT_MERGED;
 		if (merges_all(&point, at)) {
 			next.doubts &= ~DOUBT_MERGED;

@@ -63,6 +63,7 @@ static void transform(struct stepper *s, const struct position *at,
 	}
 	if (next.packet.types)
 		next.packet.transform = state->offloaded ? TRANSFORM_OFFLOADED : TRANSFORM_SOFTWARE;
+	next.packet.inner = 0;
 	next.flow = (struct flow){ state->remote, at->flow.from, .has_mark = at->flow.has_mark,
 				   .mark = at->flow.mark };
 	if (hop && address_is_any(&policy->remote)) {
@@ -413,7 +414,7 @@ void route_step(struct stepper *s, const struct position *from)
 			give_up(s, &at, END_SOURCE_REFUSED);
 			return;
 		}
-		at.packet.may_have_socket = false; /* ip_rcv_core() */
+		at.packet.may_have_socket = at.packet.skipped_cells = false; /* ip_rcv_core() */
 		at.flow = ip_flow_from(at.dev, at.flow);
 		/* A packet comes in without a mark, and only a hook or netfilter can give it one.
 		 */
