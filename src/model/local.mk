@@ -145,6 +145,7 @@ libgsoctl_a_SOURCES += \
 	src/model/walk/stages.h \
 	src/model/walk/start.c \
 	src/model/walk/transmit.c \
+	src/model/walk/unwrap.c \
 	src/model/walk/walk.h \
 	src/model/way/way.c \
 	src/model/way/way.h

@@ -776,7 +776,8 @@ vxlan_with_table() {
 	expect "verdict~fails|unknown" reason~metadata
 }
 
-@test "where a tunnel ends on this machine, the packet inside it may yet be split" {
+# A vxlan leads to node, which routes on to far and splits the packet there.
+tunnel_to_node() {
 	routed node 2
 	attach far 3 2 "link set to-far netns node"
 	ip -batch - <<-EOF
@@ -793,12 +794,34 @@ vxlan_with_table() {
 	ip netns exec node sh -c "echo 1 >$FORWARDING"
 	turn off node/to-far tx-udp-segmentation
 	sees "vx0 to-node node/to-far:split => far" udp . 10.0.3.2
-	ask path --to 10.0.3.2
-	expect verdict=unknown "hops=vx0 to-node" "end=unknown node/eth0" "reason~tunnel ends" fix=
+}
 
+@test "where a tunnel ends on this machine, the packet inside it is followed" {
+	tunnel_to_node
+	follow . 10.0.3.2
+	expect hops=seen verdict=split split_at=to-far "end=local far/eth0" \
+		"types=UDP_L4 UDP_L4|UDP_TUNNEL_CSUM UDP_L4"
+	fix_gives "vx0 to-node node/to-far => far"
+
+	# The tunnel's GRO cells may merge what the underlay has split.
 	turn off to-node tx-udp_tnl-segmentation tx-udp_tnl-csum-segmentation
-	ask path --to 10.0.3.2
-	expect verdict=split split_at=to-node "end=unknown node/eth0" "fix~to-node"
+	sees "vx0 to-node:split node/to-far:split => far"
+	follow . 10.0.3.2
+	expect hops=seen verdict=split split_at=to-node
+	turn on node/vx0 rx-udp-gro-forwarding
+	follow . 10.0.3.2
+	expect "hops=vx0 to-node:split node/to-far:unknown" "notes~^gro: vx0.*may merge"
+}
+
+@test "it is not followed unless a device there is sure to take it" {
+	tunnel_to_node
+	for options in "id 2 dstport 4789" "id 1 dstport 4790" "id 1 dstport 4789 gbp"; do
+		ip -n node link delete vx0
+		# shellcheck disable=SC2086 # several words
+		ip -n node link add vx0 up type vxlan $options remote 10.0.2.1
+		follow . 10.0.3.2
+		expect verdict=unknown "hops=vx0 to-node" "end=unknown node/eth0" "reason~tunnel ends" fix=
+	done
 }
 
 @test "--stack reaches the underlay that a vxlan's table names" {

@@ -70,6 +70,7 @@ enum __attribute__((packed)) stage {
 	STAGE_ROUTE,	/* @netns looks it up; it came in by @dev, unless that is NULL */
 	STAGE_ENCRYPT,	/* the xfrm device @tunnel has passed it to the policies of @netns */
 	STAGE_SOCKET,	/* it has come in by @dev, for an address of @netns */
+	STAGE_UNWRAP,	/* the same, and it is a tunnel's */
 	STAGE_END,	/* at @dev, which may be NULL */
 };
 

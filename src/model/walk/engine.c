@@ -48,6 +48,7 @@ static stage_fn *const stages[STAGE_END] = {
 	[STAGE_INGRESS] = ingress_step, [STAGE_RECEIVE] = receive_step,
 	[STAGE_SWITCH] = switch_step,	[STAGE_ROUTE] = route_step,
 	[STAGE_ENCRYPT] = encrypt_step, [STAGE_SOCKET] = socket_step,
+	[STAGE_UNWRAP] = unwrap_step,
 };
 
 /* Ends at @from each position from @first on in @s->next that leads out of its namespace. */

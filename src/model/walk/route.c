@@ -159,7 +159,7 @@ static void send_out(struct stepper *s, const struct position *at, const struct 
 static void deliver(struct stepper *s, const struct position *at)
 {
 	if (passes_inbound_ipsec(s, at, IPSEC_IN))
-		step_to(s, at, STAGE_SOCKET, at->dev);
+		step_to(s, at, at->packet.inner ? STAGE_UNWRAP : STAGE_SOCKET, at->dev);
 }
 
 /* ip_forward() and ip6_forward() */

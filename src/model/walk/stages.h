@@ -6,7 +6,8 @@
 
 typedef void stage_fn(struct stepper *s, const struct position *at);
 
-stage_fn start_step, gro_step, ingress_step, receive_step, route_step, encrypt_step, socket_step;
+stage_fn start_step, gro_step, ingress_step, receive_step, route_step, encrypt_step, socket_step,
+	unwrap_step;
 
 /* Transmitting makes a hop, and so has parts that the walk calls one by one. */
 struct xmit_check transmit_check(const struct walker *w, const struct position *at);
