@@ -277,6 +277,15 @@ static void underlay_stop_merging(struct fix_search *fix, const struct hazard *h
  * offset, without which qdisc_pkt_len_init() takes the packet for a bad one.
  */
 
+/* Whether it does depends on a byte of the source address. */
+static bool bridged_tunnel_strikes(struct xmit_check *check)
+{
+	if (!check->packet.skipped_cells || !packet_is_tcp(&check->packet))
+		return false;
+	check->obstacles |= O(FAULT_MAY_LOSE);
+	return true;
+}
+
 static bool bridged_tunnel_names(const struct device *dev, struct setting_change change)
 {
 	if (is_tunnel(dev) && dev->link.master && (change.off & F(GRO)))
@@ -429,6 +438,9 @@ const struct fault tunnel_faults[] = {
 		.names = bridged_tunnel_names,
 		.match = bridged_tunnel_match,
 		.cures = { tunnel_merge, underlay_stop_merging },
+		.strikes = bridged_tunnel_strikes,
+		.reason =
+			"packets %R dropped: on this kernel, a tunnel that is a bridge port needs GRO",
 	},
 	{
 		.harm = "TCP for %D loses data when %A merges it beyond 64 KiB, on this kernel",
