@@ -4,7 +4,7 @@
 
 #include "change/trial.h"
 #include "model/advice/bisect.h"
-#include "session/hazard_search.h"
+#include "session/survey.h"
 
 /* One state, and the runs of the command in it. */
 struct bisection_step {

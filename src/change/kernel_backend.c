@@ -14,10 +14,8 @@
 #include "kernel/claim.h"
 #include "kernel/collect.h"
 #include "kernel/fetch.h"
-#include "kernel/moves.h"
-#include "kernel/peers.h"
+#include "kernel/host.h"
 #include "kernel/presence.h"
-#include "kernel/successor.h"
 
 #define LOCK_PATIENCE_MS 30000
 #define REVERT_PATIENCE_MS 3000 /* someone may be locked out of the machine meanwhile */

@@ -11,7 +11,7 @@
 #include "change/plan.h"
 #include "model/advice/path.h"
 #include "model/features/fix.h"
-#include "session/hazard_search.h"
+#include "session/survey.h"
 
 struct review {
 	struct hazard_search search;

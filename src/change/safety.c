@@ -4,7 +4,7 @@
 #include "model/faults/fault.h"
 #include "model/faults/harm.h"
 #include "model/features/fix.h"
-#include "session/hazard_search.h"
+#include "session/survey.h"
 
 struct fix_steps safety_list_changes(const struct plan *plan)
 {

@@ -5,7 +5,7 @@
 #include "cli/source.h"
 #include "formats/policy.h"
 #include "output/doctor.h"
-#include "session/checkup.h"
+#include "session/survey.h"
 
 static command_fn run;
 

@@ -3,7 +3,7 @@
 #include "cli/source.h"
 #include "formats/policy.h"
 #include "model/features/stack_targets.h"
-#include "session/hazard_search.h"
+#include "session/survey.h"
 
 static command_fn run;
 

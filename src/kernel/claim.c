@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <linux/rtnetlink.h>
 
-#include "kernel/socket_list.h"
+#include "kernel/procfs.h"
 
 #define GROUP(number) BIT((number)-1)
 /* rtnetlink_bind() asks for CAP_NET_ADMIN.  Only multicast routers get any traffic there. */

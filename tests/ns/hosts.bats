@@ -32,3 +32,8 @@ setup() {
 		cause-qdisc fixed unfixable snapshots
 	! veth_merges || assert_covered merged
 }
+
+@test "path follows what comes out of a tunnel's far end, on 60 random hosts" {
+	run_trials hosts 60 --options --beyond-tunnels
+	assert_covered beyond-tunnel vxlan-remote vxlan-fdb whole split fixed snapshots
+}

@@ -18,7 +18,7 @@
 #pragma once
 
 #include "model/features/finding.h"
-#include "model/net/release.h"
+#include "model/net/quirks.h"
 #include "model/walk/walk.h"
 
 #define FAULT_SERIES_MAX 2

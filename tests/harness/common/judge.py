@@ -166,7 +166,7 @@ class Judge:
                        any(kind == "local" for kind, _ in real.ends), "wrong end")
             if answer["verdict"] == "unknown":
                 self.check(real.arrives_whole, "a needless doubt")
-                self.host.traits.add("unknown-at-tunnel-end")
+                self.host.traits.add("unknown")
         elif scene.follows:
             self.compare_end(end, real)
 

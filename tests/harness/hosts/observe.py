@@ -32,8 +32,10 @@ class Observer:
     def flows(self):
         """Every flow that fits the query, or stands in for one, and may fare otherwise."""
         plan, given = self.plan, dict(self.plan.given)
-        # A qdisc may give a guest's packet a hash that we cannot choose.  Other ports stand in.
-        if plan.guest and plan.before_hash & self.disturber.shaped:
+        # A qdisc or a tunnel may give a guest's packet a hash that we cannot choose.  Other ports
+        # stand in.
+        if plan.guest and any(device.overhead or device in self.disturber.shaped
+                              for device in plan.before_hash):
             given.pop("sport", None)
         usual = {key: values[0] for key, values in KEYS.items()}
         if plan.open_key:
