@@ -12,7 +12,7 @@ run_trials() {
 assert_covered() {
 	local name
 	for name; do
-		assert_output --regexp "(^| )$name=[1-9]"
+		assert_output --regexp "(^|[[:space:]])$name=[1-9]"
 	done
 }
 

@@ -14,7 +14,3 @@ bool kind_is_heard_of(struct suggestion *suggestion);
 struct remote tunnel_own_remote(const struct device *tunnel);
 /* What @tunnel looks up in order to reach @remote. */
 struct flow tunnel_flow(const struct device *tunnel, const struct remote *remote);
-
-/* Only so that the old names still compile. */
-#define remotes_own tunnel_own_remote
-#define remotes_flow tunnel_flow

@@ -304,7 +304,7 @@ static int32_t record_hop(struct walker *w, const struct position *at,
 		  verdict_cause_name(xmit_check_cause(check)) ?: "none");
 	if (w->stepper.notes)
 		transmit_note(w->stepper.notes, at, check);
-	vec_push(&w->way->hops, (struct hop){ *check, transmit_verdict(at, check),
+	vec_push(&w->way->hops, (struct hop){ *check, .verdict = transmit_verdict(at, check),
 					      at->packet.in_pieces, at->reach, last->hop, depth });
 	return (int32_t)w->way->hops.len - 1;
 }
