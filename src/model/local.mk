@@ -11,6 +11,8 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/fix.h \
 	src/model/advice/path.c \
 	src/model/advice/path.h \
+	src/model/advice/probe.c \
+	src/model/advice/probe.h \
 	src/model/advice/problem.c \
 	src/model/advice/problem.h \
 	src/model/advice/sink_checks.h \
@@ -147,6 +149,8 @@ libgsoctl_a_SOURCES += \
 	src/model/walk/transmit.c \
 	src/model/walk/unwrap.c \
 	src/model/walk/walk.h \
+	src/model/way/sighting.c \
+	src/model/way/sighting.h \
 	src/model/way/way.c \
 	src/model/way/way.h
 

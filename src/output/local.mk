@@ -28,6 +28,8 @@ libgsoctl_a_SOURCES += \
 	src/output/path/note.h \
 	src/output/path/path.h \
 	src/output/path/reason.h \
+	src/output/probe.c \
+	src/output/probe.h \
 	src/output/reason.c \
 	src/output/reason.h \
 	src/output/result.c \

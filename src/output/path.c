@@ -97,7 +97,7 @@ static GETTER(get_end_reason)
 	cell->text = ending_is_blind(ROW(end)->ending) ? reason_of_ending(ROW(end)->ending) : NULL;
 }
 
-const struct column path_end_columns[] = {
+static const struct column end_columns[] = {
 	{ "kind", NULL, CELL_TEXT, .get = get_end_kind },
 	{ "name", NULL, DEVICE_NAME(end, dev) },
 	{ "netns", NULL, CELL_TEXT, .get = get_end_netns },
@@ -107,7 +107,7 @@ const struct column path_end_columns[] = {
 
 static GETTER(get_first_end)
 {
-	cell->sheet = SHEET_OF_ONE(path_end_columns, ROW(path)->ends.at);
+	cell->sheet = SHEET_OF_ONE(end_columns, ROW(path)->ends.at);
 }
 
 static GETTER(get_split_netns)
@@ -115,16 +115,21 @@ static GETTER(get_split_netns)
 	cell->text = ROW(path)->split_at ? ROW(path)->split_at->netns->name : NULL;
 }
 
+const struct column path_hop_verdict_columns[] = {
+	{ "verdict", NULL, VERDICT_FIELD(hop, verdict) },
+	{ "cause", NULL, CELL_TEXT, .get = get_hop_cause },
+	{ "in_pieces", NULL, FIELD(hop, in_pieces) },
+	{ "missing", NULL, CELL_TEXTS, .get = get_missing },
+	{ 0 },
+};
+
 static const struct column hop_columns[] = {
 	{ DEVICE_KEYS(hop, check.dev) },
 	{ DEVICE_KIND(hop, check.dev) },
 	{ "depth", NULL, FIELD(hop, depth) },
 	{ "reached_by", NULL, CELL_TEXT, .get = get_reach },
 	{ "gso_type", NULL, TYPES_FIELD(hop, check.packet.types) },
-	{ "verdict", NULL, VERDICT_FIELD(hop, verdict) },
-	{ "cause", NULL, CELL_TEXT, .get = get_hop_cause },
-	{ "in_pieces", NULL, FIELD(hop, in_pieces) },
-	{ "missing", NULL, CELL_TEXTS, .get = get_missing },
+	{ SAME_ROW(path_hop_verdict_columns) },
 	{ "reason", NULL, CELL_TEXT, .get = get_hop_reason },
 	{ 0 },
 };
@@ -183,20 +188,30 @@ static GETTER(get_caveats)
 	cell->own_texts = note_caveats(&ROW(path)->way.notes);
 }
 
-const struct column path_columns[] = {
+const struct column path_verdict_columns[] = {
 	{ "verdict", NULL, VERDICT_FIELD(path, verdict) },
 	{ "cause", NULL, CAUSE_FIELD(path, cause) },
 	{ "split_at", NULL, DEVICE_NAME(path, split_at) },
 	{ "split_netns", NULL, CELL_TEXT, .get = get_split_netns },
+	{ 0 },
+};
+
+const struct column path_end_and_fix_columns[] = {
+	{ "end", NULL, CELL_OBJECT, .get = get_first_end },
+	{ "ends", NULL, LIST(path, ends, end_columns) },
+	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
+	{ 0 },
+};
+
+const struct column path_columns[] = {
+	{ SAME_ROW(path_verdict_columns) },
 	{ "reason", NULL, CELL_TEXT, .get = get_reason },
 	{ "packet", NULL, TYPES_FIELD(path, way.packet.types) },
 	{ "size", NULL, FIELD(path, way.packet.size) },
 	{ "segs", NULL, FIELD(path, way.packet.segs) },
 	{ "gro", NULL, CELL_OBJECT, .get = get_gro },
 	{ "hops", NULL, LIST(path, way.hops, hop_columns) },
-	{ "end", NULL, CELL_OBJECT, .get = get_first_end },
-	{ "ends", NULL, LIST(path, ends, path_end_columns) },
-	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
+	{ SAME_ROW(path_end_and_fix_columns) },
 	{ "caveats", NULL, CELL_TEXTS, .get = get_caveats },
 	{ "notes", NULL, LIST(path, way.notes, note_columns) },
 	{ 0 },
@@ -308,7 +323,7 @@ void path_print_fix(const struct path *path, const struct output *output)
 		output_command(output, "fix: %s", *command);
 }
 
-void path_print_ends(const struct end *ends, size_t count, const struct output *output)
+void path_print_ends(const struct path *path, const struct output *output)
 {
 	static const char *const texts[] = {
 		[END_NIC] = "leaves the machine through",
@@ -316,13 +331,11 @@ void path_print_ends(const struct end *ends, size_t count, const struct output *
 		[END_LOCAL] = "is delivered locally, having come in by",
 	};
 
-	for (size_t i = 0; i < count; i++) {
-		const struct end *end = &ends[i];
-
+	vec_for_each(end, &path->ends) {
 		if (end->ending < ARRAY_SIZE(texts))
 			output_line(output, "end: it %s %s", texts[end->ending],
 				    device_label(end->dev).text);
-		else if (ending_is_drop(end->ending) && end->dev && count > 1)
+		else if (ending_is_drop(end->ending) && end->dev && path->ends.len > 1)
 			output_line(output, "end: it is dropped at %s",
 				    device_label(end->dev).text);
 	}
@@ -360,40 +373,24 @@ static const char *protocol_name(gso_set types)
 	return types & BIT(GSO_SCTP) ? "SCTP" : types & BIT(GSO_FCOE) ? "FCoE" : "IP";
 }
 
-void path_word_packet(struct buf *out, gso_set types, uint32_t segs, uint32_t size)
+void path_word_verdict(struct buf *out, const struct path *path)
 {
-	buf_printf(out, " (%s, %u segment%s of %u bytes)", protocol_name(types), segs,
-		   segs == 1 ? "" : "s", size);
-}
-
-void path_word_extent(struct buf *out, const struct end *ends, size_t count)
-{
+	const struct packet *packet = &path->way.packet;
 	size_t short_ends = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if (ends[i].ending == END_CONTINUES && !short_ends++)
-			buf_printf(out, ", as far as %s", device_label(ends[i].dev).text);
+	if (path->split_at)
+		buf_printf(out, " at %s", device_label(path->split_at).text);
+	buf_printf(out, " (%s", protocol_name(packet->types));
+	if (path->verdict == VERDICT_UNMERGED)
+		buf_printf(out, " %s", reason_name_singles(packet->types));
+	else
+		buf_printf(out, ", %u segment%s", packet->segs, packet->segs == 1 ? "" : "s");
+	buf_printf(out, " of %u bytes)", packet->size);
+	vec_for_each(end, &path->ends)
+		if (end->ending == END_CONTINUES && !short_ends++)
+			buf_printf(out, ", as far as %s", device_label(end->dev).text);
 	if (short_ends > 1)
 		buf_printf(out, " and %zu more", short_ends - 1);
-}
-
-static void print_verdict(const struct path *path, const char *reason, const struct output *output)
-{
-	AUTO_BUF(line);
-
-	buf_puts(&line, verdict_name(path->verdict));
-	if (path->split_at)
-		buf_printf(&line, " at %s", device_label(path->split_at).text);
-	if (path->verdict == VERDICT_UNKNOWN)
-		buf_printf(&line, ": %s", reason);
-	if (path->verdict == VERDICT_UNMERGED)
-		buf_printf(&line, " (%s %s of %u bytes)", protocol_name(path->way.packet.types),
-			   reason_name_singles(path->way.packet.types), path->way.packet.size);
-	else
-		path_word_packet(&line, path->way.packet.types, path->way.packet.segs,
-				 path->way.packet.size);
-	path_word_extent(&line, path->ends.at, path->ends.len);
-	output_line(output, "verdict: %s", buf_str(&line));
 }
 
 void path_print(const void *row, const struct output *output)
@@ -401,15 +398,19 @@ void path_print(const void *row, const struct output *output)
 	const struct path *path = row;
 	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->way.notes);
 	AUTO_BUF(reason);
+	AUTO_BUF(verdict);
 
 	print_table(path, output);
 	reason_of_path(&reason, path);
-	print_verdict(path, buf_str(&reason), output);
+	if (path->verdict == VERDICT_UNKNOWN)
+		buf_printf(&verdict, ": %s", buf_str(&reason));
+	path_word_verdict(&verdict, path);
+	output_line(output, "verdict: %s%s", verdict_name(path->verdict), buf_str(&verdict));
 	/* A drop on receipt shows in no hop, so the table does not account for it. */
 	if (path->verdict != VERDICT_UNKNOWN && ending_is_drop(path->way.branches.trouble.ending))
 		output_line(output, "reason: %s", buf_str(&reason));
 	if (!path_query_is_about_stack(&path->way.query)) {
-		path_print_ends(path->ends.at, path->ends.len, output);
+		path_print_ends(path, output);
 		print_blind_ends(path, output);
 	}
 	print_inability(path, output);

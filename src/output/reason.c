@@ -205,24 +205,27 @@ static const char *describe_cause(const struct device *dev, enum known feature)
 	}
 }
 
-static void describe_off(struct buf *out, const struct xmit_check *check, bool causes)
+static void list_missing(struct buf *out, const struct obstacle_facts *facts, bool causes)
 {
-	const bool several = check->off & (check->off - 1);
-	const char *cause = "";
-
-	for (known_set rest = check->off; rest;) {
+	for (known_set rest = facts->missing; rest;) {
 		const enum known feature = __builtin_ctzll(rest);
 
 		rest &= rest - 1;
-		cause = causes ? describe_cause(check->dev, feature) : "";
-		buf_puts(out, known_name(feature));
-		if (several)
-			buf_printf(out, "%s%s", cause,
-				   !rest	       ? ""
-				   : rest & (rest - 1) ? ", "
-						       : " and ");
+		buf_printf(out, "%s%s", known_name(feature),
+			   causes ? describe_cause(facts->dev, feature) : "");
+		if (rest)
+			buf_puts(out, rest & (rest - 1) ? ", " : " and ");
 	}
-	buf_printf(out, " %s off%s", several ? "are" : "is", several ? "" : cause);
+}
+
+static void describe_off(struct buf *out, const struct obstacle_facts *facts)
+{
+	const bool several = facts->missing & (facts->missing - 1);
+
+	list_missing(out, facts, several && facts->dev);
+	buf_puts(out, several ? " are off" : " is off");
+	if (!several && facts->dev && facts->missing)
+		buf_puts(out, describe_cause(facts->dev, __builtin_ctzll(facts->missing)));
 }
 
 static void describe_over_mtu(struct buf *out, const struct xmit_check *check)
@@ -248,14 +251,26 @@ static void describe_over_mtu(struct buf *out, const struct xmit_check *check)
 		buf_puts(out, "; TCP chooses smaller segments by itself");
 }
 
-/* The obstacles whose sentence has no facts. */
-static const char *const plain[OBSTACLE_COUNT] = {
+/*
+ * %F stands for the missing features, %O for the clause that they are off, and %K for the one that
+ * a mask lacks them, if they are known.  %N is the amount, %L the limit, and %W who splits.
+ */
+static const char *const sentences[OBSTACLE_COUNT] = {
+	[OBSTACLE_OVER_IP_LENGTH] = "EMSGSIZE: %N bytes do not fit one IP packet",
+	[OBSTACLE_OVER_UDP_SEGMENTS] = "EINVAL: one send holds at most %N segments",
+	[OBSTACLE_ENCRYPTION] =
+		"%W encrypts in software, one segment at a time; nothing can change that",
+	[OBSTACLE_FEATURES_OFF] = "%O",
+	[OBSTACLE_OVER_SEGS] = "%N segments exceed %L",
+	[OBSTACLE_OVER_SIZE] = "%N bytes reach %L",
 	[OBSTACLE_UNCHECKSUMMED_SEND] =
 		"EIO: this kernel refuses UDP_SEGMENT without checksum offload",
 	[OBSTACLE_ENC_MASK] =
-		"it does not offload this packet once encapsulated, whatever its flags say (hw_enc_features)",
+		"it does not offload this packet once encapsulated, whatever its flags say (hw_enc_features%K)",
 	[OBSTACLE_VLAN_MASK] =
-		"it does not offload this packet once tagged, whatever its flags say (vlan_features)",
+		"it does not offload this packet once tagged, whatever its flags say (vlan_features%K)",
+	[OBSTACLE_MPLS_MASK] =
+		"it does not offload this packet under MPLS, whatever its flags say (mpls_features%K)",
 	[OBSTACLE_STACKED_TAGS] = "it offloads no packet with two vlan tags",
 	[OBSTACLE_NEVER_BIG] = "this kernel builds no such packet over 64 KiB",
 	[OBSTACLE_LEGACY_UFO] = "no device offloads UDP fragmentation any more",
@@ -263,7 +278,43 @@ static const char *const plain[OBSTACLE_COUNT] = {
 		"EIO: UDP_SEGMENT is refused on a route that an IPsec policy transforms",
 	[OBSTACLE_OFFLOADED_IPSEC] =
 		"a NIC does the encryption, and its driver decides whether it takes the packet whole",
+	[OBSTACLE_VETOED] = "the driver withholds %F from these packets (ndo_features_check)",
+	[OBSTACLE_WITHHELD] = "the flags, masks and limits allow them, but the kernel withholds %F",
+	[OBSTACLE_UNCHECKSUMMED] = "their checksums are neither pending nor verified",
+	[OBSTACLE_UNEXPLAINED] =
+		"the flags, masks and limits allow them, but they are segmented before the driver gets them",
+	[OBSTACLE_IN_QDISC] = "its %W qdisc segments them",
+	[OBSTACLE_IN_IP_OUTPUT] =
+		"a segment with %N bytes of payload exceeds the route's MTU, so each is fragmented",
+	[OBSTACLE_IN_DRIVER] = "the driver segments them itself, in %W()",
+	[OBSTACLE_IN_SOCKET] =
+		"the receiving UDP socket does not take such packets whole; a program asks for that with UDP_GRO",
+	[OBSTACLE_IN_TAP] = "its reader has not enabled the offload (TUNSETOFFLOAD)",
+	[OBSTACLE_IN_FUNCTION] = "the kernel segments them in %W()",
+	[OBSTACLE_SOMEWHERE] = "the kernel segments them, and does not tell where",
 };
+
+void reason_of_obstacle(struct buf *out, const struct obstacle_facts *facts)
+{
+	const char *rest = sentences[facts->obstacle];
+
+	for (const char *mark; (mark = strchr(rest, '%')); rest = mark + 2) {
+		buf_add(out, rest, (size_t)(mark - rest));
+		if (mark[1] == 'K' && facts->missing)
+			buf_puts(out, " lacks ");
+		if (mark[1] == 'N')
+			buf_printf(out, "%" PRIu64, facts->amount);
+		else if (mark[1] == 'L')
+			buf_printf(out, "%s %u", limit_name(facts->limit), facts->limit_value);
+		else if (mark[1] == 'W')
+			buf_puts(out, facts->who);
+		else if (mark[1] == 'O')
+			describe_off(out, facts);
+		else
+			list_missing(out, facts, false);
+	}
+	buf_puts(out, rest);
+}
 
 static void describe_obstacle(struct buf *out, enum obstacle obstacle,
 			      const struct xmit_check *check, bool causes)
@@ -271,13 +322,19 @@ static void describe_obstacle(struct buf *out, enum obstacle obstacle,
 	const struct device *dev = check->dev;
 	const struct packet *packet = &check->packet;
 	const struct xmit_limits limits = xmit_limits_in_force(dev, packet);
-	const char *size_name = limit_name(xmit_size_limit(dev, packet));
+	struct obstacle_facts facts = {
+		obstacle,
+		.dev = causes ? dev : NULL,
+		.limit = xmit_size_limit(dev, packet),
+		.limit_value = limits.size,
+		.who = packet->transform ? "IPsec" : dev->link.kind,
+	};
 
 	switch (obstacle) {
 	case OBSTACLE_OVER_MTU:
 	case OBSTACLE_FRAGMENTED:
 		describe_over_mtu(out, check);
-		break;
+		return;
 	case OBSTACLE_FAULT_DROPS:
 	case OBSTACLE_FAULT_LOSES:
 	case OBSTACLE_FAULT_MAY_LOSE:
@@ -288,25 +345,7 @@ static void describe_obstacle(struct buf *out, enum obstacle obstacle,
 							     ? RISK_POSSIBLE
 							     : RISK_CERTAIN },
 			   check->strike.number, 0);
-		break;
-	case OBSTACLE_OVER_IP_LENGTH:
-		buf_printf(out, "EMSGSIZE: %" PRIu64 " bytes do not fit one IP packet",
-			   packet_payload(packet));
-		break;
-	case OBSTACLE_OVER_UDP_SEGMENTS:
-		buf_printf(out, "EINVAL: one send holds at most %u segments",
-			   xmit_udp_segments_max(dev));
-		break;
-	case OBSTACLE_FEATURES_OFF:
-		describe_off(out, check, causes);
-		break;
-	case OBSTACLE_OVER_SEGS:
-		buf_printf(out, "%u segments exceed gso_max_segs %u", packet->segs, limits.segs);
-		break;
-	case OBSTACLE_OVER_SIZE:
-		buf_printf(out, "%" PRIu64 " bytes reach %s %u", packet_length(dev, packet),
-			   size_name, limits.size);
-		break;
+		return;
 	case OBSTACLE_TCP_RESERVE:
 	case OBSTACLE_NEAR_TCP_RESERVE:
 		buf_printf(out, "TCP %s smaller packets, to leave room for headers under ",
@@ -314,20 +353,14 @@ static void describe_obstacle(struct buf *out, enum obstacle obstacle,
 		if (limits.size > LEGACY_MAX_SIZE && !packet_family_may_be_big(dev, packet))
 			buf_puts(out, "64 KiB; this kernel has BIG TCP for IPv6 only");
 		else
-			buf_printf(out, "%s %u", size_name, limits.size);
-		break;
-	case OBSTACLE_ENCRYPTION:
-		buf_printf(
-			out,
-			"%s encrypts in software, one segment at a time; nothing can change that",
-			packet->transform ? "IPsec" : dev->link.kind);
-		break;
+			buf_printf(out, "%s %u", limit_name(facts.limit), limits.size);
+		return;
 	case OBSTACLE_QDISC:
 	case OBSTACLE_QDISC_DROPS:
 	case OBSTACLE_QDISC_SPLITS:
 	case OBSTACLE_QDISC_SOMETIMES:
 		describe_qdisc(out, check);
-		break;
+		return;
 	case OBSTACLE_UNKNOWN_KIND:
 		if (device_catalog(dev)->pasted)
 			buf_puts(out, "its features allow it, but its kind and limits are unknown");
@@ -336,11 +369,25 @@ static void describe_obstacle(struct buf *out, enum obstacle obstacle,
 				out,
 				"gsoctl does not know what a device of kind %s does with a packet",
 				dev->link.kind);
+		return;
+	case OBSTACLE_OVER_IP_LENGTH:
+		facts.amount = packet_payload(packet);
+		break;
+	case OBSTACLE_OVER_UDP_SEGMENTS:
+		facts.amount = xmit_udp_segments_max(dev);
+		break;
+	case OBSTACLE_FEATURES_OFF:
+		facts.missing = check->off;
+		break;
+	case OBSTACLE_OVER_SEGS:
+		facts.amount = packet->segs;
+		facts.limit = LIMIT_GSO_MAX_SEGS;
+		facts.limit_value = limits.segs;
 		break;
 	default:
-		buf_puts(out, plain[obstacle]);
-		break;
+		facts.amount = packet_length(dev, packet);
 	}
+	reason_of_obstacle(out, &facts);
 }
 
 void reason_of_check(struct buf *out, const struct xmit_check *check, bool causes)

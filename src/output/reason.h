@@ -6,6 +6,18 @@
 #include "model/advice/path.h"
 #include "output/result.h"
 
+/* An obstacle, predicted or seen, with the facts that its sentence names. */
+struct obstacle_facts {
+	enum obstacle obstacle;
+	known_set missing;
+	const struct device *dev; /* optional: to say why those are off */
+	uint64_t amount;	  /* of bytes or segments */
+	enum limit limit;
+	uint32_t limit_value;
+	const char *who; /* the kind, qdisc or function that splits */
+};
+
+void reason_of_obstacle(struct buf *out, const struct obstacle_facts *facts);
 /* With @causes, it also says why features are off, which takes longer. */
 void reason_of_check(struct buf *out, const struct xmit_check *check, bool causes);
 /* If a feature that is to blame is fixed: that the device cannot, and which other port can. */

@@ -139,12 +139,19 @@ load ../lib/probe
 	assert_json '.reason | test("what it holds was not seen")' true
 	ip -n other link set vx0 up
 
-	# Below a stacked device the packet may have gained a tag, so no cause is claimed.
+	# The walk resumes at the top of the stack in which the packet was seen.
 	turn off to-other tx-udp_tnl-csum-segmentation
 	ip link add mv0 up link to-other type macvlan
 	ip route add 10.0.3.2 dev mv0
 	ip neighbour replace 10.0.3.2 lladdr "$(ip -n other -j link show eth0 | jq -r '.[0].address')" dev mv0
 	run -1 gsoctl -j -n pod probe --to 10.0.5.2
+	assert_json '[.split_at, .cause, .fix, .notes[].code]' \
+		'["to-other","feature-off",["gsoctl set to-other tx-udp_tnl-csum-segmentation on"],"departure"]'
+
+	# A tunnel's packet that was never predicted gets no cause.
+	ip netns exec pod nft 'add table ip t; add chain ip t c { type nat hook output priority 0; }
+		add rule ip t c udp dport 9 dnat to 10.0.5.2'
+	run -1 gsoctl -j -n pod probe --to 10.0.2.2 --size 1000 --segs 4
 	nft delete table ip t
 	assert_json '[.split_at, .cause, .fix, .notes[].code]' '["to-other",null,[],"departure","unexplained"]'
 }

@@ -17,7 +17,7 @@
 #include "commands/measure.h"
 #include "helpers/trace/scope.h"
 #include "output/device.h"
-#include "output/path/fix.h"
+#include "output/fix.h"
 
 #define REFRESH_MS 500
 #define TERM_GRACE_MS 2000

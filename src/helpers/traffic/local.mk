@@ -15,32 +15,15 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/bench/results.h \
 	src/helpers/traffic/bench/scenarios.c \
 	src/helpers/traffic/bench/scenarios.h \
+	src/helpers/traffic/capture.c \
+	src/helpers/traffic/capture.h \
 	src/helpers/traffic/client.c \
 	src/helpers/traffic/client.h \
 	src/helpers/traffic/lab.c \
 	src/helpers/traffic/lab.h \
 	src/helpers/traffic/main.c \
 	src/helpers/traffic/main.h \
-	src/helpers/traffic/probe/answer.c \
-	src/helpers/traffic/probe/answer.h \
-	src/helpers/traffic/probe/blame.c \
-	src/helpers/traffic/probe/blame.h \
-	src/helpers/traffic/probe/capture.c \
-	src/helpers/traffic/probe/capture.h \
-	src/helpers/traffic/probe/departure.c \
-	src/helpers/traffic/probe/departure.h \
-	src/helpers/traffic/probe/marks.c \
-	src/helpers/traffic/probe/marks.h \
-	src/helpers/traffic/probe/outcome.c \
-	src/helpers/traffic/probe/outcome.h \
-	src/helpers/traffic/probe/probe.c \
-	src/helpers/traffic/probe/probe.h \
-	src/helpers/traffic/probe/send.c \
-	src/helpers/traffic/probe/send.h \
-	src/helpers/traffic/probe/sighting.c \
-	src/helpers/traffic/probe/sighting.h \
-	src/helpers/traffic/probe/trail.c \
-	src/helpers/traffic/probe/trail.h \
+	src/helpers/traffic/probe.c \
 	src/helpers/traffic/selftest.c \
 	src/helpers/traffic/server.c \
 	src/helpers/traffic/server.h \

@@ -10,7 +10,6 @@
 #include "base/signals.h"
 #include "cli/run.h"
 #include "commands/measure.h"
-#include "helpers/traffic/probe/probe.h"
 #include "kernel/namespaces.h"
 
 int process_catch_stop_signals(struct error *err)

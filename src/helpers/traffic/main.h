@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 
-command_fn bench_run, sink_run, sink_test_run, selftest_run;
+command_fn probe_run, bench_run, sink_run, sink_test_run, selftest_run;
 
 /* From now on a request to end only makes the returned descriptor readable. */
 int process_catch_stop_signals(struct error *err);

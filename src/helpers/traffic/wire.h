@@ -17,7 +17,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "model/path/packet.h"
+#include "model/packet/packet.h"
 
 #define WIRE_PORT 7471
 #define WIRE_HEADER_LEN 16

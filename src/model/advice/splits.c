@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "model/kinds/registry.h"
+#include "model/kinds/kinds.h"
 
 bool hooks_see(const struct hooks *hooks, enum verdict_cause cause)
 {
@@ -50,10 +50,10 @@ static const struct {
 	{ "ip_finish_output_gso", .place = PLACE_IP_OUTPUT },
 	{ "*ip6_finish_output", .place = PLACE_IP_OUTPUT },
 	{ "ip6_finish_output_gso*", .place = PLACE_IP_OUTPUT },
-	{ "xfrm_output", .place = PLACE_IPSEC },
-	{ "xfrm_output_gso", .place = PLACE_IPSEC },
-	{ "iptfs_output_collect", .place = PLACE_IPSEC },
-	{ "validate_xmit_xfrm", .place = PLACE_IPSEC_AT_DEVICE },
+	{ "xfrm_output", PLACE_IPSEC, "IPsec" },
+	{ "xfrm_output_gso", PLACE_IPSEC, "IPsec" },
+	{ "iptfs_output_collect", PLACE_IPSEC, "IPsec" },
+	{ "validate_xmit_xfrm", PLACE_IPSEC_AT_DEVICE, "IPsec" },
 	{ "wg_xmit", PLACE_VPN, "wireguard" },
 	{ "ovpn_net_xmit", PLACE_VPN, "ovpn" },
 	{ "udp_rcv_segment", .place = PLACE_SOCKET },
@@ -200,50 +200,6 @@ static known_set lacking(const struct xmit_check *check, uint64_t features)
 	return xmit_check_run(&dev, &check->packet, false).off;
 }
 
-static bool blame(struct split *split, enum verdict_cause cause, enum split_reason reason,
-		  known_set missing)
-{
-	split->cause = cause;
-	split->reason = reason;
-	split->missing = missing;
-	return true;
-}
-
-/* Returns whether the device's flags, masks or limits account for the split. */
-static bool blame_settings(struct split *split, const struct xmit_check *check,
-			   const struct packet_traits *traits)
-{
-	const struct device_state *state = &split->state;
-
-	if (check->obstacles & OBSTACLE_ENCRYPTION)
-		return blame(split, CAUSE_ENCRYPTION, SPLIT_KIND_ENCRYPTS, 0);
-	if (check->obstacles & OBSTACLE_FEATURES_OFF)
-		return blame(split, CAUSE_FEATURE_OFF, SPLIT_FEATURES_OFF, check->off);
-	if (check->obstacles & OBSTACLE_ENC_MASK)
-		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_ENC_MASK,
-			     lacking(check, state->hw_enc_features));
-	if (check->obstacles & OBSTACLE_VLAN_MASK)
-		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_VLAN_MASK,
-			     lacking(check, state->vlan_features));
-	if (check->obstacles & OBSTACLE_STACKED_TAGS)
-		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_STACKED_TAGS, 0);
-	if (traits->mpls && lacking(check, state->mpls_features))
-		return blame(split, CAUSE_HIDDEN_MASK, SPLIT_MPLS_MASK,
-			     lacking(check, state->mpls_features));
-	/* The model's packet has no short last segment, so the limits were compared on the spot. */
-	if (traits->over_segs) {
-		split->limit = state->max_segs;
-		return blame(split, CAUSE_SEGS_LIMIT, SPLIT_OVER_SEGS, 0);
-	}
-	if (traits->over_size) {
-		split->limit = state->max_size;
-		return blame(split, CAUSE_SIZE_LIMIT, SPLIT_OVER_SIZE, 0);
-	}
-	if (check->obstacles & OBSTACLE_LEGACY_UFO)
-		return blame(split, CAUSE_FEATURE_OFF, SPLIT_LEGACY_UFO, 0);
-	return false;
-}
-
 /* gso_features_check() has rules of its own about IP IDs and IPv6 extension headers. */
 static bool is_veto(const struct xmit_check *check, const struct split_key *key, known_set withheld)
 {
@@ -255,26 +211,42 @@ static bool is_veto(const struct xmit_check *check, const struct split_key *key,
 /* validate_xmit_skb().  Returns false if GSO partial only prepared the packet. */
 static bool judge_at_device(struct split *split, struct device *dev, const struct split_key *key)
 {
+	const obstacle_set by_model = O(ENCRYPTION) | O(FEATURES_OFF) | O(ENC_MASK) | O(VLAN_MASK) |
+				      O(STACKED_TAGS) | O(LEGACY_UFO);
 	const struct xmit_check check = xmit_check_run(dev, &split->packet, false);
+	const struct packet_traits *traits = &key->traits;
+	const struct device_state *state = &key->state;
 	const known_set partial = device_partial_features(dev);
-	known_set withheld = 0;
+	const known_set withheld = key->evidence == EVIDENCE_SEGMENTED
+					   ? lacking(&check, key->features_used) & ~partial
+					   : 0;
+	const known_set missing[OBSTACLE_COUNT] = {
+		[OBSTACLE_FEATURES_OFF] = check.off,
+		[OBSTACLE_ENC_MASK] = lacking(&check, state->hw_enc_features),
+		[OBSTACLE_VLAN_MASK] = lacking(&check, state->vlan_features),
+		[OBSTACLE_MPLS_MASK] = traits->mpls ? lacking(&check, state->mpls_features) : 0,
+		[OBSTACLE_VETOED] = withheld,
+		[OBSTACLE_WITHHELD] = withheld,
+	};
+	obstacle_set obstacles = check.obstacles & by_model;
 
-	if (split->packet.types & BIT(GSO_ESP)) {
-		split->site = (struct site){ .place = PLACE_IPSEC_AT_DEVICE };
-		return blame(split, CAUSE_ENCRYPTION, SPLIT_BY_PLACE, 0);
-	}
-	if (blame_settings(split, &check, &key->traits))
-		return true;
-	if (key->evidence == EVIDENCE_SEGMENTED)
-		withheld = lacking(&check, key->features_used) & ~partial;
-	if (withheld && is_veto(&check, key, withheld))
-		return blame(split, CAUSE_DRIVER, SPLIT_VETOED, withheld);
+	obstacles |= missing[OBSTACLE_MPLS_MASK] ? O(MPLS_MASK) : 0;
+	/* The model's packet has no short last segment, so the limits were compared on the spot. */
+	obstacles |=
+		(traits->over_segs ? O(OVER_SEGS) : 0) | (traits->over_size ? O(OVER_SIZE) : 0);
 	if (withheld)
-		return blame(split, CAUSE_OTHER, SPLIT_WITHHELD, withheld);
-	if (gso_needs(split->packet.types) & partial)
+		obstacles |= is_veto(&check, key, withheld) ? O(VETOED) : O(WITHHELD);
+	if (!obstacles && (gso_needs(split->packet.types) & partial))
 		return false;
-	return blame(split, CAUSE_OTHER,
-		     key->traits.unchecksummed ? SPLIT_UNCHECKSUMMED : SPLIT_UNEXPLAINED, 0);
+	obstacles |= traits->unchecksummed ? O(UNCHECKSUMMED) : O(UNEXPLAINED);
+
+	split->obstacle = __builtin_ctzll(obstacles);
+	split->missing = missing[split->obstacle];
+	split->limit = split->obstacle == OBSTACLE_OVER_SEGS   ? state->max_segs
+		       : split->obstacle == OBSTACLE_OVER_SIZE ? state->max_size
+							       : 0;
+	split->site = site_at(PLACE_DEVICE, dev->kind->name);
+	return true;
 }
 
 /* Many functions free a super-packet, and a driver does so once it has sent it whole. */
@@ -303,17 +275,15 @@ bool split_is_above_device(const struct split *split)
 bool split_judge(const struct split_key *key, const struct split_value *value, struct site site,
 		 struct netns *ns, struct split *split)
 {
-	static const enum verdict_cause causes[] = {
-		[PLACE_UNKNOWN] = CAUSE_OTHER,
-		[PLACE_QDISC] = CAUSE_QDISC,
-		[PLACE_IP_OUTPUT] = CAUSE_MTU,
-		[PLACE_IPSEC] = CAUSE_ENCRYPTION,
-		[PLACE_IPSEC_AT_DEVICE] = CAUSE_ENCRYPTION,
-		[PLACE_VPN] = CAUSE_ENCRYPTION,
-		[PLACE_DRIVER] = CAUSE_DRIVER,
-		[PLACE_SOCKET] = CAUSE_SOCKET,
-		[PLACE_TAP_READER] = CAUSE_SOCKET,
+	static const enum obstacle obstacles[] = {
+		[PLACE_UNKNOWN] = OBSTACLE_IN_FUNCTION,	       [PLACE_QDISC] = OBSTACLE_IN_QDISC,
+		[PLACE_IP_OUTPUT] = OBSTACLE_IN_IP_OUTPUT,     [PLACE_IPSEC] = OBSTACLE_ENCRYPTION,
+		[PLACE_IPSEC_AT_DEVICE] = OBSTACLE_ENCRYPTION, [PLACE_VPN] = OBSTACLE_ENCRYPTION,
+		[PLACE_DRIVER] = OBSTACLE_IN_DRIVER,	       [PLACE_SOCKET] = OBSTACLE_IN_SOCKET,
+		[PLACE_TAP_READER] = OBSTACLE_IN_TAP,
 	};
+	const bool at_device = site.place == PLACE_DEVICE ||
+			       (key->evidence == EVIDENCE_UNSENT && site.place == PLACE_UNKNOWN);
 	const bool received = is_on_receive(key->evidence, site.place);
 	struct device dev;
 
@@ -331,8 +301,16 @@ bool split_judge(const struct split_key *key, const struct split_value *value, s
 	split->bypasses_count = !received || dev.kind->ops->receives_unseen;
 	if (split_is_above_device(split))
 		split->volume.bytes += split->volume.packets * packet_link_header(&dev);
-	if (site.place == PLACE_DEVICE ||
-	    (key->evidence == EVIDENCE_UNSENT && site.place == PLACE_UNKNOWN))
-		return judge_at_device(split, &dev, key);
-	return blame(split, causes[site.place], SPLIT_BY_PLACE, 0);
+	if (!at_device) {
+		split->obstacle = site.place == PLACE_UNKNOWN && !*site.name
+					  ? OBSTACLE_SOMEWHERE
+					  : obstacles[site.place];
+	} else if (split->packet.types & BIT(GSO_ESP)) {
+		split->site = site_at(PLACE_IPSEC_AT_DEVICE, "IPsec");
+		split->obstacle = OBSTACLE_ENCRYPTION;
+	} else if (!judge_at_device(split, &dev, key)) {
+		return false;
+	}
+	split->cause = verdict_cause_of((obstacle_set)1 << split->obstacle, END_NONE);
+	return true;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "model/advice/split_record.h"
-#include "model/path/xmit_check.h"
+#include "model/packet/xmit_check.h"
 
 #define GSO_BIT_COUNT 32
 
@@ -39,39 +39,21 @@ enum place {
 
 struct site {
 	enum place place;
-	/* Of the qdisc or the VPN; for any other driver or an unknown place, of the function. */
+	/* Of the qdisc, the kind or IPsec; in a driver or an unknown place, of the function. */
 	char name[TRACE_SYMBOL_SIZE];
 };
 
 /* @stack has the innermost function first, and empty names where they are unknown. */
 struct site site_of_stack(const struct symbol stack[TRACE_FRAMES]);
 
-/* The finer reason behind a cause, at PLACE_DEVICE or where the place is unknown. */
-enum split_reason {
-	SPLIT_BY_PLACE,
-	SPLIT_FEATURES_OFF,
-	SPLIT_LEGACY_UFO,
-	SPLIT_KIND_ENCRYPTS,
-	SPLIT_ENC_MASK,
-	SPLIT_VLAN_MASK,
-	SPLIT_MPLS_MASK,
-	SPLIT_STACKED_TAGS,
-	SPLIT_OVER_SEGS,
-	SPLIT_OVER_SIZE,
-	SPLIT_UNCHECKSUMMED,
-	SPLIT_VETOED,
-	SPLIT_WITHHELD,	   /* the segmenter lacked features, and we cannot tell who took them */
-	SPLIT_UNEXPLAINED, /* somewhere between the queue and the driver */
-};
-
 /* Packets of one row that were split for one reason. */
 struct split {
 	enum direction direction;
 	enum verdict_cause cause;
-	enum split_reason reason;
+	enum obstacle obstacle;
 	struct site site;
 	known_set missing;
-	uint32_t limit; /* with SPLIT_OVER_SEGS and SPLIT_OVER_SIZE */
+	uint32_t limit; /* with OBSTACLE_OVER_SEGS and OBSTACLE_OVER_SIZE */
 
 	struct volume volume;
 	bool bypasses_count; /* the device may get these without counting them */

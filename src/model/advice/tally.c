@@ -23,12 +23,10 @@ static int compare_splits(const void *left, const void *right)
 	const struct split *a = left, *b = right;
 	int order = COMPARE(a->cause, b->cause);
 
-	order = order ?: COMPARE(a->reason, b->reason);
+	order = order ?: COMPARE(a->obstacle, b->obstacle);
 	order = order ?: COMPARE(a->missing, b->missing);
 	order = order ?: COMPARE(a->limit, b->limit);
-	if (order || a->reason != SPLIT_BY_PLACE)
-		return order;
-	return COMPARE(a->site.place, b->site.place) ?: strcmp(a->site.name, b->site.name);
+	return order ?: COMPARE(a->site.place, b->site.place) ?: strcmp(a->site.name, b->site.name);
 }
 
 static void add_volume(struct volume *sum, const struct volume *more)

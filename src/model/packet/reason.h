@@ -50,11 +50,24 @@ enum obstacle {
 	OBSTACLE_ENC_MASK,
 	OBSTACLE_VLAN_MASK,
 	OBSTACLE_STACKED_TAGS,
+	OBSTACLE_MPLS_MASK,
 	OBSTACLE_OVER_SEGS,
 	OBSTACLE_OVER_SIZE,
 	OBSTACLE_TCP_RESERVE,
 	OBSTACLE_LEGACY_UFO,
 	OBSTACLE_NEVER_BIG,
+	/* The same, but no walk predicts these: they were seen. */
+	OBSTACLE_VETOED,
+	OBSTACLE_WITHHELD, /* the segmenter lacked features, and we cannot tell who took them */
+	OBSTACLE_UNCHECKSUMMED,
+	OBSTACLE_UNEXPLAINED, /* somewhere between the queue and the driver */
+	OBSTACLE_IN_QDISC,
+	OBSTACLE_IN_IP_OUTPUT,
+	OBSTACLE_IN_DRIVER,
+	OBSTACLE_IN_SOCKET,
+	OBSTACLE_IN_TAP,
+	OBSTACLE_IN_FUNCTION,
+	OBSTACLE_SOMEWHERE,
 	/* It gets pieces of some packets. */
 	OBSTACLE_QDISC_SOMETIMES,
 	/* We cannot tell. */

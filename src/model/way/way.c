@@ -117,6 +117,18 @@ enum verdict_cause branches_cause(const struct branches *branches)
 	return xmit_check_cause(&branches->trouble);
 }
 
+const struct hop *way_next_child(const struct way *way, const struct hop *parent,
+				 const struct hop *child)
+{
+	const int32_t index = parent ? (int32_t)(parent - way->hops.at) : NO_HOP;
+	size_t i = child ? (size_t)(child - way->hops.at) + 1 : (size_t)index + 1;
+
+	for (; i < way->hops.len && way->hops.at[i].parent >= index; i++)
+		if (way->hops.at[i].parent == index)
+			return &way->hops.at[i];
+	return NULL;
+}
+
 static int compare_ends(const void *left, const void *right)
 {
 	const struct end *a = left, *b = right;

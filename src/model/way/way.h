@@ -2,7 +2,7 @@
 /*
  * The way of a packet: a tree of hops, each a device that transmits it, with an end at each leaf.
  * Its verdict is the sum of its branches: mixed if they differ, and unknown if a doubt could change
- * the answer.
+ * the answer.  A way is either predicted, by a walk, or seen, by captures.
  */
 #pragma once
 
@@ -18,6 +18,9 @@ struct hop {
 	struct reach reach;
 	int32_t parent;
 	uint32_t depth; /* it starts again in each stack, unless the way has forked */
+	/* In a way that was seen; see sighting.h. */
+	struct sighting *seen;
+	const struct hop *predicted; /* NULL off the predicted way */
 };
 
 struct end {
@@ -96,6 +99,14 @@ static inline const struct hop *way_hop(const struct way *way, int32_t index)
 {
 	return index == NO_HOP ? NULL : &way->hops.at[index];
 }
+
+/* The hop after @child, or the first, among those that @parent leads to.  NULL is the start. */
+const struct hop *way_next_child(const struct way *way, const struct hop *parent,
+				 const struct hop *child);
+
+#define way_for_each_child(child, way, parent)                                       \
+	for (const struct hop *(child) = way_next_child(way, parent, NULL); (child); \
+	     (child) = way_next_child(way, parent, child))
 
 /* Each of its ends once.  The first is that of the trouble, if that has one. */
 struct ends way_list_ends(const struct way *way);

@@ -15,8 +15,8 @@
 #include "base/descriptors.h"
 #include "helpers/trace/exact/exact.h"
 #include "kernel/collect.h"
-#include "kernel/modules.h"
-#include "model/path/packet.h"
+#include "kernel/procfs.h"
+#include "model/packet/packet.h"
 
 #define BIG_TCP_SIZE 500000
 #define DISCARD_PORT 9

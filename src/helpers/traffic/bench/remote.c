@@ -254,7 +254,7 @@ static known_set acting_on(const struct packet *packet)
 static const struct hop *find_hop(const struct path *path, const struct devices *devices,
 				  bool receives)
 {
-	vec_for_each(hop, &path->hops)
+	vec_for_each(hop, &path->way.hops)
 		vec_for_each(dev, devices)
 			if (*dev == (receives ? hop->check.dev->peer : hop->check.dev))
 				return hop;

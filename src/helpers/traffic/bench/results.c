@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "helpers/traffic/bench/results.h"
 
-#include <langinfo.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "output/table.h"
 
 #define BAR_CELLS 16
@@ -191,7 +191,7 @@ static GETTER(get_spread)
 static GETTER(get_bar)
 {
 	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
-	const bool utf8 = streq(nl_langinfo(CODESET), "UTF-8");
+	const bool utf8 = screen_is_utf8();
 
 	cell->tone = gain_tone(&VARIANT->gain);
 	for (int length = MAX(1, (int)(VARIANT->gain.share * BAR_CELLS * 8)); length > 0;

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "helpers/traffic/probe/capture.h"
+#include "helpers/traffic/capture.h"
 
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <linux/net_tstamp.h>
+#include <netinet/icmp6.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
+#include <netinet/ip_icmp.h>
 #include <netinet/udp.h>
 #include <pthread.h>
 #include <sys/param.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "helpers/traffic/udp.h"
@@ -27,6 +30,9 @@ enum {
 	TIMESTAMP_BLIND_WAIT_US = 20000,
 	CLOSERS_MAX = 256,
 	CLOSER_STACK_BYTES = 256 << 10,
+	/* An error quotes no more than fits into these. */
+	ICMP_ERROR_MAX = 576,
+	ICMP6_ERROR_MAX = 1280,
 };
 
 /* The devices whose ifindex leaves the remainder @index. */
@@ -34,16 +40,50 @@ struct share {
 	uint32_t index, count;
 };
 
+uint8_t *captures_mark(struct captures *captures, uint32_t size, uint32_t segs, size_t *len,
+		       struct error *err)
+{
+	struct marks *marks = &captures->marks;
+	uint8_t *payload;
+
+	if (getrandom(marks, sizeof(*marks), 0) != sizeof(*marks)) {
+		error_set_errno(err, errno, "cannot get random bytes");
+		return NULL;
+	}
+	marks->size = size;
+	marks->segs = segs;
+	/* The kernel refuses every length from 64 KiB upward alike. */
+	*len = MIN((size_t)marks->size * marks->segs, (size_t)UINT16_MAX + 1);
+	payload = xcalloc(*len, 1);
+	for (size_t i = 0; i < *len; i++) {
+		const size_t at = i % marks->size;
+
+		payload[i] = at < sizeof(marks->head) ? marks->head[at]
+						      : marks->fill[at % sizeof(marks->fill)];
+	}
+	return payload;
+}
+
+/* The filling as a number in network order, read from its byte @phase on. */
+static uint32_t fill_word(const struct marks *marks, unsigned int phase)
+{
+	uint32_t word = 0;
+
+	for (size_t i = 0; i < sizeof(marks->fill); i++)
+		word = word << 8 | marks->fill[(phase + i) % sizeof(marks->fill)];
+	return word;
+}
+
 #define LOAD_ANCILLARY(what) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + (what))
 #define DROP BPF_STMT(BPF_RET | BPF_K, 0)
 #define DROP_UNLESS(value) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 1, 0), DROP
 #define KEEP_IF_FILL(marks, back)                                                         \
 	BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0), BPF_STMT(BPF_ALU | BPF_SUB | BPF_K, back), \
 		BPF_STMT(BPF_MISC | BPF_TAX, 0), BPF_STMT(BPF_LD | BPF_W | BPF_IND, 0),   \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, marks_fill_word(marks, 0), 3, 0),     \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, marks_fill_word(marks, 1), 2, 0),     \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, marks_fill_word(marks, 2), 1, 0),     \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, marks_fill_word(marks, 3), 0, 1),     \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 0), 3, 0),           \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 1), 2, 0),           \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 2), 1, 0),           \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 3), 0, 1),           \
 		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)
 /* Either of the last two words will do, since netem may have damaged one. */
 #define KEEP_ONLY_MARKED(marks) KEEP_IF_FILL(marks, 4), KEEP_IF_FILL(marks, 8), DROP
@@ -90,24 +130,6 @@ static int start_packet_socket(int fd, const struct marks *marks, struct share s
 	return bind(fd, (const struct sockaddr *)&all, sizeof(all));
 }
 
-int captures_add_transmissions(struct captures *captures, struct netns *ns, bool expected,
-			       struct error *err)
-{
-	for (struct share share = { 0, 1 }; share.index < share.count; share.index++) {
-		/* With no protocol, it receives nothing until it has its filter and is bound. */
-		const int fd =
-			open_socket(captures, (struct capture){ ns, AF_PACKET }, SOCK_DGRAM, 0);
-
-		if (fd < 0)
-			return refusal(err, "packet");
-		if (udp_grow_receive_buffer(fd, BUFFER_BYTES) < BUFFER_BYTES && expected)
-			share.count = SHARES_MAX;
-		if (start_packet_socket(fd, &captures->marks, share))
-			return refusal(err, "packet");
-	}
-	return 0;
-}
-
 static int add_raw_socket(struct captures *captures, struct capture capture, int level, int option)
 {
 	struct sock_filter code[] = { KEEP_ONLY_MARKED(&captures->marks) };
@@ -124,8 +146,20 @@ static int add_raw_socket(struct captures *captures, struct capture capture, int
 	return udp_set_option(fd, level, option, 1);
 }
 
-int captures_add_deliveries(struct captures *captures, struct netns *ns, struct error *err)
+int captures_watch(struct captures *captures, struct netns *ns, bool expected, struct error *err)
 {
+	for (struct share share = { 0, 1 }; share.index < share.count; share.index++) {
+		/* With no protocol, it receives nothing until it has its filter and is bound. */
+		const int fd =
+			open_socket(captures, (struct capture){ ns, AF_PACKET }, SOCK_DGRAM, 0);
+
+		if (fd < 0)
+			return refusal(err, "packet");
+		if (udp_grow_receive_buffer(fd, BUFFER_BYTES) < BUFFER_BYTES && expected)
+			share.count = SHARES_MAX;
+		if (start_packet_socket(fd, &captures->marks, share))
+			return refusal(err, "packet");
+	}
 	if (add_raw_socket(captures, (struct capture){ ns, AF_INET }, SOL_IP, IP_PKTINFO))
 		return refusal(err, "raw");
 	if (add_raw_socket(captures, (struct capture){ ns, AF_INET6 }, SOL_IPV6, IPV6_RECVPKTINFO))
@@ -213,6 +247,42 @@ void captures_await_timestamps(void)
 		usleep(TIMESTAMP_BLIND_WAIT_US);
 }
 
+static bool is_icmp_error(const uint8_t *at, size_t room)
+{
+	struct iphdr ip;
+	uint8_t type;
+
+	if (room < sizeof(ip) + ICMP_MINLEN + sizeof(ip))
+		return false;
+	memcpy(&ip, at, sizeof(ip));
+	type = at[sizeof(ip)];
+	return ip.version == 4 && ip.ihl == sizeof(ip) / 4 && ip.protocol == IPPROTO_ICMP &&
+	       ntohs(ip.tot_len) <= ICMP_ERROR_MAX && type <= NR_ICMP_TYPES && !ICMP_INFOTYPE(type);
+}
+
+static bool is_icmp6_error(const uint8_t *at, size_t room)
+{
+	struct ip6_hdr ip;
+	uint8_t type;
+
+	if (room < sizeof(ip) + sizeof(struct icmp6_hdr) + sizeof(ip))
+		return false;
+	memcpy(&ip, at, sizeof(ip));
+	type = at[sizeof(ip)];
+	return ip.ip6_vfc >> 4 == 6 && ip.ip6_nxt == IPPROTO_ICMPV6 &&
+	       ntohs(ip.ip6_plen) > sizeof(ip) && ntohs(ip.ip6_plen) <= ICMP6_ERROR_MAX &&
+	       ((type >= ICMP6_DST_UNREACH && type <= ICMP6_PARAM_PROB) || type == ND_REDIRECT);
+}
+
+/* The error may travel in a tunnel of any kind, so its header may be anywhere. */
+static bool has_error_header(const uint8_t *headers, size_t len)
+{
+	for (size_t at = 0; at < len; at++)
+		if (is_icmp_error(headers + at, len - at) || is_icmp6_error(headers + at, len - at))
+			return true;
+	return false;
+}
+
 static bool is_ipv4(const uint8_t *header)
 {
 	return header[0] >> 4 == 4;
@@ -237,27 +307,32 @@ static size_t plain_headers(const struct capture *capture, const uint8_t *header
 			       : udp_overhead(AF_INET6) + sizeof(struct ip6_frag);
 }
 
-static void count(const struct captures *captures, const struct capture *capture,
+static void count(const struct marks *marks, const struct capture *capture,
 		  const struct message *message, struct sightings *sightings)
 {
+	const size_t kept = MIN(message->len, sizeof(message->start));
+	const uint8_t *head = memmem(message->start, kept, marks->head, sizeof(marks->head));
 	const bool sent = capture->family == AF_PACKET;
-	struct marked_frame frame;
+	struct sighting frame = {
+		.netns = capture->netns,
+		.ifindex = sent ? (uint32_t)message->from.sll_ifindex : message->arrival,
+		.is_delivery = !sent,
+		.fragmented = sent && is_fragment(message->start),
+		.first_ns = message->time.tv_sec * INT64_C(1000000000) + message->time.tv_nsec,
+	};
 
-	if (!marks_read(&captures->marks, message->start, MIN(message->len, sizeof(message->start)),
-			message->len, &frame))
+	/* No segment begins in a later fragment. */
+	if (head) {
+		frame.headers = (uint32_t)(head - message->start);
+		frame.segments = (uint32_t)howmany(message->len - frame.headers, marks->size);
+	}
+	/* An ICMP error only quotes our packet. */
+	if (has_error_header(message->start, head ? frame.headers : kept))
 		return;
-	sightings_add(
-		sightings, &captures->marks,
-		(struct sighting){
-			.netns = capture->netns,
-			.ifindex = sent ? (uint32_t)message->from.sll_ifindex : message->arrival,
-			.is_delivery = !sent,
-			.wrapped = frame.headers > plain_headers(capture, message->start),
-			.fragmented = sent && is_fragment(message->start),
-			.first_ns =
-				message->time.tv_sec * INT64_C(1000000000) + message->time.tv_nsec,
-		},
-		frame);
+	frame.wrapped = frame.headers > plain_headers(capture, message->start);
+	frame.whole = frame.segments >= marks->segs && !frame.fragmented;
+	frame.pieces = !frame.whole;
+	sightings_add(sightings, &frame);
 }
 
 static bool has_overflowed(int fd)
@@ -268,7 +343,7 @@ static bool has_overflowed(int fd)
 	return !getsockopt(fd, SOL_PACKET, PACKET_STATISTICS, &stats, &len) && stats.tp_drops;
 }
 
-bool captures_read(struct captures *captures, int ms, struct observation *observation)
+bool captures_read(struct captures *captures, int ms, struct probe *probe)
 {
 	struct message message;
 
@@ -281,8 +356,8 @@ bool captures_read(struct captures *captures, int ms, struct observation *observ
 		if (!captures->fds.at[i].revents)
 			continue;
 		for (int reads = 0; reads < READS_MAX && receive(fd, &message); reads++)
-			count(captures, capture, &message, &observation->sightings);
-		observation->overflowed |= capture->family == AF_PACKET && has_overflowed(fd);
+			count(&captures->marks, capture, &message, &probe->sightings);
+		probe->overflowed |= capture->family == AF_PACKET && has_overflowed(fd);
 	}
 	return true;
 }
