@@ -111,6 +111,8 @@ static void draw_branch(struct buf *out, const struct sheet *sheet, const struct
 
 static void add_row(struct grid *grid, const struct sheet *sheet, size_t index, struct buf *lines)
 {
+	const void *row = sheet_row(sheet, index);
+
 	vec_for_each(each, &grid->columns) {
 		CLEANUP(sheet_free_cell) struct cell cell = { 0 };
 		const size_t start = grid->text.len;
@@ -118,7 +120,7 @@ static void add_row(struct grid *grid, const struct sheet *sheet, size_t index, 
 
 		if (each->column->depth_at)
 			draw_branch(&grid->text, sheet, each->column, index, lines);
-		sheet_read_cell(each->column, sheet_row(sheet, index), &cell);
+		sheet_read_cell(each->column, row, &cell);
 		if (!cell.absent && !cell.text)
 			show_value(&value, each->column, &cell);
 		if (!cell.absent)
