@@ -29,6 +29,7 @@ libgsoctl_a_SOURCES += \
 	src/model/decode/layout.c \
 	src/model/decode/layout.h \
 	src/model/decode/report.h \
+	src/model/faults/drivers.c \
 	src/model/faults/fault.h \
 	src/model/faults/forwarding.c \
 	src/model/faults/harm.c \

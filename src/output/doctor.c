@@ -8,6 +8,7 @@
 #include "output/path.h"
 #include "output/reason.h"
 #include "output/result.h"
+#include "output/shell_words.h"
 
 #define FIXES_SHOWN 8
 #define ALIKE_SHOWN 3
@@ -107,12 +108,21 @@ static void word_packets(struct buf *out, const struct problem *problem)
 			 "; no ICMP tells the sender, so raise that MTU or lower the sender's");
 }
 
+static void word_workaround(struct buf *out, const struct hazard *hazard)
+{
+	buf_puts(out, "; if so, this is reported to help: ");
+	shell_words_turn(out, hazard->dev, hazard->fault->workaround & device_active(hazard->dev),
+			 false);
+}
+
 static void problem_word(struct buf *out, const struct problem *problem)
 {
 	const struct finding *setting = &problem->setting;
 
 	if (problem->hazard.fault) {
 		hazard_word(out, &problem->hazard);
+		if (problem->hazard.fault->driver)
+			word_workaround(out, &problem->hazard);
 		if (problem->sharers > 1)
 			buf_printf(out, "; that goes for %u devices", problem->sharers);
 	} else if (setting->dev) {
@@ -162,6 +172,14 @@ static GETTER(get_fix)
 	cell->own_texts = path_fix_commands(&ROW(problem)->fix);
 }
 
+static GETTER(get_references)
+{
+	const struct fault *fault = ROW(problem)->hazard.fault;
+
+	for (size_t i = 0; fault && i < FAULT_REFERENCES_MAX && fault->references[i]; i++)
+		vec_push(&cell->own_texts, xstrdup(fault->references[i]));
+}
+
 static const struct column problem_columns[] = {
 	{ "code", NULL, CELL_TEXT, .get = get_code },
 	{ "severity", NULL, CELL_TEXT, .get = get_severity },
@@ -171,6 +189,7 @@ static const struct column problem_columns[] = {
 	{ "senders", NULL, CELL_UINT, .get = get_senders },
 	{ "text", NULL, CELL_TEXT, .get = get_text },
 	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
+	{ "references", NULL, CELL_TEXTS, .get = get_references },
 	{ 0 },
 };
 

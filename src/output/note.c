@@ -119,14 +119,6 @@ static void word_keys(struct buf *out, uint32_t open_keys)
 	buf_puts(out, buf_str(&keys));
 }
 
-static void word_owner(struct buf *out, const struct note *note)
-{
-	buf_puts(out, "if the program behind it accepts the offload, this turns it on: ");
-	shell_words_start(out, "set", note->dev);
-	for (known_set off = note->features; off; off &= off - 1)
-		buf_printf(out, " %s on", known_name(__builtin_ctzll(off)));
-}
-
 static void word_guess(struct buf *out, enum quirk quirk)
 {
 	static const char *const claims[QUIRK_COUNT] = {
@@ -232,7 +224,8 @@ static void word_facts(struct buf *out, const struct note *note)
 			note->number, note->asked);
 		break;
 	case NOTE_OWNER_MAY_GRANT:
-		word_owner(out, note);
+		buf_puts(out, "if the program behind it accepts the offload, this turns it on: ");
+		shell_words_turn(out, note->dev, note->features, true);
 		break;
 	case NOTE_FAULT:
 		fault_word(out, note->fault->threat, &(struct hazard){ 0 }, note->number,

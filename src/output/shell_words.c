@@ -55,3 +55,10 @@ void shell_words_of_steps(const struct fix_steps *steps, struct strings *command
 			vec_push(commands, buf_take(&command));
 	}
 }
+
+void shell_words_turn(struct buf *out, const struct device *dev, known_set features, bool on)
+{
+	shell_words_start(out, "set", dev);
+	for (; features; features &= features - 1)
+		buf_printf(out, " %s %s", known_name(__builtin_ctzll(features)), on_off(on));
+}

@@ -9,5 +9,7 @@
 void shell_words_add(struct buf *out, const char *word);
 /* Starts a command for a device: "gsoctl [-n NETNS] VERB DEV". */
 void shell_words_start(struct buf *out, const char *verb, const struct device *dev);
+/* The command that turns @features of @dev on or off. */
+void shell_words_turn(struct buf *out, const struct device *dev, known_set features, bool on);
 /* Appends the steps as commands, each of which succeeds if they are run in order. */
 void shell_words_of_steps(const struct fix_steps *steps, struct strings *commands);

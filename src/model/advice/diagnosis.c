@@ -322,6 +322,20 @@ static void examine_hazards(struct examiner *ex)
 	}
 }
 
+/* Most such cards work, so the workaround is told but is no fix. */
+static void examine_driver(struct examiner *ex, struct device *dev)
+{
+	CLEANUP(hazards_free) struct hazards hazards = { 0 };
+
+	hazards_of_driver(dev, &hazards);
+	vec_for_each(hazard, &hazards)
+		if (link_is_up(&dev->link) && (device_active(dev) & hazard->fault->workaround))
+			vec_push(&ex->diagnosis.problems,
+				 (struct problem){ PROBLEM_KNOWN_FAULT, SEVERITY_INFO,
+						   .netns = dev->netns, .dev = dev,
+						   .hazard = *hazard });
+}
+
 static bool is_asked_for(const struct examiner *ex, const struct finding *finding, int bit)
 {
 	const struct goal *goal = ex->intent->goal_of(ex->intent->context, finding->dev);
@@ -381,9 +395,14 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 
 	vec_for_each(sample, &traffic->samples)
 		examine_sample(&ex, sample);
-	for (size_t id = 0; id < devices; id++)
-		if (world->devices.at[id]->netns->covered && !world->devices.at[id]->gone)
-			examine_settings(&ex, world->devices.at[id]);
+	for (size_t id = 0; id < devices; id++) {
+		struct device *dev = world->devices.at[id];
+
+		if (dev->netns->covered && !dev->gone) {
+			examine_settings(&ex, dev);
+			examine_driver(&ex, dev);
+		}
+	}
 	examine_hazards(&ex);
 	for (size_t i = 0; i < ex.symptoms.count; i++)
 		free(((struct symptoms *)hash_value(&ex.symptoms, i))->at);

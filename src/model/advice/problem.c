@@ -206,6 +206,7 @@ const char *problem_code_name(enum problem_code code)
 	static const char *const names[] = {
 		[PROBLEM_FAILS] = "fails",
 		[PROBLEM_KERNEL_DEFECT] = "kernel-defect",
+		[PROBLEM_KNOWN_FAULT] = "known-fault",
 		[PROBLEM_SPLIT] = "split",
 		[PROBLEM_STANDBY_DIFFERS] = "standby-differs",
 		[PROBLEM_INEFFECTIVE] = "ineffective",

@@ -14,6 +14,10 @@
  *
  * A walk hands each whole packet to the table, at each device, and a row may strike it there.  That
  * is how path and gso learn of a fault.
+ *
+ * A driver's fault depends on hardware and firmware that we cannot see, so most hosts that could
+ * have it do not.  No change is refused for it.  doctor tells of it, and no fix undoes its
+ * workaround.
  */
 #pragma once
 
@@ -23,6 +27,7 @@
 
 #define FAULT_SERIES_MAX 2
 #define FAULT_CURES_MAX 2
+#define FAULT_REFERENCES_MAX 3
 
 struct hazards VEC(struct hazard);
 
@@ -74,10 +79,15 @@ struct fault {
 	/* Adds a NOTE_FAULT wherever it would strike other packets of the same flow. */
 	void (*threatens)(struct way *way);
 	const char *threat;
+
+	/* As a driver's.  Of the above it then has only @harm and, for a condition, @match. */
+	const char *driver;
+	known_set workaround; /* the features to turn off */
+	const char *references[FAULT_REFERENCES_MAX];
 };
 
 /* The parts of the table.  Each ends with a zeroed row. */
-extern const struct fault tunnel_faults[], forwarding_faults[];
+extern const struct fault tunnel_faults[], forwarding_faults[], driver_faults[];
 
 /* The strike of a walker. */
 void faults_strike(struct xmit_check *check);
@@ -95,6 +105,9 @@ bool faults_name(const struct device *dev, struct setting_change change);
 /* Whether @dev can be the subject of a hazard.  On most machines, only the tunnels can. */
 bool faults_suspect(const struct device *dev);
 void faults_list_suspects(const struct world *world, struct devices *suspects);
+
+/* Appends the faults of its driver that @card could have, be they worked around or not. */
+void hazards_of_driver(struct device *card, struct hazards *hazards);
 
 /* These need every device, with the underlays of the tunnels. */
 struct hazards hazards_find(const struct devices *suspects);
