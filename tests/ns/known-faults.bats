@@ -58,3 +58,7 @@ is_known() {
 	run gsoctl -j doctor --from node.json
 	assert_json "$KNOWN" '[]'
 }
+
+@test "e1000e has one while TSO is on" {
+	is_known e1000e tx-tcp-segmentation tx-tcp6-segmentation
+}

@@ -25,14 +25,14 @@ teardown() {
 		address add 10.244.0.1/24 dev vx0
 	EOF
 	findings
-	assert_output "warning standby-differs $nic feature-off 1"
+	assert_output "warning standby-differs $nic feature-off 1"$'\n'"info known-fault $nic null 0"
 	assert_regex "$ANSWER" "after a failover of bond0, .* $nic cannot offload this"
 	assert_equal "$(gsoctl -j doctor --exact | jq -c '[.findings[] | [.code, .name]]')" \
-		"[[\"standby-differs\",\"$nic\"]]"
+		"[[\"standby-differs\",\"$nic\"],[\"known-fault\",\"$nic\"]]"
 
 	eventually ip link set bond0 type bond active_slave "$nic"
 	findings
-	assert_output "warning split $nic feature-off 1"
+	assert_output "warning split $nic feature-off 1"$'\n'"info known-fault $nic null 0"
 	assert_regex "$ANSWER" "$nic cannot offload this, but nic0, another port of bond0, can"
 }
 

@@ -26,5 +26,13 @@ const struct fault driver_faults[] = {
 		.references = { "https://github.com/projectcalico/calico/issues/4384",
 				"https://github.com/deckhouse/deckhouse/pull/10087" },
 	},
+	{
+		.harm = "%D is an e1000e, of which some hang under load, and log \"Detected Hardware Unit Hang\"",
+		.driver = "e1000e",
+		.workaround = F(TSO) | F(TSO6),
+		.references = { "https://github.com/gislab-npo/gislab/issues/407",
+				"https://github.com/siutsin/otaru/pull/2637",
+				"https://github.com/lxc/incus-os/issues/849" },
+	},
 	{ 0 },
 };
