@@ -84,40 +84,22 @@ void trace_report_log_blind_spots(const struct trace_report *report)
 		log_line("%s", blind_spots[i].text);
 }
 
-/* One count of one device. */
-struct line {
-	const struct trace_report *all;
-	const struct traced_device *device;
-	struct count count;
-	bool one_netns;
-};
-
 static GETTER(get_netns)
 {
-	cell->text = ROW(line)->device->netns->name;
-	cell->absent = ROW(line)->one_netns;
-}
-
-static GETTER(get_name)
-{
-	cell->text = ROW(line)->device->name;
-}
-
-static GETTER(get_ifindex)
-{
-	cell->uint = ROW(line)->device->ifindex;
+	cell->text = ROW(trace_row)->netns;
+	cell->absent = ROW(trace_row)->hides_netns;
 }
 
 static GETTER(get_types)
 {
-	cell->own_texts = type_names(ROW(line)->all->hooks, ROW(line)->count.gso_type);
+	cell->own_texts = type_names(ROW(trace_row)->hooks, ROW(trace_row)->count.gso_type);
 	if (!cell->own_texts.len)
 		*cell = (struct cell){ "none", .tone = TONE_DIM };
 }
 
 static GETTER(get_split)
 {
-	const struct count *count = &ROW(line)->count;
+	const struct count *count = &ROW(trace_row)->count;
 
 	cell->uint = count->split;
 	cell->tone = count->split ? TONE_BAD : TONE_GOOD;
@@ -157,31 +139,37 @@ static const struct column split_columns[] = {
 
 static const struct column count_columns[] = {
 	{ NULL, "NETNS", CELL_TEXT, get_netns, .optional = true },
-	{ NULL, "DEVICE", CELL_TEXT, .get = get_name },
-	{ "direction", "DIR", ENUM_FIELD(line, count.direction, directions) },
+	{ NULL, "DEVICE", FIELD(trace_row, device) },
+	{ "direction", "DIR", ENUM_FIELD(trace_row, count.direction, directions) },
 	{ "gso_type", "GSO_TYPE", CELL_TEXTS, get_types, .joiner = "|", .names_row = true },
-	{ "packets", "PACKETS", VOLUME(line, count.volume.packets) },
-	{ "segments", "SEGMENTS", VOLUME(line, count.volume.segments) },
-	{ "bytes", "BYTES", VOLUME(line, count.volume.bytes) },
+	{ "packets", "PACKETS", VOLUME(trace_row, count.volume.packets) },
+	{ "segments", "SEGMENTS", VOLUME(trace_row, count.volume.segments) },
+	{ "bytes", "BYTES", VOLUME(trace_row, count.volume.bytes) },
 	{ "split", "SPLIT", CELL_UINT, .get = get_split },
-	{ "causes", NULL, LIST(line, count.splits, split_columns) },
+	{ "causes", NULL, LIST(trace_row, count.splits, split_columns) },
 	{ 0 },
 };
+
+void trace_report_clear(struct trace_report *report)
+{
+	vec_for_each(device, &report->devices)
+		vec_free(&device->rows);
+	vec_free(&report->devices);
+}
 
 void trace_report_print_counts(const struct trace_report *report, size_t max_rows,
 			       const struct output *output)
 {
-	struct VEC(struct line) lines = { 0 };
-	bool one_netns = true;
+	const struct traced_device *first = report->devices.at;
+	struct VEC(struct trace_row) lines = { 0 };
 	size_t rows = 0;
 
 	vec_for_each(device, &report->devices)
-		one_netns &= device->netns == report->devices.at[0].netns;
-	vec_for_each(device, &report->devices)
-		for (size_t i = 0; i < device->counts.len; i++)
+		vec_for_each(row, &device->rows)
 			if (rows++ < max_rows)
-				vec_push(&lines, (struct line){ report, device,
-								*device->counts.at[i], one_netns });
+				vec_push(&lines, *row);
+	vec_for_each(line, &lines)
+		line->hides_netns = first->netns_id == vec_last(&report->devices)->netns_id;
 	if (rows)
 		table_print(&SHEET_OF(count_columns, &lines), output);
 	else
@@ -192,43 +180,13 @@ void trace_report_print_counts(const struct trace_report *report, size_t max_row
 	vec_free(&lines);
 }
 
-static const void *count_at(const void *device_line, size_t index)
-{
-	static struct line line;
-
-	line = *(const struct line *)device_line;
-	line.count = *line.device->counts.at[index];
-	return &line;
-}
-
-static GETTER(get_counts)
-{
-	cell->sheet = (struct sheet){ count_columns, row, ROW(line)->device->counts.len,
-				      .row_at = count_at };
-}
-
-static const void *device_at(const void *report, size_t index)
-{
-	static struct line line;
-
-	line = (struct line){ .all = report };
-	line.device = &line.all->devices.at[index];
-	return &line;
-}
-
-static GETTER(get_devices)
-{
-	static const struct column columns[] = {
-		{ "name", NULL, CELL_TEXT, .get = get_name },
-		{ "ifindex", NULL, CELL_UINT, .get = get_ifindex },
-		{ "netns", NULL, CELL_TEXT, .get = get_netns },
-		{ "counts", NULL, CELL_LIST, .get = get_counts },
-		{ 0 },
-	};
-
-	cell->sheet =
-		(struct sheet){ columns, row, ROW(trace_report)->devices.len, .row_at = device_at };
-}
+static const struct column device_columns[] = {
+	{ "name", NULL, FIELD(traced_device, name) },
+	{ "ifindex", NULL, FIELD(traced_device, ifindex) },
+	{ "netns", NULL, FIELD(traced_device, netns) },
+	{ "counts", NULL, LIST(traced_device, rows, count_columns) },
+	{ 0 },
+};
 
 static GETTER(get_hooks)
 {
@@ -255,17 +213,16 @@ static GETTER(get_notes)
 				.size = sizeof(*blind_spots) };
 }
 
-static void print_split(const struct trace_report *report, const struct traced_device *device,
-			const struct count *count, const struct split *split,
+static void print_split(const struct trace_row *row, const struct split *split,
 			const struct output *output)
 {
-	CLEANUP(strings_free) struct strings types = type_names(report->hooks, count->gso_type);
+	CLEANUP(strings_free) struct strings types = type_names(row->hooks, row->count.gso_type);
 	AUTO_BUF(text);
 
-	buf_puts(&text, device->name);
-	if (device->netns->name)
-		buf_printf(&text, " (netns %s)", device->netns->name);
-	buf_printf(&text, " %s%s", directions[count->direction], types.len ? " " : "");
+	buf_puts(&text, row->device);
+	if (row->netns)
+		buf_printf(&text, " (netns %s)", row->netns);
+	buf_printf(&text, " %s%s", directions[row->count.direction], types.len ? " " : "");
 	buf_list(&text, &types, "|");
 	buf_printf(&text, ": %ju split (%s): ", (uintmax_t)split->volume.packets,
 		   verdict_cause_name(split->cause));
@@ -292,9 +249,9 @@ static void print(const void *row, const struct output *output)
 	vec_for_each(device, &report->devices) {
 		struct commands commands = { 0 };
 
-		vec_for_each(count, &device->counts) {
-			vec_for_each(split, &(*count)->splits) {
-				print_split(report, device, *count, split, output);
+		vec_for_each(each, &device->rows) {
+			vec_for_each(split, &each->count.splits) {
+				print_split(each, split, output);
 				vec_for_each(command, &split->fix)
 					add_command(&commands, *command);
 			}
@@ -314,7 +271,7 @@ void trace_report_write(const struct trace_report *report, const struct session 
 		{ "hooks", NULL, CELL_TEXT, .get = get_hooks },
 		{ "sees", NULL, CELL_TEXTS, .get = get_sees },
 		{ "notes", NULL, CELL_LIST, .get = get_notes },
-		{ "devices", NULL, CELL_LIST, .get = get_devices },
+		{ "devices", NULL, LIST(trace_report, devices, device_columns) },
 		{ 0 },
 	};
 
@@ -330,7 +287,7 @@ static void add_split(struct metrics *metrics, const struct traced_device *devic
 	if (split->cause == CAUSE_SOCKET || split->cause == CAUSE_ENCRYPTION)
 		return;
 	metrics_add(metrics,
-		    LABELS({ "netns", device->netns->name }, { "device", device->name },
+		    LABELS({ "netns", device->netns }, { "device", device->name },
 			   { "direction", directions[split->direction] },
 			   { "cause", verdict_cause_name(split->cause) },
 			   { "intended", split->is_intended ? "true" : NULL }),
@@ -372,8 +329,8 @@ int trace_report_publish(const struct trace_report *report, const struct totals 
 		       "Packets that software segmented at a device, "
 		       "except for encryption or for a receiving socket.");
 	vec_for_each(device, &report->devices)
-		vec_for_each(count, &device->counts)
-			vec_for_each(split, &(*count)->splits)
+		vec_for_each(each, &device->rows)
+			vec_for_each(split, &each->count.splits)
 				add_split(&metrics, device, split);
 	metrics_single(&metrics, "trace_missed_events_total",
 		       "Events that could not be recorded, and that the other counters lack.",

@@ -5,11 +5,18 @@
 #include "model/advice/tally.h"
 #include "output/result.h"
 
+/* One count, with all that its line of the table needs.  It owns nothing. */
+struct trace_row {
+	const char *netns, *device;
+	const struct hooks *hooks;
+	struct count count;
+	bool hides_netns;
+};
+
 struct traced_device {
-	const struct netns *netns;
-	uint32_t ifindex;
-	const char *name;
-	struct VEC(const struct count *) counts;
+	const char *name, *netns;
+	uint32_t netns_id, ifindex;
+	struct VEC(struct trace_row) rows;
 };
 
 struct trace_report {
@@ -20,6 +27,8 @@ struct trace_report {
 	uint64_t missed;
 };
 
+/* Empties its list of devices. */
+void trace_report_clear(struct trace_report *report);
 /* @max_rows is what a terminal has room for. */
 void trace_report_print_counts(const struct trace_report *report, size_t max_rows,
 			       const struct output *output);

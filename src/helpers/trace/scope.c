@@ -120,15 +120,8 @@ static int compare_devices(const void *left, const void *right)
 {
 	const struct traced_device *a = left, *b = right;
 
-	return tally_compare_devices(&(struct device_key){ a->netns->id, a->ifindex },
-				     &(struct device_key){ b->netns->id, b->ifindex });
-}
-
-void trace_report_clear(struct trace_report *report)
-{
-	vec_for_each(device, &report->devices)
-		vec_free(&device->counts);
-	vec_free(&report->devices);
+	return tally_compare_devices(&(struct device_key){ a->netns_id, a->ifindex },
+				     &(struct device_key){ b->netns_id, b->ifindex });
 }
 
 void scope_list_devices(const struct trace_scope *scope, const struct tally *tally,
@@ -139,23 +132,29 @@ void scope_list_devices(const struct trace_scope *scope, const struct tally *tal
 	trace_report_clear(report);
 	report->missed = tally->missed;
 	vec_for_each(count, &tally->counts) {
-		const struct device_key *key = &count->device;
-		const struct netns *ns = scope_netns(scope, key->netns);
+		const struct netns *ns = scope_netns(scope, count->device.netns);
+		struct traced_device *device;
 
 		if (!ns || !*count->name || (report->only_splits && !count->split))
 			continue;
-		if (!listed.len || tally_compare_devices(vec_last(&listed), key)) {
-			vec_push(&listed, *key);
+		if (!listed.len || tally_compare_devices(vec_last(&listed), &count->device)) {
+			vec_push(&listed, count->device);
 			vec_push(&report->devices,
-				 (struct traced_device){ ns, key->ifindex, .name = count->name });
+				 (struct traced_device){ count->name, ns->name, ns->id,
+							 .ifindex = count->device.ifindex });
 		}
-		vec_push(&vec_last(&report->devices)->counts, count);
+		device = vec_last(&report->devices);
+		vec_push(&device->rows, (struct trace_row){ ns->name, device->name, report->hooks,
+							    .count = *count });
 	}
-	vec_for_each(dev, &scope->devices)
+	vec_for_each(dev, &scope->devices) {
+		const struct netns *ns = (*dev)->netns;
+
 		if (!report->only_splits && !counter_keys_have(&listed, scope_key(scope, *dev)))
 			vec_push(&report->devices,
-				 (struct traced_device){ (*dev)->netns, (*dev)->ifindex,
-							 .name = (*dev)->name });
+				 (struct traced_device){ (*dev)->name, ns->name, ns->id,
+							 .ifindex = (*dev)->ifindex });
+	}
 	vec_free(&listed);
 	vec_sort(&report->devices, compare_devices);
 }

@@ -43,7 +43,6 @@ void scope_release_abandoned(struct trace_scope *scope, struct counter *counter)
 /* Gives each count to its device in @report, and lists the devices of @scope that have none. */
 void scope_list_devices(const struct trace_scope *scope, const struct tally *tally,
 			struct trace_report *report);
-void trace_report_clear(struct trace_report *report);
 
 /* What is kept of the devices that have left.  A zeroed one is empty. */
 struct history {
