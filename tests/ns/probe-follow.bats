@@ -185,8 +185,8 @@ load ../lib/probe
 	ip -n end -batch - <<<$'link set eth0 up\naddress add 10.0.6.2/24 dev eth0\nroute add default via 10.0.6.1'
 	ip netns exec far sh -c "echo 1 >$FORWARDING"
 	run -0 gsoctl -j -n pod probe --to 10.0.6.2 --size 16 --segs 4
-	assert_json "[($COUNTS), .departure, .notes[].code, .end.netns]" \
-		'["pod/eth0=1 vx0=1 to-far=1 far/out=1",null,"beyond-prediction","end"]'
+	assert_json "[($COUNTS), .departure, .notes, .agrees, .end.netns]" \
+		'["pod/eth0=1 vx0=1 to-far=1 far/out=1",null,[],true,"end"]'
 }
 
 @test "it counts every segment that a slow shaper lets out" {

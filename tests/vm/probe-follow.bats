@@ -117,7 +117,8 @@ ends_sealed() {
 	# shellcheck disable=SC2154  # bats sets it
 	assert_regex "$stderr" '^nic0=[0-9]+$'
 	assert_json "$COUNTS" "$stderr"
-	assert_json '[.predicted, .agrees, .prediction.segs > 40]' '["unknown",null,true]'
+	assert_json '[.predicted, .agrees, .prediction.segs > 40, .notes[0].code]' \
+		'["unknown",null,true,"beyond-prediction"]'
 }
 
 @test "probe agrees with a capture on random hosts of every kind" {
