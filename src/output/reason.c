@@ -446,10 +446,14 @@ void reason_of_path(struct buf *out, const struct path *path)
 {
 	const struct xmit_check *trouble = &path->way.branches.trouble;
 
-	if (trouble->dev)
+	if (trouble->dev) {
 		buf_printf(out, "%s: ",
 			   path_query_is_about_stack(&path->way.query)
 				   ? trouble->dev->name
 				   : device_label(trouble->dev).text);
-	reason_of_check(out, trouble, true);
+		reason_of_check(out, trouble, true);
+	} else if (trouble->ending) {
+		buf_printf(out, "%s%s", ending_is_drop(trouble->ending) ? "dropped: " : "",
+			   endings[trouble->ending]);
+	}
 }
