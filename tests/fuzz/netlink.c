@@ -129,8 +129,8 @@ static void load(const uint8_t *data, size_t size)
 }
 
 /* The kernel gives the same messages for every request, so the way may never end. */
-static int answer(void *host, struct netns *ns, const struct question *question, struct fact *fact,
-		  struct error *err)
+static int answer_question(void *host, struct netns *ns, const struct question *question,
+			   struct fact *fact, struct error *err)
 {
 	if (ns->world->provider->facts.count > QUESTIONS_MAX)
 		return fail(err, STATUS_SYSTEM, "too many questions");
@@ -143,7 +143,7 @@ static void follow(struct host *host, struct path_query query)
 	struct error err;
 	struct path path;
 
-	host->world->provider->answer = answer;
+	host->world->provider->answer = answer_question;
 	host->world->provider->context = host;
 	host->world->provider->failure = &failure;
 	query.netns = host->world->namespaces.at[0];
