@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Policy rules, addresses, settings, whether netfilter has tables, and IPsec. */
 #include "kernel/ip.h"
 
 #include <errno.h>

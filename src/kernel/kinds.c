@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Stacked devices, taps and netkits, tunnels, masters and WireGuard, and then the table of them. */
 #include "kernel/kinds.h"
 
 #include <linux/if.h>

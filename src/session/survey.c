@@ -2,6 +2,7 @@
 /*
  * A device does not tell of the macvlans, vlans and tunnels that stand on it in other namespaces.
  * Only they know of the link, so we must look into every namespace to learn which are connected.
+ * A diagnosis and a search for hazards both start from that, and fetch more in bulk.
  */
 #include "session/survey.h"
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * First, how stored tables are searched as the kernel would search its own.  Then the questions,
+ * each of which goes once to those tables or to the provider.
+ */
 #include "model/net/facts.h"
 
 #include <linux/fib_rules.h>
 #include <linux/rtnetlink.h>
-
-/* Searching tables as the kernel would, and then the questions, each of which is asked once. */
 
 struct search {
 	const struct routing *routing;
