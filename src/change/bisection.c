@@ -13,45 +13,32 @@
 /* For a command that keeps to the limit by itself, to say what has failed. */
 #define REPORTING_MS 1000
 
-struct pruning {
-	const struct fix_steps *ways_back;
-	const struct fix_steps *steps;
-	struct blames blames;
-};
-
-static void find_unsafe(const struct devices *suspects, void *context)
+static struct blames find_unsafe(const struct bisection *bisection, const struct fix_steps *steps)
 {
-	struct pruning *pruning = context;
 	CLEANUP(hazards_free) struct hazards hazards = { 0 };
 	AUTO_SIMULATION(as_it_was);
 
-	fix_steps_simulate(&as_it_was, pruning->ways_back);
-	hazards = harm_find(suspects, pruning->steps);
-	vec_free(&pruning->blames);
-	if (hazards.len)
-		pruning->blames = harm_blame(&hazards, pruning->steps, 0);
+	fix_steps_simulate(&as_it_was, &bisection->ways_back);
+	hazards = harm_find(&bisection->hazards.suspects, steps);
+	return hazards.len ? harm_blame(&hazards, steps, 0) : (struct blames){ 0 };
 }
 
 /* Leaves out of @steps what set would refuse, were it asked for them all before the search. */
 static int drop_unsafe(struct bisection *bisection, struct fix_steps *steps, struct error *err)
 {
-	struct pruning pruning = { &bisection->ways_back, .steps = steps };
+	for (size_t before = 0; steps->len && steps->len != before && harm_is_conceivable(steps);) {
+		struct blames blames;
 
-	while (steps->len && harm_is_conceivable(steps)) {
-		const int failed =
-			hazard_search_run(&bisection->hazards, find_unsafe, &pruning, err);
-		const size_t before = steps->len;
-
-		vec_for_each(blame, &pruning.blames)
-			steps->at[blame->step].dev = NULL;
-		vec_free(&pruning.blames);
-		if (failed)
+		if (hazard_search_prepare(&bisection->hazards, err))
 			return -1;
+		before = steps->len;
+		blames = find_unsafe(bisection, steps);
+		vec_for_each(blame, &blames)
+			steps->at[blame->step].dev = NULL;
+		vec_free(&blames);
 		vec_keep_if(step, steps, step->dev);
-		if (steps->len == before)
-			break;
 	}
-	return 0;
+	return facts_check(&bisection->session->world, err);
 }
 
 int bisection_prepare(struct bisection *bisection, struct error *err)

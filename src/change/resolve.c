@@ -134,7 +134,7 @@ static int pick_all(struct session *session, struct picks *picks, struct resolve
 static int pick_one(struct session *session, struct picks *picks, const char *name,
 		    struct error *err)
 {
-	needs needed = NEED_LINK;
+	topic_set needed = NEED_LINK;
 	struct device *dev;
 
 	vec_for_each(pick, picks)
@@ -148,8 +148,8 @@ static int pick_one(struct session *session, struct picks *picks, const char *na
 	return 0;
 }
 
-static int fetch_picks(struct session *session, const struct picks *picks, bool stack, needs needed,
-		       struct error *err)
+static int fetch_picks(struct session *session, const struct picks *picks, bool stack,
+		       topic_set needed, struct error *err)
 {
 	AUTO_DEVICES(devices);
 
@@ -186,10 +186,10 @@ static bool may_reach_vlans(const struct policy *policy, const struct catalog *c
 }
 
 /* Other devices above announce their changes as we write; a vlan that follows late does not. */
-static needs needs_of(struct session *session, const struct policy *policy,
-		      struct resolve_options how)
+static topic_set needs_of(struct session *session, const struct policy *policy,
+			  struct resolve_options how)
 {
-	needs needed = NEED_LOWERS | NEED_MASTERS;
+	topic_set needed = NEED_LOWERS | NEED_MASTERS;
 
 	if (how.neighbours)
 		needed |= NEED_NEIGHBOURS;
@@ -284,7 +284,7 @@ int resolve_policy(struct session *session, const struct policy *policy, struct 
 		   struct plan *plan, struct error *err)
 {
 	CLEANUP(picks_free) struct picks picks = { 0 };
-	needs needed;
+	topic_set needed;
 
 	if (pick_devices(session, policy, how, &picks, err))
 		return -1;

@@ -112,12 +112,11 @@ static void examination_free(struct examination *ex)
 	fix_steps_free(&ex->precautions);
 }
 
-static void examine(const struct devices *suspects, void *context)
+static int examine(const struct hazard_search *search, struct examination *ex, struct error *err)
 {
-	struct examination *ex = context;
+	const struct devices *suspects = &search->suspects;
 	CLEANUP(hazards_free) struct hazards present = { 0 };
 
-	examination_free(ex);
 	ex->hazards = harm_find(suspects, &ex->fix->steps);
 	if (ex->fix->qdiscs.len)
 		present = hazards_find(suspects);
@@ -125,6 +124,7 @@ static void examine(const struct devices *suspects, void *context)
 		if (hazard->risk == RISK_SHAPED)
 			vec_push(&ex->hazards, *hazard);
 	ex->precautions = harm_avert(&ex->hazards, &ex->fix->steps);
+	return facts_check(&search->session->world, err);
 }
 
 /* Puts the steps that avert any harm before those of @fix, or else withholds it. */
@@ -135,7 +135,7 @@ static int make_safe(struct review *review, struct path_fix *fix, struct error *
 
 	if (!fix->qdiscs.len && !harm_is_conceivable(&fix->steps))
 		return 0;
-	if (hazard_search_run(&review->search, examine, &ex, err)) {
+	if (hazard_search_prepare(&review->search, err) || examine(&review->search, &ex, err)) {
 		path_fix_free(fix);
 		return -1;
 	}

@@ -94,16 +94,13 @@ static void put_forced_first(struct check *check, const struct plan *forced)
 	}
 }
 
-static void examine(const struct devices *suspects, void *context)
+static void examine(const struct devices *suspects, struct check *check)
 {
-	struct check *check = context;
 	CLEANUP(hazards_free) struct hazards hazards = { 0 };
 	AUTO_SIMULATION(start);
 
 	fix_steps_simulate(&start, &check->back);
 	hazards = harm_find(suspects, &check->steps);
-	vec_free(&check->blames);
-	fix_steps_free(&check->precautions);
 	if (!hazards.len)
 		return;
 	check->blames = harm_blame(&hazards, &check->steps, check->forced);
@@ -198,7 +195,10 @@ int safety_check(struct session *session, const struct policy *policy, struct re
 		if (!search.collected && resolve_forced(session, policy, how, &forced, err))
 			return -1;
 		put_forced_first(&check, &forced);
-		if (hazard_search_run(&search, examine, &check, err))
+		if (hazard_search_prepare(&search, err))
+			return -1;
+		examine(&search.suspects, &check);
+		if (facts_check(&session->world, err))
 			return -1;
 		if (!check.blames.len)
 			return 0;

@@ -4,6 +4,7 @@
 #include "change/review.h"
 #include "cli/source.h"
 #include "formats/policy.h"
+#include "model/advice/diagnosis.h"
 #include "output/doctor.h"
 #include "session/survey.h"
 
@@ -61,8 +62,7 @@ static int diagnose(struct review *review, const struct traffic *traffic,
 {
 	const struct intent intent = review_intent(review);
 
-	if (checkup_diagnose(review->search.session, traffic, &intent, diagnosis, err))
-		return -1;
+	*diagnosis = diagnosis_make(&review->search.session->world, traffic, &intent);
 	vec_for_each(problem, &diagnosis->problems)
 		if (review_fix_of(review, &problem->setting, &problem->fix, err))
 			return -1;

@@ -502,8 +502,8 @@ static int choose_columns(const struct invocation *inv, struct answer *answer, s
 /* The tree also has the devices below those that were selected. */
 static int fetch_attributes(struct session *session, const struct answer *answer, struct error *err)
 {
-	const needs needed = (answer->attributes & BIT(ATTRIBUTE_DRIVER) ? NEED_DRIVER : 0) |
-			     (answer->attributes & BIT(ATTRIBUTE_PEER) ? NEED_PEER : 0);
+	const topic_set needed = (answer->attributes & BIT(ATTRIBUTE_DRIVER) ? NEED_DRIVER : 0) |
+				 (answer->attributes & BIT(ATTRIBUTE_PEER) ? NEED_PEER : 0);
 
 	return needed ? session_fetch(session, &answer->devices, needed | NEED_STACK, err) : 0;
 }

@@ -249,8 +249,7 @@ static void add_device(struct netns *ns, const struct paste_device *pasted)
 	dev->link.gso_max_segs = limit_utmost(&dev->link, LIMIT_GSO_MAX_SEGS);
 	dev->link.limits_assumed = true;
 	dev->features = pasted->state;
-	dev->has_features = dev->has_link = dev->has_lowers = dev->has_details =
-		dev->has_underlays = true;
+	dev->has_features = dev->has_link = dev->has_lowers = true;
 }
 
 /* Output without its command line can only be of the one device that there is. */

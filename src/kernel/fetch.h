@@ -20,7 +20,6 @@
 #define NEED_DETAILS TOPIC_DEVICE
 #define NEED_RECEIVING TOPIC_RECEIVING
 #define NEED_STACK TOPIC_TREE
-typedef topic_set needs;
 
 /* For many devices at once.  It looks at each again, and then connects the whole world. */
 int fetch_related(struct host *host, const struct devices *devices, topic_set topics,

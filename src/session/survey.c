@@ -117,13 +117,6 @@ int checkup_collect(struct session *session, struct error *err)
 	return 0;
 }
 
-int checkup_diagnose(struct session *session, const struct traffic *traffic,
-		     const struct intent *intent, struct diagnosis *diagnosis, struct error *err)
-{
-	*diagnosis = diagnosis_make(&session->world, traffic, intent);
-	return facts_check(&session->world, err);
-}
-
 /* The result of the command is not about the namespaces that this cannot enter. */
 static int fetch_tunnels(struct session *session, struct error *err)
 {
@@ -138,24 +131,15 @@ static int fetch_tunnels(struct session *session, struct error *err)
 	return result ?: session_fetch(session, &tunnels, TOPIC_UNDERLAYS, err);
 }
 
-int hazard_search_run(struct hazard_search *search, hazard_search_fn *examine, void *context,
-		      struct error *err)
+int hazard_search_prepare(struct hazard_search *search, struct error *err)
 {
-	struct session *session = search->session;
-
-	if (!search->collected) {
-		if (session->live && fetch_tunnels(session, err))
-			return -1;
-		faults_list_suspects(&session->world, &search->suspects);
-		search->collected = true;
-	}
-	examine(&search->suspects, context);
-	return facts_check(&session->world, err);
-}
-
-static void find_hazards(const struct devices *suspects, void *hazards)
-{
-	*(struct hazards *)hazards = hazards_find(suspects);
+	if (search->collected)
+		return 0;
+	if (search->session->live && fetch_tunnels(search->session, err))
+		return -1;
+	faults_list_suspects(&search->session->world, &search->suspects);
+	search->collected = true;
+	return 0;
 }
 
 int hazard_search_around(struct session *session, const struct devices *devices,
@@ -164,9 +148,10 @@ int hazard_search_around(struct session *session, const struct devices *devices,
 	CLEANUP(hazard_search_free) struct hazard_search search = { .session = session };
 
 	vec_for_each(dev, devices)
-		if (faults_suspect(*dev))
-			return hazard_search_run(&search, find_hazards, hazards, err);
-	return 0;
+		if (faults_suspect(*dev) && hazard_search_prepare(&search, err))
+			return -1;
+	*hazards = hazards_find(&search.suspects);
+	return facts_check(&session->world, err);
 }
 
 void hazard_search_free(struct hazard_search *search)

@@ -2,7 +2,6 @@
 /* Looking beyond the selected namespaces, for the commands that are about a whole host. */
 #pragma once
 
-#include "model/advice/diagnosis.h"
 #include "model/faults/fault.h"
 #include "session/session.h"
 
@@ -16,9 +15,6 @@ void survey_conclude(struct session *session);
 
 /* The devices and routes of the selected namespaces, and of all that are connected to them. */
 int checkup_collect(struct session *session, struct error *err);
-/* diagnosis_make(), and then facts_check(). */
-int checkup_diagnose(struct session *session, const struct traffic *traffic,
-		     const struct intent *intent, struct diagnosis *diagnosis, struct error *err);
 
 /* What the table of faults needs.  A zeroed one, with @session set, is ready for use. */
 struct hazard_search {
@@ -27,12 +23,8 @@ struct hazard_search {
 	bool collected;
 };
 
-/* It may read the model, and has to leave that as it was. */
-typedef void hazard_search_fn(const struct devices *suspects, void *context);
-
-/* Calls @examine, once the suspects are known. */
-int hazard_search_run(struct hazard_search *search, hazard_search_fn *examine, void *context,
-		      struct error *err);
+/* Fills in @suspects, the first time. */
+int hazard_search_prepare(struct hazard_search *search, struct error *err);
 /* The hazards that there are now.  None is sought unless one of @devices could be part of one. */
 int hazard_search_around(struct session *session, const struct devices *devices,
 			 struct hazards *hazards, struct error *err);

@@ -126,11 +126,10 @@ static char *spell_qdisc(const struct qdisc *qdisc)
 	return buf_take(&out);
 }
 
-/* The root, and those below it that may split.  Release 0.1.0 stored one of the latter, or the
- * root. */
+/* The root, and those below it that may split.  Without tables, only one of them is known. */
 static void describe_qdisc(struct buf *out, const struct device *dev, const struct device *other)
 {
-	const bool one_name = netns_lacks_tables(dev->netns) || netns_lacks_tables(other->netns);
+	const bool one_name = !netns_has_tables(dev->netns) || !netns_has_tables(other->netns);
 	struct strings splitters = { 0 };
 	const char *root = dev->link.qdisc;
 

@@ -130,8 +130,6 @@ static inline bool netns_has_tables(const struct netns *ns)
 	return ns->world->live || ns->has_tables;
 }
 
-#define netns_lacks_tables(ns) (!netns_has_tables(ns))
-
 static inline const struct catalog *device_catalog(const struct device *dev)
 {
 	return &dev->netns->world->catalog;
