@@ -1,7 +1,6 @@
 libgsoctl_a_SOURCES += \
 	src/base/alloc.c \
 	src/base/alloc.h \
-	src/base/buf.h \
 	src/base/child.c \
 	src/base/child.h \
 	src/base/clock.h \
@@ -9,23 +8,17 @@ libgsoctl_a_SOURCES += \
 	src/base/descriptors.h \
 	src/base/error.c \
 	src/base/error.h \
-	src/base/fatal.h \
 	src/base/file.c \
 	src/base/file.h \
 	src/base/hash.c \
 	src/base/hash.h \
-	src/base/helper.h \
 	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
-	src/base/replace.h \
-	src/base/screen.h \
 	src/base/signals.c \
 	src/base/signals.h \
 	src/base/spool.c \
 	src/base/spool.h \
 	src/base/text.c \
 	src/base/text.h \
-	src/base/util.h \
-	src/base/vec.h \
-	src/base/words.h
+	src/base/util.h

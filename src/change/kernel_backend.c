@@ -418,7 +418,7 @@ static int kernel_discover(struct backend *backend, bool all, struct error *err)
 			return -1;
 		listed |= list;
 	}
-	return unknown.len || listed ? fetch_related(host, &unknown, NEED_LOWERS, err) : 0;
+	return unknown.len || listed ? fetch_related(host, &unknown, TOPIC_STACK, err) : 0;
 }
 
 struct kernel_backend kernel_backend_new(struct host *host)

@@ -1,15 +1,11 @@
 libgsoctl_a_SOURCES += \
 	src/change/backend.h \
-	src/change/backoff.h \
 	src/change/bisection.c \
 	src/change/bisection.h \
-	src/change/departures.h \
-	src/change/drift.h \
 	src/change/enforcer.c \
 	src/change/enforcer.h \
 	src/change/guarded.c \
 	src/change/guarded.h \
-	src/change/guardian.h \
 	src/change/insist.c \
 	src/change/insist.h \
 	src/change/kernel_backend.c \
@@ -22,12 +18,10 @@ libgsoctl_a_SOURCES += \
 	src/change/resolve.h \
 	src/change/restore.c \
 	src/change/restore.h \
-	src/change/revert.h \
 	src/change/review.c \
 	src/change/review.h \
 	src/change/safety.c \
 	src/change/safety.h \
-	src/change/side_effects.h \
 	src/change/transaction.c \
 	src/change/transaction.h \
 	src/change/trial.c \

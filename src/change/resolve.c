@@ -100,7 +100,7 @@ static int pick_if_matching(struct session *session, struct pick *pick, struct d
 static int pick_among(struct session *session, struct pick *pick, const struct devices *devices,
 		      struct error *err)
 {
-	if (session_fetch(session, devices, fetch_needs_of(&pick->section->selector), err))
+	if (session_fetch(session, devices, fetch_topics_of(&pick->section->selector), err))
 		return -1;
 	vec_for_each(dev, devices)
 		if ((pick->netns || (*dev)->netns->selected) &&
@@ -134,11 +134,11 @@ static int pick_all(struct session *session, struct picks *picks, struct resolve
 static int pick_one(struct session *session, struct picks *picks, const char *name,
 		    struct error *err)
 {
-	topic_set needed = NEED_LINK;
+	topic_set needed = TOPIC_LINK;
 	struct device *dev;
 
 	vec_for_each(pick, picks)
-		needed |= fetch_needs_of(&pick->section->selector);
+		needed |= fetch_topics_of(&pick->section->selector);
 	dev = session_device(session, name, needed, err);
 	if (!dev)
 		return -1;
@@ -163,8 +163,8 @@ static int fetch_picks(struct session *session, const struct picks *picks, bool 
 static int narrow(struct session *session, struct picks *picks, const struct selector *within,
 		  struct error *err)
 {
-	if (fetch_picks(session, picks, false, fetch_needs_of(within), err) ||
-	    fetch_picks(session, picks, true, fetch_needs_of(within), err))
+	if (fetch_picks(session, picks, false, fetch_topics_of(within), err) ||
+	    fetch_picks(session, picks, true, fetch_topics_of(within), err))
 		return -1;
 	vec_for_each(ns, &session->world.namespaces)
 		if (session_prepare_match(session, *ns, within, err))
@@ -189,13 +189,13 @@ static bool may_reach_vlans(const struct policy *policy, const struct catalog *c
 static topic_set needs_of(struct session *session, const struct policy *policy,
 			  struct resolve_options how)
 {
-	topic_set needed = NEED_LOWERS | NEED_MASTERS;
+	topic_set needed = TOPIC_STACK | TOPIC_MASTERS;
 
 	if (how.neighbours)
-		needed |= NEED_NEIGHBOURS;
+		needed |= TOPIC_ALL_DEVICES;
 	if (may_reach_vlans(policy, &session->world.catalog) &&
 	    quirks_consult(&session->world.quirks, QUIRK_VLANS_FOLLOW_LATE))
-		needed |= NEED_VLANS;
+		needed |= TOPIC_VLANS;
 	return needed;
 }
 
@@ -250,12 +250,12 @@ static int fetch_for_limits(struct session *session, const struct picks *picks, 
 		return 0;
 	vec_for_each(pick, picks)
 		list_with_uppers_that_matter(pick, &lowers);
-	if (lowers.len && session_fetch(session, &lowers, NEED_NEIGHBOURS | NEED_LOWERS, err))
+	if (lowers.len && session_fetch(session, &lowers, TOPIC_ALL_DEVICES | TOPIC_STACK, err))
 		return -1;
 	vec_for_each(dev, &session->world.devices)
 		if ((*dev)->kind->ops->has_underlay && (*dev)->link.lower && (*dev)->has_lowers)
 			vec_push(&tunnels, *dev);
-	return tunnels.len ? session_fetch(session, &tunnels, NEED_UNDERLAY, err) : 0;
+	return tunnels.len ? session_fetch(session, &tunnels, TOPIC_UNDERLAYS, err) : 0;
 }
 
 static int add_to_plan(const struct pick *pick, struct resolve_options how, struct plan *plan,
@@ -291,7 +291,7 @@ int resolve_policy(struct session *session, const struct policy *policy, struct 
 	needed = needs_of(session, policy, how);
 	if (fetch_picks(session, &picks, false, needed, err))
 		return -1;
-	if (fetch_picks(session, &picks, true, needed | NEED_UNDERLAY, err))
+	if (fetch_picks(session, &picks, true, needed | TOPIC_UNDERLAYS, err))
 		return -1;
 	if (fetch_for_limits(session, &picks, err))
 		return -1;

@@ -97,7 +97,7 @@ static void offer_devices(struct completion *completion, bool terms)
 			  WORDS("all", "kind:physical", "kind:tunnel", "route:default"));
 	}
 	if (source_open(&session, &completion->line, &ignored) ||
-	    session_select(&session, NULL, terms ? NEED_DRIVER : 0, &devices, &ignored))
+	    session_select(&session, NULL, terms ? TOPIC_DRIVER : 0, &devices, &ignored))
 		return;
 	vec_for_each(dev, &devices) {
 		offer_name(completion, (*dev)->name);

@@ -2,7 +2,6 @@ libgsoctl_a_SOURCES += \
 	src/cli/command.c \
 	src/cli/command.h \
 	src/cli/complete.c \
-	src/cli/helper.h \
 	src/cli/packet_options.c \
 	src/cli/packet_options.h \
 	src/cli/run.c \

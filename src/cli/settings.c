@@ -293,7 +293,7 @@ char *retry_hint_find(struct review *review, const struct invocation *inv,
 	vec_for_each(dev, &session->world.devices)
 		if ((*dev)->kind->ops->has_underlay && !section->stack)
 			vec_push(&tunnels, *dev);
-	if (tunnels.len && session_fetch(session, &tunnels, NEED_UNDERLAY, &ignored))
+	if (tunnels.len && session_fetch(session, &tunnels, TOPIC_UNDERLAYS, &ignored))
 		return NULL;
 	for (size_t i = 0; !command && i < ARRAY_SIZE(attempts); i++)
 		command = try_variant(review, inv, section, refused, attempts[i]);

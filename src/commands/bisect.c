@@ -194,7 +194,7 @@ static int word_cure(struct inquiry *inquiry, struct error *err)
 				vec_for_each(port, &(*upper)->lowers)
 					vec_push(&devices, *port);
 	}
-	if (session_fetch(session, &devices, NEED_DRIVER | NEED_IDENTITY, err))
+	if (session_fetch(session, &devices, TOPIC_DRIVER | TOPIC_IDENTITY, err))
 		return -1;
 	inquiry->report.policy = bisect_word_policy(&inquiry->report);
 	return 0;

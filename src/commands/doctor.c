@@ -81,7 +81,7 @@ static int run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (session_refuse_pasted(&session, "where traffic goes", err))
 		return -1;
-	if (checkup_collect(&session, err))
+	if (survey_for_diagnosis(&session, err))
 		return -1;
 	if (refuse_devices(inv, &session.world, err))
 		return -1;

@@ -193,7 +193,7 @@ static int fetch_other_ports(struct session *session, const struct inquiry *ques
 		if (standby_master(*dev) && featset_any(lacking))
 			vec_push(&masters, netns_find_ifindex((*dev)->netns, (*dev)->link.master));
 	}
-	return masters.len ? session_fetch(session, &masters, NEED_LOWERS, err) : 0;
+	return masters.len ? session_fetch(session, &masters, TOPIC_STACK, err) : 0;
 }
 
 /* In place of the plain finding about that setting; or, among surprises, in any case. */
@@ -267,10 +267,10 @@ static int run(const struct invocation *inv, struct error *err)
 		question.features = featset_or(question.features, feature.members);
 		question.ufo |= feature.group == GROUP_UFO;
 	}
-	if (session_select(&session, inv->operands.at[0], NEED_STACK, &devices, err))
+	if (session_select(&session, inv->operands.at[0], TOPIC_TREE, &devices, err))
 		return -1;
 	if (uppers_matter(&session.world, &question) &&
-	    session_fetch(&session, &devices, NEED_STACK | NEED_NEIGHBOURS, err))
+	    session_fetch(&session, &devices, TOPIC_TREE | TOPIC_ALL_DEVICES, err))
 		return -1;
 	if (fetch_other_ports(&session, &question, &devices, err))
 		return -1;

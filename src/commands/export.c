@@ -333,7 +333,7 @@ static int read_site(struct answer *answer, struct session *machine, struct erro
 	if (!site->knows_devices || !site->files.len)
 		return 0;
 	if (session_open(machine, (struct session_options){ 0 }, err) ||
-	    session_select(machine, NULL, NEED_LINK | NEED_DRIVER, &devices, err))
+	    session_select(machine, NULL, TOPIC_LINK | TOPIC_DRIVER, &devices, err))
 		return -1;
 	site_read_devices(site, &devices);
 	return 0;

@@ -93,7 +93,7 @@ static int get_limit(struct session *session, const struct invocation *inv, stru
 
 	if (session_refuse_pasted(session, "limits", err))
 		return -1;
-	if (session_select(session, inv->operands.at[0], NEED_LINK, &devices, err))
+	if (session_select(session, inv->operands.at[0], TOPIC_LINK, &devices, err))
 		return -1;
 	answer->yes = true;
 	vec_for_each(dev, &devices) {

@@ -216,7 +216,7 @@ static int run(const struct invocation *inv, struct error *err)
 
 	if (source_open(&session, inv, err) || session_refuse_excerpt(&session, err))
 		return -1;
-	if (session_select(&session, invocation_operand(inv, 0, NULL), NEED_UNDERLAY, &devices,
+	if (session_select(&session, invocation_operand(inv, 0, NULL), TOPIC_UNDERLAYS, &devices,
 			   err))
 		return -1;
 	current.types = list_types(&session.world.catalog, brief);

@@ -350,8 +350,8 @@ static int load_policy(struct monitor *monitor, size_t first, struct error *err)
 		return -1;
 	vec_for_each(section, &monitor->policy.sections) {
 		/* A route also decides what lies below a tunnel. */
-		monitor->watchlist.needed |= fetch_needs_of(&section->selector) |
-					     (section->stack ? NEED_DEFAULT_ROUTES : 0);
+		monitor->watchlist.needed |= fetch_topics_of(&section->selector) |
+					     (section->stack ? TOPIC_DEFAULT_ROUTES : 0);
 		if (section->netns && !goal_is_empty(&section->goal))
 			watch_netns(&monitor->watchlist, section);
 	}
@@ -453,7 +453,7 @@ static int follow(struct monitor *monitor, struct error *err)
 		return fail(err, STATUS_USAGE, "unexpected argument '%s'; files go after --enforce",
 			    inv->operands.at[selectors > 1]);
 	monitor->selector = selector_parse(selectors ? inv->operands.at[0] : NULL, true);
-	monitor->watchlist.needed = fetch_needs_of(&monitor->selector);
+	monitor->watchlist.needed = fetch_topics_of(&monitor->selector);
 	if (selector_check(&monitor->selector, err))
 		return -1;
 	if (doubt_selector(monitor, err))

@@ -128,7 +128,7 @@ static int find_ingress(const struct invocation *inv, struct session *session,
 
 	if (!name)
 		return 0;
-	query->ingress = session_device(session, name, NEED_UNDERLAY | NEED_RECEIVING, err);
+	query->ingress = session_device(session, name, TOPIC_UNDERLAYS | TOPIC_RECEIVING, err);
 	if (!query->ingress)
 		return -1;
 	/* Only a master can find a way for a frame that has no destination. */
@@ -175,8 +175,8 @@ static int read_query(const struct invocation *inv, struct session *session,
 	if (find_ingress(inv, session, query, err))
 		return -1;
 	if (name)
-		query->dev =
-			session_device(session, name, to.text ? NEED_DETAILS : NEED_UNDERLAY, err);
+		query->dev = session_device(session, name, to.text ? TOPIC_DEVICE : TOPIC_UNDERLAYS,
+					    err);
 	if (name && !query->dev)
 		return -1;
 	if (to.text && destination_set(session, &to, query, err))

@@ -109,7 +109,7 @@ static const struct column columns[] = {
 static int run(const struct invocation *inv, struct error *err)
 {
 	const bool everywhere = opt_given(inv, &opt_all_netns);
-	const topic_set needed = NEED_LINK | (everywhere ? NEED_IDENTITY : 0);
+	const topic_set needed = TOPIC_LINK | (everywhere ? TOPIC_IDENTITY : 0);
 	AUTO_SESSION(session);
 	AUTO_DEVICES(devices);
 	CLEANUP(hazards_free) struct hazards hazards = { 0 };

@@ -502,10 +502,10 @@ static int choose_columns(const struct invocation *inv, struct answer *answer, s
 /* The tree also has the devices below those that were selected. */
 static int fetch_attributes(struct session *session, const struct answer *answer, struct error *err)
 {
-	const topic_set needed = (answer->attributes & BIT(ATTRIBUTE_DRIVER) ? NEED_DRIVER : 0) |
-				 (answer->attributes & BIT(ATTRIBUTE_PEER) ? NEED_PEER : 0);
+	const topic_set needed = (answer->attributes & BIT(ATTRIBUTE_DRIVER) ? TOPIC_DRIVER : 0) |
+				 (answer->attributes & BIT(ATTRIBUTE_PEER) ? TOPIC_PEER : 0);
 
-	return needed ? session_fetch(session, &answer->devices, needed | NEED_STACK, err) : 0;
+	return needed ? session_fetch(session, &answer->devices, needed | TOPIC_TREE, err) : 0;
 }
 
 /* Of each column that would give false comfort by itself. */
@@ -539,7 +539,7 @@ static int run(const struct invocation *inv, struct error *err)
 		return -1;
 	if (choose_columns(inv, &answer, err))
 		return -1;
-	if (session_select(&session, invocation_operand(inv, 0, NULL), NEED_STACK, &answer.devices,
+	if (session_select(&session, invocation_operand(inv, 0, NULL), TOPIC_TREE, &answer.devices,
 			   err))
 		return -1;
 	if (fetch_attributes(&session, &answer, err))

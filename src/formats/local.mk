@@ -22,7 +22,6 @@ libgsoctl_a_SOURCES += \
 	src/formats/site.c \
 	src/formats/site.h \
 	src/formats/snapshot.h \
-	src/formats/snapshot_cost.h \
 	src/formats/snapshot_fields.c \
 	src/formats/snapshot_fields.h \
 	src/formats/snapshot_read.c \

@@ -446,7 +446,7 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 	return result;
 }
 
-topic_set fetch_needs_of(const struct selector *selector)
+topic_set fetch_topics_of(const struct selector *selector)
 {
 	return TOPIC_LINK |
 	       (selector_has(selector, TERM_DRIVER) ? TOPIC_DRIVER | TOPIC_ATTACHED : 0) |

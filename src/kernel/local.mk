@@ -1,19 +1,13 @@
 libgsoctl_a_SOURCES += \
-	src/kernel/answer.h \
-	src/kernel/attr.h \
 	src/kernel/claim.c \
 	src/kernel/claim.h \
 	src/kernel/collect.c \
 	src/kernel/collect.h \
 	src/kernel/compat.h \
-	src/kernel/encap.h \
 	src/kernel/ethtool.c \
 	src/kernel/ethtool.h \
 	src/kernel/fetch.c \
 	src/kernel/fetch.h \
-	src/kernel/genl.h \
-	src/kernel/holders.h \
-	src/kernel/hooks.h \
 	src/kernel/host.c \
 	src/kernel/host.h \
 	src/kernel/identity.c \
@@ -22,19 +16,14 @@ libgsoctl_a_SOURCES += \
 	src/kernel/ip.h \
 	src/kernel/kinds.c \
 	src/kernel/kinds.h \
-	src/kernel/kinds/parser.h \
 	src/kernel/link.c \
 	src/kernel/link.h \
 	src/kernel/masks.c \
 	src/kernel/masks.h \
-	src/kernel/modules.h \
-	src/kernel/moves.h \
 	src/kernel/namespaces.c \
 	src/kernel/namespaces.h \
 	src/kernel/netlink.c \
 	src/kernel/netlink.h \
-	src/kernel/nexthop.h \
-	src/kernel/peers.h \
 	src/kernel/presence.c \
 	src/kernel/presence.h \
 	src/kernel/procfs.c \
@@ -43,13 +32,9 @@ libgsoctl_a_SOURCES += \
 	src/kernel/qdisc.h \
 	src/kernel/route.c \
 	src/kernel/route.h \
-	src/kernel/socket_list.h \
-	src/kernel/successor.h \
-	src/kernel/sysfs.h \
 	src/kernel/tables.c \
 	src/kernel/tables.h \
 	src/kernel/watch.c \
 	src/kernel/watch.h \
 	src/kernel/watchlist.c \
-	src/kernel/watchlist.h \
-	src/kernel/xfrm.h
+	src/kernel/watchlist.h

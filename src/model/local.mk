@@ -15,7 +15,6 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/probe.h \
 	src/model/advice/problem.c \
 	src/model/advice/problem.h \
-	src/model/advice/sink_checks.h \
 	src/model/advice/splits.c \
 	src/model/advice/splits.h \
 	src/model/advice/suspects.c \
@@ -34,9 +33,7 @@ libgsoctl_a_SOURCES += \
 	src/model/faults/forwarding.c \
 	src/model/faults/harm.c \
 	src/model/faults/harm.h \
-	src/model/faults/hazard_finding.h \
 	src/model/faults/table.c \
-	src/model/faults/table.h \
 	src/model/faults/tunnels.c \
 	src/model/features/connect.c \
 	src/model/features/connect.h \
@@ -46,26 +43,14 @@ libgsoctl_a_SOURCES += \
 	src/model/features/finding.h \
 	src/model/features/fix.c \
 	src/model/features/fix.h \
-	src/model/features/fix_search.h \
 	src/model/features/goal.c \
 	src/model/features/goal.h \
-	src/model/features/gro_flags.h \
-	src/model/features/hazard.h \
-	src/model/features/intent.h \
-	src/model/features/leftover.h \
 	src/model/features/limit.c \
 	src/model/features/limit.h \
-	src/model/features/limit_finding.h \
-	src/model/features/limit_goal.h \
-	src/model/features/limit_rules.h \
-	src/model/features/managers.h \
 	src/model/features/rules.c \
 	src/model/features/rules.h \
-	src/model/features/settling.h \
-	src/model/features/simulation.h \
 	src/model/features/stack_targets.c \
 	src/model/features/stack_targets.h \
-	src/model/features/surprise.h \
 	src/model/kinds/bridge.c \
 	src/model/kinds/crypto.c \
 	src/model/kinds/end.c \
@@ -74,9 +59,6 @@ libgsoctl_a_SOURCES += \
 	src/model/kinds/kinds.h \
 	src/model/kinds/master.c \
 	src/model/kinds/pair.c \
-	src/model/kinds/qdisc.h \
-	src/model/kinds/registry.h \
-	src/model/kinds/remotes.h \
 	src/model/kinds/stacked.c \
 	src/model/kinds/step.c \
 	src/model/kinds/step.h \
@@ -89,23 +71,14 @@ libgsoctl_a_SOURCES += \
 	src/model/net/device.h \
 	src/model/net/facts.c \
 	src/model/net/facts.h \
-	src/model/net/featset.h \
-	src/model/net/flow.h \
 	src/model/net/ip_layer.c \
 	src/model/net/ip_layer.h \
-	src/model/net/ipsec.h \
 	src/model/net/kind.h \
-	src/model/net/link.h \
 	src/model/net/provider.h \
-	src/model/net/qdisc.h \
 	src/model/net/quirks.c \
 	src/model/net/quirks.h \
-	src/model/net/release.h \
 	src/model/net/route.c \
 	src/model/net/route.h \
-	src/model/net/route_search.h \
-	src/model/net/rule.h \
-	src/model/net/tables.h \
 	src/model/net/ways_out.c \
 	src/model/net/ways_out.h \
 	src/model/net/world.c \
@@ -123,14 +96,6 @@ libgsoctl_a_SOURCES += \
 	src/model/packet/reason.h \
 	src/model/packet/xmit_check.c \
 	src/model/packet/xmit_check.h \
-	src/model/path/fix.h \
-	src/model/path/judge.h \
-	src/model/path/packet.h \
-	src/model/path/path.h \
-	src/model/path/query.h \
-	src/model/path/standby.h \
-	src/model/path/verdict.h \
-	src/model/path/xmit_check.h \
 	src/model/policy/export.c \
 	src/model/policy/export.h \
 	src/model/policy/policy.h \

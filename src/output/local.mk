@@ -7,16 +7,11 @@ libgsoctl_a_SOURCES += \
 	src/output/device.h \
 	src/output/doctor.c \
 	src/output/doctor.h \
-	src/output/failure.h \
 	src/output/finding.c \
 	src/output/finding.h \
 	src/output/fix.c \
 	src/output/fix.h \
-	src/output/format.h \
 	src/output/formats.c \
-	src/output/hazard.h \
-	src/output/known_names.h \
-	src/output/limits.h \
 	src/output/metrics.c \
 	src/output/metrics.h \
 	src/output/note.c \
@@ -24,22 +19,16 @@ libgsoctl_a_SOURCES += \
 	src/output/outcome.h \
 	src/output/path.c \
 	src/output/path.h \
-	src/output/path/fix.h \
-	src/output/path/note.h \
-	src/output/path/path.h \
-	src/output/path/reason.h \
 	src/output/probe.c \
 	src/output/probe.h \
 	src/output/reason.c \
 	src/output/reason.h \
 	src/output/result.c \
 	src/output/result.h \
-	src/output/sheet.h \
 	src/output/shell_words.c \
 	src/output/shell_words.h \
 	src/output/table.c \
 	src/output/table.h \
-	src/output/text.h \
 	src/output/trace.c \
 	src/output/trace.h \
 	src/output/warnings.c \

@@ -1,8 +1,6 @@
 libgsoctl_a_SOURCES += \
-	src/session/checkup.h \
 	src/session/destination.c \
 	src/session/destination.h \
-	src/session/hazard_search.h \
 	src/session/sections.c \
 	src/session/sections.h \
 	src/session/session.c \
@@ -10,5 +8,4 @@ libgsoctl_a_SOURCES += \
 	src/session/survey.c \
 	src/session/survey.h \
 	src/session/suspects.c \
-	src/session/suspects.h \
-	src/session/warnings.h
+	src/session/suspects.h

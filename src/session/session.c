@@ -307,7 +307,7 @@ static int prepare_netns(struct host *host, struct netns *ns, const struct scope
 			return -1;
 		if (!enough && collect_all(host, ns, err))
 			return -1;
-		needed |= fetch_needs_of(selector);
+		needed |= fetch_topics_of(selector);
 	}
 	if (fetch_netns(host, ns, needed, err))
 		return -1;

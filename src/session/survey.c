@@ -108,7 +108,7 @@ static int collect_related(struct session *session, struct error *err)
 			     err);
 }
 
-int checkup_collect(struct session *session, struct error *err)
+int survey_for_diagnosis(struct session *session, struct error *err)
 {
 	if (survey_namespaces(session, err) || (session->live && collect_related(session, err)))
 		return -1;

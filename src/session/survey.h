@@ -14,7 +14,7 @@ int survey_namespaces(struct session *session, struct error *err);
 void survey_conclude(struct session *session);
 
 /* The devices and routes of the selected namespaces, and of all that are connected to them. */
-int checkup_collect(struct session *session, struct error *err);
+int survey_for_diagnosis(struct session *session, struct error *err);
 
 /* What the table of faults needs.  A zeroed one, with @session set, is ready for use. */
 struct hazard_search {

@@ -54,7 +54,7 @@ struct trace_scope *scope_open(struct session_options options, const char *selec
 	struct session *session = &scope->session;
 
 	if (session_open(session, options, err) ||
-	    session_select(session, selector, selector ? NEED_LINK : 0, &scope->devices, err) ||
+	    session_select(session, selector, selector ? TOPIC_LINK : 0, &scope->devices, err) ||
 	    make_keys(scope, selector, err)) {
 		scope_free(scope);
 		return NULL;

@@ -146,7 +146,7 @@ static struct device *fetch_device(struct session *session, const struct trace_s
 		return NULL;
 	ns->selected = true;
 	if (session_fetch(session, &(struct devices){ .at = &dev, .len = 1 },
-			  NEED_LOWERS | NEED_DETAILS, &ignored))
+			  TOPIC_STACK | TOPIC_DEVICE, &ignored))
 		return NULL;
 	return dev->gone ? NULL : dev;
 }

@@ -5,10 +5,7 @@
 #include "model/advice/fix.h"
 
 struct path {
-	union {
-		struct way way;
-		struct hops hops; /* only so that the old name still compiles */
-	};
+	struct way way;
 	enum verdict verdict;
 	enum verdict_cause cause;
 	struct device *split_at; /* NULL unless the verdict is split */

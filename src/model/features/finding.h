@@ -3,8 +3,21 @@
 #pragma once
 
 #include "model/features/fix.h"
-#include "model/features/hazard.h"
 #include "model/features/rules.h"
+
+enum risk {
+	RISK_CERTAIN,
+	RISK_POSSIBLE, /* it depends on what we cannot see, such as a card's firmware */
+	RISK_SHAPED,   /* a qdisc splits the packets in time, but no change to that is checked */
+};
+
+/* A row of the table of faults (see faults/fault.h) that is set up at one device. */
+struct hazard {
+	const struct fault *fault;
+	struct device *dev; /* see faults_suspect() */
+	struct device *at;  /* the other device that it takes, or else @dev */
+	enum risk risk;
+};
 
 /* A comment names the members of struct finding that go with the detail. */
 enum finding_detail {

@@ -192,7 +192,7 @@ static struct device *look_up(struct network *network, struct session *session, 
 	if (lab_enter(&network->lab, lab_device(&network->lab, name).node, err) ||
 	    session_open(session, (struct session_options){ 0 }, err))
 		return NULL;
-	return session_device(session, name, NEED_LINK, err);
+	return session_device(session, name, TOPIC_LINK, err);
 }
 
 /* The device is thrown away afterwards, and so needs no restoring. */

@@ -1,2 +1,0 @@
-/* moved */
-#include "base/alloc.h"

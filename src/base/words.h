@@ -1,2 +1,0 @@
-/* moved */
-#include "base/text.h"

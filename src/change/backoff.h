@@ -1,2 +1,0 @@
-/* moved */
-#include "change/enforcer.h"

@@ -1,2 +1,0 @@
-/* moved */
-#include "change/backend.h"

@@ -1,2 +1,0 @@
-/* moved */
-#include "cli/run.h"

@@ -1,2 +1,0 @@
-/* moved */
-#include "formats/snapshot_fields.h"

@@ -1,2 +1,0 @@
-/* moved */
-#include "kernel/presence.h"

@@ -1,2 +1,0 @@
-/* moved */
-#include "model/advice/bisect.h"

@@ -1,2 +1,0 @@
-/* moved */
-#include "output/reason.h"

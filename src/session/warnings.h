@@ -1,2 +1,0 @@
-/* moved */
-#include "session/session.h"
