@@ -10,9 +10,9 @@ import re
 import sys
 
 # From the top down.
-LAYERS = ["main.c", "helpers", "commands", "cli", "output", "change", "session", "formats", "kernel",
-          "model/advice", "model/decode", "model/policy", "model/faults", "model/walk", "model/way",
-          "model/kinds", "model/packet", "model/features", "model/net", "base"]
+LAYERS = ["main.c", "helpers", "commands", "cli", "output", "change", "session", "formats",
+          "kernel", "model/advice", "model/decode", "model/policy", "model/faults", "model/walk",
+          "model/way", "model/kinds", "model/packet", "model/features", "model/net", "base"]
 LAST_TO_SEE_THE_COMMAND_LINE = "cli"
 # In a helper, only the file that runs a command does.
 HELPER_ENTRY = re.compile(r"command_fn|\bint \w*run\w*\(const struct invocation")
