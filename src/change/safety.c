@@ -143,6 +143,7 @@ static void note_blame(struct plan *plan, const struct check *check, const struc
 		       enum on_unsafe action)
 {
 	const struct fix_step *step = &check->steps.at[blame->step];
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a blame is of some step */
 	struct record *record = plan_record(plan, step->dev);
 	struct finding finding = hazard_finding_of_step(&blame->hazard, step);
 

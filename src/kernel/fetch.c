@@ -27,14 +27,14 @@
 /* The kernel finds a route among more than these faster than route_search() does. */
 #define ROUTES_SEARCHED_MAX 128
 
-struct visit {
+struct pending {
 	struct device *dev;
 	topic_set topics;
 };
 
 struct fetch {
 	struct host *host;
-	struct VEC(struct visit) queue;
+	struct VEC(struct pending) queue;
 	struct devices visited; /* each once */
 };
 
@@ -167,7 +167,7 @@ static void enqueue(struct fetch *fetch, struct device *dev, topic_set topics)
 	if (!dev->topics_queued)
 		vec_push(&fetch->visited, dev);
 	dev->topics_queued |= topics;
-	vec_push(&fetch->queue, (struct visit){ dev, topics });
+	vec_push(&fetch->queue, (struct pending){ dev, topics });
 }
 
 static void enqueue_all(struct fetch *fetch, const struct devices *devices, topic_set topics)
@@ -377,7 +377,8 @@ static int answer_uppers(struct fetch *fetch, const struct device *lower,
 
 	if (!lower)
 		return 0;
-	/* A vxlan's or a bridge's table has other entries than its own addresses. */
+	/* A device's table lists the addresses of its uppers, but a vxlan's or a bridge's is
+	 * another. */
 	if (mac->len && !lower->kind->ops->has_underlay && !lower->kind->ops->choose_port &&
 	    (!host->has_uppers || host->lacks_some_uppers) &&
 	    tables_ask_listens(host, lower, mac, &listens, err))

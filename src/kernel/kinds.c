@@ -107,7 +107,8 @@ static void parse_vxlan(const struct nlattr *const *data, struct link *link)
 	tunnel->takes_zero_checksum = attr_u8(data[IFLA_VXLAN_UDP_ZERO_CSUM6_RX]);
 	tunnel->is_plain = !data[IFLA_VXLAN_GBP] && !data[IFLA_VXLAN_GPE] &&
 			   !attr_u8(data[VXLAN_ATTR_VNIFILTER]) && !tunnel->remote_checksum &&
-			   !attr_u8(data[IFLA_VXLAN_REMCSUM_RX]);
+			   !attr_u8(data[IFLA_VXLAN_REMCSUM_RX]) &&
+			   !attr_u8(data[IFLA_VXLAN_PROXY]);
 }
 
 static void parse_geneve(const struct nlattr *const *data, struct link *link)
@@ -174,7 +175,8 @@ static void parse_ip_tunnel(const struct nlattr *const *data, struct link *link)
 			      !(attr_u32(data[IFLA_IPTUN_FLAGS]) & IP6_TNL_F_IGN_ENCAP_LIMIT);
 	tunnel->mark = attr_u32(data[IFLA_IPTUN_FWMARK]);
 	parse_encap(data[IFLA_IPTUN_ENCAP_TYPE], data[IFLA_IPTUN_ENCAP_FLAGS], tunnel);
-	tunnel->is_plain = streq(link->kind, "ipip") && !tunnel->fou && !tunnel->gue;
+	tunnel->is_plain = streq(link->kind, "ipip") && !tunnel->fou && !tunnel->gue &&
+			   attr_u8(data[IFLA_IPTUN_PROTO]) != IPPROTO_MPLS;
 }
 
 static void parse_xfrm(const struct nlattr *const *data, struct link *link)

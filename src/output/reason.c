@@ -51,10 +51,13 @@ static const char *const endings[ENDING_COUNT] = {
 		"with these addresses it would be dropped, but netfilter rules may translate or mark it",
 	[END_UP_TO_SOURCE] = "it admits frames by their source address, which is not followed",
 	[END_UP_TO_GRO] = "whether it is dropped here depends on what GRO has merged again",
+	[END_UP_TO_BIG_GRO] = "this kernel drops here what GRO may have merged beyond 64 KiB",
 	[END_UP_TO_NEIGHBOUR] =
 		"the neighbour is not resolved, and a port on the way limits learning, flooding or sources; 'gsoctl probe' shows whether it is found",
 	[END_TUNNEL_ENDS] =
-		"the tunnel ends on this machine, and the packet that comes out of it is not followed",
+		"the tunnel ends on this machine, and it is not certain which device takes the packet out of it, if any does; 'gsoctl probe' shows that",
+	[END_MADE_UP] =
+		"it comes out of a tunnel on this machine, and no real destination is known beyond that; ask 'gsoctl path --to' about one",
 	[END_UNKNOWN_MASTER] =
 		"gsoctl does not know what a device of this kind does with what its ports receive",
 	[END_UNRECORDED] =

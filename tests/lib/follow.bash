@@ -84,7 +84,7 @@ fix_gives() {
 	request run_fix
 	sees "$1"
 	expect cause=null split_at=null fix= "hops=${2:-seen}"
-	# What comes out of a tunnel is not followed.
+	# Some of these tunnels have no device at their far end.
 	expect verdict=whole 2>/dev/null || expect verdict=unknown "reason~tunnel ends"
 }
 

@@ -824,6 +824,33 @@ tunnel_to_node() {
 	done
 }
 
+@test "nor if it takes the frame for its own, or its answer to ARP has no way back" {
+	tunnel_to_node
+	ip link set vx0 address 02:00:00:00:09:09
+	ip -n node link set vx0 address 02:00:00:00:09:09
+	ip neighbour replace 10.9.0.2 lladdr 02:00:00:00:09:09 dev vx0
+	sees "vx0 to-node" udp . 10.0.3.2
+	follow . 10.0.3.2
+	expect verdict=unknown "reason~tunnel ends"
+
+	ip neighbour delete 10.9.0.2 dev vx0
+	ip -n node -batch - <<-EOF
+		link delete vx0
+		link add vx0 up type vxlan id 1 dstport 4789 nolearning
+		address add 10.9.0.2/24 dev vx0
+	EOF
+	follow . 10.0.3.2
+	expect verdict=unknown "reason~tunnel ends"
+	sees "" udp . 10.0.3.2
+}
+
+@test "doctor says so where its made-up destination is nobody's beyond a tunnel" {
+	tunnel_to_node
+	run gsoctl -j -A doctor
+	assert_json '[.findings[] | select(.code == "unknown" and .netns == "far").text |
+		test("comes out of a tunnel")] | any' true
+}
+
 @test "--stack reaches the underlay that a vxlan's table names" {
 	two_underlays
 	vxlan_with_table

@@ -193,7 +193,7 @@ run_fix() {
 	fi
 	drops
 	ask -n pod path --segs max
-	assert_json '[.end.kind, (.end.reason | test("jumbo"))]' '["unknown",true]'
+	assert_json '[.end.kind, (.end.reason | test("merged beyond 64 KiB"))]' '["unknown",true]'
 	ask path --ingress veth1 --segs max
 	assert_json '[.verdict, .cause]' '["fails","mtu"]'
 	run_fix

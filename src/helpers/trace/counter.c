@@ -249,7 +249,7 @@ static void resolve_frames(struct counter *counter, const struct split_key *keys
 	symbols_resolve(&counter->symbols);
 }
 
-static struct site find_site(const struct counter *counter, const struct split_key *key)
+static struct call_site find_site(const struct counter *counter, const struct split_key *key)
 {
 	struct symbol stack[TRACE_FRAMES] = { 0 };
 

@@ -132,7 +132,7 @@ static int open_all_namespaces(struct host *host, struct error *err)
 	return 0;
 }
 
-struct visit {
+struct watching {
 	struct captures *captures;
 	struct netns *ns;
 	bool expected;
@@ -140,7 +140,7 @@ struct visit {
 
 static int watch_here(void *context, struct error *err)
 {
-	const struct visit *visit = context;
+	const struct watching *visit = context;
 
 	return captures_watch(visit->captures, visit->ns, visit->expected, err);
 }
@@ -163,7 +163,7 @@ static int watch(struct run *run, struct error *err)
 		return -1;
 	vec_for_each(ns, &run->session.world.namespaces) {
 		const struct device *dev = first_hop_in(&run->probe.predicted, *ns);
-		struct visit visit = { &run->captures, *ns, dev != NULL };
+		struct watching visit = { &run->captures, *ns, dev != NULL };
 
 		if ((!everywhere && *ns != run->query.netns) ||
 		    !host_visit(host, *ns, watch_here, &visit, err))

@@ -260,6 +260,10 @@ static void examine_end(struct examiner *ex, const struct end *end)
 		report(ex, PROBLEM_UNKNOWN, ex->world->namespaces.at[0], &check);
 	} else if (ending_is_blind(end->ending)) {
 		report(ex, PROBLEM_UNKNOWN, end->netns, &check);
+	} else if (end->was_unwrapped && ending_is_drop(end->ending) &&
+		   end->ending != END_REFUSED && end->ending != END_TOO_LONG) {
+		check.ending = END_MADE_UP;
+		report(ex, PROBLEM_UNKNOWN, end->netns, &check);
 	}
 }
 

@@ -88,9 +88,9 @@ static struct symbol bare(struct symbol symbol)
 	return symbol;
 }
 
-static struct site site_at(enum place place, const char *name)
+static struct call_site site_at(enum place place, const char *name)
 {
-	struct site site = { .place = place };
+	struct call_site site = { .place = place };
 
 	snprintf(site.name, sizeof(site.name), "%s", name ?: "");
 	return site;
@@ -117,7 +117,7 @@ static size_t first_trusted(const struct symbol stack[TRACE_FRAMES])
 	return 0;
 }
 
-struct site site_of_stack(const struct symbol stack[TRACE_FRAMES])
+struct call_site site_of_stack(const struct symbol stack[TRACE_FRAMES])
 {
 	for (size_t frame = first_trusted(stack); frame < TRACE_FRAMES; frame++) {
 		const struct symbol caller = bare(stack[frame]);
@@ -272,8 +272,8 @@ bool split_is_above_device(const struct split *split)
 	return split->site.place == PLACE_IP_OUTPUT || split->site.place == PLACE_IPSEC;
 }
 
-bool split_judge(const struct split_key *key, const struct split_value *value, struct site site,
-		 struct netns *ns, struct split *split)
+bool split_judge(const struct split_key *key, const struct split_value *value,
+		 struct call_site site, struct netns *ns, struct split *split)
 {
 	static const enum obstacle obstacles[] = {
 		[PLACE_UNKNOWN] = OBSTACLE_IN_FUNCTION,	       [PLACE_QDISC] = OBSTACLE_IN_QDISC,

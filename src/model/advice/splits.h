@@ -37,21 +37,21 @@ enum place {
 	PLACE_TAP_READER,
 };
 
-struct site {
+struct call_site {
 	enum place place;
 	/* Of the qdisc, the kind or IPsec; in a driver or an unknown place, of the function. */
 	char name[TRACE_SYMBOL_SIZE];
 };
 
 /* @stack has the innermost function first, and empty names where they are unknown. */
-struct site site_of_stack(const struct symbol stack[TRACE_FRAMES]);
+struct call_site site_of_stack(const struct symbol stack[TRACE_FRAMES]);
 
 /* Packets of one row that were split for one reason. */
 struct split {
 	enum direction direction;
 	enum verdict_cause cause;
 	enum obstacle obstacle;
-	struct site site;
+	struct call_site site;
 	known_set missing;
 	uint32_t limit; /* with OBSTACLE_OVER_SEGS and OBSTACLE_OVER_SIZE */
 
@@ -67,8 +67,8 @@ struct split {
 };
 
 /* Returns false if the record is of no split.  @ns is any namespace of the running kernel. */
-bool split_judge(const struct split_key *key, const struct split_value *value, struct site site,
-		 struct netns *ns, struct split *split);
+bool split_judge(const struct split_key *key, const struct split_value *value,
+		 struct call_site site, struct netns *ns, struct split *split);
 /* Whether the device never got these packets whole, and so has not counted them. */
 bool split_is_above_device(const struct split *split);
 struct masks split_masks(const struct split *split);

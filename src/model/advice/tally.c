@@ -37,7 +37,7 @@ static void add_volume(struct volume *sum, const struct volume *more)
 }
 
 void tally_add_record(struct tally *tally, const struct split_key *key,
-		      const struct split_value *value, struct site site, struct netns *ns)
+		      const struct split_value *value, struct call_site site, struct netns *ns)
 {
 	struct count count = { key->device, .gso_type = key->gso_type };
 	struct split split;

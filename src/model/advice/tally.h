@@ -28,7 +28,7 @@ struct tally {
 
 /* Takes one of the kernel's records of splits.  @ns is any namespace of the running kernel. */
 void tally_add_record(struct tally *tally, const struct split_key *key,
-		      const struct split_value *value, struct site site, struct netns *ns);
+		      const struct split_value *value, struct call_site site, struct netns *ns);
 /* Appends a copy of @count, without its fixes, as being of @device. */
 void tally_add_copy(struct tally *tally, const struct count *count, struct device_key device);
 /* Sorts by namespace, ifindex, direction and type, and merges what is alike. */

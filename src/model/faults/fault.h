@@ -3,7 +3,7 @@
  * Theory of operation
  *
  * A fault is a set-up that the kernel accepts, and in which it then loses packets without a word,
- * or crashes.  The table has a row for each, and nothing outside that row knows of it.  The rows
+ * or crashes.  The table has a row for each, and no code outside that row names it.  The rows
  * stand in this folder beside their own functions, and table.c reads them all.
  *
  * A hazard is a fault that is set up on this machine, at one device.  doctor and explain list the
@@ -102,7 +102,7 @@ void faults_note(struct way *way);
 
 /* Whether a row names that change to @dev, on this kernel. */
 bool faults_name(const struct device *dev, struct setting_change change);
-/* Whether @dev can be the subject of a hazard.  On most machines, only the tunnels can. */
+/* Whether @dev can be the subject of a hazard.  A row about any other device must widen this. */
 bool faults_suspect(const struct device *dev);
 void faults_list_suspects(const struct world *world, struct devices *suspects);
 

@@ -411,6 +411,7 @@ static void cache_splitting(struct route_cache *cache, const struct netns *ns, s
 
 	if (!start_cache(cache, ns))
 		return;
+	/* The search has every device by now, so asking adds none. */
 	tried = xcalloc(ns->world->devices.len, sizeof(*tried));
 	vec_for_each(route, &ns->routing.routes) {
 		const bool ipv6 = route->prefix.family == AF_INET6;

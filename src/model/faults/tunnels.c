@@ -277,7 +277,8 @@ static void underlay_stop_merging(struct fix_search *fix, const struct hazard *h
  * offset, without which qdisc_pkt_len_init() takes the packet for a bad one.
  */
 
-/* Whether it does depends on a byte of the source address. */
+/* The kernel reads a byte of the source address for TCP's header length, so only some are dropped.
+ */
 static bool bridged_tunnel_strikes(struct xmit_check *check)
 {
 	if (!check->packet.skipped_cells || !packet_is_tcp(&check->packet))

@@ -4,16 +4,16 @@
 #include "model/features/rules.h"
 #include "model/net/world.h"
 
-struct visit {
+struct descendant {
 	struct device *dev;
 	struct featset bits;
 	bool encapsulated;
 };
 
-struct visits VEC(struct visit);
+struct visits VEC(struct descendant);
 
 /* What a device has a say in, though there are devices below it that have one too. */
-static struct featset has_say(const struct visit *at, struct featset value)
+static struct featset has_say(const struct descendant *at, struct featset value)
 {
 	const struct device *dev = at->dev;
 	const struct catalog *catalog = device_catalog(dev);
@@ -31,7 +31,7 @@ static struct featset has_say(const struct visit *at, struct featset value)
 }
 
 /* Only a device with several uppers can be reached twice, and only so can a cycle be entered. */
-static bool seen(const struct visits *queue, const struct visit *next)
+static bool seen(const struct visits *queue, const struct descendant *next)
 {
 	if (next->dev->uppers.len < 2 && next->dev != queue->at[0].dev)
 		return false;
@@ -47,9 +47,9 @@ void stack_targets_find(struct device *top, struct featset mask, struct featset 
 {
 	struct visits queue = { 0 };
 
-	vec_push(&queue, (struct visit){ top, mask, false });
+	vec_push(&queue, (struct descendant){ top, mask, false });
 	for (size_t i = 0; i < queue.len; i++) {
-		const struct visit at = queue.at[i];
+		const struct descendant at = queue.at[i];
 		const bool tunnel = at.dev->kind->ops->has_underlay;
 		struct featset below = at.dev->lowers.len ? at.bits : (struct featset){ 0 }, here;
 
@@ -60,7 +60,7 @@ void stack_targets_find(struct device *top, struct featset mask, struct featset 
 		if (featset_any(here) || !at.dev->lowers.len)
 			vec_push(targets, (struct stack_target){ at.dev, here });
 		vec_for_each(lower, &at.dev->lowers) {
-			const struct visit next = { *lower, below, at.encapsulated || tunnel };
+			const struct descendant next = { *lower, below, at.encapsulated || tunnel };
 
 			if ((featset_any(below) || !featset_any(mask)) && !seen(&queue, &next))
 				vec_push(&queue, next);

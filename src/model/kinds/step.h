@@ -59,7 +59,7 @@ static inline bool path_query_is_about_stack(const struct path_query *query)
 	       !query->vlan;
 }
 
-/* What is about to happen to a packet.  Each has a file in walk/. */
+/* What is about to happen to a packet.  walk/stages.h has their functions. */
 enum __attribute__((packed)) stage {
 	STAGE_START,	/* the query's sender hands it over */
 	STAGE_TRANSMIT, /* __dev_queue_xmit() on @dev */
@@ -76,13 +76,16 @@ enum __attribute__((packed)) stage {
 
 /* What may have happened to a packet without our knowing. */
 enum way_doubt {
-	DOUBT_SPLIT = BIT(0),	  /* a qdisc has split some packets like it */
-	DOUBT_MERGED = BIT(1),	  /* GRO has merged its pieces again */
-	DOUBT_ADDRESSES = BIT(2), /* netfilter has translated them */
-	DOUBT_MARK = BIT(3),	  /* a tc filter or a BPF program has marked it since it came in */
-	DOUBT_PORT = BIT(4),	  /* Open vSwitch has sent the frame another way */
-	DOUBT_NEIGHBOUR = BIT(5), /* a port's settings have kept its sender from the next hop */
+	DOUBT_SPLIT = BIT(0),	   /* a qdisc has split some packets like it */
+	DOUBT_MERGED = BIT(1),	   /* GRO has merged its pieces again */
+	DOUBT_MERGED_BIG = BIT(2), /* and into packets over 64 KiB */
+	DOUBT_ADDRESSES = BIT(3),  /* netfilter has translated them */
+	DOUBT_MARK = BIT(4),	   /* a tc filter or a BPF program has marked it since it came in */
+	DOUBT_PORT = BIT(5),	   /* Open vSwitch has sent the frame another way */
+	DOUBT_NEIGHBOUR = BIT(6),  /* a port's settings have kept its sender from the next hop */
 };
+
+#define DOUBTS_OF_GRO (DOUBT_MERGED | DOUBT_MERGED_BIG)
 
 /* What we know of a frame's destination. */
 enum __attribute__((packed)) addressing {
@@ -140,6 +143,7 @@ struct position {
 	enum stage stage;
 	enum ending ending; /* at STAGE_END; at STAGE_TRANSMIT, a drop just before @dev */
 	bool was_bridged;   /* from port to port, by the last bridge on its way */
+	bool was_unwrapped; /* it has come out of a tunnel */
 	bool lost_mark;	    /* it has come from outside, so its sender's mark is gone */
 	uint8_t doubts;	    /* a set of enum way_doubt */
 };

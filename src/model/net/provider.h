@@ -28,7 +28,7 @@ enum topic {
 	TOPIC_PROGRAMS = BIT(10),
 	TOPIC_QUEUES = BIT(11),
 	TOPIC_MASKS = BIT(12),	     /* of a card; they may stay unknown */
-	TOPIC_ALL_DEVICES = BIT(13), /* of its namespace; only for fetching beforehand */
+	TOPIC_ALL_DEVICES = BIT(13), /* of its namespace */
 	TOPIC_VLANS = BIT(14),	     /* the vlan devices of its namespace, and their stacks */
 	TOPIC_IDENTITY = BIT(15),    /* of its namespace, if that is known by a process id */
 

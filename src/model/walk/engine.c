@@ -17,7 +17,7 @@
 #define KEY_SIZE (offsetof(struct position, doubts) + 1 - KEY_START)
 
 _Static_assert(KEY_SIZE == sizeof(struct device *) + sizeof(struct packet) + sizeof(struct flow) +
-				   sizeof(struct link_frame) + sizeof(struct route_encap) + 5,
+				   sizeof(struct link_frame) + sizeof(struct route_encap) + 6,
 	       "the memo compares positions as bytes");
 
 /* A device that has transmitted the packet on the branch at hand. */
@@ -94,7 +94,8 @@ static void advance(struct walker *w, size_t first, unsigned int depth)
 static void record_end(struct walker *w, const struct position *at, enum ending ending, int32_t hop)
 {
 	if (w->way)
-		vec_push(&w->way->ends, (struct end){ ending, at->dev, at->netns, hop });
+		vec_push(&w->way->ends,
+			 (struct end){ ending, at->dev, at->netns, hop, at->was_unwrapped });
 }
 
 /* Whether the packet would be spared that end if it had other addresses. */
@@ -131,7 +132,7 @@ static struct branches end(struct walker *w, const struct position *at, enum end
 	}
 	if (verdict_of(0, ending) != VERDICT_WHOLE)
 		check.ending = ending;
-	/* The way's merges tell of a packet that GRO has not built. */
+	/* If GRO builds no packet, way->merges says why, and no branch has begun that could end. */
 	if (!ending_is_unmerged(ending) && ending < END_GRO_KIND_UNKNOWN)
 		record_end(w, at, ending, last->hop);
 	branches = branches_of(&check);
@@ -156,14 +157,17 @@ static enum ending arrival_at(const struct walker *w, const struct position *at)
 }
 
 /* Back where a frame was built, it turns out to be lost if nobody has wanted any copy of it. */
-static void drop_if_unwanted(struct walker *w, struct branches *branches, const struct visit *last)
+static void drop_if_unwanted(struct walker *w, struct branches *branches, bool was_unwrapped,
+			     const struct visit *last)
 {
 	const struct extent extent = branches->extent;
 	struct device *dev = branches->unwanted_at;
 
 	if (!dev)
 		return;
-	*branches = end(w, &(struct position){ .netns = dev->netns, .dev = dev },
+	*branches = end(w,
+			&(struct position){
+				.netns = dev->netns, .dev = dev, .was_unwrapped = was_unwrapped },
 			branches->unwanted, last);
 	branches->extent = extent;
 }
@@ -174,7 +178,7 @@ static struct branches take_branch(struct walker *w, struct position at, const s
 
 	/* An IP layer has taken the packet out of its frame, and may have built another. */
 	if (at.packet.routed || at.answered) {
-		drop_if_unwanted(w, &branches, last);
+		drop_if_unwanted(w, &branches, at.was_unwrapped, last);
 		branches.answered = at.answered;
 	}
 	return branches;
@@ -202,7 +206,7 @@ static enum reply ask_for_neighbour(struct walker *w, struct position at, const 
 	at.packet.size = 0;
 	at.packet.segs = 1;
 	at.packet.in_pieces = false;
-	at.doubts &= ~DOUBT_MERGED;
+	at.doubts &= ~DOUBTS_OF_GRO;
 	if (at.stage == STAGE_TRANSMIT)
 		at.ending = END_NONE;
 	branches = take_branch(w, at, last);
@@ -435,7 +439,7 @@ static struct branches travel(struct walker *w, const struct position *at, const
 	if (!about_stack && !link_is_live(&at->dev->link))
 		return end(w, at, END_DOWN, last);
 	if (transmit_may_drop_merged(w, at))
-		return end(w, at, END_UP_TO_GRO, last);
+		return end(w, at, END_UP_TO_BIG_GRO, last);
 	return is_junction(w, at, last) ? transmit_or_recall(w, *at, last) : transmit(w, at, last);
 }
 
@@ -470,7 +474,7 @@ static struct branches walk_from(struct walker *w, const struct position *at)
 	if (branches.endless)
 		blame_first(w, &first, &branches, &start);
 	else
-		drop_if_unwanted(w, &branches, &start);
+		drop_if_unwanted(w, &branches, false, &start);
 	return branches;
 }
 

@@ -74,11 +74,14 @@ static void merge_again(struct stepper *s, const struct position *at)
 	if (point.mode && packet->segs > 1 &&
 	    (!at->dev->kind->ops->has_peer ||
 	     gro_takes_from_peer(at->dev, at->sender, packet->may_have_socket))) {
-		next.doubts |= DOUBT_MERGED;
-		if (merges_all(&point, at)) {
-			next.doubts &= ~DOUBT_MERGED;
+		struct packet largest = *packet;
+
+		largest.segs = MIN(packet->segs, gro_capacity(&point, packet));
+		next.doubts &= ~DOUBTS_OF_GRO;
+		if (merges_all(&point, at))
 			gro_build(&next.packet, point.mode);
-		}
+		else
+			next.doubts |= packet_is_big(&largest) ? DOUBTS_OF_GRO : DOUBT_MERGED;
 		NOTE(s->notes, next.packet.in_pieces ? NOTE_MAY_MERGE_AGAIN : NOTE_MERGES_AGAIN,
 		     .dev = at->dev);
 	}

@@ -72,7 +72,7 @@ struct sizes sizes_fit(const struct path_query *query, struct extent extent, uin
 	}
 	if (query->segs == SEGS_MOST)
 		packet->segs = sizes.most_segs = MAX(most_segs(query, &extent, packet), 1);
-	if (query->arrives_large) {
+	if (query->ingress && query->arrives_large) {
 		packet->may_fragment = packet_lacks_df(packet, query->ingress->link.mtu);
 		packet->uncounted = query->ingress->kind->ops->distrusts;
 		/* tun_alloc_skb() */

@@ -11,7 +11,7 @@ stage_fn start_step, gro_step, ingress_step, receive_step, route_step, encrypt_s
 
 /* Transmitting makes a hop, and so has parts that the walk calls one by one. */
 struct xmit_check transmit_check(const struct walker *w, const struct position *at);
-/* Whether a fault would drop the packet at @at, if GRO had made it whole again. */
+/* Whether a fault would drop the packet at @at, if GRO had made it whole and big again. */
 bool transmit_may_drop_merged(const struct walker *w, const struct position *at);
 enum verdict transmit_verdict(const struct position *at, const struct xmit_check *check);
 struct extent transmit_extent(const struct position *at);

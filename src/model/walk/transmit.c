@@ -37,7 +37,7 @@ bool transmit_may_drop_merged(const struct walker *w, const struct position *at)
 {
 	struct position merged;
 
-	if (!(at->doubts & DOUBT_MERGED))
+	if (!(at->doubts & DOUBT_MERGED_BIG))
 		return false;
 	merged = *at;
 	merged.packet.in_pieces = false;
@@ -104,7 +104,7 @@ static void prepare(struct position *next, const struct xmit_check *check, enum 
 		packet->linear |= !packet->in_pieces && !(device_active(check->dev) & F(SG));
 		packet->in_pieces = true;
 		if (splits_any_part(check))
-			next->doubts &= ~DOUBT_MERGED;
+			next->doubts &= ~DOUBTS_OF_GRO;
 	}
 	if (verdict == VERDICT_MIXED)
 		next->doubts |= DOUBT_SPLIT;

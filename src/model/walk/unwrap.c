@@ -19,7 +19,8 @@ static bool takes_udp(const struct device *dev, const struct device *sender,
 	const struct tunnel *own = &dev->link.tunnel, *far = &sender->link.tunnel;
 	const bool own_ipv6 = own->remote.family == AF_INET6 || own->local.family == AF_INET6;
 
-	if (own->port != at->flow.port ||
+	/* Its socket would have to be in the same vrf. */
+	if (device_vrf(at->dev) || own->port != at->flow.port ||
 	    (at->packet.ipv6 && !(at->packet.types & BIT(GSO_UDP_TUNNEL_CSUM)) &&
 	     !own->takes_zero_checksum))
 		return false;
@@ -59,17 +60,28 @@ static struct device *find_far_end(const struct position *at, const struct devic
 	return found;
 }
 
-/* A frame that other remotes may get too need not be wanted here, and its loss would mean nothing.
- */
-static bool is_meant_for(const struct device *dev, const struct link_frame *frame)
+/* Whether the frame of @entry was certainly sent, and @dev is the one to judge it. */
+static bool is_meant_for(const struct device *dev, const struct position *entry,
+			 const struct position *at)
 {
-	if (!packet_link_header(dev) || (frame->addressing == FRAME_ADDRESSED && !frame->is_copy))
+	const struct link_frame *frame = &entry->frame;
+	const struct tunnel *own = &dev->link.tunnel;
+
+	if (!packet_link_header(dev))
 		return true;
+	/* vxlan_set_mac() takes a frame from its own address for a loop. */
+	if (hw_address_equal(&dev->link.address, &entry->dev->link.address))
+		return false;
+	if (frame->addressing == FRAME_ADDRESSED && !frame->is_copy)
+		return true;
+	/* A frame that other remotes may get too need not be wanted here. */
 	if (dev->link.master)
 		return false;
-	return frame->addressing == FRAME_UNRESOLVED
-		       ? ip_answers_for(dev, &frame->next_hop)
-		       : hw_address_equal(&frame->mac, &dev->link.address);
+	if (frame->addressing != FRAME_UNRESOLVED)
+		return hw_address_equal(&frame->mac, &dev->link.address);
+	/* The neighbour's answer needs a way back. */
+	return (own->metadata || address_equal(&own->remote, &at->flow.from)) &&
+	       ip_answers_for(dev, &frame->next_hop);
 }
 
 /* iptunnel_pull_header().  The headers are those that went in, and the rest is as it has come. */
@@ -92,13 +104,14 @@ void unwrap_step(struct stepper *s, const struct position *at)
 	struct device *dev = is_plain ? find_far_end(at, entry.dev) : NULL;
 	struct position next = *at;
 
-	if (!dev || !is_meant_for(dev, &entry.frame)) {
+	if (!dev || !is_meant_for(dev, &entry, at)) {
 		step_to(s, at, STAGE_SOCKET, at->dev);
 		return;
 	}
 	facts_of_device(dev, TOPIC_DEVICE);
 	next.packet = unwrap(&at->packet, entry.packet);
 	next.packet.skipped_cells = gro_flags_of_device(dev) <= GRO_FLAGS_OFF;
+	next.was_unwrapped = true;
 	next.frame = entry.frame;
 	next.flow = entry.flow;
 	next.flow.has_mark = at->flow.has_mark;

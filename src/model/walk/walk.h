@@ -8,7 +8,7 @@
  * its result is the packet's way (way/way.h).
  *
  * It goes from position to position (kinds/step.h), carrying the packet, its flow, its frame and
- * its doubts.  Each position is at one stage, and each stage has a file here that says which
+ * its doubts.  Each position is at one stage, and each stage has a function that says which
  * positions follow.  A pod's packet to another node passes these:
  *
  *   start, route, transmit (eth0), ingress (its peer), receive, switch (cni0), ingress (cni0),

@@ -27,7 +27,8 @@ struct end {
 	enum ending ending;
 	struct device *dev; /* NULL if no route names one */
 	const struct netns *netns;
-	int32_t hop; /* the last before it */
+	int32_t hop;	    /* the last before it */
+	bool was_unwrapped; /* the packet has come out of a tunnel on this machine */
 };
 
 struct hops VEC(struct hop);
