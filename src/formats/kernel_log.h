@@ -4,6 +4,7 @@
 
 #include "formats/input.h"
 #include "model/decode/report.h"
+#include "model/net/logged.h"
 
 /* Deals with some reports, which are then forgotten. */
 struct report_listener {
@@ -17,3 +18,9 @@ struct report_listener {
  */
 int kernel_log_read(struct input *input, struct reports *reports,
 		    const struct report_listener *listener, struct error *err);
+/*
+ * Appends one entry for each symptom and device, in the order of their first lines.  @input may
+ * also hold the records of /dev/kmsg as they were read.
+ */
+int kernel_log_read_symptoms(struct input *input, struct logged_symptoms *symptoms,
+			     struct error *err);

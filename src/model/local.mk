@@ -33,6 +33,8 @@ libgsoctl_a_SOURCES += \
 	src/model/faults/forwarding.c \
 	src/model/faults/harm.c \
 	src/model/faults/harm.h \
+	src/model/faults/symptom.c \
+	src/model/faults/symptom.h \
 	src/model/faults/table.c \
 	src/model/faults/tunnels.c \
 	src/model/features/connect.c \
@@ -74,6 +76,7 @@ libgsoctl_a_SOURCES += \
 	src/model/net/ip_layer.c \
 	src/model/net/ip_layer.h \
 	src/model/net/kind.h \
+	src/model/net/logged.h \
 	src/model/net/provider.h \
 	src/model/net/quirks.c \
 	src/model/net/quirks.h \

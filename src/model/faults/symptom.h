@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The table of symptoms, by which decode and doctor both find and explain them. */
+#pragma once
+
+#include "model/net/logged.h"
+
+#define SYMPTOM_LINES_MAX 8
+#define REMEDIES_MAX 3
+
+/* Something to turn off. */
+struct remedy {
+	const char *setting; /* as set takes it */
+	known_set features;
+};
+
+enum remedy_place {
+	REMEDY_AT_DEVICE,   /* that shows the symptom */
+	REMEDY_AT_CARDS,    /* that device or, if it is stacked, the cards below it */
+	REMEDY_AT_RECEIVER, /* whichever device received the packet, which no log names */
+};
+
+/* Its sentences name no device, and have no full stop. */
+struct symptom_row {
+	const char *name;  /* for scripts */
+	const char *title; /* in a list of what was looked for */
+	/* How the kernel's messages start, after the device's name; for a crash, its functions. */
+	const char *lines[SYMPTOM_LINES_MAX];
+	const char *meaning;
+	/* For a driver with no known fault, the first to try first.  There may be none. */
+	struct remedy remedies[REMEDIES_MAX];
+	enum remedy_place place;
+	const char *other_causes; /* or NULL */
+};
+
+extern const struct symptom_row symptom_rows[SYMPTOM_COUNT];
