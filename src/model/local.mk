@@ -33,6 +33,7 @@ libgsoctl_a_SOURCES += \
 	src/model/faults/forwarding.c \
 	src/model/faults/harm.c \
 	src/model/faults/harm.h \
+	src/model/faults/reported.c \
 	src/model/faults/symptom.c \
 	src/model/faults/symptom.h \
 	src/model/faults/table.c \

@@ -42,7 +42,7 @@ is_known() {
 		refute_output --partial "nic0 $feature on"
 	done
 	run -1 gsoctl -n pod path --to 10.244.1.5 --proto tcp --from node.json
-	assert_output --partial "no fix is offered, because it would be unsafe: nic0 is"
+	assert_output --partial "no fix is offered, because it would be unsafe: nic0 may have"
 }
 
 @test "a driver without a row has no known fault, and its fix is offered" {

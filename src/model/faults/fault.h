@@ -17,7 +17,7 @@
  *
  * A driver's fault depends on hardware and firmware that we cannot see, so most hosts that could
  * have it do not.  No change is refused for it.  doctor tells of it, and no fix undoes its
- * workaround.
+ * workaround.  The same goes for the other faults that we know only from reports.
  */
 #pragma once
 
@@ -27,6 +27,7 @@
 
 #define FAULT_SERIES_MAX 2
 #define FAULT_CURES_MAX 2
+#define FAULT_DRIVERS_MAX 4
 #define FAULT_REFERENCES_MAX 3
 
 struct hazards VEC(struct hazard);
@@ -48,6 +49,24 @@ struct route_cache {
 		struct device *dev;
 		struct device *splitter; /* of a list */
 	} at[ROUTES_CACHED];
+};
+
+/* What a device must be part of to have a reported fault. */
+enum stack {
+	STACK_ANY,
+	STACK_UDP_TUNNEL, /* its namespace has a vxlan or a geneve */
+	STACK_IP_TUNNEL,  /* or an ipip */
+	STACK_VLAN,
+	STACK_FORWARDING, /* it routes what it receives, or is a port of a switch */
+	STACK_COUNT
+};
+
+/* Who confirms a reported fault, from the weakest to the strongest. */
+enum confirmation {
+	CONFIRMED_BY_USERS, /* two or more, independently */
+	CONFIRMED_BY_MAINTAINER,
+	CONFIRMED_BY_FIX, /* a commit in the kernel */
+	CONFIRMATION_COUNT
 };
 
 /*
@@ -80,9 +99,18 @@ struct fault {
 	void (*threatens)(struct way *way);
 	const char *threat;
 
-	/* As a driver's.  Of the above it then has only @harm and, for a condition, @match. */
+	/* As a report.  Of the above it then has only @harm. */
+	const char *summary; /* @harm without the device */
 	const char *driver;
-	known_set workaround; /* the features to turn off */
+	const char *drivers[FAULT_DRIVERS_MAX]; /* without these or a @kind, it is about any card */
+	const char *kind;
+	struct span kernels[SPANS_MAX]; /* none for all */
+	enum stack stack;
+	/* The features to turn off on that device, and those to try if that does not help. */
+	known_set workaround, wider;
+	uint32_t symptoms; /* a symptom_set */
+	bool is_rare; /* among the devices that fit, so that it takes a symptom to suspect one */
+	enum confirmation confirmed;
 	const char *references[FAULT_REFERENCES_MAX];
 };
 
@@ -106,8 +134,18 @@ bool faults_name(const struct device *dev, struct setting_change change);
 bool faults_suspect(const struct device *dev);
 void faults_list_suspects(const struct world *world, struct devices *suspects);
 
-/* Appends the faults of its driver that @card could have, be they worked around or not. */
-void hazards_of_driver(struct device *card, struct hazards *hazards);
+/* Appends the reported faults that @dev could have, be they rare, worked around or neither. */
+void hazards_of_driver(struct device *dev, struct hazards *hazards);
+/* The same, if it had that @driver. */
+void hazards_of_named_driver(struct device *dev, const char *driver, struct hazards *hazards);
+/* The likeliest one for a line of a log, or NULL.  @driver may be empty, and @release 0. */
+const struct fault *fault_of_symptom(unsigned int symptom, const char *driver, uint64_t release);
+/* These three are for reported faults.  Either workaround counts, however it has come about. */
+bool hazard_is_worked_around(const struct hazard *hazard);
+/* The steps that turn off whichever of the row's @workaround, or of its @wider, are on. */
+struct fix_steps hazard_workaround(const struct hazard *hazard, bool wider);
+/* One whose workaround @steps would undo, if only in part.  Otherwise it has no @fault. */
+struct hazard hazard_undone_by(const struct fix_steps *steps);
 
 /* These need every device, with the underlays of the tunnels. */
 struct hazards hazards_find(const struct devices *suspects);

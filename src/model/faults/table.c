@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/faults/fault.h"
 
-/* A driver's faults are sought only by hazards_of_driver(). */
+/* The reported faults are sought only by reported.c. */
 static const struct fault *const table[] = { tunnel_faults, forwarding_faults, NULL };
 
 #define for_each_fault(fault)                                        \
@@ -67,20 +67,6 @@ void faults_list_suspects(const struct world *world, struct devices *suspects)
 		if (faults_suspect(*dev))
 			vec_push(suspects, *dev);
 	devices_sort(suspects);
-}
-
-void hazards_of_driver(struct device *card, struct hazards *hazards)
-{
-	if (!card->kind->is_nic)
-		return;
-	facts_of_device(card, TOPIC_DRIVER);
-	for (const struct fault *fault = driver_faults; fault->harm; fault++) {
-		struct hazard hazard = { fault, card, card, RISK_POSSIBLE };
-
-		if (streq(fault->driver, card->driver) && applies(fault, card) &&
-		    (!fault->match || fault->match(&hazard, NULL)))
-			vec_push(hazards, hazard);
-	}
 }
 
 struct hazards hazards_find(const struct devices *suspects)
