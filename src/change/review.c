@@ -202,6 +202,8 @@ int review_fix(struct review *review, struct path_fix *fix, struct error *err)
 	}
 	if (make_safe(review, fix, err))
 		return -1;
+	if (path_fix_is_of_defaults(fix))
+		return 0;
 	vec_for_each(step, &fix->steps) {
 		if (!may_end_workaround(step, goal_of(review, step->dev)))
 			continue;

@@ -8,6 +8,11 @@
 #include "output/doctor.h"
 #include "session/survey.h"
 
+static const struct cli_option opt_all = {
+	.name = "all",
+	.help = "list the findings that are only info, too",
+};
+
 static command_fn run;
 
 const struct command cmd_doctor = {
@@ -23,7 +28,7 @@ const struct command cmd_doctor = {
 		"/*.conf.",
 	.examples = WORDS("doctor", "--from host.json doctor",
 			  "doctor --format prometheus --output doctor.prom"),
-	.options = OPTIONS(&opt_exact, METRICS_OPTIONS, SOURCE_OPTIONS),
+	.options = OPTIONS(&opt_all, &opt_exact, METRICS_OPTIONS, SOURCE_OPTIONS),
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_FILE,
 	.later_operands = WORD_FILE,
@@ -90,6 +95,7 @@ static int run(const struct invocation *inv, struct error *err)
 	traffic = traffic_list(&session.world);
 	if (diagnose(&review, &traffic, &diagnosis, err))
 		return -1;
+	diagnosis.lists_all = opt_given(inv, &opt_all);
 	if (output_is_metrics(&inv->output))
 		return diagnosis_publish(&diagnosis, &inv->output, err);
 	output_write(&inv->output,

@@ -91,6 +91,8 @@ static void word_packets(struct buf *out, const struct problem *problem)
 	if (problem->code == PROBLEM_STANDBY_DIFFERS)
 		buf_printf(out, "after a failover of %s, ", standby_master(check->dev)->name);
 	word_traffic(out, problem);
+	if (problem->direction == TRAFFIC_IN)
+		buf_puts(out, " to the guest");
 	if (problem->code == PROBLEM_UNKNOWN)
 		buf_puts(out, " cannot be judged");
 	else if (problem->code == PROBLEM_STANDBY_DIFFERS)
@@ -135,6 +137,8 @@ static void problem_word(struct buf *out, const struct problem *problem)
 	}
 	if (problem->fix_kind == FIX_UNWANTED)
 		buf_puts(out, "; a policy asks for that");
+	if (problem->fix_kind == FIX_OF_DEFAULTS)
+		buf_puts(out, "; that is the default");
 	if (problem->fix_kind == FIX_SMALLER_PACKETS)
 		buf_puts(out, "; that cannot be raised, so the fix has TCP build smaller packets");
 	if (problem->also_at)
@@ -180,12 +184,21 @@ static GETTER(get_references)
 		vec_push(&cell->own_texts, xstrdup(fault->references[i]));
 }
 
+static GETTER(get_intended)
+{
+	cell->flag = ROW(problem)->fix_kind == FIX_UNWANTED || ROW(problem)->fix.is_unwanted;
+}
+
+static const char *const direction_names[] = { [TRAFFIC_IN] = "in", [TRAFFIC_OUT] = "out" };
+
 static const struct column problem_columns[] = {
 	{ "code", NULL, CELL_TEXT, .get = get_code },
 	{ "severity", NULL, CELL_TEXT, .get = get_severity },
 	{ "name", NULL, DEVICE_NAME(problem, dev) },
 	{ "netns", NULL, CELL_TEXT, .get = get_netns },
 	{ "cause", NULL, CAUSE_FIELD(problem, cause) },
+	{ "direction", NULL, ENUM_FIELD(problem, direction, direction_names) },
+	{ "intended", NULL, CELL_BOOL, .get = get_intended },
 	{ "senders", NULL, CELL_UINT, .get = get_senders },
 	{ "text", NULL, CELL_TEXT, .get = get_text },
 	{ "fix", NULL, CELL_TEXTS, .get = get_fix },
@@ -238,9 +251,19 @@ void diagnosis_print(const void *row, const struct output *output)
 	const struct diagnosis *diagnosis = row;
 	AUTO_BUF(grave);
 	AUTO_BUF(senders);
+	size_t hidden = 0;
 
-	for (size_t next = 0; next < diagnosis->problems.len;)
-		next += print_alike(diagnosis, next, output);
+	for (size_t next = 0; next < diagnosis->problems.len;) {
+		const struct problem *problem = &diagnosis->problems.at[next];
+		const bool is_shown = diagnosis->lists_all || problem->severity != SEVERITY_INFO ||
+				      problem->code == PROBLEM_KNOWN_FAULT;
+
+		next += is_shown ? print_alike(diagnosis, next, output) : 1;
+		hidden += !is_shown;
+	}
+	if (hidden)
+		output_line(output, "info     %zu finding%s for no action; --all lists %s", hidden,
+			    hidden == 1 ? " calls" : "s call", hidden == 1 ? "it" : "them");
 	for (enum severity severity = 0; severity < SEVERITY_INFO; severity++)
 		if (diagnosis->counts[severity]) {
 			buf_puts(&grave, grave.len ? ", " : "");

@@ -133,8 +133,8 @@ static GETTER(get_error)
 		{ 0 },
 	};
 
-	cell->sheet = SHEET_OF_ONE(columns, row);
 	cell->absent = !ROW(error)->code;
+	cell->sheet = SHEET_OF_ONE(columns, row);
 }
 
 struct sheet failure_sheet(const struct error *err)

@@ -60,3 +60,12 @@ need_prometheus() {
 	need_program promtool
 	need_program prometheus-node-exporter
 }
+
+# is_stock: doctor exits 0, with at most one line of info beside the known faults.
+is_stock() {
+	local known said
+	is_healthy
+	known=$(gsoctl -j doctor | jq '[.findings[] | select(.code == "known-fault")] | length')
+	said=$(gsoctl doctor)
+	[ "$(grep -c ^info <<<"$said")" -le $((known + 1)) ] || fail "$said"
+}

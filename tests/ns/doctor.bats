@@ -16,15 +16,19 @@ teardown() {
 }
 
 # guest TAP BRIDGE [PREFIX...]: a process holds the tap open, in the namespace that PREFIX enters.
+# It asks for the TUN_F_* flags in $OFFLOADS, if that is set.
 guest() {
 	local tap=$1 bridge=$2
 	shift 2
 	"$@" ip tuntap add "$tap" mode tap vnet_hdr
 	"$@" ip link set "$tap" up master "$bridge"
 	"$@" python3 -c 'import fcntl, os, signal, struct, sys
-TUNSETIFF, TAP_WITH_VNET_HDR = 0x400454ca, 0x5002
-fcntl.ioctl(os.open("/dev/net/tun", os.O_RDWR), TUNSETIFF, struct.pack("16sH22x", sys.argv[1].encode(), TAP_WITH_VNET_HDR))
-signal.pause()' "$tap" 3>&- &
+TUNSETIFF, TUNSETOFFLOAD, TAP_WITH_VNET_HDR = 0x400454ca, 0x400454d0, 0x5002
+tap = os.open("/dev/net/tun", os.O_RDWR)
+fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", sys.argv[1].encode(), TAP_WITH_VNET_HDR))
+if sys.argv[2]:
+    fcntl.ioctl(tap, TUNSETOFFLOAD, int(sys.argv[2]))
+signal.pause()' "$tap" "${OFFLOADS:-}" 3>&- &
 	eventually "$@" sh -c "bridge link show dev $tap | grep -q forwarding"
 }
 
@@ -327,4 +331,27 @@ request() {
 	run -1 script -qec 'stty cols 80; gsoctl doctor' /dev/null </dev/null
 	assert_line --regexp '^ {9}[^f ]'
 	run -1 grep -E '^.{82}' <(grep -v 'fix: ' <<<"$output")
+}
+
+@test "a guest's tap with TSO turned off is a warning that one set cures, and a guest without offloads is none" {
+	need_tap
+	uplink nic0 0
+	ip link add br0 up type bridge
+	OFFLOADS=15 guest vnet0 br0
+	OFFLOADS=0 guest vnet1 br0
+	guest vnet2 br0
+	eventually gsoctl -q get vnet0 tso
+	findings
+	assert_output ""
+	ethtool -K vnet0 tso off >/dev/null
+	findings
+	assert_output "warning split vnet0 feature-off 0"
+	assert_equal "$(jq -c '.findings[] | [.direction, .intended]' <<<"$ANSWER")" '["in",false]'
+	printf '[vnet0]\ntso = off\n' >"$BATS_TEST_TMPDIR/tap.conf"
+	findings "$BATS_TEST_TMPDIR/tap.conf"
+	assert_equal "$(jq -c '.findings[] | [.severity, .intended, .fix]' <<<"$ANSWER")" '["info",true,[]]'
+	findings
+	cure
+	findings
+	assert_output ""
 }

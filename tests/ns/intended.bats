@@ -26,7 +26,7 @@ record_workaround() {
 }
 
 COMMANDS=('explain flannel.1' 'explain flannel.1 tx-checksum-ip-generic' 'explain all' 'path flannel.1'
-	"-n pod path --to $TO" "-n pod probe --to $TO --seconds 1" doctor '-n pod doctor')
+	"-n pod path --to $TO" "-n pod probe --to $TO --seconds 1" 'doctor --all' '-n pod doctor --all')
 
 @test "a fix that turns on what is off says once that this may be a workaround" {
 	for words in "${COMMANDS[@]}"; do

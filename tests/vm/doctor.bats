@@ -25,15 +25,29 @@ teardown() {
 		address add 10.244.0.1/24 dev vx0
 	EOF
 	findings
-	assert_output "warning standby-differs $nic feature-off 1"$'\n'"info known-fault $nic null 0"
+	assert_output "info known-fault $nic null 0"$'\n'"info standby-differs $nic feature-off 1"
 	assert_regex "$ANSWER" "after a failover of bond0, .* $nic cannot offload this"
 	assert_equal "$(gsoctl -j doctor --exact | jq -c '[.findings[] | [.code, .name]]')" \
-		"[[\"standby-differs\",\"$nic\"],[\"known-fault\",\"$nic\"]]"
+		"[[\"known-fault\",\"$nic\"],[\"standby-differs\",\"$nic\"]]"
 
 	eventually ip link set bond0 type bond active_slave "$nic"
 	findings
-	assert_output "warning split $nic feature-off 1"$'\n'"info known-fault $nic null 0"
+	assert_output "info known-fault $nic null 0"$'\n'"info split $nic feature-off 1"
 	assert_regex "$ANSWER" "$nic cannot offload this, but nic0, another port of bond0, can"
+}
+
+@test "each card with its defaults passes, and so does a default cake" {
+	for nic in $(gsoctl -j show kind:physical | jq -r '.devices[].name'); do
+		ip link set "$nic" up
+		ip address add 192.0.2.1/24 dev "$nic"
+		eventually grep -q 1 "/sys/class/net/$nic/carrier"
+		is_stock
+		tc qdisc add dev "$nic" root cake
+		is_stock
+		tc qdisc delete dev "$nic" root
+		ip address flush dev "$nic"
+		ip link set "$nic" down
+	done
 }
 
 @test "the kernel's defects are found where a router is set up to hit them" {
@@ -48,7 +62,8 @@ teardown() {
 	EOF
 	# This driver has the offload, and leaves it off.
 	findings
-	assert_output "warning split $nic feature-off 1"
+	assert_output "info split $nic feature-off 1"
+	assert_regex "$ANSWER" "that is the default"
 	had_uso_off=1
 	cure
 	is_healthy

@@ -45,7 +45,7 @@ borrow_eth2() {
 	EOF
 	bridge fdb add 02:00:00:00:09:01 dev flannel.1 dst 192.0.2.12
 	bridged pod cni0 2
-	is_healthy
+	is_stock
 	turn off nic0 tx-udp_tnl-csum-segmentation
 	keep flannel
 
@@ -80,7 +80,7 @@ borrow_eth2() {
 	EOF
 	echo 1 >/proc/sys/net/ipv4/conf/cali0/proxy_arp
 	echo 0 >/proc/sys/net/ipv4/neigh/cali0/proxy_delay
-	is_healthy
+	is_stock
 	turn off nic0 tx-ipxip4-segmentation
 	keep calico
 
@@ -101,7 +101,7 @@ borrow_eth2() {
 		route add 10.244.1.0/24 encap ip id 7 dst 10.0.2.12 csum dev gnv0
 		route add 10.244.2.0/24 encap ip id 7 dst 10.0.2.13 dev gnv0
 	EOF
-	is_healthy
+	is_stock
 	turn off nic0 tx-udp_tnl-csum-segmentation
 	keep metadata
 
@@ -137,7 +137,7 @@ borrow_eth2() {
 		endpoint 10.0.2.2:51820 allowed-ips 10.244.1.0/24
 	nsenter --net=/run/netns/far wg set wg0 private-key "$far_key" listen-port 51820 \
 		peer "$public" preshared-key "$key" allowed-ips 10.0.1.0/24
-	is_healthy
+	is_stock
 	keep wireguard
 
 	# A capture on wg0 comes before its driver, which splits.
@@ -175,7 +175,7 @@ borrow_eth2() {
 		vlan add dev bond0 vid 10
 		vlan add dev bond0 vid 20
 	EOF
-	is_healthy
+	is_stock
 	# The bridge's own flags have no say, and nor has the guest in the other vlan.
 	turn off br0 tso
 	turn off eth2 tx-tcp-segmentation
@@ -199,7 +199,7 @@ borrow_eth2() {
 		neighbour replace 192.0.2.1 lladdr 02:00:00:00:09:01 dev eth2
 		route add default via 192.0.2.1
 	EOF
-	# Its driver leaves that off, of which doctor would warn.
+	# Its driver leaves that off, and only the cake is to split.
 	gsoctl -q set eth2 tx-udp-segmentation on --skip-unsupported
 	tc qdisc add dev eth2 root cake interplanetary bandwidth 100mbit nat
 	nft -f - <<-EOF
@@ -217,7 +217,7 @@ borrow_eth2() {
 	expect hops=seen verdict=split split_at=eth2 split_netns=null cause=qdisc "end=nic eth2" \
 		"notes~^netfilter: .*gsoctl probe" "fix~no-split-gso"
 	fix_gives "lan/eth0 eth2"
-	is_healthy
+	is_stock
 	run -0 tc qdisc show dev eth2
 	assert_output --regexp "bandwidth 100Mbit .* nat "
 }
@@ -255,7 +255,7 @@ all_or_nothing() {
 	start_switch nic0 nic1 to-pod
 	ip link set ovs0 up
 	ip -n pod neighbour replace 10.0.1.9 lladdr 02:00:00:00:01:09 dev eth0
-	is_healthy
+	is_stock
 	turn off nic1 tx-udp-segmentation
 	keep switch
 

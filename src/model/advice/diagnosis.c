@@ -5,8 +5,8 @@
 
 #include "model/advice/path.h"
 
-/* Symptoms that are alike in all this share a fix, which is sought only once. */
-struct symptom {
+/* Troubles that are alike in all this share a fix, which is sought only once. */
+struct trouble {
 	enum problem_code code;
 	obstacle_set obstacles;
 	known_set off;
@@ -16,13 +16,13 @@ struct symptom {
 	size_t problem; /* its place in the diagnosis */
 };
 
-struct symptoms VEC(struct symptom);
+struct troubles VEC(struct trouble);
 
 struct examiner {
 	const struct world *world;
 	const struct intent *intent;
 	struct diagnosis diagnosis;
-	struct hash symptoms; /* the struct symptoms of each device or, for no device, namespace */
+	struct hash troubles; /* the struct troubles of each device or, for no device, namespace */
 	const struct sample *sample;
 	const struct way *way; /* of @sample */
 	struct hash on_way;    /* the devices that some sample passes */
@@ -38,16 +38,21 @@ static bool is_shaped(const struct xmit_check *check)
 	       !qdisc_rule_on(check->dev, &segment, false, NULL).obstacle;
 }
 
+/* A warning is for what somebody has changed, and can change back.  A silent loss is never less. */
 static enum severity severity_of(enum problem_code code, const struct xmit_check *check,
 				 enum fix_kind fix)
 {
-	if (code == PROBLEM_UNKNOWN)
-		return SEVERITY_INFO;
-	if (fix == FIX_UNWANTED || xmit_check_cause(check) == CAUSE_ENCRYPTION)
-		return SEVERITY_INFO;
-	if (code == PROBLEM_FAILS)
-		return is_shaped(check) ? SEVERITY_WARNING : SEVERITY_ERROR;
-	return fix || code == PROBLEM_STANDBY_DIFFERS ? SEVERITY_WARNING : SEVERITY_INFO;
+	const bool is_chosen = fix == FIX_FOUND || fix == FIX_SMALLER_PACKETS;
+
+	if (code != PROBLEM_FAILS)
+		return is_chosen ? SEVERITY_WARNING : SEVERITY_INFO;
+	if (is_shaped(check))
+		return SEVERITY_WARNING;
+	/* Otherwise the send is refused, and the program falls back to single packets. */
+	return is_chosen || ending_is_drop(check->ending) ||
+			       (check->obstacles & (O(QDISC_DROPS) | O(OVER_MTU)))
+		       ? SEVERITY_ERROR
+		       : SEVERITY_INFO;
 }
 
 /* It takes over @fix. */
@@ -117,6 +122,13 @@ static struct draft_fix find_fix(const struct examiner *ex, enum problem_code co
 	return here;
 }
 
+static struct draft_fix mind_defaults(struct draft_fix draft)
+{
+	if (path_fix_is_of_defaults(path_fix_is_empty(&draft.part) ? &draft.fix : &draft.part))
+		draft.kind = FIX_OF_DEFAULTS;
+	return draft;
+}
+
 static struct draft_fix fix_of_hazard(const struct examiner *ex, const struct hazard *hazard)
 {
 	enum fix_kind kind = FIX_NONE;
@@ -132,7 +144,7 @@ static struct draft_fix fix_of_hazard(const struct examiner *ex, const struct ha
 	return (struct draft_fix){ .kind = kind };
 }
 
-static size_t file_problem(struct examiner *ex, const struct symptoms *others,
+static size_t file_problem(struct examiner *ex, const struct troubles *others,
 			   const struct problem *fresh)
 {
 	vec_for_each(other, others) {
@@ -147,10 +159,10 @@ static size_t file_problem(struct examiner *ex, const struct symptoms *others,
 	return ex->diagnosis.problems.len - 1;
 }
 
-static const struct symptom *find_symptom(const struct symptoms *symptoms,
-					  const struct symptom *fresh)
+static const struct trouble *find_trouble(const struct troubles *troubles,
+					  const struct trouble *fresh)
 {
-	vec_for_each(old, symptoms)
+	vec_for_each(old, troubles)
 		if (old->code == fresh->code && old->obstacles == fresh->obstacles &&
 		    old->off == fresh->off && old->ending == fresh->ending &&
 		    old->types == fresh->types && address_equal(&old->to, &fresh->to))
@@ -182,29 +194,29 @@ static void report(struct examiner *ex, enum problem_code code, const struct net
 		   const struct xmit_check *check)
 {
 	const void *place = check->dev ?: (const void *)ns;
-	struct symptoms *symptoms = hash_add(&ex->symptoms, &place);
-	struct symptom symptom = {
+	struct troubles *troubles = hash_add(&ex->troubles, &place);
+	struct trouble trouble = {
 		code,	       check->obstacles,    check->off,
 		check->ending, check->packet.types, .to = ex->sample->query.flow.to
 	};
-	const struct symptom *known = find_symptom(symptoms, &symptom);
+	const struct trouble *known = find_trouble(troubles, &trouble);
 	struct problem *problem;
 
 	if (known) {
 		problem = &ex->diagnosis.problems.at[known->problem];
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a symptom has a problem */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a trouble has a problem */
 		if (problem->fix_kind == FIX_SMALLER_PACKETS)
 			add_fix(problem, fix_at_sender(ex, check));
 	} else {
-		const struct draft_fix draft = find_fix(ex, code, check);
+		const struct draft_fix draft = mind_defaults(find_fix(ex, code, check));
 
-		symptom.problem =
-			file_problem(ex, symptoms,
-				     &(struct problem){ code, severity_of(code, check, draft.kind),
-							xmit_check_cause(check), draft.kind, ns,
-							check->dev, .check = *check });
-		vec_push(symptoms, symptom);
-		problem = &ex->diagnosis.problems.at[symptom.problem];
+		trouble.problem = file_problem(
+			ex, troubles,
+			&(struct problem){ code, severity_of(code, check, draft.kind),
+					   xmit_check_cause(check), draft.kind, ns, check->dev,
+					   .check = *check, .direction = TRAFFIC_OUT });
+		vec_push(troubles, trouble);
+		problem = &ex->diagnosis.problems.at[trouble.problem];
 		problem->check.off |= check->off;
 		add_fix(problem, draft);
 	}
@@ -229,14 +241,29 @@ static void examine_standbys(struct examiner *ex, const struct xmit_check *activ
 	}
 }
 
+/*
+ * The owner of a tap overwrites the requests for all of these at once, and as a rule asks for all
+ * or none.  So if only some are requested, somebody has turned the others off.
+ */
+static known_set turned_off_on_tap(const struct device *dev)
+{
+	const known_set together = dev->kind->owner_grants & (F(CSUM) | F(TSO) | F(TSO6));
+	const known_set wanted = together ? known_of(device_catalog(dev), dev->features.wanted) : 0;
+
+	/* Before any owner has asked, all are requested and none is active. */
+	if (!(wanted & together) || ((wanted & F(CSUM)) && !(device_active(dev) & F(CSUM))))
+		return 0;
+	return together & ~wanted;
+}
+
 static void examine_hop(struct examiner *ex, const struct xmit_check *check)
 {
 	const enum verdict verdict = xmit_check_verdict(check);
 	const struct netns *ns = check->dev->netns;
 
 	hash_add(&ex->on_way, &check->dev);
-	/* examine_hazards() sees to those. */
-	if (check->strike.fault)
+	/* examine_hazards() and examine_tap() see to those. */
+	if (check->strike.fault || (check->off & turned_off_on_tap(check->dev)))
 		return;
 	if (check->obstacles & O_FAIL)
 		report(ex, PROBLEM_FAILS, ns, check);
@@ -340,6 +367,31 @@ static void examine_driver(struct examiner *ex, struct device *dev)
 						   .hazard = *hazard });
 }
 
+/* Whoever sends to the guest, its tap has to split the packet. */
+static void examine_tap(struct examiner *ex, struct device *dev)
+{
+	const known_set off = turned_off_on_tap(dev);
+	struct problem problem = { PROBLEM_SPLIT,
+				   .cause = CAUSE_FEATURE_OFF,
+				   .netns = dev->netns,
+				   .dev = dev,
+				   .check = { dev, .obstacles = O(FEATURES_OFF), .off = off },
+				   .direction = TRAFFIC_IN,
+				   .tcp = true };
+	struct fix_steps steps = { 0 };
+	struct draft_fix draft;
+
+	if (!off || !link_is_live(&dev->link))
+		return;
+	featset_for_each(bit, known_bits(device_catalog(dev), off))
+		vec_push(&steps, (struct fix_step){ dev, bit, .on = true });
+	draft = draft_of(ex, (struct path_fix){ .steps = steps });
+	problem.fix_kind = draft.kind;
+	problem.severity = severity_of(problem.code, &problem.check, draft.kind);
+	add_fix(&problem, draft);
+	vec_push(&ex->diagnosis.problems, problem);
+}
+
 static bool is_asked_for(const struct examiner *ex, const struct finding *finding, int bit)
 {
 	const struct goal *goal = ex->intent->goal_of(ex->intent->context, finding->dev);
@@ -356,7 +408,8 @@ static void report_setting(struct examiner *ex, struct finding *finding, int bit
 {
 	struct draft_fix draft = draft_of(ex, (struct path_fix){ .steps = finding->fix });
 	struct problem problem = { PROBLEM_INEFFECTIVE, SEVERITY_WARNING,
-				   .netns = finding->dev->netns, .dev = finding->dev };
+				   .netns = finding->dev->netns, .dev = finding->dev,
+				   .direction = TRAFFIC_IN };
 
 	finding->fix = (struct fix_steps){ 0 };
 	problem.setting = *finding;
@@ -393,7 +446,7 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 		intent,
 		.diagnosis = { .senders = traffic->senders,
 			       .left_out = (uint32_t)world->left_out.len },
-		.symptoms = { .key_size = sizeof(void *), .value_size = sizeof(struct symptoms) },
+		.troubles = { .key_size = sizeof(void *), .value_size = sizeof(struct troubles) },
 		.on_way = { .key_size = sizeof(void *) },
 	};
 
@@ -404,13 +457,14 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 
 		if (dev->netns->covered && !dev->gone) {
 			examine_settings(&ex, dev);
+			examine_tap(&ex, dev);
 			examine_driver(&ex, dev);
 		}
 	}
 	examine_hazards(&ex);
-	for (size_t i = 0; i < ex.symptoms.count; i++)
-		free(((struct symptoms *)hash_value(&ex.symptoms, i))->at);
-	hash_free(&ex.symptoms);
+	for (size_t i = 0; i < ex.troubles.count; i++)
+		free(((struct troubles *)hash_value(&ex.troubles, i))->at);
+	hash_free(&ex.troubles);
 	hash_free(&ex.on_way);
 	problems_sort(&ex.diagnosis.problems);
 	problems_write_fixes(&ex.diagnosis.problems, world);

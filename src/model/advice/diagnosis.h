@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What is wrong with a machine.  Each sample of its traffic is walked (walk/walk.h), and each
- * device that first splits, refuses or loses it is a symptom.  Symptoms with one device, cause and
+ * device that first splits, refuses or loses it is a trouble.  Troubles with one device, cause and
  * kind of fix make one problem, however many senders have them.
  */
 #pragma once
@@ -12,6 +12,7 @@ struct diagnosis {
 	struct problems problems; /* the gravest first */
 	uint32_t counts[SEVERITY_COUNT];
 	uint32_t senders;
+	bool lists_all;	   /* in text, and not only those that call for action */
 	uint32_t left_out; /* the namespaces that could not be checked */
 };
 

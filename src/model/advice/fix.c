@@ -225,6 +225,36 @@ struct path_fix path_fix_sender(const struct way *way, const struct xmit_check *
 	return (struct path_fix){ .steps = fix_search_take_steps(&search) };
 }
 
+/* The kernel does not tell a default from a choice.  These drivers offer what they leave off. */
+static known_set left_off_by_driver(const struct device *dev)
+{
+	static const struct {
+		const char *driver;
+		known_set features;
+	} defaults[] = {
+		{ "virtio_net", F(USO) },
+		{ "r8169", F(SG) | F(GSO) | F(TSO) | F(TSO6) },
+	};
+
+	facts_of_device(dev, dev->kind->is_nic ? TOPIC_DRIVER : 0);
+	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++)
+		if (streq(dev->driver, defaults[i].driver))
+			return defaults[i].features;
+	return 0;
+}
+
+bool path_fix_is_of_defaults(const struct path_fix *fix)
+{
+	vec_for_each(step, &fix->steps)
+		if (!step->on || !(known_of(device_catalog(step->dev), featset_of(step->bit)) &
+				   left_off_by_driver(step->dev)))
+			return false;
+	vec_for_each(change, &fix->qdiscs)
+		if (!change->qdisc->splits)
+			return false;
+	return !path_fix_is_empty(fix);
+}
+
 void path_fix_free(struct path_fix *fix)
 {
 	vec_free(&fix->steps);

@@ -29,6 +29,8 @@ struct path_fix path_fix_find(const struct way *way);
 struct path_fix path_fix_device(const struct xmit_check *check);
 /* It has the sender build packets that are small enough for @check, which is on @way. */
 struct path_fix path_fix_sender(const struct way *way, const struct xmit_check *check);
+/* Whether @fix is not empty, and all that it changes is as its driver or its qdisc starts out. */
+bool path_fix_is_of_defaults(const struct path_fix *fix);
 void path_fix_free(struct path_fix *fix);
 
 static inline bool path_fix_is_empty(const struct path_fix *fix)

@@ -28,6 +28,7 @@ enum fix_kind {
 	FIX_NONE,
 	FIX_UNWANTED, /* a policy asks for what a fix would undo */
 	FIX_FOUND,
+	FIX_OF_DEFAULTS,     /* it has one, but nobody has chosen what that would change */
 	FIX_SMALLER_PACKETS, /* the way cannot be widened, so each sender lowers its limit */
 	FIX_OTHER_PORT,	     /* see standby_able_port() */
 };
@@ -37,6 +38,13 @@ struct draft_fix {
 	enum fix_kind kind;
 	struct path_fix fix;
 	struct path_fix part; /* that the problem's own device takes; empty if that is all of it */
+};
+
+/* Of the traffic that it is about, as this machine sees it.  Scripts see these too. */
+enum traffic_direction {
+	TRAFFIC_ANY,
+	TRAFFIC_IN,
+	TRAFFIC_OUT,
 };
 
 #define SENDERS_NAMED 3
@@ -63,6 +71,7 @@ struct problem {
 	uint32_t sharers; /* the devices that have that hazard, if its fault is shared */
 	struct finding setting;
 	struct xmit_check check; /* of the first of them, with the features that any lacks */
+	enum traffic_direction direction;
 	bool tcp, udp;
 	struct senders senders[SENDER_KIND_COUNT];
 	const struct sample *last_sample;
