@@ -204,6 +204,8 @@ const struct field snapshot_device_fields[] = {
 	{ "programs", FIELD_NUMBER, MEMBER(device, link.details.programs), .max = PROGRAMS_SOME },
 	{ "remotes", FIELD_LIST, ELEMENTS(device, remotes), remote_fields },
 	{ "underlays", FIELD_LIST, ELEMENTS(device, underlays), underlay_fields },
+	{ "bus", FIELD_TEXT, MEMBER(device, bus) },
+	{ "tx_timeouts", FIELD_NUMBER, MEMBER(device, tx_timeouts) },
 	{ "tunnel", FIELD_OBJECT, MEMBER(device, link.tunnel), tunnel_fields },
 	{ 0 },
 };
@@ -326,6 +328,12 @@ static const struct field peer_fields[] = {
 	{ 0 },
 };
 
+static const struct field checksums_fields[] = {
+	{ "bad", FIELD_NUMBER, MEMBER(checksums, bad) },
+	{ "received", FIELD_NUMBER, MEMBER(checksums, received) },
+	{ 0 },
+};
+
 const struct field snapshot_netns_fields[] = {
 	{ "id", FIELD_TEXT, MEMBER(netns, identity) },
 	{ "selected", FIELD_BOOL, MEMBER(netns, selected) },
@@ -348,6 +356,9 @@ const struct field snapshot_netns_fields[] = {
 	{ "neighbours", FIELD_LIST, ELEMENTS(netns, neighbours), neighbour_fields },
 	{ "bridge_entries", FIELD_LIST, ELEMENTS(netns, bridge_entries), entry_fields },
 	{ "vlans", FIELD_LIST, ELEMENTS(netns, vlans), vlan_fields },
+	{ "initial", FIELD_BOOL, MEMBER(netns, is_initial) },
+	{ "tcp_checksums", FIELD_OBJECT, MEMBER(netns, tcp), checksums_fields },
+	{ "udp_checksums", FIELD_OBJECT, MEMBER(netns, udp), checksums_fields },
 	{ 0 },
 };
 
@@ -363,6 +374,17 @@ static const struct field pasted_fields[] = {
 	{ 0 },
 };
 
+static const struct field symptom_fields[] = {
+	{ "symptom", FIELD_NUMBER, MEMBER(logged_symptom, symptom), .max = SYMPTOM_COUNT - 1,
+	  .required = true },
+	{ "device", FIELD_TEXT, MEMBER(logged_symptom, device) },
+	{ "driver", FIELD_TEXT, MEMBER(logged_symptom, driver) },
+	{ "bus", FIELD_TEXT, MEMBER(logged_symptom, bus) },
+	{ "count", FIELD_NUMBER, MEMBER(logged_symptom, count) },
+	{ "line", FIELD_TEXT, MEMBER(logged_symptom, line) },
+	{ 0 },
+};
+
 const struct field snapshot_world_fields[] = {
 	{ "hostname", FIELD_TEXT, MEMBER(world, hostname) },
 	{ "time", FIELD_TEXT, MEMBER(world, time) },
@@ -373,6 +395,8 @@ const struct field snapshot_world_fields[] = {
 	{ "has_every_netns", FIELD_BOOL, MEMBER(world, has_every_netns) },
 	{ "has_connected_netns", FIELD_BOOL, MEMBER(world, has_connected_netns) },
 	{ "exact", FIELD_BOOL, MEMBER(world, exact) },
+	{ "log_source", FIELD_NUMBER, MEMBER(world, log_source), .max = LOG_DENIED },
+	{ "log", FIELD_LIST, ELEMENTS(world, symptoms), symptom_fields },
 	{ 0 },
 };
 

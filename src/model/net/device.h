@@ -217,6 +217,8 @@ struct device {
 	struct strings alt_names;
 	char driver[DRIVER_NAME_SIZE];
 	struct versions versions;
+	char bus[DRIVER_NAME_SIZE]; /* its address there, as its driver tells it */
+	uint32_t tx_timeouts;
 	struct feature_state features;
 	struct link link;
 	const struct kind *kind;

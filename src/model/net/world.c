@@ -230,6 +230,7 @@ void world_free(struct world *world)
 	devices_free(&world->devices);
 	vec_free(&world->namespaces);
 	vec_free(&world->left_out);
+	vec_free(&world->symptoms);
 	devices_free(&world->simulated);
 	devices_free(&world->late);
 	if (world->provider)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/net/device.h"
+#include "model/net/logged.h"
 #include "model/net/provider.h"
 #include "model/net/quirks.h"
 
@@ -24,6 +25,11 @@ struct peer_netns {
 	uint32_t id;
 };
 
+/* Of one protocol, since the namespace began.  Both are 0 unless some were bad. */
+struct checksums {
+	uint64_t bad, received;
+};
+
 struct netns {
 	struct world *world;
 	uint32_t id;			    /* its place in world->namespaces */
@@ -36,6 +42,7 @@ struct netns {
 	bool complete;	  /* every device is here, with its link */
 	bool connected;	  /* connect_world() has run since it became complete */
 	bool has_tables;  /* and all that a packet's way depends on */
+	bool is_initial;  /* the machine's first; told only along with the symptoms */
 	topic_set topics; /* that have been fetched */
 	struct devices devices;
 	struct VEC(struct peer_netns) peers; /* by nsid */
@@ -43,6 +50,11 @@ struct netns {
 	struct VEC(struct neighbour) neighbours;
 	struct VEC(struct bridge_entry) bridge_entries;
 	struct VEC(struct vlan_range) vlans; /* by ifindex */
+	struct checksums tcp, udp;
+	struct {
+		size_t among;
+		bool udp, ipip;
+	} tunnels; /* that are up; kept by faults/reported.c */
 
 	/* Indexes. */
 	struct device **by_ifindex;
@@ -80,6 +92,13 @@ struct pasted {
 	struct featset guessed; /* from the line of their group */
 };
 
+/* Where a world's symptoms come from.  Snapshots store these numbers. */
+enum log_source {
+	LOG_GIVEN,  /* a file, a paste or nowhere */
+	LOG_OWN,    /* the kernel whose devices these are */
+	LOG_DENIED, /* which would not show its log */
+};
+
 struct world {
 	char release[RELEASE_SIZE];
 	char hostname[RELEASE_SIZE];
@@ -90,6 +109,8 @@ struct world {
 	struct VEC(struct netns *) namespaces;
 	struct devices devices; /* by id */
 	struct left_outs left_out;
+	struct logged_symptoms symptoms;
+	uint8_t log_source;	  /* enum log_source */
 	bool has_every_netns;	  /* that the machine had */
 	bool has_connected_netns; /* all that links join to the selected ones were found */
 	bool exact;		  /* its hidden masks were read, and its quirks tried */
