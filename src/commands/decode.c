@@ -58,7 +58,8 @@ static bool parse_mask(const char *text, struct featset *mask)
 static int read_numbers(const char *type, const char *mask, struct reports *reports,
 			struct error *err)
 {
-	struct report report = { REPORT_NUMBERS, .gso_type.known = type, .features.known = mask };
+	struct report report = { REPORT_NUMBERS, .logged.count = 1, .gso_type.known = type,
+				 .features.known = mask };
 	uint64_t number = 0;
 
 	if (type && (!word_parse_number(type, &number) || number > UINT32_MAX))

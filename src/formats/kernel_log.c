@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A log may be of any length, so it is read in pieces, and only its marks are kept.  They become
- * reports at the end, when it is known whether the log runs forwards, and any release that it
- * names has been seen.
+ * reports once it is known that the log runs forwards, or else at its end.
  *
  * A pipe may never end, and nothing marks the last line of a warning.  So there we look at what has
  * come once every tick, and take a warning for complete when a tick has added nothing to it.  A log
@@ -19,6 +18,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "formats/kernel_log_marks.h"
 #include "model/net/quirks.h"
 
@@ -31,8 +31,8 @@
 #define TICK_MS 200
 /* A warning that lacks its last parts waits this many ticks for them. */
 #define PATIENCE 6
-/* A pipe that never pauses is answered after this many marks. */
-#define MARKS_HELD 10000
+/* This many marks tell which way a log runs.  A pipe that never pauses is answered then. */
+#define MARKS_HELD 1000
 
 #define DUMP_MARKS (BIT(MARK_LENGTHS) | BIT(MARK_GSO) | BIT(MARK_STATE) | BIT(MARK_DEVICE))
 #define WARNING_MARKS (BIT(MARK_CAPS) | BIT(MARK_HEADING))
@@ -58,6 +58,20 @@ struct assembler {
 	char release[RELEASE_SIZE]; /* the last that the log has named, or empty */
 	struct report lone_trace;   /* the first warning of which the log has only the call trace */
 	bool found_any;
+	bool counts_all;     /* and not only the repeats of a REPORT_PLAIN */
+	struct hash tallies; /* a struct tally for each struct tally_key */
+	size_t tallies_told;
+};
+
+struct tally_key {
+	enum symptom symptom;
+	char device[REPORT_NAME_SIZE], driver[DRIVER_NAME_SIZE], bus[DRIVER_NAME_SIZE];
+};
+
+struct tally {
+	struct report last; /* with the count of them all */
+	size_t place;	    /* in the reports, unless a listener has had it */
+	uint32_t told;	    /* the count that the listener had */
 };
 
 static void set_release(struct report *report, const char *release)
@@ -79,17 +93,54 @@ static void inherit_release(struct report *report, const char *release)
 		set_release(report, release);
 }
 
+static void count(struct assembler *assembler, const struct report *report)
+{
+	struct tally_key key = { .symptom = report->logged.symptom };
+	struct tally *tally;
+	uint32_t before;
+
+	memcpy(key.device, report->device, strlen(report->device));
+	memcpy(key.driver, report->logged.driver, strlen(report->logged.driver));
+	memcpy(key.bus, report->logged.bus, strlen(report->logged.bus));
+	tally = hash_add(&assembler->tallies, &key);
+	before = tally->last.logged.count;
+	tally->last = *report;
+	tally->last.logged.count += before;
+	if (!before) {
+		tally->place = assembler->reports->len;
+		vec_push(assembler->reports, *report);
+	} else if (!tally->told) {
+		assembler->reports->at[tally->place] = tally->last;
+	}
+}
+
+static void add_report(struct assembler *assembler, const struct report *report)
+{
+	assembler->found_any |= report->kind != REPORT_PLAIN;
+	if (report->kind != REPORT_PLAIN && !assembler->counts_all)
+		vec_push(assembler->reports, *report);
+	else if (report_has_symptom(report))
+		count(assembler, report);
+}
+
+static bool is_crash(const struct report *report)
+{
+	return report->logged.symptom == SYMPTOM_SPLIT_CRASH;
+}
+
+static bool is_ours(const struct report *report)
+{
+	if (is_crash(report))
+		return report->frames & FRAME_SPLITS;
+	/* Other warnings dump packets too, but seldom GSO packets. */
+	return report->kind != REPORT_BAD_OFFLOAD || report_is_confirmed(report) ||
+	       report->gso_type.value || report->gso_size.value;
+}
+
 static void finish(struct assembler *assembler)
 {
-	const struct report *report = &assembler->report;
-
-	/* Other warnings dump packets too, but seldom GSO packets. */
-	if (assembler->marks &&
-	    (report->kind != REPORT_BAD_OFFLOAD || report_is_confirmed(report) ||
-	     report->gso_type.value || report->gso_size.value)) {
-		vec_push(assembler->reports, *report);
-		assembler->found_any = true;
-	}
+	if (assembler->marks && is_ours(&assembler->report))
+		add_report(assembler, &assembler->report);
 	assembler->marks = 0;
 }
 
@@ -98,6 +149,9 @@ static bool belongs(const struct assembler *assembler, const struct mark *mark)
 	const enum report_kind kind = assembler->report.kind;
 	const uint32_t has = assembler->marks;
 
+	/* A crash has several headings, and on older kernels a function stands between them. */
+	if (mark->kind == MARK_OOPS)
+		return (has & BIT(MARK_OOPS)) && !(has & BIT(MARK_TASK));
 	if (!has || (has & (BIT(mark->kind) | TRAILING_MARKS)) || mark->kind == MARK_MESSAGE)
 		return false;
 	if (BIT(mark->kind) & DUMP_MARKS)
@@ -112,11 +166,22 @@ static void merge_number(struct logged_number *into, struct logged_number from)
 		*into = from;
 }
 
+static void take_line(struct report *into, const struct report *from)
+{
+	memcpy(into->logged.line, from->logged.line, LOGGED_LINE_SIZE);
+	into->logged.uptime_us = from->logged.uptime_us;
+}
+
 static void merge(struct report *into, const struct report *from)
 {
 	/* A dump names the device, and the line after it only the driver. */
 	if (!*into->device)
 		memcpy(into->device, from->device, sizeof(into->device));
+	else if (from->has_caps && !streq(from->device, into->device))
+		snprintf(into->logged.driver, DRIVER_NAME_SIZE, "%.*s", DRIVER_NAME_SIZE - 1,
+			 from->device);
+	if (!*into->logged.line)
+		take_line(into, from);
 	if (path_contradicts(from, into->release))
 		set_release(into, from->release);
 	if (from->features.known)
@@ -160,24 +225,36 @@ static void add_task(struct assembler *assembler, const char *release)
 	}
 }
 
+/* x86 has the function that warns only behind a "?".  One of its callers bears that out. */
+static bool is_in_warning(const struct report *trace)
+{
+	return (trace->frames & FRAME_WARNING) ||
+	       ((trace->frames & FRAME_STALE_WARNING) &&
+		((trace->frames & (FRAME_SEGMENT | FRAME_CHECKSUM_HELP)) ||
+		 streq(trace->caller, "netif_skb_features")));
+}
+
 static void add_trace(struct assembler *assembler, const struct mark *mark, bool reversed)
 {
-	const bool in_warning = mark->facts.frames & FRAME_WARNING;
+	const bool in_warning = is_in_warning(&mark->facts);
 	const uint32_t has = assembler->marks;
 	struct report *report = &assembler->report;
 
-	if (has && !(has & BIT(MARK_TRACE)) && report->kind == REPORT_BAD_OFFLOAD &&
-	    (in_warning || (has & BIT(MARK_HEADING)))) {
+	if (has && is_crash(report) && !is_ours(report)) {
+		assembler->marks |= BIT(MARK_TRACE);
+		take_line(report, &mark->facts);
+	} else if (has && !(has & BIT(MARK_TRACE)) && report->kind == REPORT_BAD_OFFLOAD &&
+		   (in_warning || (has & BIT(MARK_HEADING)))) {
 		assembler->marks |= BIT(MARK_TRACE);
 	} else if (in_warning && !assembler->lone_trace.frames) {
 		report = &assembler->lone_trace;
-		report->kind = REPORT_BAD_OFFLOAD;
+		*report = mark->facts;
 		set_release(report, assembler->release);
 	} else {
 		return;
 	}
 	memcpy(report->caller, reversed ? mark->last_caller : mark->facts.caller, REPORT_NAME_SIZE);
-	report->frames = mark->facts.frames;
+	report->frames = mark->facts.frames | (in_warning ? FRAME_WARNING : 0);
 }
 
 /* The last report stays open for more. */
@@ -213,16 +290,36 @@ static bool lacks_parts(const struct assembler *assembler)
 	const enum report_kind kind = assembler->report.kind;
 
 	return assembler->marks && !(assembler->marks & BIT(MARK_TRACE)) &&
-	       (kind == REPORT_BAD_OFFLOAD || kind == REPORT_CHECKSUM_FAILURE);
+	       (kind == REPORT_BAD_OFFLOAD || kind == REPORT_CHECKSUM_FAILURE ||
+		is_crash(&assembler->report));
 }
 
 static void finish_all(struct assembler *assembler)
 {
 	finish(assembler);
 	/* Beside a report, it is likelier the repetition that a panic prints than a new warning. */
-	if (!assembler->found_any && assembler->lone_trace.frames) {
-		vec_push(assembler->reports, assembler->lone_trace);
-		assembler->found_any = true;
+	if (!assembler->found_any && assembler->lone_trace.frames)
+		add_report(assembler, &assembler->lone_trace);
+}
+
+/* A listener hears of a symptom when it first comes, and of its whole count at the end. */
+static void note_told(struct assembler *assembler)
+{
+	for (; assembler->tallies_told < assembler->tallies.count; assembler->tallies_told++) {
+		struct tally *tally = hash_value(&assembler->tallies, assembler->tallies_told);
+
+		tally->told = tally->last.logged.count;
+	}
+	assembler->reports->len = 0;
+}
+
+static void add_whole_counts(struct assembler *assembler)
+{
+	for (size_t i = 0; i < assembler->tallies_told; i++) {
+		const struct tally *tally = hash_value(&assembler->tallies, i);
+
+		if (tally->last.logged.count > tally->told)
+			vec_push(assembler->reports, tally->last);
 	}
 }
 
@@ -236,15 +333,15 @@ struct reader {
 	size_t bytes, controls, zeroes;
 	bool in_zeroes;
 
-	double uptime, time_of_day; /* of the last line with one, or below 0 */
-	int64_t clock_trend;	    /* below 0 if the times mostly run backwards */
+	int64_t uptime, time_of_day; /* of the last line with one, or below 0 */
+	int64_t clock_trend;	     /* below 0 if the times mostly run backwards */
 
 	struct assembler assembler;
 	const struct report_listener *listener; /* NULL unless the log may be live */
 	int64_t next_tick;			/* 0 while there is nothing to look at */
 	size_t marks_before;			/* as the last tick left them */
 	int quiet_ticks;
-	bool answered; /* so the log runs forwards */
+	bool is_forwards, is_backwards; /* once that is settled */
 };
 
 static void reader_free(struct reader *reader)
@@ -252,6 +349,7 @@ static void reader_free(struct reader *reader)
 	buf_free(&reader->raw);
 	buf_free(&reader->text);
 	vec_free(&reader->marks);
+	hash_free(&reader->assembler.tallies);
 }
 
 /* A crash leaves a run of zeroes in a log file, which counts as one control and ends the line. */
@@ -282,31 +380,17 @@ static int check_text(const struct reader *reader, struct error *err)
 		    reader->input->name);
 }
 
-static void note_time(struct reader *reader, double *last, double time)
+static void note_time(struct reader *reader, int64_t *last, int64_t time)
 {
 	if (*last >= 0)
 		reader->clock_trend += (time > *last) - (time < *last);
 	*last = time;
 }
 
-/* Reads "  12.345678]".  Below 0 if that is not there. */
-static double uptime_at(const char *at)
-{
-	double seconds = 0, unit = 1;
-
-	for (at += strspn(at, " "); isdigit((uint8_t)*at); at++)
-		seconds = 10 * seconds + (*at - '0');
-	if (*at++ != '.')
-		return -1;
-	for (; isdigit((uint8_t)*at); at++)
-		seconds += (*at - '0') * (unit /= 10);
-	return *at == ']' ? seconds : -1;
-}
-
 /* Reads "10:15:01" as a number that grows with it.  Below 0 if that is not there. */
-static double time_of_day_at(const char *at)
+static int64_t time_of_day_at(const char *at)
 {
-	double time = 0;
+	int64_t time = 0;
 
 	for (int i = 0; i < 8; i++) {
 		if (i % 3 == 2 ? at[i] != ':' : !isdigit((uint8_t)at[i]))
@@ -319,13 +403,14 @@ static double time_of_day_at(const char *at)
 static void read_stamp(struct reader *reader, const char *line, size_t len)
 {
 	const size_t reach = len < STAMP_REACH ? len : STAMP_REACH;
-	const char *bracket = memchr(line, '[', reach), *colon = memchr(line, ':', reach);
-	double time = bracket ? uptime_at(bracket + 1) : -1;
+	int64_t time = kernel_log_find_uptime(line, reach);
+	const char *colon;
 
 	if (time >= 0) {
 		note_time(reader, &reader->uptime, time);
 		return;
 	}
+	colon = memchr(line, ':', reach);
 	time = colon && colon - line >= 2 ? time_of_day_at(colon - 2) : -1;
 	if (time >= 0)
 		note_time(reader, &reader->time_of_day, time);
@@ -386,8 +471,9 @@ static int too_many(const struct input *input, struct error *err)
 static int rank_of(const struct mark *mark)
 {
 	static const int8_t ranks[] = {
-		[MARK_LENGTHS] = 3, [MARK_GSO] = 3,  [MARK_STATE] = 3, [MARK_DEVICE] = 4,
-		[MARK_CAPS] = 5,    [MARK_TASK] = 7, [MARK_TRACE] = 8, [MARK_OTHER_WARNING] = 0,
+		[MARK_LENGTHS] = 3, [MARK_GSO] = 3,  [MARK_STATE] = 3,
+		[MARK_DEVICE] = 4,  [MARK_CAPS] = 5, [MARK_TASK] = 7,
+		[MARK_TRACE] = 8,   [MARK_OOPS] = 6, [MARK_OTHER_WARNING] = 0,
 	};
 
 	if (mark->facts.one_line)
@@ -401,8 +487,8 @@ static bool runs_backwards(const struct reader *reader)
 	const struct marks *marks = &reader->marks;
 	int64_t trend = 0;
 
-	if (reader->answered)
-		return false;
+	if (reader->is_forwards || reader->is_backwards)
+		return reader->is_backwards;
 	for (size_t i = 1; i < marks->len; i++) {
 		const int step = rank_of(&marks->at[i]) - rank_of(&marks->at[i - 1]);
 
@@ -421,22 +507,24 @@ static int answer(struct reader *reader, bool quiet, struct error *err)
 
 	if (marks->len && runs_backwards(reader)) {
 		/* A few marks can mislead, unless the times agree. */
-		if (reader->clock_trend < 0 || marks->len > MARKS_HELD)
+		reader->is_backwards = reader->clock_trend < 0 || marks->len > MARKS_HELD;
+		if (reader->is_backwards)
 			reader->listener = NULL;
 		reader->marks_before = marks->len;
 		return 0;
 	}
+	reader->is_forwards |= marks->len > MARKS_HELD;
 	assemble(assembler, marks->at, marks->len - kept, false);
 	if (kept)
 		marks->at[0] = *vec_last(marks);
 	marks->len = reader->marks_before = kept;
 	if (quiet && (reader->quiet_ticks >= PATIENCE || !lacks_parts(assembler)))
 		finish_all(assembler);
-	if (!assembler->reports->len)
+	if (!assembler->reports->len || !reader->listener)
 		return 0;
-	reader->answered = true;
+	reader->is_forwards = true;
 	result = reader->listener->hear(assembler->reports, reader->listener->context, err);
-	assembler->reports->len = 0;
+	note_told(assembler);
 	return result;
 }
 
@@ -474,7 +562,7 @@ static int read_piece(struct reader *reader, bool is_stream, bool *ended, struct
 	return input_check(input, err);
 }
 
-int kernel_log_read(struct input *input, struct reports *reports,
+static int read_log(struct input *input, struct reports *reports, bool counts_all,
 		    const struct report_listener *listener, struct error *err)
 {
 	struct stat status;
@@ -482,7 +570,9 @@ int kernel_log_read(struct input *input, struct reports *reports,
 		listener && !fstat(fileno(input->stream), &status) && !S_ISREG(status.st_mode);
 	CLEANUP(reader_free)
 	struct reader reader = { input, .uptime = -1, .time_of_day = -1,
-				 .assembler.reports = reports,
+				 .assembler = { reports, .counts_all = counts_all,
+						.tallies = { sizeof(struct tally_key),
+							     sizeof(struct tally) } },
 				 .listener = is_stream ? listener : NULL };
 
 	for (bool ended = false; !ended;) {
@@ -498,12 +588,37 @@ int kernel_log_read(struct input *input, struct reports *reports,
 		if (ended)
 			buf_puts(&reader.text, "\n");
 		scan(&reader, ended);
-		if (reader.listener && reader.marks.len > MARKS_HELD && answer(&reader, false, err))
+		if (reader.marks.len > MARKS_HELD && answer(&reader, false, err))
 			return -1;
-		if (reader.marks.len > MARKS_MAX)
+		if (reader.marks.len > MARKS_MAX ||
+		    MAX(reports->len, reader.assembler.tallies.count) > REPORTS_MAX)
 			return too_many(input, err);
 	}
 	assemble(&reader.assembler, reader.marks.at, reader.marks.len, runs_backwards(&reader));
 	finish_all(&reader.assembler);
+	add_whole_counts(&reader.assembler);
 	return reports->len > REPORTS_MAX ? too_many(input, err) : 0;
+}
+
+int kernel_log_read(struct input *input, struct reports *reports,
+		    const struct report_listener *listener, struct error *err)
+{
+	return read_log(input, reports, false, listener, err);
+}
+
+int kernel_log_read_symptoms(struct input *input, struct logged_symptoms *symptoms,
+			     struct error *err)
+{
+	struct reports reports = { 0 };
+	const int result = read_log(input, &reports, true, NULL, err);
+
+	vec_for_each(report, &reports) {
+		const size_t len = strlen(report->device);
+
+		if (len < DEVICE_NAME_SIZE)
+			memcpy(report->logged.device, report->device, len);
+		vec_push(symptoms, report->logged);
+	}
+	vec_free(&reports);
+	return result;
 }

@@ -14,13 +14,10 @@ struct report_listener {
 
 /*
  * Appends them, oldest first.  From a pipe or a terminal, a @listener gets them as they come, and
- * only the last ones are left in @reports.
+ * only the last ones are left in @reports.  A REPORT_PLAIN stands for its repeats too.
  */
 int kernel_log_read(struct input *input, struct reports *reports,
 		    const struct report_listener *listener, struct error *err);
-/*
- * Appends one entry for each symptom and device, in the order of their first lines.  @input may
- * also hold the records of /dev/kmsg as they were read.
- */
+/* Appends one entry for each symptom and device, in the order of their first lines. */
 int kernel_log_read_symptoms(struct input *input, struct logged_symptoms *symptoms,
 			     struct error *err);

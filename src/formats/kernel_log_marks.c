@@ -10,12 +10,15 @@
 #include <sys/param.h>
 
 #include "formats/mask.h"
+#include "model/faults/symptom.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
 #define AFTER_VALUE " ,;)"
 #define MASK_DIGITS 16 /* that %pNF prints */
 #define LOOK_AHEAD 256
+/* The messages of this many devices may take turns, and still be counted as they are read. */
+#define REPEAT_REACH 16
 #define WARNING_FUNCTION "skb_warn_bad_offload"
 
 struct cursor {
@@ -29,11 +32,16 @@ static bool is_one_of(char c, const char *set)
 	return c && strchr(set, c);
 }
 
+static bool is_space(char c)
+{
+	return c == ' ' || c == '\t' || c == '\n';
+}
+
 /* What follows the nonempty @literal at @at, or NULL.  A space in it is optional white space. */
 static const char *match(const char *at, const char *literal)
 {
 	do {
-		for (int i = 0; i < 32 && is_one_of(*at, *literal == ' ' ? " \t\n" : "\n"); i++)
+		for (int i = 0; i < 32 && (*literal == ' ' ? is_space(*at) : *at == '\n'); i++)
 			at++;
 		if (*literal != ' ' && *at++ != *literal)
 			return NULL;
@@ -118,40 +126,121 @@ static bool take_mask(struct cursor *cursor, struct logged_mask *mask)
 	return true;
 }
 
-static void set_name(char name[REPORT_NAME_SIZE], const char *start, const char *end)
+struct word {
+	const char *start, *end;
+};
+
+static void copy_word(char *name, size_t size, struct word word)
 {
-	snprintf(name, REPORT_NAME_SIZE, "%.*s", (int)MIN(end - start, REPORT_NAME_SIZE), start);
+	*(char *)mempcpy(name, word.start, MIN((size_t)(word.end - word.start), size - 1)) = '\0';
 }
 
-/* The start of the word that ends at @end, after whatever a log puts before a message. */
-static const char *word_before(const struct cursor *cursor, const char *end)
+#define set_name(name, ...) copy_word(name, sizeof(name), (struct word){ __VA_ARGS__ })
+
+/* The last word before @at, without whatever a log puts before a message.  It may be empty. */
+static struct word word_before(const struct cursor *cursor, const char *at)
 {
-	const char *start = end;
+	static const bool is_border[256] = {
+		[' '] = 1, ['\t'] = 1, ['\n'] = 1, [']'] = 1, ['>'] = 1,
+		[';'] = 1, ['"'] = 1,  ['\''] = 1, ['`'] = 1, ['='] = 1,
+	};
+	const char *end = at, *start;
 
-	while (start > cursor->text && end - start < REPORT_NAME_SIZE &&
-	       !strchr(" \t\n]>;\"'`=", start[-1]))
-		start--;
-	return start;
-}
-
-/* The kernel puts "NAME: " before a message.  The name may be empty.  False in prose. */
-static bool read_sender(const struct cursor *cursor, char name[REPORT_NAME_SIZE])
-{
-	const char *end = cursor->start, *start;
-
-	while (end > cursor->text && cursor->start - end < 8 && isspace((uint8_t)end[-1]))
+	while (end > cursor->text && at - end < 8 && is_space(end[-1]))
 		end--;
-	if (end == cursor->text || *--end != ':')
-		return false;
-	start = word_before(cursor, end);
-	/* "eth0 (unregistering)" has a name; "(unnamed net_device) (uninitialized)" has none. */
-	if (*start == '(' && start > cursor->text) {
-		end = start - 1;
-		start = word_before(cursor, end);
+	for (start = end; start > cursor->text && end - start < REPORT_NAME_SIZE; start--)
+		if (is_border[(uint8_t)start[-1]])
+			break;
+	return (struct word){ start, end };
+}
+
+static struct word take_word(struct cursor *cursor, const char *borders)
+{
+	const char *start = cursor->at;
+
+	while (cursor->at - start < REPORT_NAME_SIZE && !strchr(borders, *cursor->at))
+		cursor->at++;
+	return (struct word){ start, cursor->at };
+}
+
+/* The words must be such as "e1000e 0000:00:1f.6", "macb e000b000.eth" or "virtio_net virtio0". */
+static void read_card(const struct cursor *cursor, struct word bus, struct logged_symptom *logged)
+{
+	const struct word driver = word_before(cursor, bus.start);
+	bool has_letter = false;
+
+	for (const char *at = driver.start; at < driver.end; at++) {
+		if (!isalnum((uint8_t)*at) && *at != '_' && *at != '-')
+			return;
+		has_letter |= isalpha((uint8_t)*at) && driver.end - at > 1;
 	}
-	if (start < end && end[-1] != ')' && !skip_prefix(start, "kernel:"))
-		set_name(name, start, end);
-	return !streq(name, "Subject") && !streq(name, "Re");
+	/* Before 3.14, a colon follows the address. */
+	set_name(logged->bus, bus.start, bus.end - (bus.end > bus.start && bus.end[-1] == ':'));
+	if (has_letter && strpbrk(logged->bus, DIGITS) &&
+	    (strpbrk(logged->bus, ":.-") || skip_prefix(logged->bus, "virtio")))
+		set_name(logged->driver, driver.start, driver.end);
+	else
+		*logged->bus = '\0';
+}
+
+/*
+ * The kernel puts "DEVICE: ", "DRIVER BUS DEVICE: " or "DRIVER BUS: " before a message.  The name
+ * may be empty.  False in prose.
+ */
+static bool read_sender(const struct cursor *cursor, struct report *facts)
+{
+	struct word name = word_before(cursor, cursor->start);
+
+	if (name.start == name.end || *--name.end != ':')
+		return false;
+	/* "eth0 (unregistering)" has a name; "(unnamed net_device) (uninitialized)" has none. */
+	if (*name.start == '(')
+		name = word_before(cursor, name.start);
+	if (name.start == name.end || name.end[-1] == ')' || skip_prefix(name.start, "kernel:"))
+		return true;
+	/* No device has a colon in its name. */
+	if (memchr(name.start, ':', name.end - name.start)) {
+		read_card(cursor, name, &facts->logged);
+		return true;
+	}
+	set_name(facts->device, name.start, name.end);
+	read_card(cursor, word_before(cursor, name.start), &facts->logged);
+	return !streq(facts->device, "Subject") && !streq(facts->device, "Re");
+}
+
+int64_t kernel_log_find_uptime(const char *line, size_t len)
+{
+	const char *at = memchr(line, '[', len);
+	int64_t seconds = 0, micros = 0;
+
+	if (!at)
+		return -1;
+	while (*++at == ' ')
+		;
+	for (; isdigit((uint8_t)*at) && seconds < UINT32_MAX; at++)
+		seconds = 10 * seconds + (*at - '0');
+	if (*at++ != '.')
+		return -1;
+	for (int64_t unit = 100000; isdigit((uint8_t)*at); at++, unit /= 10)
+		micros += (*at - '0') * unit;
+	return *at == ']' ? seconds * 1000000 + micros : -1;
+}
+
+/* Keeps the message that the mark is in, without what the log has put before it, and its time. */
+static void keep_line(const struct cursor *cursor, struct logged_symptom *logged)
+{
+	const size_t reach = MIN(cursor->start - cursor->text, LOOK_AHEAD);
+	const char *line = memrchr(cursor->start - reach, '\n', reach), *start, *end;
+	int64_t uptime;
+
+	line = line ? line + 1 : cursor->start - reach;
+	uptime = kernel_log_find_uptime(line, cursor->start - line);
+	logged->uptime_us = MAX(uptime, 0);
+	start = memrchr(line, ']', cursor->start - line) ?: line;
+	end = memmem(start, cursor->start - start, "kernel: ", strlen("kernel: "));
+	start = end ? end + strlen("kernel: ") : start + strspn(start, "]: ");
+	end = start + strnlen(start, sizeof(logged->line));
+	set_name(logged->line, start, memchr(start, '\n', end - start) ?: end);
 }
 
 /* Each of these reads on from the text that its mark starts with.  False if it is no mark. */
@@ -185,11 +274,7 @@ static bool read_state(struct cursor *cursor, struct mark *mark)
 
 static bool read_device(struct cursor *cursor, struct mark *mark)
 {
-	const char *name = cursor->at;
-
-	while (cursor->at - name < REPORT_NAME_SIZE && !strchr(" \n", *cursor->at))
-		cursor->at++;
-	set_name(mark->facts.device, name, cursor->at);
+	copy_word(mark->facts.device, REPORT_NAME_SIZE, take_word(cursor, " \n"));
 	if (!take(cursor, " feat="))
 		return false;
 	mark->facts.cut = !take_mask(cursor, &mark->facts.features);
@@ -227,7 +312,7 @@ static bool read_caps(struct cursor *cursor, struct mark *mark)
 
 	if (!match(cursor->at, "0") && !is_one_of(*cursor->at, "\n"))
 		return false;
-	read_sender(cursor, facts->device);
+	read_sender(cursor, facts);
 	facts->has_caps = true;
 	facts->cut = !(take_mask(cursor, &facts->features) && take(cursor, ", ") &&
 		       take_mask(cursor, &of_socket) && take(cursor, ")") &&
@@ -240,8 +325,7 @@ static const char *find_ahead(const char *at, const char *literal)
 	return memmem(at, strnlen(at, LOOK_AHEAD), literal, strlen(literal));
 }
 
-/* It takes three numbers, since "4.1" may be what is left of 4.19. */
-static bool is_release(const char *at)
+bool kernel_log_is_release(const char *at)
 {
 	for (int part = 0; part < 3; part++) {
 		const size_t len = strspn(at, DIGITS);
@@ -262,7 +346,7 @@ static void read_build_directory(const char *at, const char *limit, char release
 		return;
 	while (start > at && is_one_of(start[-1], DIGITS "."))
 		start--;
-	if (start > at && start[-1] == '-' && is_release(start))
+	if (start > at && start[-1] == '-' && kernel_log_is_release(start))
 		snprintf(release, RELEASE_SIZE, "%.*s", (int)(end - start), start);
 }
 
@@ -307,7 +391,7 @@ static bool read_release(struct cursor *cursor, struct mark *mark)
 		rest_len = (int)(end_of_release(end + 1) - (end + 1));
 	snprintf(mark->facts.release, RELEASE_SIZE, "%.*s%.*s", (int)(end - cursor->at), cursor->at,
 		 rest_len, end + 1);
-	return is_release(mark->facts.release);
+	return kernel_log_is_release(mark->facts.release);
 }
 
 static bool is_before_build_number(const char *at)
@@ -347,7 +431,7 @@ static bool is_part_of_warning(const char *function)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (skip_prefix(function, prefixes[i]))
+		if (*function == *prefixes[i] && skip_prefix(function, prefixes[i]))
 			return true;
 	return false;
 }
@@ -363,10 +447,14 @@ static bool read_frame(struct cursor *cursor, struct mark *mark)
 	/* Without a suffix such as ".isra.0". */
 	set_name(function, start, start + strcspn(start, ".+"));
 	cursor->at = gather(cursor->at, HEX_DIGITS, offset);
-	if (!*function || !take(cursor, "/0x") || is_part_of_warning(function))
+	if (!*function || !take(cursor, "/0x"))
 		return false;
-	/* "? " marks an address that only happens to be on the stack. */
-	if (start - cursor->text >= 2 && start[-2] == '?')
+	/* "? " marks an address that may only happen to be on the stack. */
+	if (start - cursor->text >= 2 && start[-2] == '?') {
+		mark->facts.frames = FRAME_STALE_WARNING;
+		return streq(function, WARNING_FUNCTION);
+	}
+	if (is_part_of_warning(function))
 		return false;
 	if (streq(function, WARNING_FUNCTION))
 		mark->facts.frames = FRAME_WARNING;
@@ -377,6 +465,9 @@ static bool read_frame(struct cursor *cursor, struct mark *mark)
 	else
 		memcpy(mark->facts.caller, function, sizeof(function));
 	memcpy(mark->last_caller, mark->facts.caller, sizeof(function));
+	for (const char *const *part = symptom_rows[SYMPTOM_SPLIT_CRASH].lines; *part; part++)
+		if (strstr(function, *part))
+			mark->facts.frames |= FRAME_SPLITS;
 	return true;
 }
 
@@ -384,14 +475,14 @@ static bool read_set_features(struct cursor *cursor, struct mark *mark)
 {
 	struct report *facts = &mark->facts;
 
-	read_sender(cursor, facts->device);
+	read_sender(cursor, facts);
 	facts->cut = !(take_number(cursor, 10, "); wanted ", &facts->error) &&
 		       take_mask(cursor, &facts->wanted) && take(cursor, ", left ") &&
 		       take_mask(cursor, &facts->features));
 	return true;
 }
 
-static bool read_bad_gso(struct cursor *cursor, struct mark *mark)
+static bool read_virtio_header(struct cursor *cursor, struct mark *mark)
 {
 	/* The kernels that go on to the flags print the type in hexadecimal. */
 	const char *flags = find_ahead(cursor->at, "flags");
@@ -399,7 +490,7 @@ static bool read_bad_gso(struct cursor *cursor, struct mark *mark)
 	struct report *facts = &mark->facts;
 	char size[MASK_TEXT_SIZE] = "";
 
-	read_sender(cursor, facts->device);
+	read_sender(cursor, facts);
 	if (take_number(cursor, base, ", size: ", &facts->gso_type))
 		cursor->at = gather(cursor->at, DIGITS, size);
 	facts->gso_size = (struct logged_number){ *size, (uint32_t)strtoul(size, NULL, 10) };
@@ -408,54 +499,216 @@ static bool read_bad_gso(struct cursor *cursor, struct mark *mark)
 }
 
 /* Older kernels have one message for a wrong type, and another for a wrong size. */
-static bool read_bad_gso_type(struct cursor *cursor, struct mark *mark)
+static bool read_bad_gso(struct cursor *cursor, struct mark *mark)
 {
-	mark->facts.cut = !take_number(cursor, 10, ".", &mark->facts.gso_type);
-	return read_sender(cursor, mark->facts.device);
-}
+	struct report *facts = &mark->facts;
 
-static bool read_zero_gso_size(struct cursor *cursor, struct mark *mark)
-{
-	mark->facts.gso_size.known = true;
-	return read_sender(cursor, mark->facts.device);
+	strcpy(facts->logged.driver, "virtio_net");
+	if (*cursor->start == 'z')
+		facts->gso_size.known = true;
+	else if (take(cursor, ": type: "))
+		return read_virtio_header(cursor, mark);
+	else if (take(cursor, " type "))
+		facts->cut = !take_number(cursor, 10, ".", &facts->gso_type);
+	else
+		return false;
+	return read_sender(cursor, facts);
 }
 
 static bool read_bare_message(struct cursor *cursor, struct mark *mark)
 {
-	return read_sender(cursor, mark->facts.device);
+	return read_sender(cursor, &mark->facts);
 }
 
-/* A new message of one line takes a row here, and a reader if it has numbers. */
-static const struct {
+static bool read_hang(struct cursor *cursor, struct mark *mark)
+{
+	struct report *facts = &mark->facts;
+
+	/* People trim the sender away, which leaves these words first in their message. */
+	if (!read_sender(cursor, facts)) {
+		const char *before = cursor->start;
+
+		before -= before > cursor->text && before[-1] == ' ';
+		return !*facts->device && (before == cursor->text || is_one_of(before[-1], "\n];"));
+	}
+	/* This driver gives its own name, and no device's. */
+	if (streq(facts->device, "ixgbevf")) {
+		strcpy(facts->logged.driver, facts->device);
+		*facts->device = '\0';
+	}
+	return true;
+}
+
+/* It goes on with "CPU: 1: transmit queue" after a sender, or with "eth0 (r8169): transmit". */
+static bool read_watchdog(struct cursor *cursor, struct mark *mark)
+{
+	struct report *facts = &mark->facts;
+
+	if (take(cursor, "CPU: ")) {
+		read_sender(cursor, facts);
+		return true;
+	}
+	copy_word(facts->device, sizeof(facts->device), take_word(cursor, " \n:"));
+	if (take(cursor, " (")) {
+		copy_word(facts->logged.driver, DRIVER_NAME_SIZE, take_word(cursor, "\n)"));
+		return take(cursor, "):");
+	}
+	return take(cursor, ": transmit");
+}
+
+/* A master names its port: "bond0: failed to disable 0x... on eth0!".  That mask is always LRO. */
+static bool read_lro_stuck(struct cursor *cursor, struct mark *mark)
+{
+	struct report *facts = &mark->facts;
+	struct logged_mask lro;
+
+	if (cursor->at[-1] == '!')
+		return read_sender(cursor, facts);
+	if (!take_mask(cursor, &lro) || !take(cursor, " on "))
+		return false;
+	copy_word(facts->device, sizeof(facts->device), take_word(cursor, " \n!"));
+	return *cursor->at == '!';
+}
+
+/* Every architecture numbers its crashes: "Oops: 0000 [#1] SMP". */
+static bool read_oops_number(struct cursor *cursor, UNUSED struct mark *mark)
+{
+	struct logged_number number;
+
+	return take_number(cursor, 10, "]", &number);
+}
+
+struct mark_reader {
 	const char *start;
 	enum mark_kind kind;
 	enum report_kind of;
-	bool (*read)(struct cursor *cursor, struct mark *mark);
-} readers[] = {
-	{ "skb len=", MARK_LENGTHS, REPORT_BAD_OFFLOAD, read_lengths },
-	{ "gso(size=", MARK_GSO, REPORT_BAD_OFFLOAD, read_gso },
-	{ "ip_summed=", MARK_STATE, REPORT_BAD_OFFLOAD, read_state },
-	{ "dev name=", MARK_DEVICE, REPORT_BAD_OFFLOAD, read_device },
-	{ "caps=(", MARK_CAPS, REPORT_BAD_OFFLOAD, read_caps },
-	{ "WARNING: ", MARK_HEADING, REPORT_BAD_OFFLOAD, read_heading },
-	{ "Comm: ", MARK_TASK, REPORT_BAD_OFFLOAD, read_task },
-	{ "+0x", MARK_TRACE, REPORT_BAD_OFFLOAD, read_frame },
-	{ "set_features() failed (", MARK_MESSAGE, REPORT_SET_FEATURES, read_set_features },
-	{ "bad gso: type: ", MARK_MESSAGE, REPORT_BAD_GSO, read_bad_gso },
-	{ "bad gso type ", MARK_MESSAGE, REPORT_BAD_GSO, read_bad_gso_type },
-	{ "zero gso size", MARK_MESSAGE, REPORT_BAD_GSO, read_zero_gso_size },
-	{ "hw csum failure", MARK_MESSAGE, REPORT_CHECKSUM_FAILURE, read_bare_message },
-	{ "Linux version ", MARK_BOOT, REPORT_BAD_OFFLOAD, read_release },
+	bool (*read)(struct cursor *cursor, struct mark *mark); /* NULL if @start is enough */
+	enum symptom symptom;
 };
+
+#define OF_BAD_OFFLOAD(start, kind, read)                                  \
+	{                                                                  \
+		start, kind, REPORT_BAD_OFFLOAD, read, SYMPTOM_BAD_OFFLOAD \
+	}
+#define OF_CRASH(start, read)                                             \
+	{                                                                 \
+		start, MARK_OOPS, REPORT_PLAIN, read, SYMPTOM_SPLIT_CRASH \
+	}
+#define OF_MESSAGE(of, read, symptom)                           \
+	{                                                       \
+		NULL, MARK_MESSAGE, of, read, SYMPTOM_##symptom \
+	}
+
+/* One without a start reads each of the lines in its symptom's row. */
+static const struct mark_reader readers[] = {
+	OF_BAD_OFFLOAD("skb len=", MARK_LENGTHS, read_lengths),
+	OF_BAD_OFFLOAD("gso(size=", MARK_GSO, read_gso),
+	OF_BAD_OFFLOAD("ip_summed=", MARK_STATE, read_state),
+	OF_BAD_OFFLOAD("dev name=", MARK_DEVICE, read_device),
+	OF_BAD_OFFLOAD(NULL, MARK_CAPS, read_caps),
+	OF_BAD_OFFLOAD("WARNING: ", MARK_HEADING, read_heading),
+	OF_BAD_OFFLOAD("Comm: ", MARK_TASK, read_task),
+	OF_BAD_OFFLOAD("+0x", MARK_TRACE, read_frame),
+	OF_BAD_OFFLOAD("Linux version ", MARK_BOOT, read_release),
+	OF_CRASH("[#", read_oops_number),
+	OF_CRASH("BUG at ", NULL),
+	OF_CRASH("BUG: kernel NULL", NULL),
+	OF_CRASH("BUG: unable to handle", NULL),
+	OF_CRASH("Unable to handle kernel", NULL),
+	OF_MESSAGE(REPORT_PLAIN, read_hang, TX_HANG),
+	OF_MESSAGE(REPORT_PLAIN, read_watchdog, WATCHDOG),
+	OF_MESSAGE(REPORT_PLAIN, read_bare_message, SUSPECT_GRO),
+	OF_MESSAGE(REPORT_PLAIN, read_bare_message, LRO_FORWARDED),
+	OF_MESSAGE(REPORT_PLAIN, read_lro_stuck, LRO_STUCK),
+	OF_MESSAGE(REPORT_BAD_GSO, read_bad_gso, BAD_GSO),
+	OF_MESSAGE(REPORT_CHECKSUM_FAILURE, read_bare_message, CHECKSUM_FAILURE),
+	{ "set_features() failed (", MARK_MESSAGE, REPORT_SET_FEATURES, .read = read_set_features },
+};
+
+#define STARTS_MAX 32
+#define SIEVE_DEPTH 3
+
+/* Each start with its reader, and for each of the first bytes of a text the starts that it fits. */
+struct sieve {
+	size_t count;
+	struct mark_reader starts[STARTS_MAX];
+	uint32_t fits[SIEVE_DEPTH][256];
+};
+
+static void sieve_add(struct sieve *sieve, const struct mark_reader *reader, const char *start)
+{
+	const uint32_t bit = BIT(sieve->count);
+	bool any = false;
+
+	sieve->starts[sieve->count] = *reader;
+	sieve->starts[sieve->count++].start = start;
+	for (size_t i = 0; i < SIEVE_DEPTH; i++) {
+		any = any || !start[i] || start[i] == ' ';
+		for (size_t c = 0; c < 256; c++)
+			if (any || c == (uint8_t)start[i] || (i && c == '\n') ||
+			    (i > 1 && c == (uint8_t)start[i - 1]))
+				sieve->fits[i][c] |= bit;
+	}
+}
+
+static const struct sieve *sieve_get(void)
+{
+	static struct sieve sieve;
+
+	if (sieve.count)
+		return &sieve;
+	for (const struct mark_reader *reader = readers; reader < readers + ARRAY_SIZE(readers);
+	     reader++) {
+		const char *const *line = reader->start ? (const char *[]){ reader->start, NULL }
+							: symptom_rows[reader->symptom].lines;
+
+		for (; *line && sieve.count < STARTS_MAX; line++)
+			sieve_add(&sieve, reader, *line);
+	}
+	return &sieve;
+}
+
+static bool is_plain_message(const struct mark *mark)
+{
+	return mark->kind == MARK_MESSAGE && mark->facts.kind == REPORT_PLAIN;
+}
+
+/* A hang may fill a whole log, and one that runs backwards is held until its end. */
+static bool count_repeat(struct marks *marks, const struct mark *mark)
+{
+	const struct report *facts = &mark->facts;
+
+	for (size_t back = 1; back <= MIN(marks->len, REPEAT_REACH); back++) {
+		struct mark *earlier = &marks->at[marks->len - back];
+		const struct logged_symptom *logged = &earlier->facts.logged;
+		const uint32_t count = logged->count;
+
+		if (!is_plain_message(earlier))
+			break;
+		if (logged->symptom == facts->logged.symptom &&
+		    streq(earlier->facts.device, facts->device) &&
+		    streq(logged->driver, facts->logged.driver) &&
+		    streq(logged->bus, facts->logged.bus)) {
+			earlier->facts.logged = facts->logged;
+			earlier->facts.logged.count += count;
+			return true;
+		}
+	}
+	return false;
+}
 
 static void add_mark(struct marks *marks, const struct mark *mark)
 {
 	struct mark *run = marks->len ? vec_last(marks) : NULL;
 
+	if (is_plain_message(mark) && count_repeat(marks, mark))
+		return;
 	if (mark->kind != MARK_TRACE || !run || run->kind != MARK_TRACE) {
 		vec_push(marks, *mark);
 		return;
 	}
+	if (!run->facts.frames && mark->facts.frames)
+		run->facts.logged = mark->facts.logged;
 	run->facts.frames |= mark->facts.frames;
 	if (!*run->facts.caller)
 		memcpy(run->facts.caller, mark->last_caller, REPORT_NAME_SIZE);
@@ -463,40 +716,44 @@ static void add_mark(struct marks *marks, const struct mark *mark)
 		memcpy(run->last_caller, mark->last_caller, REPORT_NAME_SIZE);
 }
 
-/* Tries the readers in the set @candidates.  Returns where to go on. */
-static const char *read_mark(const char *text, const char *start, uint32_t candidates,
-			     struct marks *marks)
+/* Tries the starts in the set @candidates.  Returns where to go on. */
+static const char *read_mark(const struct sieve *sieve, const char *text, const char *start,
+			     uint32_t candidates, struct marks *marks)
 {
 	for (; candidates; candidates &= candidates - 1) {
-		const int i = __builtin_ctz(candidates);
-		struct cursor cursor = { text, start, match(start, readers[i].start) };
+		const struct mark_reader *reader = &sieve->starts[__builtin_ctz(candidates)];
+		struct cursor cursor = { text, start, match(start, reader->start) };
 		struct mark mark;
 
 		if (!cursor.at)
 			continue;
-		mark = (struct mark){ .kind = readers[i].kind, .facts.kind = readers[i].of };
-		if (readers[i].read(&cursor, &mark)) {
-			add_mark(marks, &mark);
-			return cursor.at;
-		}
+		mark = (struct mark){ reader->kind,
+				      .facts = { reader->of,
+						 .logged = { reader->symptom, .count = 1 } } };
+		if (reader->read && !reader->read(&cursor, &mark))
+			continue;
+		if (mark.kind == MARK_MESSAGE || mark.kind == MARK_CAPS ||
+		    mark.kind == MARK_HEADING || mark.facts.frames)
+			keep_line(&cursor, &mark.facts.logged);
+		add_mark(marks, &mark);
+		return cursor.at;
 	}
 	return start + 1;
 }
 
 size_t kernel_log_find_marks(const char *text, size_t from, size_t until, struct marks *marks)
 {
-	/* The readers by their first character and their second, which rules out most places. */
-	uint32_t first[256] = { 0 }, second[256] = { ['\n'] = UINT32_MAX };
+	const struct sieve *sieve = sieve_get();
 	const char *at = text + from;
 
-	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-		first[(uint8_t)readers[i].start[0]] |= BIT(i);
-		second[(uint8_t)readers[i].start[1]] |= BIT(i);
-	}
 	while (at < text + until) {
-		const uint32_t candidates = first[(uint8_t)at[0]] & second[(uint8_t)at[1]];
+		uint32_t candidates =
+			sieve->fits[0][(uint8_t)at[0]] & sieve->fits[1][(uint8_t)at[1]];
 
-		at = candidates ? read_mark(text, at, candidates, marks) : at + 1;
+		/* No start fits a NUL as its second byte, so there is a third. */
+		if (candidates)
+			candidates &= sieve->fits[2][(uint8_t)at[2]];
+		at = candidates ? read_mark(sieve, text, at, candidates, marks) : at + 1;
 	}
 	return at - text;
 }

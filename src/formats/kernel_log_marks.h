@@ -15,6 +15,7 @@ enum mark_kind {
 	MARK_TASK,	    /* Comm: ..., with the release */
 	MARK_TRACE,	    /* a run of functions; @facts.caller is the first */
 	MARK_MESSAGE,	    /* a complaint of another @facts.kind */
+	MARK_OOPS,	    /* the kernel has crashed, and a call trace will tell where */
 	MARK_BOOT,	    /* Linux version ... */
 	MARK_OTHER_WARNING, /* whose call trace is not ours */
 };
@@ -32,3 +33,7 @@ struct marks VEC(struct mark);
 
 /* Appends the marks that start in @text from @from up to @until.  Returns where to go on. */
 size_t kernel_log_find_marks(const char *text, size_t from, size_t until, struct marks *marks);
+/* The first stamp such as "[   12.345678]" in the @len bytes at @line, in microseconds, or -1. */
+int64_t kernel_log_find_uptime(const char *line, size_t len);
+/* Whether @at starts with three numbers.  Two will not do: "4.1" may be what is left of 4.19. */
+bool kernel_log_is_release(const char *at);

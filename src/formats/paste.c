@@ -11,6 +11,8 @@
 #include <sys/param.h>
 
 #include "formats/json_read.h"
+#include "formats/kernel_log.h"
+#include "formats/kernel_log_marks.h"
 #include "formats/paste_listing.h"
 
 /* About 25,000 devices as text. */
@@ -225,6 +227,8 @@ struct parser {
 	bool interrupted;	 /* by other text, so a name that we do not know is no feature */
 	char inquired[WORD_MAX]; /* the device of the last command, if that was ethtool -i */
 	size_t orphan_line;	 /* of the first feature that belongs to no device */
+	bool after_uname;	 /* whose answer has not come yet */
+	bool releases_differ;	 /* so the text is of several machines, or of several boots */
 };
 
 static int slurp(struct input *input, struct buf *text, struct error *err)
@@ -396,6 +400,37 @@ static void read_driver(struct parser *parser, const char *at)
 	vec_push(&parser->listing.drivers, driver);
 }
 
+static bool is_release(const char *word)
+{
+	return kernel_log_is_release(word) && strlen(word) < RELEASE_SIZE && *word >= '2' &&
+	       word[1] == '.';
+}
+
+/*
+ * uname -r prints "6.1.0-17-amd64", and uname -a "Linux HOST 6.1.0-17-amd64 #1 ...", which is the
+ * form of /proc/version too.  A bare "6.1.0" could be the version of anything.
+ */
+static void read_release(struct parser *parser, const char *at)
+{
+	char *release = parser->listing.world->release, word[WORD_MAX];
+	bool is_sure;
+
+	at = take_word(at, BLANKS, word);
+	if (streq(word, "Linux")) {
+		for (int i = 0; i < 2 && !is_release(word); i++)
+			at = take_word(at, BLANKS, word);
+		is_sure = skip_prefix(at, " #") || skip_prefix(at, " (");
+	} else {
+		is_sure = strchr(word, '-') && strchr("\n", at[strspn(at, BLANKS)]);
+	}
+	if (!is_release(word) || !(is_sure || parser->after_uname))
+		return;
+	parser->after_uname = false;
+	parser->releases_differ |= *release && !streq(release, word);
+	snprintf(release, RELEASE_SIZE, "%.*s", parser->releases_differ ? 0 : RELEASE_SIZE - 1,
+		 word);
+}
+
 /* The device that a command line names at @at, or none if the shell was to fill it in. */
 static const char *take_device(const char *at, char device[WORD_MAX])
 {
@@ -414,6 +449,7 @@ static void read_other(struct parser *parser, const char *at)
 
 	parser->interrupted = true;
 	read_driver(parser, at);
+	read_release(parser, at);
 	if (skip_prefix(at, "Actual changes"))
 		parser->open = false;
 	while (at = take_word(at, " \t", word), *word) {
@@ -428,6 +464,7 @@ static void read_other(struct parser *parser, const char *at)
 			at = take_device(at, parser->asked);
 		if (after_ethtool && (streq(word, "-i") || streq(word, "--driver")))
 			at = take_device(at, parser->inquired);
+		parser->after_uname |= streq(word + strspn(word, "$#`"), "uname");
 		after_ethtool = len >= own && streq(word + len - own, "ethtool");
 	}
 }
@@ -507,6 +544,13 @@ static int no_listing(const struct parser *parser, const char *text, struct erro
 			    : "not a snapshot, nor the output of ethtool -k");
 }
 
+static int read_symptoms(const char *file, const char *text, struct world *world, struct error *err)
+{
+	CLEANUP(input_close) struct input log = input_of_memory(file, text, strlen(text), 0);
+
+	return kernel_log_read_symptoms(&log, &world->symptoms, err);
+}
+
 static void parser_free(struct parser *parser)
 {
 	vec_free(&parser->listing.devices);
@@ -531,5 +575,7 @@ int paste_read(struct input *input, struct world *world, struct error *err)
 		return -1;
 	if (!parser.listing.devices.len)
 		return no_listing(&parser, buf_str(&text), err);
+	if (read_symptoms(input->name, text.data, world, err))
+		return -1;
 	return paste_listing_finish(&parser.listing, err) ? fail_prefix(err, "%s", input->name) : 0;
 }

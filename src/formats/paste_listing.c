@@ -215,7 +215,7 @@ static void find_groups_in_part(const struct paste_listing *listing)
 }
 
 /*
- * No release is named, so the oldest rules would apply.  The one that brought both of these is
+ * If no release is named, the oldest rules would apply.  The one that brought both of these is
  * past if a device has lost USO along with its checksums, or if a later feature is listed.
  */
 static void learn_checksum_rules(const struct paste_listing *listing)

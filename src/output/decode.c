@@ -17,12 +17,10 @@ struct wording {
 	const char *code, *text;
 };
 
-static const char *const kind_codes[] = {
-	[REPORT_NUMBERS] = "numbers",
-	[REPORT_BAD_OFFLOAD] = "bad-offload",
-	[REPORT_SET_FEATURES] = "set-features-failed",
-	[REPORT_BAD_GSO] = "virtio-bad-gso",
-	[REPORT_CHECKSUM_FAILURE] = "hw-csum-failure",
+static const struct wording places[] = {
+	[REMEDY_AT_DEVICE] = { "device", "on that device" },
+	[REMEDY_AT_CARDS] = { "cards", "on that device, or on the cards below it" },
+	[REMEDY_AT_RECEIVER] = { "receiver", "on the device that receives the traffic" },
 };
 
 static const struct wording sources[] = {
@@ -127,7 +125,9 @@ static void word_fault(struct buf *out, const struct decoded *decoded)
 {
 	const struct report *report = &decoded->report;
 
-	if (decoded->fault == FAULT_DRIVER_REFUSED)
+	if (report->kind == REPORT_PLAIN)
+		buf_puts(out, decoded->symptom->meaning);
+	else if (decoded->fault == FAULT_DRIVER_REFUSED)
 		word_refusal(out, decoded);
 	else if (decoded->fault == FAULT_STATE_FORCES_SPLIT)
 		buf_printf(
@@ -154,6 +154,56 @@ static void word_fault(struct buf *out, const struct decoded *decoded)
 static GETTER(get_note)
 {
 	word_fault(&cell->own, ROW(decoded));
+}
+
+static GETTER(get_kind)
+{
+	const struct report *report = &ROW(decoded)->report;
+
+	if (report->kind == REPORT_NUMBERS)
+		cell->text = "numbers";
+	else if (report->kind == REPORT_SET_FEATURES)
+		cell->text = "set-features-failed";
+	else
+		cell->text = symptom_rows[report->logged.symptom].name;
+}
+
+/* NULL if there is nothing to try. */
+static const struct wording *place_of(const struct decoded *decoded)
+{
+	if (!decoded->remedies.len)
+		return NULL;
+	return &places[decoded->known ? REMEDY_AT_DEVICE : decoded->symptom->place];
+}
+
+static GETTER(get_place)
+{
+	const struct wording *place = place_of(row);
+
+	cell->text = place ? place->code : NULL;
+}
+
+static const char *other_causes(const struct decoded *decoded)
+{
+	return decoded->remedies.len ? decoded->symptom->other_causes : NULL;
+}
+
+static GETTER(get_other_causes)
+{
+	cell->text = other_causes(row);
+}
+
+static GETTER(get_known_fault)
+{
+	cell->text = ROW(decoded)->known ? ROW(decoded)->known->summary : NULL;
+}
+
+static GETTER(get_references)
+{
+	const struct fault *known = ROW(decoded)->known;
+
+	for (size_t i = 0; known && i < FAULT_REFERENCES_MAX && known->references[i]; i++)
+		vec_push(&cell->own_texts, xstrdup(known->references[i]));
 }
 
 static GETTER(get_source)
@@ -195,7 +245,7 @@ static const struct column report_columns[] = {
 	{ "features", NULL, FIELD(decoded, features) },
 	{ "missing", NULL, FIELD(decoded, missing) },
 	{ "note", NULL, CELL_TEXT, .get = get_note },
-	{ "kind", NULL, ENUM_FIELD(decoded, report.kind, kind_codes) },
+	{ "kind", NULL, CELL_TEXT, .get = get_kind },
 	{ "cause", NULL, CELL_TEXT, .get = get_cause },
 	{ "caller", NULL, FIELD_IF_SET(decoded, report.caller) },
 	{ "unwanted", NULL, FIELD(decoded, unwanted) },
@@ -203,6 +253,14 @@ static const struct column report_columns[] = {
 	{ "kernel", NULL, FIELD(decoded, origin.release) },
 	{ "kernel_source", NULL, CELL_TEXT, .get = get_source },
 	{ "notes", NULL, CELL_LIST, .get = get_doubts },
+	{ "driver", NULL, FIELD_IF_SET(decoded, report.logged.driver) },
+	{ "bus", NULL, FIELD_IF_SET(decoded, report.logged.bus) },
+	{ "count", NULL, FIELD(decoded, report.logged.count) },
+	{ "known_fault", NULL, CELL_TEXT, .get = get_known_fault },
+	{ "remedies", NULL, FIELD(decoded, remedies) },
+	{ "remedies_at", NULL, CELL_TEXT, .get = get_place },
+	{ "other_causes", NULL, CELL_TEXT, .get = get_other_causes },
+	{ "references", NULL, CELL_TEXTS, .get = get_references },
 	{ 0 },
 };
 
@@ -234,6 +292,14 @@ static void print_facts(const struct decoded *decoded, const struct output *outp
 
 	if (*report->device)
 		output_line(output, "device:   %s", report->device);
+	if (*report->logged.driver)
+		output_line(output, "driver:   %s%s%s", report->logged.driver,
+			    *report->logged.bus ? ", at " : "", report->logged.bus);
+	if (report->kind == REPORT_PLAIN)
+		output_line(output, "symptom:  %s%s%s", decoded->symptom->name,
+			    *report->caller ? ", in " : "", report->caller);
+	if (report->logged.count > 1)
+		output_line(output, "count:    %u", report->logged.count);
 	if (decoded->gso_type.len || (is_sent && report->gso_type.known))
 		print_names(output, is_alone ? "" : "gso_type: ", &decoded->gso_type, "|");
 	if (decoded->virtio_type.len)
@@ -242,6 +308,22 @@ static void print_facts(const struct decoded *decoded, const struct output *outp
 		print_names(output, "features: ", &decoded->features, " ");
 	if (is_sent && report->gso_type.known && report->features.known)
 		print_names(output, "missing:  ", &decoded->missing, " ");
+}
+
+static void print_advice(const struct decoded *decoded, const struct output *output)
+{
+	const struct fault *known = decoded->known;
+	AUTO_BUF(remedies);
+
+	if (known)
+		output_line(output, "known:    %s", known->summary);
+	buf_list(&remedies, &decoded->remedies, ", then ");
+	if (remedies.len)
+		output_line(output, "try:      %s, %s", remedies.data, place_of(decoded)->text);
+	if (other_causes(decoded))
+		output_line(output, "or else:  %s", other_causes(decoded));
+	for (size_t i = 0; known && i < FAULT_REFERENCES_MAX && known->references[i]; i++)
+		output_command(output, "see:      %s", known->references[i]);
 }
 
 static void print_report(const struct decoded *decoded, const struct output *output)
@@ -253,6 +335,7 @@ static void print_report(const struct decoded *decoded, const struct output *out
 	word_fault(&note, decoded);
 	if (note.len)
 		output_line(output, "note:     %s", buf_str(&note));
+	print_advice(decoded, output);
 	if (with_kernel)
 		output_line(output, "kernel:   %s, %s", decoded->origin.release,
 			    sources[decoded->origin.source].text);
@@ -266,6 +349,20 @@ static void print_report(const struct decoded *decoded, const struct output *out
 	}
 }
 
+static void print_sought(const struct output *output)
+{
+	AUTO_BUF(sought);
+
+	for (enum symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
+		if (symptom_rows[symptom].lines[0])
+			buf_join(&sought, ", ", symptom_rows[symptom].title);
+	output_line(output, "the log has none of these: %s, failed changes of features",
+		    sought.data);
+	output_line(
+		output,
+		"most faults of offloads are never logged; 'gsoctl doctor' and 'gsoctl bisect' look further");
+}
+
 static void print(const void *row, const struct output *output)
 {
 	const struct decodeds *reports = &ROW(answer)->reports;
@@ -277,7 +374,7 @@ static void print(const void *row, const struct output *output)
 		print_report(decoded, output);
 	}
 	if (!reports->len && !continued)
-		output_line(output, "no bad-offload warnings");
+		print_sought(output);
 }
 
 void decode_write(const struct output *output, const struct decodeds *reports, bool continued)

@@ -107,7 +107,7 @@ named() {
 	run -0 gsoctl decode <<<' skb_warn_bad_offload+0x1/0x20'
 	assert_output --partial "the log has a bad-offload warning"
 	run -0 gsoctl decode <<<' ? skb_warn_bad_offload+0x1/0x20'
-	assert_output "no bad-offload warnings"
+	assert_line --index 0 --partial "the log has none of these"
 }
 
 @test "without the task's line, the directory of the build names the release" {
@@ -144,7 +144,7 @@ named() {
 	run -0 gsoctl -j decode < <(sed 's/size=0 type=0/size=1448 type=16/' hw-csum-failure.log)
 	assert_json '.reports[] | [.kind, .gso_type, .missing]' '["hw-csum-failure",["TCPV6"],[]]'
 	run -0 gsoctl decode <<<"I keep seeing hw csum failure, and caps=(...) lines."
-	assert_output "no bad-offload warnings"
+	assert_line --index 0 --partial "the log has none of these"
 }
 
 @test "each state of the packet has its own cause" {
@@ -361,4 +361,81 @@ named() {
 	flood() { yes 'ens3: bad gso: type: 132, size: 0' | head -n 120000; }
 	assert_equal "$(flood | gsoctl decode | grep -c ^device)" 120000
 	run -2 gsoctl -j decode < <(flood)
+}
+
+@test "a hang is reported once, with its count, its driver's known fault and what to try" {
+	run -0 gsoctl -j decode hangs.log
+	assert_json '[.reports[] | [.kind, .device, .driver, .count]]' \
+		'[["tx-hang","enp0s25","e1000e",2],["watchdog","enp0s25","e1000e",1],["tx-hang",null,"igb",1]]'
+	assert_json '.reports[0] | [.remedies[0], .remedies[-1], .known_fault != null, .references != []]' \
+		'["tso off","tx off",true,true]'
+	run -0 gsoctl decode hangs.log
+	assert_line "count:    2"
+	assert_line --partial "see:      https://"
+	run -0 gsoctl decode <<<'nosuch 0000:01:00.0 eth0: NETDEV WATCHDOG: CPU: 1: transmit queue 0 timed out 5 ms'
+	assert_line "try:      tso off, then tx off, on that device"
+	assert_line --regexp '^or else: .*power saving'
+	refute_line --regexp '^(known|see):'
+}
+
+@test "each form of a message gives its symptom, its device and its driver" {
+	local prefixes=('' '<3>[    5.000001] ' '[Mon Mar  3 10:15:01 2025] ' '3,801,5000001,-;'
+		'Mar  3 10:15:01 pve-1 kernel: ' '2025-03-03T10:15:01+01:00 gw kernel: [ 5.000001] ')
+	while IFS='|' read -r answer line; do
+		run -0 gsoctl -j decode < <(printf '%s\n' "${prefixes[@]/%/$line}")
+		assert_json '.reports | [(map("\(.kind) \(.device) \(.driver)") | unique[]), (map(.count) | add)] | join(" ")' \
+			"${answer:+$answer ${#prefixes[@]}}"
+	done <<-'END'
+		tx-hang eth0 e1000|e1000 0000:00:03.0 eth0: Detected Tx Unit Hang
+		tx-hang eth0 e1000e|e1000e 0000:00:19.0: eth0: Detected Hardware Unit Hang:
+		tx-hang null null|Detected Hardware Unit Hang:
+		tx-hang eth2 ixgbe|ixgbe 0000:04:00.1 eth2: Detected Tx Unit Hang (XDP)
+		tx-hang null ixgbevf|ixgbevf: Detected Tx Unit Hang
+		tx-hang ens1f0 i40e|i40e 0000:03:00.0 ens1f0: tx_timeout: VSI_seid: 390, Q 1, NTC: 0x1
+		tx-hang ens2 ice|ice 0000:b1:00.0 ens2: tx_timeout: VSI_num: 6, Q 14, NTC: 0x0
+		tx-hang eno2 bnxt_en|bnxt_en 0000:19:00.1 eno2: TX timeout detected, starting reset task!
+		tx-hang eno3 tg3|tg3 0000:02:00.0 eno3: transmit timed out, resetting
+		watchdog eth0 r8169|NETDEV WATCHDOG: eth0 (r8169): transmit queue 0 timed out
+		watchdog ens3 virtio_net|virtio_net virtio1 ens3: NETDEV WATCHDOG: CPU: 0: transmit queue 0 timed out 5 ms
+		watchdog end0 macb|macb ff0e0000.ethernet end0: NETDEV WATCHDOG: CPU: 0: transmit queue 0 timed out 5 ms
+		suspect-gro bond1 null|TCP: bond1: Driver has suspect GRO implementation, TCP performance may be compromised.
+		lro-forwarded eth0.5 null|skbuff: eth0.5: received packets cannot be forwarded while LRO is enabled
+		lro-stuck eth1 null|netdevice: eth1: failed to disable LRO!
+		lro-stuck eth1 null|netdevice: bond0: failed to disable 0x0000000000008000 on eth1!
+		hw-csum-failure eth0 mlx5_core|mlx5_core 0000:3b:00.0 eth0: hw csum failure
+		|I see NETDEV WATCHDOG: lines, and Detected Hardware Unit Hang too
+		|ice 0000:b1:00.0 ens2: Fake Tx hang detected on queue 1, timeout caused by PFC storm
+	END
+}
+
+@test "a crash counts if the kernel was splitting a packet, and a warning or a lockup does not" {
+	crashes() { gsoctl -j decode | jq -c '[.reports[] | [.kind, .caller, .count]]'; }
+	run -0 gsoctl -j decode split-crash.log
+	assert_json '.reports[] | [.kind, .caller, .count, .remedies[0], .remedies_at]' \
+		'["split-crash","skb_segment",1,"rx-gro-list off","receiver"]'
+	assert_equal "$(cat split-crash.log hangs.log split-crash.log | crashes | jq -c '.[0]')" \
+		'["split-crash","skb_segment",2]'
+	assert_equal "$(printf '%s\n' 'Unable to handle kernel NULL pointer dereference at virtual address 0' \
+		'Internal error: Oops: 96000005 [#1] SMP' 'pc : __memcpy+0x10/0x20' 'lr : skb_segment_list+0x1/0x2' |
+		crashes)" '[["split-crash","__memcpy",1]]'
+	assert_equal "$(sed -E 's/ [a-z_]*_segment/ ?&/; s/:skb_segment/:ext4_map_blocks/' split-crash.log | crashes)" '[]'
+	for start in 'WARNING: CPU: 2 PID: 0 at net/core/skbuff.c:1 skb_segment+0x1/0x2' \
+		'watchdog: BUG: soft lockup - CPU#2 stuck for 22s!'; do
+		assert_equal "$({ echo "$start" && tail -n +3 split-crash.log; } | crashes)" '[]'
+	done
+}
+
+@test "a warning's function counts behind a question mark if its caller follows" {
+	run -0 gsoctl -j decode < <(printf ' %s+0x1/0x20\n' '? __warn' '? skb_warn_bad_offload' __skb_gso_segment)
+	assert_json '.reports[] | [.kind, .notes[].code]' '["bad-offload","no-packet"]'
+}
+
+@test "hangs have no limit, whichever way the log runs, and a live log gets their whole count" {
+	local said=$BATS_TEST_TMPDIR/said
+	flood() { seq "$@" | sed 's/.*/[&.0] igb 0000:02:00.1: Detected Tx Unit Hang/'; }
+	assert_equal "$(flood 120000 | gsoctl -j decode | jq -c '[.reports[].count]')" '[120000]'
+	assert_equal "$(flood 120000 -1 1 | gsoctl -j decode | jq -c '[.reports[].count]')" '[120000]'
+	# shellcheck disable=SC2094  # the writer waits for the first answer
+	{ flood 2 && eventually grep -qs ^count "$said" && flood 3 9; } | gsoctl decode >"$said"
+	assert_equal "$(grep ^count "$said" | xargs)" "count: 2 count: 9"
 }

@@ -211,6 +211,22 @@ reads_clean() {
 	run -2 gsoctl --from one.txt show kind:veth
 }
 
+@test "the output of uname gives the release, and no other version does" {
+	while IFS='|' read -r release text; do
+		assert_equal "$({ printf '%b\n' "$text" && cat clean.txt; } |
+			gsoctl --from - snapshot 2>/dev/null | jq -r .kernel)" "$release"
+	done <<-'END'
+		6.1.20|$ uname -r\n6.1.20
+		6.8.12-4-pve|6.8.12-4-pve
+		6.8.12-4-pve|> Linux pve 6.8.12-4-pve #1 SMP PREEMPT_DYNAMIC x86_64 GNU/Linux
+		5.15.0|root@gw:~# uname -sr\r\nLinux 5.15.0\r
+		|6.1.20
+		|1.29.3-eks
+		|Linux Mint 6.1.2 is what I use
+		|6.1.0-9-amd64\n6.1.0-10-amd64
+	END
+}
+
 @test "no driver is blamed for what a paste cannot tell" {
 	ip link add br0 type bridge
 	ip link set a0 master br0

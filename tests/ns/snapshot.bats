@@ -256,7 +256,7 @@ need_plain_allocator() {
 	run -0 gsoctl -j decode < <(awk '{ printf "%s#012", $0 }' "$TESTS/fixtures/bad-offload.log")
 	assert_json '[.reports[].gso_type[0]]' '["TCPV4",null,"UDP_L4"]'
 	run -0 gsoctl decode <<<"nothing of interest"
-	assert_output "no bad-offload warnings"
+	assert_line --index 0 --partial "the log has none of these"
 }
 
 @test "a snapshot keeps each quirk with its source, and only a guess is made again" {

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "model/features/feature.h"
 #include "model/net/quirks.h"
 #include "model/packet/gso_type.h"
 
@@ -351,6 +352,62 @@ static uint32_t doubts_of_origin(const struct decoded *decoded)
 	return doubts;
 }
 
+static void add_remedy(struct strings *remedies, const char *settings)
+{
+	vec_for_each(earlier, remedies)
+		if (streq(*earlier, settings))
+			return;
+	vec_push(remedies, xstrdup(settings));
+}
+
+/* It is spelt with ethtool's short names, where those say the same. */
+static void add_workaround(struct strings *remedies, const struct catalog *catalog, known_set off)
+{
+	AUTO_BUF(settings);
+
+	for (const struct feature_label *label = feature_labels; label->label; label++) {
+		const known_set members = known_of(catalog, feature_label_members(catalog, label));
+		const known_set main =
+			label->group == NO_GROUP
+				? members
+				: known_of(catalog, feature_group_main(catalog, label->group));
+
+		if (main && (off & main) == main) {
+			buf_printf(&settings, " %s off", label->short_name);
+			off &= ~members;
+		}
+	}
+	for (; off; off &= off - 1)
+		buf_printf(&settings, " %s off", known_name(__builtin_ctzll(off)));
+	if (settings.len)
+		add_remedy(remedies, settings.data + 1);
+}
+
+static void advise(struct decoded *decoded, const struct catalog *catalog)
+{
+	const struct logged_symptom *logged = &decoded->report.logged;
+	const struct origin *origin = &decoded->origin;
+	const bool is_assumed = origin->source == ORIGIN_RUNNING || origin->source == ORIGIN_GUESS;
+	const struct fault *known = fault_of_symptom(
+		logged->symptom, logged->driver, is_assumed ? 0 : release_parse(origin->release));
+
+	decoded->symptom = &symptom_rows[logged->symptom];
+	/* A log cannot tell whether a fault that any driver can have is the one. */
+	if (known && known->drivers[0]) {
+		decoded->known = known;
+		add_workaround(&decoded->remedies, catalog, known->workaround);
+		add_workaround(&decoded->remedies, catalog, known->wider);
+	}
+	/* Its packet tells more of a bad offload than any general advice. */
+	for (size_t i = 0; i < REMEDIES_MAX && logged->symptom != SYMPTOM_BAD_OFFLOAD; i++) {
+		const char *setting = decoded->symptom->remedies[i].setting;
+		AUTO_FREE char *remedy = setting ? xasprintf("%s off", setting) : NULL;
+
+		if (remedy)
+			add_remedy(&decoded->remedies, remedy);
+	}
+}
+
 struct decoded decoded_new(struct origin_finder *finder, const struct report *report)
 {
 	struct decoded decoded = { .report = *report, .doubts = doubts_of_text(report) };
@@ -361,8 +418,10 @@ struct decoded decoded_new(struct origin_finder *finder, const struct report *re
 		decode_refusal(&decoded, catalog);
 	else if (report->kind == REPORT_BAD_GSO)
 		decode_virtio(&decoded);
-	else
+	else if (report->kind != REPORT_PLAIN)
 		decode_packet(&decoded, catalog);
+	if (report_has_symptom(report))
+		advise(&decoded, &finder->world->catalog);
 	if (decoded_depends_on_kernel(&decoded))
 		decoded.doubts |= doubts_of_origin(&decoded);
 	return decoded;
@@ -376,6 +435,7 @@ void decodeds_free(struct decodeds *all)
 		strings_free(&decoded->features);
 		strings_free(&decoded->missing);
 		strings_free(&decoded->unwanted);
+		strings_free(&decoded->remedies);
 	}
 	vec_free(all);
 }

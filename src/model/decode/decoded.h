@@ -4,6 +4,8 @@
 
 #include "model/decode/layout.h"
 #include "model/decode/report.h"
+#include "model/faults/fault.h"
+#include "model/faults/symptom.h"
 
 /* In the order in which they count. */
 enum origin_source {
@@ -76,7 +78,10 @@ struct decoded {
 	struct strings missing;	 /* that the packet needs, or that the driver left off */
 	struct strings unwanted; /* that the driver left on */
 	enum log_fault fault;
-	uint32_t doubts; /* a bit for each enum doubt */
+	uint32_t doubts;		   /* a bit for each enum doubt */
+	const struct symptom_row *symptom; /* or NULL */
+	const struct fault *known;	   /* of the driver that the log names, or NULL */
+	struct strings remedies;	   /* such as "tso off", the first to try first */
 };
 
 struct decodeds VEC(struct decoded);

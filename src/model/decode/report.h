@@ -2,6 +2,7 @@
 /* What a kernel's log says of one fault, as numbers that have no names yet. */
 #pragma once
 
+#include "model/net/logged.h"
 #include "model/net/world.h"
 
 enum report_kind {
@@ -10,6 +11,7 @@ enum report_kind {
 	REPORT_SET_FEATURES,	 /* __netdev_update_features() */
 	REPORT_BAD_GSO,		 /* virtio_net, of a header that it has received */
 	REPORT_CHECKSUM_FAILURE, /* netdev_rx_csum_fault() */
+	REPORT_PLAIN, /* any other symptom: it has no numbers, so its repeats are only counted */
 };
 
 /* The values of skb->ip_summed. */
@@ -32,6 +34,8 @@ enum frame {
 	FRAME_WARNING = BIT(0),	      /* skb_warn_bad_offload() */
 	FRAME_CHECKSUM_HELP = BIT(1), /* skb_checksum_help() */
 	FRAME_SEGMENT = BIT(2),	      /* __skb_gso_segment() */
+	FRAME_STALE_WARNING = BIT(3), /* the first, behind a "?" */
+	FRAME_SPLITS = BIT(4), /* any function that splits a packet; it may be the caller too */
 };
 
 #define REPORT_NAME_SIZE 48
@@ -49,6 +53,7 @@ struct logged_mask {
 
 struct report {
 	enum report_kind kind;
+	struct logged_symptom logged;  /* if report_has_symptom(); its device is left to the next */
 	char device[REPORT_NAME_SIZE]; /* a device's name or its driver's; may be empty */
 	char release[RELEASE_SIZE];    /* empty if the log names none */
 	struct logged_mask features;
@@ -74,4 +79,10 @@ static inline bool report_is_confirmed(const struct report *report)
 {
 	return report->has_caps || (report->frames & FRAME_WARNING) ||
 	       report->heading != HEADING_ABSENT;
+}
+
+static inline bool report_has_symptom(const struct report *report)
+{
+	return report->kind != REPORT_NUMBERS && report->kind != REPORT_SET_FEATURES &&
+	       (report->kind != REPORT_BAD_OFFLOAD || report_is_confirmed(report));
 }

@@ -23,7 +23,7 @@ enum remedy_place {
 struct symptom_row {
 	const char *name;  /* for scripts */
 	const char *title; /* in a list of what was looked for */
-	/* How the kernel's messages start, after the device's name; for a crash, its functions. */
+	/* How the messages start, after their sender.  For a crash, parts of functions' names. */
 	const char *lines[SYMPTOM_LINES_MAX];
 	const char *meaning;
 	/* For a driver with no known fault, the first to try first.  There may be none. */

@@ -4,6 +4,7 @@
 
 #include "model/net/device.h"
 
+/* Snapshots store these numbers. */
 enum symptom {
 	SYMPTOM_TX_HANG,
 	SYMPTOM_WATCHDOG,
