@@ -146,8 +146,13 @@ void input_unwrap(struct input *input, char *lines)
 		} else if (in_margin && strchr(" \t>|`", *at)) {
 			at++;
 		} else {
+			const size_t len = *at == '\n' ? 1 : 1 + strcspn(at + 1, "\n\033");
+
 			in_margin = *at == '\n';
-			*out++ = *at++;
+			if (out != at)
+				memmove(out, at, len);
+			out += len;
+			at += len;
 		}
 	}
 	*out = '\0';

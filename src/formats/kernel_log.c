@@ -23,6 +23,9 @@
 #include "model/net/quirks.h"
 
 #define PIECE_SIZE ((size_t)64 << 10)
+#define VECTOR_SIZE 128
+/* After this many reports, further ones are only counted, for each kind and device. */
+#define REPORTS_LISTED 10000
 #define REPORTS_MAX 100000
 #define MARKS_MAX ((size_t)10 * REPORTS_MAX)
 /* Text may have one control character in this many bytes.  Compressed data has one in ten. */
@@ -58,12 +61,13 @@ struct assembler {
 	char release[RELEASE_SIZE]; /* the last that the log has named, or empty */
 	struct report lone_trace;   /* the first warning of which the log has only the call trace */
 	bool found_any;
-	bool counts_all;     /* and not only the repeats of a REPORT_PLAIN */
+	bool only_symptoms;  /* each with its count, whatever its kind */
 	struct hash tallies; /* a struct tally for each struct tally_key */
 	size_t tallies_told;
 };
 
 struct tally_key {
+	enum report_kind kind;
 	enum symptom symptom;
 	char device[REPORT_NAME_SIZE], driver[DRIVER_NAME_SIZE], bus[DRIVER_NAME_SIZE];
 };
@@ -95,7 +99,7 @@ static void inherit_release(struct report *report, const char *release)
 
 static void count(struct assembler *assembler, const struct report *report)
 {
-	struct tally_key key = { .symptom = report->logged.symptom };
+	struct tally_key key = { .kind = report->kind, .symptom = report->logged.symptom };
 	struct tally *tally;
 	uint32_t before;
 
@@ -117,9 +121,10 @@ static void count(struct assembler *assembler, const struct report *report)
 static void add_report(struct assembler *assembler, const struct report *report)
 {
 	assembler->found_any |= report->kind != REPORT_PLAIN;
-	if (report->kind != REPORT_PLAIN && !assembler->counts_all)
+	if (report->kind != REPORT_PLAIN && !assembler->only_symptoms &&
+	    assembler->reports->len < REPORTS_LISTED)
 		vec_push(assembler->reports, *report);
-	else if (report_has_symptom(report))
+	else if (!assembler->only_symptoms || report_has_symptom(report))
 		count(assembler, report);
 }
 
@@ -352,23 +357,45 @@ static void reader_free(struct reader *reader)
 	hash_free(&reader->assembler.tallies);
 }
 
-/* A crash leaves a run of zeroes in a log file, which counts as one control and ends the line. */
-static void add_bytes(struct reader *reader, char *bytes, size_t len)
+static bool is_control(uint8_t c)
 {
-	size_t kept = 0;
+	return (c < '\a') | ((c > '\r') & (c < ' ') & (c != '\033'));
+}
 
-	for (size_t i = 0; i < len; i++) {
-		const uint8_t c = (uint8_t)bytes[i];
+/* The compiler does a block of a fixed size in a few instructions. */
+static size_t count_controls(const char *bytes, size_t len)
+{
+	size_t count = 0;
 
-		if (c || !reader->in_zeroes) {
-			reader->controls += c < '\a' || (c > '\r' && c < ' ' && c != '\033');
-			bytes[kept++] = (char)(c ?: '\n');
-		}
-		reader->zeroes += !c;
-		reader->in_zeroes = !c;
+	for (; len >= VECTOR_SIZE; bytes += VECTOR_SIZE, len -= VECTOR_SIZE) {
+		uint8_t in_block = 0;
+
+		for (size_t i = 0; i < VECTOR_SIZE; i++)
+			in_block += is_control(bytes[i]);
+		count += in_block;
 	}
-	reader->bytes += kept;
-	buf_add(&reader->raw, bytes, kept);
+	while (len)
+		count += is_control(bytes[--len]);
+	return count;
+}
+
+/* A crash leaves a run of zeroes in a log file, which counts as one control and ends the line. */
+static void add_bytes(struct reader *reader, const char *bytes, size_t len)
+{
+	const size_t before = reader->raw.len;
+
+	for (const char *end = bytes + len; bytes < end;) {
+		const size_t text = *bytes ? strnlen(bytes, end - bytes) : 0;
+
+		if (text || !reader->in_zeroes) {
+			reader->controls += count_controls(bytes, text ?: 1);
+			buf_add(&reader->raw, text ? bytes : "\n", text ?: 1);
+		}
+		reader->zeroes += !text;
+		reader->in_zeroes = !text;
+		bytes += text ?: 1;
+	}
+	reader->bytes += reader->raw.len - before;
 }
 
 static int check_text(const struct reader *reader, struct error *err)
@@ -562,7 +589,7 @@ static int read_piece(struct reader *reader, bool is_stream, bool *ended, struct
 	return input_check(input, err);
 }
 
-static int read_log(struct input *input, struct reports *reports, bool counts_all,
+static int read_log(struct input *input, struct reports *reports, bool only_symptoms,
 		    const struct report_listener *listener, struct error *err)
 {
 	struct stat status;
@@ -570,7 +597,7 @@ static int read_log(struct input *input, struct reports *reports, bool counts_al
 		listener && !fstat(fileno(input->stream), &status) && !S_ISREG(status.st_mode);
 	CLEANUP(reader_free)
 	struct reader reader = { input, .uptime = -1, .time_of_day = -1,
-				 .assembler = { reports, .counts_all = counts_all,
+				 .assembler = { reports, .only_symptoms = only_symptoms,
 						.tallies = { sizeof(struct tally_key),
 							     sizeof(struct tally) } },
 				 .listener = is_stream ? listener : NULL };
@@ -590,14 +617,13 @@ static int read_log(struct input *input, struct reports *reports, bool counts_al
 		scan(&reader, ended);
 		if (reader.marks.len > MARKS_HELD && answer(&reader, false, err))
 			return -1;
-		if (reader.marks.len > MARKS_MAX ||
-		    MAX(reports->len, reader.assembler.tallies.count) > REPORTS_MAX)
+		if (reader.marks.len > MARKS_MAX || reader.assembler.tallies.count > REPORTS_MAX)
 			return too_many(input, err);
 	}
 	assemble(&reader.assembler, reader.marks.at, reader.marks.len, runs_backwards(&reader));
 	finish_all(&reader.assembler);
 	add_whole_counts(&reader.assembler);
-	return reports->len > REPORTS_MAX ? too_many(input, err) : 0;
+	return 0;
 }
 
 int kernel_log_read(struct input *input, struct reports *reports,

@@ -14,7 +14,7 @@ struct report_listener {
 
 /*
  * Appends them, oldest first.  From a pipe or a terminal, a @listener gets them as they come, and
- * only the last ones are left in @reports.  A REPORT_PLAIN stands for its repeats too.
+ * only the last ones are left in @reports.  One may stand for its repeats too.
  */
 int kernel_log_read(struct input *input, struct reports *reports,
 		    const struct report_listener *listener, struct error *err);

@@ -221,8 +221,8 @@ int64_t kernel_log_find_uptime(const char *line, size_t len)
 		seconds = 10 * seconds + (*at - '0');
 	if (*at++ != '.')
 		return -1;
-	for (int64_t unit = 100000; isdigit((uint8_t)*at); at++, unit /= 10)
-		micros += (*at - '0') * unit;
+	for (int i = 0; i < 6; i++)
+		micros = 10 * micros + (isdigit((uint8_t)*at) ? *at++ - '0' : 0);
 	return *at == ']' ? seconds * 1000000 + micros : -1;
 }
 

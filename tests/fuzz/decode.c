@@ -14,7 +14,7 @@ static void check(const struct decoded *decoded)
 	require(memchr(report->caller, '\0', sizeof(report->caller)));
 	require(memchr(report->logged.driver, '\0', sizeof(report->logged.driver)));
 	require(memchr(report->logged.line, '\0', sizeof(report->logged.line)));
-	require(report->logged.count == 1 || report->kind == REPORT_PLAIN);
+	require(report->logged.count);
 	require(report->gso_type.known || !report->gso_type.value);
 	require(!report->gso_type.value || decoded->gso_type.len || decoded->virtio_type.len);
 	require(featset_any(report->features.bits) == !!decoded->features.len);

@@ -357,10 +357,11 @@ named() {
 	cmp "$said" "$said.both"
 }
 
-@test "a pipe that never pauses may hold more warnings than a file" {
+@test "a pipe gets every warning, and a document counts those beyond its limit" {
 	flood() { yes 'ens3: bad gso: type: 132, size: 0' | head -n 120000; }
 	assert_equal "$(flood | gsoctl decode | grep -c ^device)" 120000
-	run -2 gsoctl -j decode < <(flood)
+	assert_equal "$(flood | gsoctl -j decode | jq -c '.reports | [length, last.count]')" '[10001,110000]'
+	run -2 gsoctl -j decode < <(seq -f 'eth%g: Detected Tx Unit Hang' 101000)
 }
 
 @test "a hang is reported once, with its count, its driver's known fault and what to try" {
