@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "model/faults/harm.h"
+#include "model/features/habits.h"
 
 #define USUAL_LIMIT_MS 10000
 #define LEAST_LIMIT_MS 3000
@@ -44,6 +45,8 @@ static int drop_unsafe(struct bisection *bisection, struct fix_steps *steps, str
 int bisection_prepare(struct bisection *bisection, struct error *err)
 {
 	bisection->hazards.session = bisection->session;
+	vec_keep_if(suspect, &bisection->suspects,
+		    suspect->limit || !habits_is_second_twin(suspect->dev, suspect->bit));
 	if (drop_unsafe(bisection, &bisection->suspects, err))
 		return -1;
 	vec_for_each(suspect, &bisection->suspects) {
@@ -74,6 +77,24 @@ static void plan_step(struct plan *plan, const struct fix_step *step)
 		plan_add(plan, step->dev, &goal, false, &ignored);
 }
 
+/* A step of its master must not disturb a VF, so each state asks for all its requests anew. */
+static void plan_overwritten(const struct bisection *bisection, struct plan *plan)
+{
+	struct error ignored;
+
+	vec_for_each(step, &bisection->suspects) {
+		struct device *dev = step->dev;
+		const struct record *first = plan_record(&bisection->change.tx.plan, dev);
+		const struct feature_state *was = first ? &first->before : &dev->features;
+
+		if (!dev->gone && rules_overwriter(dev) && !plan_record(plan, dev))
+			plan_add(plan, dev,
+				 &(struct goal){ was->hw, featset_and(was->wanted, was->hw),
+						 .stored = was->hw },
+				 false, &ignored);
+	}
+}
+
 /* The first change pins every suspect.  Later ones name only what differs. */
 static int enter_state(struct bisection *bisection, const struct fix_steps *off, struct error *err)
 {
@@ -81,9 +102,11 @@ static int enter_state(struct bisection *bisection, const struct fix_steps *off,
 	CLEANUP(plan_free) struct plan state = { 0 };
 	const struct fix_step *next = off->at;
 	const bool is_first = !change->tx.plan.records.len;
+	struct plan *plan = is_first ? &change->tx.plan : &state;
 
 	if (is_first && !off->len)
 		return 0;
+	plan_overwritten(bisection, plan);
 	for (size_t i = 0; i < bisection->suspects.len; i++) {
 		const struct fix_step *step = &bisection->suspects.at[i];
 
@@ -91,8 +114,8 @@ static int enter_state(struct bisection *bisection, const struct fix_steps *off,
 			next++;
 		else
 			step = &bisection->ways_back.at[i];
-		if (is_first || !fix_step_is_in_force(step))
-			plan_step(is_first ? &change->tx.plan : &state, step);
+		if (is_first || !fix_step_is_in_force(step) || rules_overwriter(step->dev))
+			plan_step(plan, step);
 	}
 	if (!is_first)
 		return trial_switch(change, &state, err);

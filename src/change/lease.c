@@ -172,6 +172,8 @@ void lease_answer(struct host *host, const struct netns *ns, const struct plan *
 		message =
 			(struct message){ dev->ifindex, record_held(record), record->before.wanted,
 					  record_held_limits(record), record->limits.before };
+	if (record && record_is_overwritten(record))
+		message.held = record->before.hw;
 	send_to(nl, port, &message);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "change/plan.h"
 
+#include "model/features/habits.h"
 #include "model/features/stack_targets.h"
 
 struct record *plan_record(const struct plan *plan, const struct device *dev)
@@ -51,8 +52,10 @@ static struct record *ask(struct plan *plan, struct device *dev, const struct go
 			  struct featset bits)
 {
 	struct record *record = add_target(plan, dev);
+	struct goal paired = *goal;
+	const struct featset twins = habits_pair_up(dev, &paired, bits);
 
-	goal_merge(&record->goal, goal, device_catalog(dev), bits);
+	goal_merge(&record->goal, &paired, device_catalog(dev), featset_or(bits, twins));
 	record->asked = record->goal.mask;
 	return record;
 }
@@ -141,7 +144,7 @@ void plan_require(struct plan *plan, struct device *dev)
 	add_record(plan, dev)->named = true;
 }
 
-/* Features are inherited upward, and LRO alone is taken away downward. */
+/* Features are inherited upward.  Downward, LRO is taken away and a VF's requests are replaced. */
 static void add_affected(struct plan *plan, const struct device *dev)
 {
 	const int lro = device_catalog(dev)->bit[K_LRO];
@@ -149,10 +152,14 @@ static void add_affected(struct plan *plan, const struct device *dev)
 	vec_for_each(upper, &dev->uppers)
 		if (!(*upper)->kind->ops->has_underlay && is_in_scope(plan, *upper))
 			add_record(plan, *upper);
-	if (rules_lro_reaches(dev))
-		vec_for_each(lower, &dev->lowers)
-			if (featset_has((*lower)->features.active, lro))
-				add_record(plan, *lower);
+	if (!rules_lro_reaches(dev))
+		return;
+	vec_for_each(lower, &dev->lowers) {
+		if (rules_overwriter(*lower) == dev)
+			add_record(plan, *lower)->overwriter = plan_record(plan, dev);
+		else if (featset_has((*lower)->features.active, lro))
+			add_record(plan, *lower);
+	}
 }
 
 static bool is_below_any(const struct plan *plan, const struct device *dev, const bool *placed)
@@ -227,6 +234,11 @@ struct featset record_held(const struct record *record)
 		return held;
 	return featset_or(featset_and(held, featset_xor(record->before.wanted, record->goal.value)),
 			  record->retried);
+}
+
+bool record_is_overwritten(const struct record *record)
+{
+	return record->overwriter && featset_any(record_held(record->overwriter));
 }
 
 limit_set record_held_limits(const struct record *record)

@@ -15,6 +15,7 @@ struct record {
 	bool named;		     /* the transaction fails without it */
 	bool blind;		     /* --stack ended at a tunnel whose underlay is not known */
 	bool pinned; /* a temporary change holds all of @asked, not only what it alters */
+	const struct record *overwriter; /* see rules_overwriter() */
 
 	struct feature_state before, after;
 	struct featset failed;	/* the requests in @before that the driver has not followed */
@@ -62,6 +63,8 @@ void plan_free(struct plan *plan);
 
 /* The requests that the plan alters, and that taking it back would therefore overwrite. */
 struct featset record_held(const struct record *record);
+/* Whether the plan alters its overwriter, and so any of its requests. */
+bool record_is_overwritten(const struct record *record);
 limit_set record_held_limits(const struct record *record);
 /* Whether there is any of either. */
 bool record_holds(const struct record *record);

@@ -21,6 +21,11 @@ static struct featset requests_to_restore(const struct record *record, enum rest
 		mask = featset_or(mask, record_held(record));
 	else if (record->written)
 		mask = before->hw;
+	/* As its master goes back, it gets that one's features.  What is left is where it differed.
+	 */
+	if (record->overwriter && featset_any(requests_to_restore(record->overwriter, scope)))
+		mask = featset_or(mask,
+				  featset_xor(before->wanted, record->overwriter->before.active));
 	return featset_and(mask, before->hw);
 }
 

@@ -167,9 +167,11 @@ static int write_requests(struct plan *plan, struct backend *backend, struct err
 		/* What has been skipped goes back to what it was. */
 		const struct featset value =
 			featset_blend(record->before.wanted, record->goal.value, record->goal.mask);
-		/* A write to an upper device may just have taken the request for LRO away. */
-		const bool stale = any && featset_has(featset_and(mask, value),
-						      device_catalog(dev)->bit[K_LRO]);
+		/* A write to an upper device may just have replaced all requests, or LRO's. */
+		const bool stale =
+			any && (record->overwriter ? featset_any(mask)
+						   : featset_has(featset_and(mask, value),
+								 device_catalog(dev)->bit[K_LRO]));
 
 		if (record->dev->gone ||
 		    (!stale && !featset_overlap(featset_xor(value, dev->features.wanted), mask)))
@@ -229,7 +231,8 @@ bool transaction_is_atomic(struct transaction *tx)
 
 	vec_for_each(each, &tx->plan.records) {
 		const struct record *record = *each;
-		const bool features = featset_any(record_held(record));
+		const bool features = featset_any(
+			record_is_overwritten(record) ? record->asked : record_held(record));
 
 		if (record->dev->gone)
 			continue;

@@ -13,8 +13,9 @@
  *  2. Rule out.  A write can reset a card, and some cannot be taken back.  So the change is made on
  *     the model first, and what the kernel's own rules refuse is refused or skipped there.  What
  *     only a driver might refuse is tried.
- *  3. Write, uppers before lowers, since LRO comes only to a device whose uppers request it.  Each
- *     write names both ifindex and name, so that it cannot reach a device that inherited either.
+ *  3. Write, uppers before lowers, since LRO comes only to a device whose uppers request it, and
+ *     since hv_netvsc overwrites its VF's requests.  Each write names both ifindex and name, so
+ *     that it cannot reach a device that inherited either.
  *     A renamed device is followed, and a detached one is waited for; see kernel/presence.h.
  *     Limits come after all features, since on old kernels a change of those overwrites them.  A
  *     plan that asks about any limit keeps every other limit of its devices as it was.

@@ -26,6 +26,7 @@
 #include "cli/settings.h"
 #include "cli/source.h"
 #include "formats/policy.h"
+#include "model/features/habits.h"
 #include "output/finding.h"
 #include "output/outcome.h"
 #include "session/sections.h"
@@ -332,6 +333,35 @@ static void find_departure(struct run *run)
 		run->departure = *breach;
 }
 
+/* Of the first of @features that sets off @habit, if any does. */
+static void warn_of_habit(struct run *run, struct device *dev, enum habit habit,
+			  struct featset features, enum warning_code code)
+{
+	const int bit = featset_next(habits_among(dev, habit, features), 0);
+
+	if (bit == NO_FEATURE)
+		return;
+	kernel_backend_reserve(&run->change.kernel, NULL);
+	warnings_add(&run->session->warnings, (struct warning){ code, .step = { dev, bit } });
+}
+
+static void warn_of_habits(struct run *run)
+{
+	vec_for_each(record, &run->change.tx.plan.records) {
+		struct device *dev = (*record)->dev;
+		const struct goal *goal = &(*record)->goal;
+		const struct feature_state *now = &dev->features;
+		const struct featset turned = featset_and(
+			featset_without(featset_and(goal->mask, now->hw), rules_pending(now)),
+			featset_xor(goal->value, now->active));
+
+		if (link_is_up(&dev->link))
+			warn_of_habit(run, dev, HABIT_RESETS, turned, WARNING_RESETS_LINK);
+		warn_of_habit(run, dev, HABIT_DELETES_FILTERS, featset_and(turned, now->active),
+			      WARNING_DELETES_FILTERS);
+	}
+}
+
 /* The steps that would make a refused change safe are a fix like any other. */
 static int refuse_unsafe(struct run *run, struct error *err)
 {
@@ -355,6 +385,7 @@ static int check_and_change(struct run *run, struct resolve_options how, struct 
 		return -1;
 	if (first && !first->file)
 		find_departure(run);
+	warn_of_habits(run);
 	return opt_given(run->inv, &opt_dry_run) ? predict(run, err) : carry_out(run, err);
 }
 

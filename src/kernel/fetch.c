@@ -214,7 +214,14 @@ static int enqueue_vlans(struct fetch *fetch, struct netns *ns, struct error *er
 	return 0;
 }
 
-/* Routing needs to know whether its master is a vrf. */
+static bool may_have_ports(const struct device *dev)
+{
+	const struct kind_ops *ops = dev->kind->ops;
+
+	return ops->has_ports || (ops->as_master && ops->as_master(dev));
+}
+
+/* Routing needs to know whether its master is a vrf.  What a card does depends on its ports. */
 static int fetch_details(struct fetch *fetch, struct device *dev, struct error *err)
 {
 	const struct kind_ops *ops = dev->kind->ops;
@@ -229,6 +236,8 @@ static int fetch_details(struct fetch *fetch, struct device *dev, struct error *
 	}
 	if (enqueue_ifindex(fetch, dev->netns, dev->link.master, TOPIC_LINK, err))
 		return -1;
+	if (dev->kind->is_nic && may_have_ports(dev))
+		enqueue(fetch, dev, TOPIC_STACK);
 	if (!ops->has_lower && !ops->has_underlay)
 		return 0;
 	return enqueue_ifindex(fetch, link_netns(dev), link_below(&dev->link), TOPIC_LINK, err);
@@ -247,7 +256,9 @@ static int descend(struct fetch *fetch, struct device *dev, topic_set topics, st
 		return -1;
 	dev->has_lowers = true;
 	dev->has_underlays |= by_routes;
-	if (ops->has_ports && enqueue_ports(fetch, dev, topics, err))
+	/* Only its driver tells which port of a card stands by. */
+	if (may_have_ports(dev) &&
+	    enqueue_ports(fetch, dev, topics | (dev->kind->is_nic ? TOPIC_DRIVER : 0), err))
 		return -1;
 	if (!leaves)
 		return 0;

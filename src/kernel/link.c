@@ -133,7 +133,8 @@ void link_store(const struct link_report *report, struct device *dev)
 	/* What a link message does not carry outlives a second reading. */
 	dev->link.tunnel.route = fetched.tunnel.route;
 	dev->link.details = fetched.details;
-	dev->kind = kind_find(dev->link.kind);
+	if (!dev->kind || !streq(dev->kind->name, dev->link.kind))
+		dev->kind = kind_find(dev->link.kind);
 	dev->has_link = true;
 	strings_free(&dev->alt_names);
 	while ((property = attr_next(report->properties, property)))

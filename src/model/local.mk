@@ -48,6 +48,8 @@ libgsoctl_a_SOURCES += \
 	src/model/features/fix.h \
 	src/model/features/goal.c \
 	src/model/features/goal.h \
+	src/model/features/habits.c \
+	src/model/features/habits.h \
 	src/model/features/limit.c \
 	src/model/features/limit.h \
 	src/model/features/rules.c \

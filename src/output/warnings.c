@@ -24,6 +24,8 @@ static const char *const code_names[] = {
 	[WARNING_NOT_COMPARED] = "not-compared",
 	[WARNING_POLICY_UNREAD] = "policy-unread",
 	[WARNING_AGAINST_POLICY] = "against-policy",
+	[WARNING_RESETS_LINK] = "resets-link",
+	[WARNING_DELETES_FILTERS] = "deletes-filters",
 	[WARNING_FIX_UNWANTED] = "intended",
 	[WARNING_FIX_UNSAFE] = "unsafe-fix",
 	[WARNING_FIX_GUARDED] = "guarded-fix",
@@ -132,6 +134,16 @@ static void word(struct buf *out, const struct warning *warning)
 	case WARNING_AGAINST_POLICY:
 		buf_printf(out, "%s: the installed policy asks for another value of %s",
 			   device_label(step->dev).text, fix_step_setting(step));
+		break;
+	case WARNING_RESETS_LINK:
+		buf_printf(out, "%s: %s resets the link when %s changes, which interrupts traffic",
+			   device_label(step->dev).text, step->dev->driver, fix_step_setting(step));
+		break;
+	case WARNING_DELETES_FILTERS:
+		buf_printf(
+			out,
+			"%s: %s deletes its filters when %s goes off, and no rollback brings them back",
+			device_label(step->dev).text, step->dev->driver, fix_step_setting(step));
 		break;
 	case WARNING_FIX_UNWANTED:
 		buf_printf(out, "no fix is offered that changes %s on %s, which a policy sets",

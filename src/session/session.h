@@ -25,6 +25,8 @@ enum warning_code {
 	WARNING_NOT_COMPARED,	  /* the file @detail lacks @subject, of @number namespaces */
 	WARNING_POLICY_UNREAD,	  /* the installed one, as the error message @detail says */
 	WARNING_AGAINST_POLICY,	  /* @step, which set has taken */
+	WARNING_RESETS_LINK,	  /* @step, which is about to be taken */
+	WARNING_DELETES_FILTERS,  /* likewise */
 	/* These are about the fixes in a result, and in text they follow it.  See review.h. */
 	WARNING_FIX_UNWANTED,	   /* for its @step */
 	WARNING_FIX_UNSAFE,	   /* @hazard */

@@ -464,7 +464,7 @@ static bool list_split_match(struct hazard *hazard, struct route_cache *cache)
 	struct device *card = hazard->dev;
 	AUTO_DEVICES(receivers);
 
-	if (device_gro_site(card) == GRO_SITE_HERE && gro_flags_of_device(card) == GRO_FLAGS_LIST)
+	if (rules_merges_here(card) && gro_flags_of_device(card) == GRO_FLAGS_LIST)
 		list_receivers(card, &receivers);
 	hazard->risk = RISK_POSSIBLE;
 	vec_for_each(ingress, &receivers) {

@@ -237,8 +237,7 @@ static void long_udp_split_early(struct fix_search *fix, const struct hazard *ha
 
 static bool merges(const struct device *card)
 {
-	return (device_gro_site(card) == GRO_SITE_HERE &&
-		gro_flags_of_device(card) > GRO_FLAGS_OFF) ||
+	return (rules_merges_here(card) && gro_flags_of_device(card) > GRO_FLAGS_OFF) ||
 	       (device_active(card) & F_CARD_MERGES);
 }
 
@@ -252,14 +251,15 @@ static void list_cards(const struct device *tunnel, struct devices *cards)
 	vec_for_each(underlay, &underlays) {
 		stack_targets_list(*underlay, device_leaves_gro_below, &stack);
 		vec_for_each(dev, &stack)
-			if (!device_leaves_gro_below(*dev))
+			if (!device_leaves_gro_below(*dev) || rules_merges_here(*dev))
 				vec_push(cards, *dev);
 	}
 }
 
 static bool card_starts_merging(const struct device *dev, struct setting_change change)
 {
-	return (change.on & (F(GRO) | F_CARD_MERGES)) && !device_leaves_gro_below(dev);
+	return (change.on & (F(GRO) | F_CARD_MERGES)) &&
+	       (!device_leaves_gro_below(dev) || rules_merges_here(dev));
 }
 
 static void underlay_stop_merging(struct fix_search *fix, const struct hazard *hazard)

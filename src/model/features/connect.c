@@ -37,6 +37,17 @@ static void leave_bound_device(struct device *tunnel)
 	tunnel->lowers.len = 0;
 }
 
+/* A card's port is a card that has none, so that no snapshot can make a loop of them. */
+static void join_cards(struct device *master, struct device *port)
+{
+	if (port == master || !port->kind->is_nic || port->kind->ops->has_ports)
+		return;
+	if (master->kind->ops->as_master)
+		master->kind = master->kind->ops->as_master(master) ?: master->kind;
+	if (master->kind->ops->has_ports)
+		join(master, port);
+}
+
 static void connect_device(struct device *dev)
 {
 	const struct kind_ops *ops = dev->kind->ops;
@@ -52,7 +63,9 @@ static void connect_device(struct device *dev)
 	if (ops->has_underlay)
 		vec_for_each(underlay, &dev->underlays)
 			join(dev, netns_find_ifindex(link_netns(dev), underlay->ifindex));
-	if (master && master->kind->ops->has_ports)
+	if (master && master->kind->is_nic)
+		join_cards(master, dev);
+	else if (master && master->kind->ops->has_ports)
 		join(master, dev);
 }
 

@@ -49,6 +49,16 @@ bool rules_lro_reaches(const struct device *upper)
 	return !upper->kind->ops->has_underlay || upper->kind->is_upper_of_underlay;
 }
 
+struct device *rules_overwriter(const struct device *dev)
+{
+	struct device *master;
+
+	if (!dev->link.master || !dev->kind->is_nic || dev->kind->ops->has_ports)
+		return NULL;
+	master = netns_find_ifindex(dev->netns, dev->link.master);
+	return master && master->kind->ops->overwrites_port ? master : NULL;
+}
+
 static void apply_dependencies(struct settling *s)
 {
 	const known_set exempt = device_has_quirk(s->dev, QUIRK_USO_NEEDS_CHECKSUM) ? 0 : F(USO);
@@ -107,10 +117,13 @@ static void apply_uppers(struct settling *s)
 	}
 }
 
-/* netdev_get_wanted_features() */
+/* netdev_get_wanted_features().  A master can request even what is fixed, and then gets it. */
 static struct featset starting_point(const struct device *dev)
 {
-	return featset_blend(dev->features.active, dev->features.wanted, dev->features.hw);
+	const struct feature_state *state = &dev->features;
+	const struct featset start = featset_blend(state->active, state->wanted, state->hw);
+
+	return rules_overwriter(dev) ? featset_or(start, state->wanted) : start;
 }
 
 /* There may be thousands of uppers, and they bear on LRO alone. */
@@ -296,6 +309,21 @@ static void take_lro_from_lowers(struct simulation *simulation, const struct dev
 	}
 }
 
+/* netvsc_set_features() */
+static void overwrite_port(struct simulation *simulation, const struct device *dev,
+			   struct devices *queue)
+{
+	vec_for_each(port, &dev->lowers) {
+		struct feature_state state = (*port)->features;
+
+		if (!rules_overwriter(*port))
+			continue;
+		state.wanted = dev->features.active;
+		simulation_put(simulation, *port, state);
+		vec_push(queue, *port);
+	}
+}
+
 /*
  * Finds the uppers of @dev that lie on a way down from @focus.  It gives up after as many steps
  * as @dev has uppers, since it is then cheaper to take them all.
@@ -416,6 +444,8 @@ void simulation_update(struct simulation *simulation, struct device *dev)
 		simulation_put(simulation, current, state);
 		if (featset_any(changed))
 			notify_uppers(simulation, current, changed, &queue);
+		if (featset_any(changed) && current->kind->ops->overwrites_port)
+			overwrite_port(simulation, current, &queue);
 		take_lro_from_lowers(simulation, current, &queue);
 		note_master(simulation, current);
 	}

@@ -66,6 +66,9 @@ struct featset rules_failed(const struct device *dev);
 /* Whether LRO that @upper does not have is taken from its lower devices too. */
 bool rules_lro_reaches(const struct device *upper);
 
+/* The master whose features replace all requests of @dev whenever they change, or NULL. */
+struct device *rules_overwriter(const struct device *dev);
+
 /* The features that are not as they are requested. */
 static inline struct featset rules_pending(const struct feature_state *state)
 {
@@ -126,3 +129,9 @@ enum gro_flags {
 };
 
 enum gro_flags gro_flags_of_device(const struct device *dev);
+
+/* Whether its own GRO flags are at work.  hv_netvsc still gets some packets, beside its VF. */
+static inline bool rules_merges_here(const struct device *dev)
+{
+	return device_gro_site(dev) == GRO_SITE_HERE || dev->kind->ops->overwrites_port;
+}

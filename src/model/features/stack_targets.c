@@ -22,7 +22,7 @@ static struct featset has_say(const struct descendant *at, struct featset value)
 
 	/* A type that it can never take whole is split here, whatever is done below. */
 	say = featset_or(say, featset_and(lacks, known_bits(catalog, F_SOFTWARE_TYPES)));
-	if (device_leaves_gro_below(dev))
+	if (device_leaves_gro_below(dev) && !rules_merges_here(dev))
 		say = featset_without(say, known_bits(catalog, F(GRO) | F_GRO_MODES));
 	/* A tunnel is judged before it adds its own bits. */
 	if (dev->kind->ops->has_underlay && !at->encapsulated)

@@ -60,5 +60,9 @@ bool feature_state_equal(const struct feature_state *a, const struct feature_sta
 
 struct featset feature_state_diff(const struct feature_state *a, const struct feature_state *b)
 {
-	return featset_or(featset_xor(a->active, b->active), featset_xor(a->wanted, b->wanted));
+	/* A master can request of its VF even what is fixed there. */
+	const struct featset requests =
+		featset_and(featset_xor(a->wanted, b->wanted), featset_or(a->hw, b->hw));
+
+	return featset_or(featset_xor(a->active, b->active), requests);
 }

@@ -52,6 +52,8 @@ struct kind_ops {
 	bool over_udp;	   /* and those are UDP, with the mark of the packet inside */
 	bool has_peer;	   /* IFLA_LINK is its other end, which receives what it transmits */
 	bool fails_over;   /* its ports stand in for each other */
+	/* The kind that a card is once it turns out to have a port; NULL if it can have none. */
+	const struct kind *(*as_master)(const struct device *dev);
 	enum way_down (*way_down)(const struct device *dev);
 	/* Whether it transmits through @lower now. */
 	bool (*uses)(const struct device *dev, const struct device *lower);
@@ -64,6 +66,8 @@ struct kind_ops {
 	known_set (*gated_by_partial)(const struct device *dev);
 	/* Whether it takes over its lower device's changes only some time after they were made. */
 	bool (*follows_late)(const struct device *dev);
+	bool overwrites_port; /* whenever its features change, they become all its port's requests
+			       */
 
 	/* Its hidden masks: what it leaves of kind->mask, and what it has only if a lower does. */
 	known_set (*mask_limit)(const struct device *dev, enum hidden_mask mask);

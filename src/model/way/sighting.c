@@ -38,7 +38,7 @@ enum ending seen_exit_of(const struct device *dev)
 {
 	const struct kind_ops *ops = dev->kind->ops;
 
-	if (device_way_down(dev) != WAY_ENDS || ops->has_peer || ops->choose_port || ops->take_in ||
+	if (device_way_down(dev) != WAY_ENDS || ops->has_peer || ops->choose_port ||
 	    dev->kind->hands_back || seen_is_hidden_by(dev))
 		return END_OPEN;
 	return dev->kind->owner_grants ? END_OWNER : END_NIC;
