@@ -302,7 +302,7 @@ request() {
 
 @test "a source that lacks the routes never passes for a healthy machine" {
 	run -2 gsoctl doctor --from "$TESTS/fixtures/half-tso.ethtool.txt"
-	assert_output --partial "does not tell where traffic goes"
+	assert_output --partial "give the whole output of ethtool -k"
 	run -1 gsoctl -j -A doctor --from "$TESTS/fixtures/machines/node.json"
 	assert_json '[.findings[] | select(.code == "unknown") | [.name, .senders]]' '[[null,8]]'
 }
