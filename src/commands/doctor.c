@@ -13,6 +13,13 @@ static const struct cli_option opt_all = {
 	.help = "list the findings that are only info, too",
 };
 
+static const struct cli_option opt_log = {
+	.name = "log",
+	.value = "FILE",
+	.kind = WORD_FILE,
+	.help = "read that file in place of the kernel's log",
+};
+
 static command_fn run;
 
 const struct command cmd_doctor = {
@@ -21,6 +28,7 @@ const struct command cmd_doctor = {
 	.usage = "[FILE...]",
 	.summary = "Say what is wrong with this host's offloads, and how to fix it",
 	.details =
+		"It looks for symptoms in the kernel's log and counters, and for known faults.\n"
 		"It follows full-size TCP and UDP packets from each sender to each way out, and\n"
 		"exits 1 if there is an error or a warning. Nothing is sent or changed. It covers\n"
 		"each namespace whose traffic passes through this one; -A adds the others.\n"
@@ -28,7 +36,7 @@ const struct command cmd_doctor = {
 		"/*.conf.",
 	.examples = WORDS("doctor", "--from host.json doctor",
 			  "doctor --format prometheus --output doctor.prom"),
-	.options = OPTIONS(&opt_all, &opt_exact, METRICS_OPTIONS, SOURCE_OPTIONS),
+	.options = OPTIONS(&opt_all, &opt_log, &opt_exact, METRICS_OPTIONS, SOURCE_OPTIONS),
 	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_FILE,
 	.later_operands = WORD_FILE,
@@ -84,15 +92,17 @@ static int run(const struct invocation *inv, struct error *err)
 
 	if (source_open(&session, inv, err))
 		return -1;
-	if (session_refuse_pasted(&session, "where traffic goes", err))
+	if (session_refuse_excerpt(&session, err))
 		return -1;
-	if (survey_for_diagnosis(&session, err))
+	if (survey_for_diagnosis(&session, err) ||
+	    survey_symptoms(&session, opt_value(inv, &opt_log), err))
 		return -1;
 	if (refuse_devices(inv, &session.world, err))
 		return -1;
 	if (read_policy(inv, &review, err))
 		return -1;
-	traffic = traffic_list(&session.world);
+	if (!session.world.catalog.pasted)
+		traffic = traffic_list(&session.world);
 	if (diagnose(&review, &traffic, &diagnosis, err))
 		return -1;
 	diagnosis.lists_all = opt_given(inv, &opt_all);

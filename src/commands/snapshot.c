@@ -14,7 +14,7 @@ const struct command cmd_snapshot = {
 	.usage = "",
 	.summary = "Print all that the read-only commands use, for --from or a bug report",
 	.details =
-		"A snapshot holds the host's name, device names, addresses, routes and neighbours, but no keys. It covers each namespace that is connected to this one; -A adds the others.",
+		"A snapshot holds the host's name, device names, addresses, routes and neighbours, and the kernel's complaints about offloads, but no keys. It covers each namespace that is connected to this one; -A adds the others.",
 	.examples = WORDS("snapshot > host.json", "--from host.json path vx0"),
 	.options = OPTIONS(&opt_exact, SOURCE_OPTIONS),
 };
@@ -41,6 +41,8 @@ static int run(const struct invocation *inv, struct error *err)
 		masks_collect(&session.host);
 		warn_of_leases(&session);
 		survey_conclude(&session);
+		if (survey_symptoms(&session, NULL, err))
+			return -1;
 	}
 	session_warn_left_out(&session);
 	if (inv->output.format && snapshot_write(inv->output.stream, &session.world, err))

@@ -8,6 +8,8 @@ libgsoctl_a_SOURCES += \
 	src/kernel/ethtool.h \
 	src/kernel/fetch.c \
 	src/kernel/fetch.h \
+	src/kernel/health.c \
+	src/kernel/health.h \
 	src/kernel/host.c \
 	src/kernel/host.h \
 	src/kernel/identity.c \

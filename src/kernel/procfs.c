@@ -142,19 +142,43 @@ static int mount_here(void *root, UNUSED struct error *err)
 	return 0;
 }
 
-bool sysfs_read_number(struct host *host, const struct device *dev, const char *attribute,
-		       unsigned long *number)
+/* Negative if there is none to be had. */
+static int open_sysfs(struct host *host, const struct device *dev)
 {
-	AUTO_CLOSE int root = open("/sys", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	char value[VALUE_SIZE];
+	int root = open("/sys", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct error ignored;
 
 	if (!shows(root, dev)) {
 		descriptors_close(&root);
 		host_visit(host, dev->netns, mount_here, &root, &ignored);
 	}
+	return root;
+}
+
+bool sysfs_read_number(struct host *host, const struct device *dev, const char *attribute,
+		       unsigned long *number)
+{
+	AUTO_CLOSE int root = open_sysfs(host, dev);
+	char value[VALUE_SIZE];
+
 	if (!read_value(root, dev, attribute, value))
 		return false;
 	*number = strtoul(value, NULL, 0);
 	return true;
+}
+
+unsigned long sysfs_sum_tx_queues(struct host *host, const struct device *dev,
+				  const char *attribute)
+{
+	AUTO_CLOSE int root = open_sysfs(host, dev);
+	unsigned long sum = 0;
+
+	for (unsigned int queue = 0;; queue++) {
+		AUTO_FREE char *path = xasprintf("queues/tx-%u/%s", queue, attribute);
+		char value[VALUE_SIZE];
+
+		if (!read_value(root, dev, path, value))
+			return sum;
+		sum += strtoul(value, NULL, 10);
+	}
 }

@@ -38,3 +38,6 @@ unsigned long procfs_sysctl(struct host *host, const struct netns *ns, const cha
 /* False if there is no sysfs of @dev's namespace to be had. */
 bool sysfs_read_number(struct host *host, const struct device *dev, const char *attribute,
 		       unsigned long *number);
+/* The sum of @attribute over its transmit queues; 0 in that case. */
+unsigned long sysfs_sum_tx_queues(struct host *host, const struct device *dev,
+				  const char *attribute);

@@ -15,6 +15,8 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/probe.h \
 	src/model/advice/problem.c \
 	src/model/advice/problem.h \
+	src/model/advice/signs.c \
+	src/model/advice/signs.h \
 	src/model/advice/splits.c \
 	src/model/advice/splits.h \
 	src/model/advice/suspects.c \

@@ -2,6 +2,7 @@
 #include "output/doctor.h"
 
 #include "base/text.h"
+#include "kernel/namespaces.h"
 #include "output/finding.h"
 #include "output/fix.h"
 #include "output/metrics.h"
@@ -9,6 +10,7 @@
 #include "output/reason.h"
 #include "output/result.h"
 #include "output/shell_words.h"
+#include "output/sign.h"
 
 #define FIXES_SHOWN 8
 #define ALIKE_SHOWN 3
@@ -112,18 +114,24 @@ static void word_packets(struct buf *out, const struct problem *problem)
 
 static void word_workaround(struct buf *out, const struct hazard *hazard)
 {
-	buf_puts(out, "; if so, this is reported to help: ");
-	shell_words_turn(out, hazard->dev, hazard->fault->workaround & device_active(hazard->dev),
-			 false);
+	CLEANUP(fix_steps_free) struct fix_steps steps = hazard_workaround(hazard, false);
+	AUTO_STRINGS(commands);
+
+	shell_words_of_steps(&steps, &commands);
+	if (commands.len)
+		buf_puts(out, "; if so, this is reported to help: ");
+	buf_list(out, &commands, " && ");
 }
 
 static void problem_word(struct buf *out, const struct problem *problem)
 {
 	const struct finding *setting = &problem->setting;
 
-	if (problem->hazard.fault) {
+	if (problem->sign) {
+		sign_word(out, problem->sign);
+	} else if (problem->hazard.fault) {
 		hazard_word(out, &problem->hazard);
-		if (problem->hazard.fault->driver)
+		if (problem->hazard.fault->summary)
 			word_workaround(out, &problem->hazard);
 		if (problem->sharers > 1)
 			buf_printf(out, "; that goes for %u devices", problem->sharers);
@@ -137,6 +145,8 @@ static void problem_word(struct buf *out, const struct problem *problem)
 	}
 	if (problem->fix_kind == FIX_UNWANTED)
 		buf_puts(out, "; a policy asks for that");
+	if (problem->fix_kind == FIX_SUSPECT)
+		buf_puts(out, "; it may be off to cure a symptom, so no fix is offered");
 	if (problem->fix_kind == FIX_OF_DEFAULTS)
 		buf_puts(out, "; that is the default");
 	if (problem->fix_kind == FIX_SMALLER_PACKETS)
@@ -171,9 +181,20 @@ static GETTER(get_text)
 	problem_word(&cell->own, row);
 }
 
+/* Only the user knows a test for bisect, so the caller chooses its @arguments. */
+static struct strings commands_of(const struct problem *problem, const char *arguments)
+{
+	struct strings commands = path_fix_commands(&problem->fix);
+
+	if (problem->sign && sign_calls_for_bisect(problem->sign))
+		vec_push(&commands, sign_bisect_command(problem->sign, arguments));
+	return commands;
+}
+
+/* Scripts run these as they stand. */
 static GETTER(get_fix)
 {
-	cell->own_texts = path_fix_commands(&ROW(problem)->fix);
+	cell->own_texts = commands_of(row, "--dry-run");
 }
 
 static GETTER(get_references)
@@ -215,7 +236,7 @@ const struct column diagnosis_columns[] = {
 static void print_problem(const struct problem *problem, const struct output *output)
 {
 	const struct screen_margins margins = { output_width(output), .indent = strlen(INDENT) };
-	CLEANUP(strings_free) struct strings commands = path_fix_commands(&problem->fix);
+	CLEANUP(strings_free) struct strings commands = commands_of(problem, "-- COMMAND");
 	AUTO_BUF(text);
 
 	buf_printf(&text, "%-*s", (int)strlen(INDENT), severity_name(problem->severity));
@@ -241,8 +262,9 @@ static size_t print_alike(const struct diagnosis *diagnosis, size_t first,
 	for (size_t i = 0; i < shown; i++)
 		print_problem(&run[i], output);
 	if (shown < length)
-		output_line(output, INDENT "and the same at %zu more devices, which -j lists",
-			    length - shown);
+		output_line(output, INDENT "and the same %s %zu more %s, which -j lists",
+			    run->dev ? "at" : "in", length - shown,
+			    run->dev ? "devices" : "namespaces");
 	return length;
 }
 
@@ -270,8 +292,19 @@ void diagnosis_print(const void *row, const struct output *output)
 			buf_count(&grave, diagnosis->counts[severity], severity_name(severity));
 		}
 	buf_count(&senders, diagnosis->senders, "sender");
-	output_line(output, "%s; %s checked%s", grave.len ? buf_str(&grave) : "no warnings",
-		    buf_str(&senders), diagnosis->senders ? "" : ", since no route leads out");
+	buf_puts(&senders, diagnosis->senders ? " checked" : " checked, since no route leads out");
+	output_line(output, "%s; %s", grave.len ? buf_str(&grave) : "no warnings",
+		    diagnosis->is_pasted
+			    ? "traffic is not judged, since that takes 'gsoctl snapshot'"
+			    : buf_str(&senders));
+}
+
+/* A symptom can come with every pod that starts, and each pid would make a new series. */
+static const char *netns_label(const struct problem *problem)
+{
+	const char *name = problem->netns->name;
+
+	return problem->sign && name && netns_name_is_fleeting(name) ? "unnamed" : name;
 }
 
 /* Only what calls for action has a series of its own, so a healthy pod adds none. */
@@ -291,7 +324,7 @@ int diagnosis_publish(const struct diagnosis *diagnosis, const struct output *ou
 			metrics_add(&metrics,
 				    LABELS({ "code", problem_code_name(problem->code) },
 					   { "severity", severity_name(problem->severity) },
-					   { "netns", problem->netns->name },
+					   { "netns", netns_label(problem) },
 					   { "device", problem->dev ? problem->dev->name : NULL },
 					   { "cause", verdict_cause_name(problem->cause) }),
 				    problem_senders(problem));

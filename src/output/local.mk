@@ -27,6 +27,8 @@ libgsoctl_a_SOURCES += \
 	src/output/result.h \
 	src/output/shell_words.c \
 	src/output/shell_words.h \
+	src/output/sign.c \
+	src/output/sign.h \
 	src/output/table.c \
 	src/output/table.h \
 	src/output/trace.c \

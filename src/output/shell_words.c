@@ -15,16 +15,21 @@ void shell_words_add(struct buf *out, const char *word)
 	text_shell_quote(out, buf_str(&safe));
 }
 
+void shell_words_start_in(struct buf *out, const char *verb, const struct netns *ns)
+{
+	buf_puts(out, "gsoctl");
+	if (ns->name) {
+		buf_puts(out, " -n");
+		shell_words_add(out, ns->name);
+	}
+	shell_words_add(out, verb);
+}
+
 void shell_words_start(struct buf *out, const char *verb, const struct device *dev)
 {
 	AUTO_BUF(name);
 
-	buf_puts(out, "gsoctl");
-	if (dev->netns->name) {
-		buf_puts(out, " -n");
-		shell_words_add(out, dev->netns->name);
-	}
-	shell_words_add(out, verb);
+	shell_words_start_in(out, verb, dev->netns);
 	/* An exact name wins over a pattern; once it has escapes, it is no longer exact. */
 	if (text_is_printable(dev->name) && dev->name[0] != '-')
 		buf_puts(&name, dev->name);

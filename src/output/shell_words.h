@@ -7,7 +7,9 @@
 
 /* Appends a space and a selector, namespace or setting. */
 void shell_words_add(struct buf *out, const char *word);
-/* Starts a command for a device: "gsoctl [-n NETNS] VERB DEV". */
+/* Starts a command: "gsoctl [-n NETNS] VERB". */
+void shell_words_start_in(struct buf *out, const char *verb, const struct netns *ns);
+/* The same, followed by the device. */
 void shell_words_start(struct buf *out, const char *verb, const struct device *dev);
 /* The command that turns @features of @dev on or off. */
 void shell_words_turn(struct buf *out, const struct device *dev, known_set features, bool on);

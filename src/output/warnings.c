@@ -26,6 +26,7 @@ static const char *const code_names[] = {
 	[WARNING_AGAINST_POLICY] = "against-policy",
 	[WARNING_RESETS_LINK] = "resets-link",
 	[WARNING_DELETES_FILTERS] = "deletes-filters",
+	[WARNING_LOG_UNREAD] = "log-unread",
 	[WARNING_FIX_UNWANTED] = "intended",
 	[WARNING_FIX_UNSAFE] = "unsafe-fix",
 	[WARNING_FIX_GUARDED] = "guarded-fix",
@@ -144,6 +145,11 @@ static void word(struct buf *out, const struct warning *warning)
 			out,
 			"%s: %s deletes its filters when %s goes off, and no rollback brings them back",
 			device_label(step->dev).text, step->dev->driver, fix_step_setting(step));
+		break;
+	case WARNING_LOG_UNREAD:
+		buf_puts(
+			out,
+			"the kernel's log could not be read, so hangs and crashes go unseen; reading it takes CAP_SYSLOG");
 		break;
 	case WARNING_FIX_UNWANTED:
 		buf_printf(out, "no fix is offered that changes %s on %s, which a policy sets",

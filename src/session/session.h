@@ -27,6 +27,7 @@ enum warning_code {
 	WARNING_AGAINST_POLICY,	  /* @step, which set has taken */
 	WARNING_RESETS_LINK,	  /* @step, which is about to be taken */
 	WARNING_DELETES_FILTERS,  /* likewise */
+	WARNING_LOG_UNREAD,	  /* the kernel's */
 	/* These are about the fixes in a result, and in text they follow it.  See review.h. */
 	WARNING_FIX_UNWANTED,	   /* for its @step */
 	WARNING_FIX_UNSAFE,	   /* @hazard */

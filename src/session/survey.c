@@ -6,9 +6,12 @@
  */
 #include "session/survey.h"
 
+#include "formats/kernel_log.h"
+#include "kernel/health.h"
 #include "kernel/host.h"
 #include "kernel/namespaces.h"
 #include "model/advice/coverage.h"
+#include "model/advice/signs.h"
 #include "model/net/facts.h"
 
 static int open_namespaces(struct session *session, struct left_outs *left_out, struct error *err)
@@ -114,6 +117,61 @@ int survey_for_diagnosis(struct session *session, struct error *err)
 		return -1;
 	session->host.searches_routes = true;
 	survey_conclude(session);
+	return 0;
+}
+
+/* The log tells nothing of a container that has only virtual devices; see advice/signs.c. */
+static bool log_may_concern(const struct netns *ns)
+{
+	vec_for_each(dev, &ns->devices)
+		if ((*dev)->kind->is_nic)
+			return true;
+	return ns->is_initial;
+}
+
+static int read_own_log(struct world *world, struct error *err)
+{
+	CLEANUP(input_close) struct input input = { 0 };
+	size_t len = 0;
+	AUTO_FREE char *text = health_read_log(&len);
+
+	world->log_source = text ? LOG_OWN : LOG_DENIED;
+	if (!len)
+		return 0;
+	input = input_of_memory("the kernel's log", text, len, 0);
+	if (kernel_log_read_symptoms(&input, &world->symptoms, err))
+		return -1;
+	if (world->symptoms.len)
+		signs_sift_log(world);
+	return 0;
+}
+
+static int read_given_log(struct world *world, const char *path, struct error *err)
+{
+	CLEANUP(input_close) struct input input = { 0 };
+
+	world->log_source = LOG_GIVEN;
+	world->symptoms.len = 0;
+	if (input_open(&input, path, err))
+		return -1;
+	return kernel_log_read_symptoms(&input, &world->symptoms, err);
+}
+
+int survey_symptoms(struct session *session, const char *log, struct error *err)
+{
+	struct world *world = &session->world;
+	bool needs_log = false;
+
+	vec_for_each(ns, &world->namespaces) {
+		if (!session->live || (*ns)->unrelated)
+			continue;
+		health_collect(&session->host, *ns);
+		needs_log |= log_may_concern(*ns);
+	}
+	if (log ? read_given_log(world, log, err) : needs_log && read_own_log(world, err))
+		return -1;
+	if (world->log_source == LOG_DENIED)
+		warnings_add(&session->warnings, (struct warning){ .code = WARNING_LOG_UNREAD });
 	return 0;
 }
 

@@ -15,6 +15,8 @@ void survey_conclude(struct session *session);
 
 /* The devices and routes of the selected namespaces, and of all that are connected to them. */
 int survey_for_diagnosis(struct session *session, struct error *err);
+/* After a survey: the counters, and what the file @log or, for NULL, the kernel's own log shows. */
+int survey_symptoms(struct session *session, const char *log, struct error *err);
 
 /* What the table of faults needs.  A zeroed one, with @session set, is ready for use. */
 struct hazard_search {

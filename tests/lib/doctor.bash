@@ -69,3 +69,20 @@ is_stock() {
 	said=$(gsoctl doctor)
 	[ "$(grep -c ^info <<<"$said")" -le $((known + 1)) ] || fail "$said"
 }
+
+# spoil COUNT PROTOCOL ADDRESS [GOOD]: sends packets with a wrong checksum, and sound datagrams.
+spoil() {
+	python3 - "$@" <<-'EOF'
+		import socket, struct, sys
+		count, protocol, address, good = (sys.argv[1:] + ["0"])[:4]
+		family = socket.AF_INET6 if ":" in address else socket.AF_INET
+		header = (struct.pack("!HHHH", 9, 9, 8, 1) if protocol == "udp"
+		          else struct.pack("!HHIIBBHHH", 9, 9, 0, 0, 0x50, 2, 0, 1, 0))
+		raw = socket.socket(family, socket.SOCK_RAW, 17 if protocol == "udp" else 6)
+		for _ in range(int(count)):
+		    raw.sendto(header, (address, 0))
+		sound = socket.socket(family, socket.SOCK_DGRAM)
+		for _ in range(int(good)):
+		    sound.sendto(b"", (address, 9))
+	EOF
+}

@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
-# bisect on cards with real drivers. Each is wired to its twin, in the namespace "far".
+# bisect and doctor on sick cards with real drivers. The first two kinds are each wired to a twin, in
+# the namespace "far".
 # guests: 6.12
-# cards: igb@1 igb@1 e1000e@2 e1000e@2
+# cards: igb@1 igb@1 e1000e@2 e1000e@2 vmxnet3 e1000
 load ../lib/common
+load ../lib/doctor
 
 setup_file() {
 	ip netns add far
@@ -95,4 +97,59 @@ CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
 	assert_json '[.suspects[].setting | select(test("filter|ntuple|rx-all|tc-offload"))]' '[]'
 	ethtool -K eth0 rx-all off
 	ip link delete bond0
+}
+
+# nothing_undoes CARD ADDRESS: no command offers to turn anything back on.
+nothing_undoes() {
+	run -0 gsoctl doctor --all
+	output+=$(gsoctl path --to "$2" --proto tcp; gsoctl explain "$1"; gsoctl gso "$1") || :
+	refute_output --regexp "gsoctl set $1 [^"$'\n'"]* on"
+}
+
+@test "doctor: the far side of the igb reports its bad checksums, and names bisect" {
+	seq 10 | xargs -P 10 -I{} timeout 2 busybox nc 10.9.0.2 81 || :
+	run -1 ip netns exec far gsoctl doctor
+	assert_line --regexp '^warning +packets arrive with wrong checksums.* TCP segments'
+	assert_line --regexp '^ +fix: gsoctl bisect -- COMMAND$'
+}
+
+@test "doctor: a hang of an e1000e gets the workaround, which nothing offers to undo" {
+	is_stock
+	bus=$(basename "$(readlink /sys/class/net/eth2/device)")
+	echo "<3>e1000e $bus former0: Detected Hardware Unit Hang:" >/dev/kmsg
+	echo "<3>e1000e 0000:7f:00.0 eth9: Detected Hardware Unit Hang:" >/dev/kmsg
+	findings
+	assert_line --index 0 "warning symptom eth2 null 0"
+	refute_line --regexp '^(warning .*eth[^2]|info known-fault eth2)'
+	assert_equal "$(gsoctl snapshot | jq -c '[.log[].device]')" '["former0"]'
+	run --separate-stderr -0 setpriv --bounding-set -syslog,-sys_admin gsoctl -j doctor
+	assert_json 'any(.warnings[]; .code == "log-unread")' true
+	# A container's eth2 is another device.
+	run -0 unshare --net sh -c 'ip link add eth2 up type dummy && gsoctl doctor'
+
+	jq -er '.findings[0].fix[]' <<<"$ANSWER" | sh -e
+	assert_flag eth2 tx-tcp-segmentation off
+	nothing_undoes eth2 198.51.100.2
+	ethtool -K eth2 tx-tcp-segmentation on tx-tcp6-segmentation on
+	busybox dmesg -c >/dev/null
+}
+
+@test "doctor: stock cards pass, and bad checksums beside an overlay on vmxnet3 get its workaround" {
+	ip -batch - <<-EOF
+		link set eth4 up
+		link set eth5 up
+		address add 10.4.0.1/24 dev eth4
+		address add 10.5.0.1/24 dev eth5
+		link add vx1 up type vxlan id 2 dstport 4789 remote 10.4.0.2 dev eth4
+		address add 10.244.0.1/24 dev vx1
+	EOF
+	is_stock
+	spoil 500 udp 127.0.0.1
+	run -1 gsoctl -j doctor
+	assert_json '.findings[0] | [.code, .name, .fix[]]' \
+		'["symptom","eth4","gsoctl set eth4 tx-checksum-ip-generic off"]'
+	jq -er '.findings[0].fix[]' <<<"$output" | sh -e
+	nothing_undoes eth4 10.244.0.2
+	ethtool -K eth4 tx on >/dev/null
+	ip link delete vx1
 }

@@ -353,14 +353,53 @@ static void examine_hazards(struct examiner *ex)
 	}
 }
 
-/* Most such cards work, so the workaround is told but is no fix. */
+static enum traffic_direction direction_of(const struct sign *sign)
+{
+	if (BIT(sign->symptom) & SYMPTOMS_OF_STALL)
+		return TRAFFIC_OUT;
+	return symptom_rows[sign->symptom].place == REMEDY_AT_RECEIVER ? TRAFFIC_ANY : TRAFFIC_IN;
+}
+
+static void examine_sign(struct examiner *ex, const struct sign *sign)
+{
+	const struct draft_fix draft =
+		draft_of(ex, (struct path_fix){ .steps = sign_workaround(sign) });
+	const struct device *dev = sign->hazard.dev ?: sign->dev;
+	struct problem problem = { PROBLEM_SYMPTOM,
+				   SEVERITY_WARNING,
+				   .fix_kind = draft.kind,
+				   .netns = dev ? dev->netns : sign->netns,
+				   .dev = dev,
+				   .sign = sign,
+				   .hazard = sign->hazard,
+				   .direction = direction_of(sign) };
+
+	if (sign->is_treated)
+		problem.severity = SEVERITY_INFO;
+	else if (sign->symptoms & BIT(SYMPTOM_SPLIT_CRASH))
+		problem.severity = SEVERITY_ERROR;
+	add_fix(&problem, draft);
+	vec_push(&ex->diagnosis.problems, problem);
+}
+
+static bool has_shown(const struct examiner *ex, const struct hazard *hazard)
+{
+	vec_for_each(sign, &ex->diagnosis.signs)
+		if (sign->hazard.fault == hazard->fault && sign->hazard.dev == hazard->dev)
+			return true;
+	return false;
+}
+
+/* Most such cards work, so without a symptom the workaround is told but is no fix. */
 static void examine_driver(struct examiner *ex, struct device *dev)
 {
 	CLEANUP(hazards_free) struct hazards hazards = { 0 };
 
-	hazards_of_driver(dev, &hazards);
+	if (link_is_up(&dev->link) || ex->diagnosis.is_pasted)
+		hazards_of_driver(dev, &hazards);
 	vec_for_each(hazard, &hazards)
-		if (link_is_up(&dev->link) && (device_active(dev) & hazard->fault->workaround))
+		if (!hazard->fault->is_rare && !hazard_is_worked_around(hazard) &&
+		    !has_shown(ex, hazard))
 			vec_push(&ex->diagnosis.problems,
 				 (struct problem){ PROBLEM_KNOWN_FAULT, SEVERITY_INFO,
 						   .netns = dev->netns, .dev = dev,
@@ -445,36 +484,50 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 		world,
 		intent,
 		.diagnosis = { .senders = traffic->senders,
+			       .signs = signs_find(world, intent),
+			       .is_pasted = world->catalog.pasted,
 			       .left_out = (uint32_t)world->left_out.len },
 		.troubles = { .key_size = sizeof(void *), .value_size = sizeof(struct troubles) },
 		.on_way = { .key_size = sizeof(void *) },
 	};
 
+	vec_for_each(sign, &ex.diagnosis.signs)
+		examine_sign(&ex, sign);
 	vec_for_each(sample, &traffic->samples)
 		examine_sample(&ex, sample);
 	for (size_t id = 0; id < devices; id++) {
 		struct device *dev = world->devices.at[id];
 
-		if (dev->netns->covered && !dev->gone) {
-			examine_settings(&ex, dev);
-			examine_tap(&ex, dev);
-			examine_driver(&ex, dev);
-		}
+		if (!dev->netns->covered || dev->gone)
+			continue;
+		examine_driver(&ex, dev);
+		if (ex.diagnosis.is_pasted)
+			continue;
+		examine_settings(&ex, dev);
+		examine_tap(&ex, dev);
 	}
-	examine_hazards(&ex);
+	if (!ex.diagnosis.is_pasted)
+		examine_hazards(&ex);
 	for (size_t i = 0; i < ex.troubles.count; i++)
 		free(((struct troubles *)hash_value(&ex.troubles, i))->at);
 	hash_free(&ex.troubles);
 	hash_free(&ex.on_way);
 	problems_sort(&ex.diagnosis.problems);
 	problems_write_fixes(&ex.diagnosis.problems, world);
+	vec_for_each(problem, &ex.diagnosis.problems) {
+		if (!signs_warn_against(&ex.diagnosis.signs, &problem->fix.steps))
+			continue;
+		path_fix_free(&problem->fix);
+		problem->fix.is_withheld = true;
+		problem->fix_kind = FIX_SUSPECT;
+	}
 	return ex.diagnosis;
 }
 
 void diagnosis_conclude(struct diagnosis *diagnosis)
 {
 	vec_for_each(problem, &diagnosis->problems) {
-		if (problem->fix.is_withheld && !problem->hazard.fault &&
+		if (problem->fix.is_withheld && !problem->hazard.fault && !problem->sign &&
 		    problem->code != PROBLEM_FAILS)
 			problem->severity = SEVERITY_INFO;
 		diagnosis->counts[problem->severity]++;
@@ -485,4 +538,5 @@ void diagnosis_conclude(struct diagnosis *diagnosis)
 void diagnosis_free(struct diagnosis *diagnosis)
 {
 	problems_free(&diagnosis->problems);
+	vec_free(&diagnosis->signs);
 }

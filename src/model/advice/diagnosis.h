@@ -10,8 +10,10 @@
 
 struct diagnosis {
 	struct problems problems; /* the gravest first */
+	struct signs signs;
 	uint32_t counts[SEVERITY_COUNT];
 	uint32_t senders;
+	bool is_pasted;	   /* so that no traffic was judged */
 	bool lists_all;	   /* in text, and not only those that call for action */
 	uint32_t left_out; /* the namespaces that could not be checked */
 };

@@ -14,6 +14,9 @@ uint32_t problem_senders(const struct problem *problem)
 
 bool problems_are_alike(const struct problem *a, const struct problem *b)
 {
+	if (a->sign && b->sign)
+		return a->sign->symptom == b->sign->symptom && a->severity == b->severity &&
+		       a->hazard.fault == b->hazard.fault;
 	return a->dev && b->dev && a->dev->kind == b->dev->kind && a->code == b->code &&
 	       a->severity == b->severity && a->fix_kind == b->fix_kind &&
 	       a->hazard.fault == b->hazard.fault && a->check.obstacles == b->check.obstacles &&
@@ -27,6 +30,7 @@ static int compare_problems(const void *left, const void *right)
 	const int64_t differences[] = {
 		(int64_t)a->severity - b->severity,
 		(int64_t)a->code - b->code,
+		a->sign && b->sign ? (int64_t)a->sign->symptom - b->sign->symptom : 0,
 		(int64_t)problem_senders(b) - problem_senders(a),
 		strcmp(a->netns->name ?: "", b->netns->name ?: ""),
 		(int64_t)(a->dev ? a->dev->ifindex : 0) - (b->dev ? b->dev->ifindex : 0),
@@ -204,6 +208,7 @@ void problems_free(struct problems *problems)
 const char *problem_code_name(enum problem_code code)
 {
 	static const char *const names[] = {
+		[PROBLEM_SYMPTOM] = "symptom",
 		[PROBLEM_FAILS] = "fails",
 		[PROBLEM_KERNEL_DEFECT] = "kernel-defect",
 		[PROBLEM_KNOWN_FAULT] = "known-fault",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/advice/fix.h"
+#include "model/advice/signs.h"
 #include "model/advice/traffic.h"
 
 /* Scripts see these two, under the names that the functions below give. */
@@ -14,6 +15,7 @@ enum severity {
 };
 
 enum problem_code {
+	PROBLEM_SYMPTOM,
 	PROBLEM_FAILS,
 	PROBLEM_KERNEL_DEFECT,
 	PROBLEM_KNOWN_FAULT,
@@ -30,6 +32,7 @@ enum fix_kind {
 	FIX_FOUND,
 	FIX_OF_DEFAULTS,     /* it has one, but nobody has chosen what that would change */
 	FIX_SMALLER_PACKETS, /* the way cannot be widened, so each sender lowers its limit */
+	FIX_SUSPECT,	     /* it would turn on what may have caused a symptom */
 	FIX_OTHER_PORT,	     /* see standby_able_port() */
 };
 
@@ -66,7 +69,9 @@ struct problem {
 	struct path_fix fix;	      /* made of those; see problems_write_fixes() */
 	const struct device *also_at; /* @fix clears an obstacle there too, if set */
 
-	/* It is about a hazard or a setting if that has a @dev, and otherwise about packets. */
+	const struct sign *sign; /* of a symptom; it also has the @hazard of that */
+	/* Any other is about a hazard or a setting if that has a @dev, and otherwise about packets.
+	 */
 	struct hazard hazard;
 	uint32_t sharers; /* the devices that have that hazard, if its fault is shared */
 	struct finding setting;

@@ -53,7 +53,7 @@ struct netns {
 	struct checksums tcp, udp;
 	struct {
 		size_t among;
-		bool udp, ipip;
+		bool udp;
 	} tunnels; /* that are up; kept by faults/reported.c */
 
 	/* Indexes. */

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/sign.h"
+
+#include <inttypes.h>
+
+#include "output/device.h"
+#include "output/reason.h"
+#include "output/shell_words.h"
+
+static void word_checksums(struct buf *out, const struct netns *ns)
+{
+	const bool tcp = checksums_are_many(&ns->tcp), udp = checksums_are_many(&ns->udp);
+
+	if (tcp)
+		buf_printf(out, "%" PRIu64 " of %" PRIu64 " TCP segments", ns->tcp.bad,
+			   ns->tcp.received);
+	if (udp)
+		buf_printf(out, "%s%" PRIu64 " of %" PRIu64 " UDP datagrams", tcp ? " and " : "",
+			   ns->udp.bad, ns->udp.received);
+}
+
+static void word_evidence(struct buf *out, const struct sign *sign)
+{
+	const bool has_timeouts = sign->dev && (sign->symptoms & BIT(SYMPTOM_TX_TIMEOUTS));
+
+	if (sign->logged) {
+		buf_printf(out, "the log has \"%s\"", sign->logged->line);
+		if (sign->logged->count > 1)
+			buf_printf(out, " %u times", sign->logged->count);
+	}
+	if (has_timeouts) {
+		buf_puts(out, sign->logged ? ", and it has had " : "it has had ");
+		buf_count(out, sign->dev->tx_timeouts, "transmit timeout");
+	}
+	if (sign->symptom == SYMPTOM_CHECKSUM_ERRORS)
+		word_checksums(out, sign->netns);
+}
+
+/* A fault that takes hours to show cannot be bisected, so the usual cures are named too. */
+static void word_remedies(struct buf *out, const struct sign *sign)
+{
+	const struct symptom_row *row = &symptom_rows[sign->symptom];
+
+	for (size_t i = 0; i < REMEDIES_MAX && row->remedies[i].setting; i++)
+		buf_printf(out, "%s'%s off'", i ? ", then " : "; try ", row->remedies[i].setting);
+	if (row->remedies[0].setting && row->place != REMEDY_AT_DEVICE)
+		buf_puts(out, row->place == REMEDY_AT_CARDS ? " on its cards"
+							    : " on the receiving device");
+}
+
+char *sign_bisect_command(const struct sign *sign, const char *arguments)
+{
+	AUTO_BUF(command);
+
+	if (sign->dev && symptom_rows[sign->symptom].place != REMEDY_AT_RECEIVER)
+		shell_words_start(&command, "bisect", sign->dev);
+	else
+		shell_words_start_in(&command, "bisect", sign->netns);
+	buf_printf(&command, " %s", arguments);
+	return buf_take(&command);
+}
+
+void sign_word(struct buf *out, const struct sign *sign)
+{
+	const struct symptom_row *row = &symptom_rows[sign->symptom];
+
+	if (sign->dev)
+		buf_printf(out, "%s: ", device_label(sign->dev).text);
+	else if (sign->netns->name)
+		buf_printf(out, "netns %s: ", sign->netns->name);
+	buf_printf(out, "%s (", row->meaning);
+	word_evidence(out, sign);
+	buf_puts(out, ")");
+	if (sign->is_treated) {
+		buf_puts(out, "; the offload that usually does that is off, and should stay so");
+		if (row->other_causes)
+			buf_printf(out, "; if it goes on: %s", row->other_causes);
+	} else if (sign->hazard.fault) {
+		buf_puts(out, "; ");
+		hazard_word(out, &sign->hazard);
+	} else if (sign_calls_for_bisect(sign)) {
+		buf_printf(out, "; %s", row->other_causes);
+		word_remedies(out, sign);
+		buf_puts(out, "; bisect finds the offload, given a COMMAND that fails");
+		if (sign->symptom == SYMPTOM_CHECKSUM_ERRORS)
+			buf_puts(out, "; run it on the sender too");
+	}
+}

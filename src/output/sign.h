@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The words for a symptom that doctor has found. */
+#pragma once
+
+#include "model/advice/signs.h"
+
+void sign_word(struct buf *out, const struct sign *sign);
+/* The bisect command for it, which ends with @arguments. */
+char *sign_bisect_command(const struct sign *sign, const char *arguments);
