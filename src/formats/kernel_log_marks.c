@@ -41,6 +41,10 @@ static bool is_space(char c)
 static const char *match(const char *at, const char *literal)
 {
 	do {
+		if (*at == *literal && *at != ' ') {
+			at++;
+			continue;
+		}
 		for (int i = 0; i < 32 && (*literal == ' ' ? is_space(*at) : *at == '\n'); i++)
 			at++;
 		if (*literal != ' ' && *at++ != *literal)
@@ -60,12 +64,12 @@ static bool take(struct cursor *cursor, const char *literal)
 /* Appends to @word the characters of @set at @at, as far as they fit.  Returns their end. */
 static const char *gather(const char *at, const char *set, char word[MASK_TEXT_SIZE])
 {
-	size_t len = strlen(word);
+	const size_t len = strlen(word);
+	size_t more = strspn(at, set);
 
-	while (len < MASK_TEXT_SIZE - 1 && is_one_of(*at, set))
-		word[len++] = *at++;
-	word[len] = '\0';
-	return at;
+	more = MIN(more, MASK_TEXT_SIZE - 1 - len);
+	*(char *)mempcpy(word + len, at, more) = '\0';
+	return at + more;
 }
 
 /* A number in @base, and the literal @next that the kernel prints after it. */
@@ -533,7 +537,7 @@ static bool read_hang(struct cursor *cursor, struct mark *mark)
 	}
 	/* This driver gives its own name, and no device's. */
 	if (streq(facts->device, "ixgbevf")) {
-		strcpy(facts->logged.driver, facts->device);
+		strcpy(facts->logged.driver, "ixgbevf");
 		*facts->device = '\0';
 	}
 	return true;
@@ -720,6 +724,8 @@ static void add_mark(struct marks *marks, const struct mark *mark)
 static const char *read_mark(const struct sieve *sieve, const char *text, const char *start,
 			     uint32_t candidates, struct marks *marks)
 {
+	static const struct mark blank = { .facts.logged.count = 1 };
+
 	for (; candidates; candidates &= candidates - 1) {
 		const struct mark_reader *reader = &sieve->starts[__builtin_ctz(candidates)];
 		struct cursor cursor = { text, start, match(start, reader->start) };
@@ -727,9 +733,10 @@ static const char *read_mark(const struct sieve *sieve, const char *text, const 
 
 		if (!cursor.at)
 			continue;
-		mark = (struct mark){ reader->kind,
-				      .facts = { reader->of,
-						 .logged = { reader->symptom, .count = 1 } } };
+		mark = blank;
+		mark.kind = reader->kind;
+		mark.facts.kind = reader->of;
+		mark.facts.logged.symptom = reader->symptom;
 		if (reader->read && !reader->read(&cursor, &mark))
 			continue;
 		if (mark.kind == MARK_MESSAGE || mark.kind == MARK_CAPS ||

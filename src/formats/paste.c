@@ -394,6 +394,12 @@ static void read_driver(struct parser *parser, const char *at)
 		return;
 	next += strcspn(next, "\n");
 	take_field(next + strspn(next, "\n"), "firmware-version:", driver.versions.firmware);
+	/* Newer ones print the version of the expansion ROM before it. */
+	for (int i = 0; i < 2 && !*driver.bus; i++) {
+		next += strspn(next, "\n");
+		next += strcspn(next, "\n");
+		take_field(next + strspn(next, "\n"), "bus-info:", driver.bus);
+	}
 	snprintf(driver.device, sizeof(driver.device), "%.*s", DEVICE_NAME_SIZE - 1,
 		 parser->inquired);
 	*parser->inquired = '\0';

@@ -265,6 +265,7 @@ static void add_drivers(const struct paste_listing *listing, const struct netns 
 		if (!dev)
 			continue;
 		memcpy(dev->driver, driver->name, sizeof(dev->driver));
+		memcpy(dev->bus, driver->bus, sizeof(dev->bus));
 		dev->versions = driver->versions;
 	}
 }

@@ -25,7 +25,7 @@ struct paste_device {
 /* What ethtool -i says. */
 struct paste_driver {
 	char device[DEVICE_NAME_SIZE]; /* empty if the command line is not there */
-	char name[DRIVER_NAME_SIZE];
+	char name[DRIVER_NAME_SIZE], bus[DRIVER_NAME_SIZE];
 	struct versions versions;
 };
 

@@ -108,7 +108,7 @@ reads_clean() {
 @test "questions that the text cannot answer are refused" {
 	run -2 gsoctl --from clean.txt path a0
 	assert_output --partial "does not tell a device's kind"
-	for words in doctor 'get a0 gso_max_size' 'explain a0 gso_max_segs' 'set -j --dry-run a0 gso_max_segs 9'; do
+	for words in 'get a0 gso_max_size' 'explain a0 gso_max_segs' 'set -j --dry-run a0 gso_max_segs 9'; do
 		# shellcheck disable=SC2086  # several words
 		run -2 gsoctl --from clean.txt $words
 		assert_output --partial "does not tell"
@@ -225,6 +225,17 @@ reads_clean() {
 		|Linux Mint 6.1.2 is what I use
 		|6.1.0-9-amd64\n6.1.0-10-amd64
 	END
+}
+
+@test "a card's address and the log's symptoms are kept, and nothing else of the log" {
+	{
+		printf '%s\n' 'driver: igb' 'version: 1' 'firmware-version:' 'expansion-rom-version:' 'bus-info: 0000:02:00.1'
+		cat clean.txt
+		sed 's/^/Mar  3 10:15:01 gw kernel: /' "$TESTS/fixtures/decode/hangs.log"
+	} >report.txt
+	run -0 --separate-stderr gsoctl --from report.txt snapshot
+	assert_json '[.namespaces[0].devices[0].bus, [.log[].count], .log[-1].line]' \
+		'["0000:02:00.1",[2,1,1],"igb 0000:02:00.1: Detected Tx Unit Hang"]'
 }
 
 @test "no driver is blamed for what a paste cannot tell" {
