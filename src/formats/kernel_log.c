@@ -598,8 +598,8 @@ static int read_log(struct input *input, struct reports *reports, bool only_symp
 	CLEANUP(reader_free)
 	struct reader reader = { input, .uptime = -1, .time_of_day = -1,
 				 .assembler = { reports, .only_symptoms = only_symptoms,
-						.tallies = { sizeof(struct tally_key),
-							     sizeof(struct tally) } },
+						.tallies = { .key_size = sizeof(struct tally_key),
+							     .value_size = sizeof(struct tally) } },
 				 .listener = is_stream ? listener : NULL };
 
 	for (bool ended = false; !ended;) {
