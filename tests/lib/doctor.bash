@@ -1,5 +1,8 @@
 # For the tests of doctor and of the metrics.
 
+# The tests in a guest share its log, and use the same names for their devices.
+[ -z "${GSOCTL_VM:-}" ] || dmesg --clear
+
 # findings [ARGUMENT...]: "SEVERITY CODE [NETNS/]DEVICE CAUSE SENDERS" for each, in $output. The
 # whole answer is left in $ANSWER. A snapshot must give the same.
 findings() {

@@ -99,6 +99,43 @@ stored() {
 	assert_json .warnings null
 }
 
+@test "a pasted report gets its known faults, and with a log its symptoms" {
+	uplink eno1 0
+	{
+		printf '$ uname -r\n6.8.12-4-pve\n$ ethtool -i eno1\ndriver: e1000e\nbus-info: 0000:00:1f.6\n'
+		ethtool -k eno1
+	} >report.txt
+	run --separate-stderr -0 gsoctl doctor --from report.txt
+	assert_line --regexp '^info +eno1 may have a known fault'
+	assert_line --partial "no warnings; traffic is not judged"
+	logged "$HANG"
+	run --separate-stderr -1 gsoctl -j doctor --from report.txt --log kern.log
+	assert_json '[.findings[] | [.code, .severity, .fix[]]]' \
+		'[["symptom","warning","gsoctl set eno1 tx-tcp-segmentation off tx-tcp6-segmentation off"]]'
+}
+
+@test "LRO under forwarding has a certain fix" {
+	uplink eth0 0
+	ethtool -k eth0 | sed 's/^large-receive-offload: .*/large-receive-offload: on/' >report.txt
+	logged 'skbuff: eth0: received packets cannot be forwarded while LRO is enabled'
+	run --separate-stderr -1 gsoctl -j doctor --from report.txt --log kern.log
+	assert_json '[.findings[] | [.direction, .fix[]]]' '[["in","gsoctl set eth0 rx-lro off"]]'
+}
+
+@test "a pod's checksum errors are found, and its pid is no label" {
+	node 1
+	nsenter --net=/run/netns/pod1 sleep 60 3>&- &
+	export -f spoil
+	ip netns exec pod1 bash -c 'ip link set lo up && spoil 10 udp 127.0.0.1'
+	findings
+	assert_output "warning symptom pod1 null 0"
+	output=$ANSWER assert_json '.findings[0].fix' '["gsoctl -n pod1 bisect --dry-run"]'
+	ip netns delete pod1
+	run -0 gsoctl doctor --format prometheus
+	assert_line 'gsoctl_doctor_finding_senders{code="symptom",severity="warning",netns="unnamed"} 0'
+}
+
+# This comes last, since the counters stay.
 @test "checksum errors count only if they are both many and a large share" {
 	uplink nic0 0
 	spoil 9 tcp 127.0.0.1
@@ -116,19 +153,4 @@ stored() {
 	findings
 	assert_regex "$ANSWER" '\(10 of 10 TCP segments\)'
 	output=$ANSWER assert_json '.findings[0] | [.direction, .fix]' '["in",["gsoctl bisect --dry-run"]]'
-}
-
-@test "a pasted report gets its known faults, and with a log its symptoms" {
-	uplink eno1 0
-	{
-		printf '$ uname -r\n6.8.12-4-pve\n$ ethtool -i eno1\ndriver: e1000e\nbus-info: 0000:00:1f.6\n'
-		ethtool -k eno1
-	} >report.txt
-	run --separate-stderr -0 gsoctl doctor --from report.txt
-	assert_line --regexp '^info +eno1 may have a known fault'
-	assert_line --partial "no warnings; traffic is not judged"
-	logged "$HANG"
-	run --separate-stderr -1 gsoctl -j doctor --from report.txt --log kern.log
-	assert_json '[.findings[] | [.code, .severity, .fix[]]]' \
-		'[["symptom","warning","gsoctl set eno1 tx-tcp-segmentation off tx-tcp6-segmentation off"]]'
 }

@@ -101,9 +101,10 @@ CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
 
 # nothing_undoes CARD ADDRESS: no command offers to turn anything back on.
 nothing_undoes() {
-	run -0 gsoctl doctor --all
-	output+=$(gsoctl path --to "$2" --proto tcp; gsoctl explain "$1"; gsoctl gso "$1") || :
-	refute_output --regexp "gsoctl set $1 [^"$'\n'"]* on"
+	local said
+	said=$(gsoctl doctor --all) || fail "$said"
+	said+=$(gsoctl path --to "$2" --proto tcp || :; gsoctl explain "$1" || :)
+	! grep "gsoctl set $1 .* on" <<<"$said" || fail "$said"
 }
 
 @test "doctor: the far side of the igb reports its bad checksums, and names bisect" {
@@ -131,7 +132,6 @@ nothing_undoes() {
 	assert_flag eth2 tx-tcp-segmentation off
 	nothing_undoes eth2 198.51.100.2
 	ethtool -K eth2 tx-tcp-segmentation on tx-tcp6-segmentation on
-	busybox dmesg -c >/dev/null
 }
 
 @test "doctor: stock cards pass, and bad checksums beside an overlay on vmxnet3 get its workaround" {

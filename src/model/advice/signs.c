@@ -175,15 +175,21 @@ static void add_counted(const struct netns *ns, struct signs *signs)
 
 /* What may be behind it. */
 
+/* Tunnels can make loops. */
 static bool is_at_or_below(const struct device *dev, const struct device *top)
 {
-	if (dev == top)
-		return true;
-	if (!top->kind->ops->has_underlay)
-		vec_for_each(lower, &top->lowers)
-			if (is_at_or_below(dev, *lower))
-				return true;
-	return false;
+	CLEANUP(hash_free) struct hash seen = { .key_size = sizeof(void *) };
+	struct VEC(const struct device *) pending = { 0 };
+
+	while (dev && dev != top) {
+		if (!hash_find(&seen, &dev))
+			vec_for_each(upper, &dev->uppers)
+				vec_push(&pending, *upper);
+		hash_add(&seen, &dev);
+		dev = pending.len ? pending.at[--pending.len] : NULL;
+	}
+	vec_free(&pending);
+	return dev;
 }
 
 static bool may_come_from(const struct sign *sign, const struct device *dev)
