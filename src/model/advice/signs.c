@@ -25,7 +25,8 @@ static struct devices list_cards(const struct world *world)
 	struct devices cards = { 0 };
 
 	vec_for_each(dev, &world->devices)
-		if ((*dev)->kind->is_nic && !(*dev)->gone && !(*dev)->netns->unrelated)
+		if (((*dev)->kind->is_nic || world->catalog.pasted) && !(*dev)->gone &&
+		    !(*dev)->netns->unrelated)
 			vec_push(&cards, *dev);
 	devices_sort(&cards);
 	vec_for_each(card, &cards)
