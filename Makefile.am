@@ -16,8 +16,9 @@ EXTRA_DIST = .ci/layers.py CHANGELOG.md README.md contrib/build-static dev docs
 dist_man_MANS = man/gsoctl.8 man/gsoctl.conf.5 man/gsoctl-stack.7
 doc_DATA = CHANGELOG.md \
 	docs/bench.md docs/bisect.md docs/decode.md docs/doctor.md docs/ethtool.md docs/formats.md \
-	docs/install.md docs/json.md docs/managers.md docs/monitoring.md docs/path.md docs/probe.md \
-	docs/provisioning.md docs/speed.md docs/testing.md docs/trace.md docs/unsafe.md
+	docs/install.md docs/json.md docs/known-faults.md docs/managers.md docs/monitoring.md \
+	docs/path.md docs/probe.md docs/provisioning.md docs/speed.md docs/testing.md docs/trace.md \
+	docs/unsafe.md
 
 include src/local.mk
 include contrib/local.mk

@@ -166,30 +166,11 @@ static bool may_end_workaround(const struct fix_step *step, const struct goal *g
 	       (known_of(device_catalog(step->dev), featset_of(step->bit)) & usual);
 }
 
-/* The fault of a driver whose workaround one of @steps would undo, if there is any. */
-static struct hazard find_worked_around(const struct fix_steps *steps)
-{
-	CLEANUP(hazards_free) struct hazards hazards = { 0 };
-
-	vec_for_each(step, steps) {
-		const known_set feature =
-			known_of(device_catalog(step->dev), featset_of(step->bit));
-
-		hazards.len = 0;
-		if (step->on)
-			hazards_of_driver(step->dev, &hazards);
-		vec_for_each(hazard, &hazards)
-			if (hazard->fault->workaround & feature)
-				return *hazard;
-	}
-	return (struct hazard){ 0 };
-}
-
 int review_fix(struct review *review, struct path_fix *fix, struct error *err)
 {
 	const struct intent intent = review_intent(review);
 	const struct fix_step *breach = intent_find_breach(&intent, &fix->steps);
-	const struct hazard worked_around = find_worked_around(&fix->steps);
+	const struct hazard worked_around = hazard_undone_by(&fix->steps);
 
 	if (breach) {
 		warn_once(review, WARNING_FIX_UNWANTED, breach, (struct hazard){ 0 });

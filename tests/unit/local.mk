@@ -10,6 +10,10 @@ check_PROGRAMS += tests/unit/bisect
 tests_unit_bisect_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_bisect_LDADD = $(UNIT_LIBS)
 
+check_PROGRAMS += tests/unit/known_faults
+tests_unit_known_faults_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_known_faults_LDADD = $(UNIT_LIBS)
+
 check_PROGRAMS += tests/unit/path
 tests_unit_path_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_path_LDADD = $(UNIT_LIBS)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/advice/suspects.h"
 
+#include "model/faults/fault.h"
 #include "model/features/rules.h"
 #include "model/features/stack_targets.h"
 
@@ -205,27 +206,45 @@ static bool goes_off_and_on(struct device *dev, int bit)
 	       featset_equal(dev->features.wanted, wanted);
 }
 
+static struct featset known_workarounds(struct device *dev)
+{
+	CLEANUP(hazards_free) struct hazards hazards = { 0 };
+	known_set features = 0;
+
+	hazards_of_driver(dev, &hazards);
+	vec_for_each(hazard, &hazards)
+		features |= hazard->fault->workaround;
+	return known_bits(device_catalog(dev), features);
+}
+
 static void add_breadth(struct fix_steps *steps, const struct devices *devices,
 			enum breadth breadth)
 {
 	const struct catalog *catalog = device_catalog(devices->at[0]);
+	CLEANUP(fix_steps_free) struct fix_steps rest = { 0 };
 	struct VEC(int) bits = { 0 };
 
 	for (const char *const *name = offloads[breadth].features; *name; name++)
 		vec_push(&bits, catalog_find(catalog, *name));
 	vec_for_each(each, devices) {
 		struct device *dev = *each;
-		const struct featset at_work = features_at_work(dev);
+		const struct featset at_work = features_at_work(dev),
+				     known = known_workarounds(dev);
 		const bool is_idle = breadth == BREADTH_GRO && device_leaves_gro_below(dev);
 
 		limit_for_each(limit,
 			       is_idle ? 0 : offloads[breadth].limits & limits_big(&dev->link))
-			vec_push(steps, (struct fix_step){ dev, NO_FEATURE, .limit = limit,
+			vec_push(&rest, (struct fix_step){ dev, NO_FEATURE, .limit = limit,
 							   .value = LEGACY_MAX_SIZE });
-		vec_for_each(bit, &bits)
+		vec_for_each(bit, &bits) {
+			struct fix_steps *rank = featset_has(known, *bit) ? steps : &rest;
+
 			if (featset_has(at_work, *bit) && goes_off_and_on(dev, *bit))
-				vec_push(steps, (struct fix_step){ dev, .bit = *bit });
+				vec_push(rank, (struct fix_step){ dev, .bit = *bit });
+		}
 	}
+	vec_for_each(step, &rest)
+		vec_push(steps, *step);
 	vec_free(&bits);
 }
 

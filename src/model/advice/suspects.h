@@ -15,7 +15,8 @@ void suspects_add_stacks(struct devices *devices, bool all_ports);
 void suspects_sort_from_wire(struct devices *devices);
 /*
  * A step for each offload of @devices that can be turned off and on again, and for each raised
- * limit.  The narrowest come first, and among equals those of the first device.
+ * limit.  The narrowest come first, and among equals the workarounds of known faults, and then
+ * those of the first device.
  */
 struct fix_steps suspects_list(const struct devices *devices);
 /* Leaves each device where it first stands, and none that has gone. */

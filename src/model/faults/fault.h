@@ -22,12 +22,14 @@
 #pragma once
 
 #include "model/features/finding.h"
+#include "model/net/logged.h"
 #include "model/net/quirks.h"
 #include "model/walk/walk.h"
 
 #define FAULT_SERIES_MAX 2
 #define FAULT_CURES_MAX 2
-#define FAULT_DRIVERS_MAX 4
+#define FAULT_DRIVERS_MAX 2
+#define FAULT_RELEASES_MAX 7
 #define FAULT_REFERENCES_MAX 3
 
 struct hazards VEC(struct hazard);
@@ -54,10 +56,11 @@ struct route_cache {
 /* What a device must be part of to have a reported fault. */
 enum stack {
 	STACK_ANY,
-	STACK_UDP_TUNNEL, /* its namespace has a vxlan or a geneve */
-	STACK_IP_TUNNEL,  /* or an ipip */
+	STACK_UDP_TUNNEL,	   /* its namespace has a vxlan or a geneve */
+	STACK_SOFTWARE_UDP_TUNNEL, /* and the card has no offload for those */
 	STACK_VLAN,
-	STACK_FORWARDING, /* it routes what it receives, or is a port of a switch */
+	STACK_FORWARDING,  /* it routes what it receives, or is a port of a switch */
+	STACK_GSO_PARTIAL, /* the kernel does a part of its segmentation */
 	STACK_COUNT
 };
 
@@ -101,15 +104,19 @@ struct fault {
 
 	/* As a report.  Of the above it then has only @harm. */
 	const char *summary; /* @harm without the device */
-	const char *driver;
-	const char *drivers[FAULT_DRIVERS_MAX]; /* without these or a @kind, it is about any card */
-	const char *kind;
-	struct span kernels[SPANS_MAX]; /* none for all */
+	/* Those of cards, or the kinds of other devices.  Without any, it is about every card. */
+	const char *drivers[FAULT_DRIVERS_MAX];
+	/*
+	 * The first releases with the fault, and with its fix, in rising order.  Each stands for
+	 * the rest of its series, and the last for all later series too.  Either list may be empty.
+	 */
+	uint64_t since[FAULT_RELEASES_MAX], fixed[FAULT_RELEASES_MAX];
 	enum stack stack;
 	/* The features to turn off on that device, and those to try if that does not help. */
 	known_set workaround, wider;
-	uint32_t symptoms; /* a symptom_set */
-	bool is_rare; /* among the devices that fit, so that it takes a symptom to suspect one */
+	symptom_set symptoms;
+	bool is_default; /* @workaround is off until somebody turns it on, so that tells nothing */
+	bool is_rare;	 /* among the devices that fit, so that it takes a symptom to suspect one */
 	enum confirmation confirmed;
 	const char *references[FAULT_REFERENCES_MAX];
 };
@@ -136,10 +143,8 @@ void faults_list_suspects(const struct world *world, struct devices *suspects);
 
 /* Appends the reported faults that @dev could have, be they rare, worked around or neither. */
 void hazards_of_driver(struct device *dev, struct hazards *hazards);
-/* The same, if it had that @driver. */
-void hazards_of_named_driver(struct device *dev, const char *driver, struct hazards *hazards);
-/* The likeliest one for a line of a log, or NULL.  @driver may be empty, and @release 0. */
-const struct fault *fault_of_symptom(unsigned int symptom, const char *driver, uint64_t release);
+/* The likeliest that names @driver, for a line of a log; or NULL.  @release may be 0. */
+const struct fault *fault_of_symptom(enum symptom symptom, const char *driver, uint64_t release);
 /* These three are for reported faults.  Either workaround counts, however it has come about. */
 bool hazard_is_worked_around(const struct hazard *hazard);
 /* The steps that turn off whichever of the row's @workaround, or of its @wider, are on. */

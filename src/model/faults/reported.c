@@ -4,9 +4,6 @@
 #include "model/net/facts.h"
 #include "model/net/ip_layer.h"
 
-#define for_each_report(fault) \
-	for (const struct fault *(fault) = driver_faults; (fault)->harm; (fault)++)
-
 static bool names_driver(const struct fault *fault, const char *driver)
 {
 	for (size_t i = 0; i < FAULT_DRIVERS_MAX && fault->drivers[i]; i++)
@@ -15,27 +12,51 @@ static bool names_driver(const struct fault *fault, const char *driver)
 	return false;
 }
 
-static bool fits_release(const struct fault *fault, uint64_t release)
+static bool has_reached(uint64_t release, const uint64_t firsts[FAULT_RELEASES_MAX])
 {
-	return !fault->kernels[0].until || (release && release_is_within(release, fault->kernels));
+	bool is_beyond = false;
+
+	for (size_t i = 0; i < FAULT_RELEASES_MAX && firsts[i]; i++) {
+		is_beyond = release >= firsts[i];
+		if (release_series(release) == release_series(firsts[i]))
+			break;
+	}
+	return is_beyond;
 }
 
-static bool fits_device(const struct fault *fault, const struct device *dev, const char *driver)
+static bool fits_release(const struct fault *fault, uint64_t release)
 {
-	if (fault->kind)
-		return streq(fault->kind, dev->link.kind);
-	return fault->drivers[0] ? names_driver(fault, driver) : dev->kind->is_nic;
+	if (!release)
+		return !fault->since[0] && !fault->fixed[0];
+	return (!fault->since[0] || has_reached(release, fault->since)) &&
+	       !has_reached(release, fault->fixed);
+}
+
+/* A paste tells no kind, and so whatever has a driver there is taken for a card. */
+static bool is_card(const struct device *dev)
+{
+	return dev->kind->is_nic || (device_catalog(dev)->pasted && *dev->driver);
+}
+
+static bool fits_device(const struct fault *fault, const struct device *dev)
+{
+	if (!fault->drivers[0])
+		return is_card(dev);
+	return names_driver(fault, is_card(dev) ? dev->driver : dev->link.kind);
 }
 
 /* Routes change, so any tunnel in the card's namespace may come to use it. */
-static bool is_beside_tunnel(const struct device *card, bool over_udp)
+static bool is_beside_udp_tunnel(const struct device *card)
 {
+	struct netns *ns = card->netns;
+
 	facts_of_device(card, TOPIC_ALL_DEVICES);
-	vec_for_each(dev, &card->netns->devices)
-		if (link_is_up(&(*dev)->link) &&
-		    (over_udp ? (*dev)->kind->ops->over_udp : streq((*dev)->link.kind, "ipip")))
-			return true;
-	return false;
+	for (; !ns->tunnels.udp && ns->tunnels.among < ns->devices.len; ns->tunnels.among++) {
+		const struct device *dev = ns->devices.at[ns->tunnels.among];
+
+		ns->tunnels.udp = dev->kind->ops->over_udp && link_is_up(&dev->link);
+	}
+	return ns->tunnels.udp;
 }
 
 static struct device *master_of(const struct device *dev)
@@ -66,49 +87,42 @@ static bool forwards(const struct device *dev)
 
 static bool fits_stack(enum stack stack, const struct device *dev)
 {
-	switch (stack) {
-	case STACK_UDP_TUNNEL:
-	case STACK_IP_TUNNEL:
-		return is_beside_tunnel(dev, stack == STACK_UDP_TUNNEL);
-	case STACK_VLAN:
-		return carries_tags(dev);
-	case STACK_FORWARDING:
-		return forwards(dev);
-	default:
+	if (stack == STACK_GSO_PARTIAL)
+		return device_offered(dev) & F(GSO_PARTIAL);
+	if (stack == STACK_SOFTWARE_UDP_TUNNEL && (device_offered(dev) & F(GSO_UDP_TUNNEL)))
+		return false;
+	/* A paste has no other devices, and so cannot rule the rest out. */
+	if (stack == STACK_ANY || device_catalog(dev)->pasted)
 		return true;
-	}
-}
-
-void hazards_of_named_driver(struct device *dev, const char *driver, struct hazards *hazards)
-{
-	const uint64_t release = dev->netns->world->quirks.release;
-
-	/* A paste has no other devices, and so cannot rule a stack out. */
-	for_each_report(fault) if (fits_release(fault, release) &&
-				   fits_device(fault, dev, driver) &&
-				   (device_offered(dev) & fault->workaround) &&
-				   (device_catalog(dev)->pasted || fits_stack(fault->stack, dev)))
-		vec_push(hazards, (struct hazard){ fault, dev, dev, RISK_POSSIBLE });
+	if (stack == STACK_UDP_TUNNEL || stack == STACK_SOFTWARE_UDP_TUNNEL)
+		return is_beside_udp_tunnel(dev);
+	return stack == STACK_VLAN ? carries_tags(dev) : forwards(dev);
 }
 
 void hazards_of_driver(struct device *dev, struct hazards *hazards)
 {
+	const uint64_t release = dev->netns->world->quirks.release;
+
 	if (dev->kind->is_nic)
 		facts_of_device(dev, TOPIC_DRIVER);
-	hazards_of_named_driver(dev, dev->kind->is_nic ? dev->driver : "", hazards);
+	for (const struct fault *fault = driver_faults; fault->harm; fault++)
+		if (fits_device(fault, dev) && fits_release(fault, release) &&
+		    (device_offered(dev) & fault->workaround) && fits_stack(fault->stack, dev))
+			vec_push(hazards, (struct hazard){ fault, dev, dev, RISK_POSSIBLE });
 }
 
-const struct fault *fault_of_symptom(unsigned int symptom, const char *driver, uint64_t release)
+const struct fault *fault_of_symptom(enum symptom symptom, const char *driver, uint64_t release)
 {
-	for_each_report(fault)
-	{
-		const bool is_named = names_driver(fault, driver);
+	const struct fault *of_some_kernels = NULL;
 
-		if ((fault->symptoms & BIT(symptom)) && (is_named || !fault->drivers[0]) &&
-		    (fits_release(fault, release) || (is_named && !release)))
+	for (const struct fault *fault = driver_faults; fault->harm; fault++) {
+		if (!(fault->symptoms & BIT(symptom)) || !names_driver(fault, driver))
+			continue;
+		if (fits_release(fault, release))
 			return fault;
+		of_some_kernels = of_some_kernels ?: fault;
 	}
-	return NULL;
+	return release ? NULL : of_some_kernels;
 }
 
 bool hazard_is_worked_around(const struct hazard *hazard)
@@ -131,6 +145,16 @@ struct fix_steps hazard_workaround(const struct hazard *hazard, bool wider)
 	return fix_search_take_steps(&fix);
 }
 
+static known_set kept_off_by(const struct hazard *hazard)
+{
+	const struct fault *fault = hazard->fault;
+	const known_set active = device_active(hazard->dev);
+
+	if (fault->is_default && !(active & fault->workaround))
+		return 0;
+	return (fault->workaround | (hazard_is_worked_around(hazard) ? fault->wider : 0)) & ~active;
+}
+
 /* A step can also bring back what depends on its feature, as a checksum does TSO. */
 struct hazard hazard_undone_by(const struct fix_steps *steps)
 {
@@ -142,12 +166,8 @@ struct hazard hazard_undone_by(const struct fix_steps *steps)
 	vec_for_each(step, steps)
 		if (step->on)
 			hazards_of_driver(step->dev, &hazards);
-	vec_for_each(hazard, &hazards) {
-		const known_set wider = hazard_is_worked_around(hazard) ? hazard->fault->wider : 0;
-
-		vec_push(&kept_off,
-			 (hazard->fault->workaround | wider) & ~device_active(hazard->dev));
-	}
+	vec_for_each(hazard, &hazards)
+		vec_push(&kept_off, kept_off_by(hazard));
 	if (hazards.len)
 		fix_steps_simulate(&simulation, steps);
 	for (size_t i = 0; i < hazards.len && !undone.fault; i++)

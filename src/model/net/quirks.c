@@ -22,6 +22,14 @@ uint64_t release_parse(const char *text)
 	return RELEASE(parts[0], parts[1], parts[2]);
 }
 
+#define LATEST UINT64_MAX
+#define SPANS_MAX 5
+
+/* From one release up to, but without, another. */
+struct span {
+	uint64_t from, until;
+};
+
 /* Where the first release with a rule was not looked for, the span errs towards a split. */
 static const struct {
 	const char *name;
@@ -61,7 +69,7 @@ static const struct span measured[SPANS_MAX] = {
 	{ V(6, 18), V(6, 19) }, { V(7, 3), V(7, 4) },
 };
 
-bool release_is_within(uint64_t release, const struct span spans[SPANS_MAX])
+static bool is_within(uint64_t release, const struct span spans[SPANS_MAX])
 {
 	for (size_t i = 0; i < SPANS_MAX; i++)
 		if (release >= spans[i].from && release < spans[i].until)
@@ -74,10 +82,10 @@ void quirks_assume(struct quirks *quirks, const char *release)
 	const uint64_t number = release_parse(release);
 
 	quirks->release = number;
-	quirks->measured = release_is_within(number, measured);
+	quirks->measured = is_within(number, measured);
 	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++)
 		if (quirks->of[quirk].source == QUIRK_BY_RELEASE)
-			quirks->of[quirk].holds = release_is_within(number, table[quirk].holds);
+			quirks->of[quirk].holds = is_within(number, table[quirk].holds);
 }
 
 void quirks_learn(struct quirks *quirks, enum quirk quirk, bool holds, enum quirk_source source)

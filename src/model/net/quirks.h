@@ -19,16 +19,6 @@ static inline uint64_t release_series(uint64_t release)
 	return release & ~(uint64_t)UINT16_MAX;
 }
 
-#define LATEST UINT64_MAX
-#define SPANS_MAX 5
-
-/* From one release up to, but without, another. */
-struct span {
-	uint64_t from, until;
-};
-
-bool release_is_within(uint64_t release, const struct span spans[SPANS_MAX]);
-
 /* Snapshots and notes use the names that quirk_name() gives. */
 enum quirk {
 	QUIRK_USO_NEEDS_CHECKSUM,   /* netdev_fix_features() drops USO along with the checksum */
