@@ -92,6 +92,17 @@ static const struct field masks_fields[] = {
 	{ 0 },
 };
 
+static const struct field tunnel_port_fields[] = {
+	{ "port", FIELD_NUMBER, MEMBER(tunnel_port, port), .required = true },
+	{ 0 },
+};
+
+static const struct field port_table_fields[] = {
+	{ "known", FIELD_BOOL, MEMBER(port_table, known) },
+	{ "ports", FIELD_LIST, ELEMENTS(port_table, ports), tunnel_port_fields },
+	{ 0 },
+};
+
 static const struct field bucket_fields[] = {
 	{ "rate", FIELD_NUMBER, MEMBER(bucket, rate) },
 	{ "ticks", FIELD_NUMBER, MEMBER(bucket, ticks) },
@@ -173,6 +184,7 @@ const struct field snapshot_device_fields[] = {
 	{ "limits_gro", FIELD_BOOL, MEMBER(device, link.limits_gro) },
 	{ "limits_assumed", FIELD_BOOL, MEMBER(device, link.limits_assumed) },
 	{ "masks", FIELD_OBJECT, MEMBER(device, masks), masks_fields },
+	{ "port_table", FIELD_OBJECT, MEMBER(device, port_table), port_table_fields },
 	{ "qdiscs", FIELD_LIST, ELEMENTS(device, qdiscs), qdisc_fields },
 	{ "qdisc", FIELD_TEXT, MEMBER(device, link.qdisc) },
 	{ "generic_xdp", FIELD_BOOL, MEMBER(device, link.generic_xdp) },

@@ -267,6 +267,16 @@ int collect_driver(struct host *host, struct device *dev, bool wait, struct erro
 	return 0;
 }
 
+int collect_port_table(struct host *host, struct device *dev, struct error *err)
+{
+	struct nl *nl;
+
+	if (!(device_offered(dev) & F(TUNNEL_PORTS)))
+		return 0;
+	nl = host_socket(host, dev->netns, SOCKET_ETHTOOL, err);
+	return nl ? ethtool_port_table(nl, &host->ethtool, dev, err) : -1;
+}
+
 int collect_stacked(struct host *host, struct netns *ns, struct devices *stacked, struct error *err)
 {
 	AUTO_DEVICES(dumped);

@@ -27,6 +27,7 @@ int collect_stacked(struct host *host, struct netns *ns, struct devices *stacked
 int collect_link(struct host *host, struct device *dev, struct error *err);
 /* A selector must not overlook a card that is detached, so that has to @wait, and then fails. */
 int collect_driver(struct host *host, struct device *dev, bool wait, struct error *err);
+int collect_port_table(struct host *host, struct device *dev, struct error *err);
 
 /* Reads the features of @devices again; those of a namespace should be adjacent.  No allocation. */
 int collect_again(struct host *host, const struct devices *devices, struct error *err);

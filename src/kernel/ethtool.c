@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "kernel/ethtool.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <linux/ethtool_netlink.h>
 #include <linux/sockios.h>
@@ -217,6 +218,41 @@ int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 	return netlink_talk(nl, message, NULL, NULL, err);
 }
 
+static void on_port_table(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *attrs[ETHTOOL_A_TUNNEL_INFO_MAX + 1], *part = NULL;
+	struct port_table *table = context;
+
+	attr_parse_message(message, GENL_HDRLEN, attrs);
+	table->known = true;
+	table->ports.len = 0;
+	while ((part = attr_next(attrs[ETHTOOL_A_TUNNEL_INFO_UDP_PORTS], part))) {
+		for (const struct nlattr *entry = NULL; (entry = attr_next(part, entry));) {
+			const struct nlattr *fields[ETHTOOL_A_TUNNEL_UDP_ENTRY_MAX + 1];
+
+			if (mnl_attr_get_type(entry) != ETHTOOL_A_TUNNEL_UDP_TABLE_ENTRY)
+				continue;
+			attr_parse_nest(entry, fields);
+			vec_push(&table->ports,
+				 (struct tunnel_port){ ntohs(
+					 attr_u16(fields[ETHTOOL_A_TUNNEL_UDP_ENTRY_PORT])) });
+		}
+	}
+}
+
+int ethtool_port_table(struct nl *nl, const struct ethtool_family *family, struct device *dev,
+		       struct error *err)
+{
+	struct netlink_request request;
+	struct nlmsghdr *message = start(&request, family->id, ETHTOOL_MSG_TUNNEL_INFO_GET, 0);
+
+	put_header(message, dev->ifindex, NULL, ETHTOOL_FLAG_COMPACT_BITSETS);
+	if (!netlink_talk(nl, message, on_port_table, &dev->port_table, err) ||
+	    err->errnum == EOPNOTSUPP || err->errnum == ENODEV)
+		return 0;
+	return fail_prefix(err, "cannot read the tunnel ports of %s", dev->name);
+}
+
 static void copy_info(char to[DRIVER_NAME_SIZE], const char *from)
 {
 	snprintf(to, DRIVER_NAME_SIZE, "%.*s", DRIVER_NAME_SIZE - 1, from);
@@ -251,5 +287,6 @@ int ethtool_driver(int fd, struct device *dev, struct error *err)
 	copy_info(dev->driver, info.driver);
 	copy_info(dev->versions.driver, info.version);
 	copy_info(dev->versions.firmware, info.fw_version);
+	copy_info(dev->bus, info.bus_info);
 	return 0;
 }

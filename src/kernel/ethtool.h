@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Features, over ethtool netlink.  Nothing here allocates. */
+/* Features, over ethtool netlink.  Nothing here allocates, but for a table of ports. */
 #pragma once
 
 #include "kernel/netlink.h"
@@ -34,6 +34,9 @@ int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
  * ENODEV means that the card is detached; one that is gone has no driver.
  */
 int ethtool_driver(int fd, struct device *dev, struct error *err);
+/* It stays unknown if the kernel or the driver does not tell it. */
+int ethtool_port_table(struct nl *nl, const struct ethtool_family *family, struct device *dev,
+		       struct error *err);
 
 /* Returns false for a message of another sort. */
 bool ethtool_parse_features(const struct nlmsghdr *message, struct features_report *report);

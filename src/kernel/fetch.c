@@ -288,6 +288,8 @@ static int fetch_own(struct host *host, struct device *dev, topic_set topics, st
 						  !has_queue(host, dev, "queues/tx-1/tx_timeout");
 	if (topics & TOPIC_MASKS)
 		masks_collect(host);
+	if ((topics & TOPIC_PORT_TABLE) && collect_port_table(host, dev, err))
+		return -1;
 	if (topics & TOPIC_RECEIVING) {
 		const struct link_parser *parser = link_parser_find(dev->link.kind);
 

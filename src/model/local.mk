@@ -91,6 +91,8 @@ libgsoctl_a_SOURCES += \
 	src/model/net/ways_out.h \
 	src/model/net/world.c \
 	src/model/net/world.h \
+	src/model/packet/driver.c \
+	src/model/packet/driver.h \
 	src/model/packet/gro.c \
 	src/model/packet/gro.h \
 	src/model/packet/gso_type.c \

@@ -90,6 +90,8 @@ static const struct {
 				     "its driver does not tell which offloads it keeps for tagged packets" },
 	[NOTE_ADVERTISED_ENCAPSULATED] = { "as-advertised",
 					   "its driver does not tell which offloads it keeps for encapsulated packets" },
+	[NOTE_ADVERTISED_PORT] = { "as-advertised",
+				   "its driver may offload a tunnel only on certain UDP ports, which are not known" },
 	[NOTE_CONTINUES] = { "continues",
 			     "the packet is not followed beyond it, and may be split there" },
 	[NOTE_GUESS] = { .code = "guessed-from-release" },

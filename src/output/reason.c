@@ -275,6 +275,10 @@ static const char *const sentences[OBSTACLE_COUNT] = {
 	[OBSTACLE_MPLS_MASK] =
 		"it does not offload this packet under MPLS, whatever its flags say (mpls_features%K)",
 	[OBSTACLE_STACKED_TAGS] = "it offloads no packet with two vlan tags",
+	[OBSTACLE_TUNNEL_PORT] =
+		"its driver offloads a tunnel only on UDP ports that the card knows, and %N is not one",
+	[OBSTACLE_UP_TO_DRIVER] =
+		"many drivers refuse to offload a packet with these headers; 'gsoctl probe' shows whether this one does",
 	[OBSTACLE_NEVER_BIG] = "this kernel builds no such packet over 64 KiB",
 	[OBSTACLE_LEGACY_UFO] = "no device offloads UDP fragmentation any more",
 	[OBSTACLE_ENCRYPTED_SEND] =
@@ -378,6 +382,9 @@ static void describe_obstacle(struct buf *out, enum obstacle obstacle,
 		break;
 	case OBSTACLE_OVER_UDP_SEGMENTS:
 		facts.amount = xmit_udp_segments_max(dev);
+		break;
+	case OBSTACLE_TUNNEL_PORT:
+		facts.amount = packet->tunnel_port;
 		break;
 	case OBSTACLE_FEATURES_OFF:
 		facts.missing = check->off;

@@ -188,7 +188,8 @@ int session_refuse_excerpt(const struct session *session, struct error *err)
 int session_collect_all(struct session *session, struct error *err)
 {
 	const topic_set everything = TOPIC_UNDERLAYS | TOPIC_PEER | TOPIC_ALL_DEVICES |
-				     TOPIC_DRIVER | TOPIC_TABLES | TOPIC_RECEIVING | TOPIC_IDENTITY;
+				     TOPIC_DRIVER | TOPIC_TABLES | TOPIC_RECEIVING |
+				     TOPIC_IDENTITY | TOPIC_PORT_TABLE;
 	const time_t now = time(NULL);
 	struct world *world = &session->world;
 	AUTO_DEVICES(devices);

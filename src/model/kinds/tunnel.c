@@ -80,6 +80,7 @@ static void encapsulate(const struct device *dev, const struct remote *remote,
 
 	if (packet->types)
 		add_types(tunnel, packet, type);
+	packet->tunnel_port = dev->kind->ops->over_udp ? remote->port ?: tunnel->port : 0;
 	packet->ipv6 = runs_over_ipv6(dev, remote);
 	packet->headers +=
 		(packet->ipv6 ? IPV6_HEADER : IPV4_HEADER) + common_overhead(dev) + header;
@@ -205,7 +206,7 @@ static void send_to(struct stepper *s, const struct position *at, const struct r
 static bool is_same(const struct remote *a, const struct remote *b)
 {
 	return address_equal(&a->address, &b->address) && a->ifindex == b->ifindex &&
-	       a->checksum == b->checksum;
+	       a->port == b->port && a->checksum == b->checksum;
 }
 
 static size_t send_to_entries(struct stepper *s, const struct position *at,

@@ -47,6 +47,7 @@ static const char *const known_names[KNOWN_COUNT] = {
 	[K_LRO] = "rx-lro",
 	[K_TLS_TX] = "tls-hw-tx-offload",
 	[K_TLS_RX] = "tls-hw-rx-offload",
+	[K_TUNNEL_PORTS] = "rx-udp_tunnel-port-offload",
 };
 
 /* The rest of netdev_features_strings[], in any kernel from 5.7 on. */
@@ -66,7 +67,6 @@ static const char *const other_names[] = {
 	"rx-all",
 	"rx-hashing",
 	"rx-ntuple-filter",
-	"rx-udp_tunnel-port-offload",
 	"rx-vlan-hw-parse",
 	"rx-vlan-stag-hw-parse",
 	"tls-hw-record",

@@ -136,6 +136,7 @@ enum known {
 	K_LRO,
 	K_TLS_TX,
 	K_TLS_RX,
+	K_TUNNEL_PORTS,
 	KNOWN_COUNT
 };
 
@@ -149,10 +150,10 @@ typedef uint64_t known_set;
 #define F_TSO_FAMILY (F(TSO) | F(TSO6) | F(TSO_ECN) | F(TSO_MANGLEID))
 /* NETIF_F_GSO_SOFTWARE */
 #define F_SOFTWARE_TYPES (F_TSO_FAMILY | F(TSO_ACCECN) | F(GSO_SCTP) | F(USO) | F(GSO_LIST))
+#define F_UDP_TUNNEL_TYPES (F(GSO_UDP_TUNNEL) | F(GSO_UDP_TUNNEL_CSUM))
 /* NETIF_F_GSO_ENCAP_ALL */
-#define F_TUNNEL_TYPES                                                                      \
-	(F(GSO_GRE) | F(GSO_GRE_CSUM) | F(GSO_IPXIP4) | F(GSO_IPXIP6) | F(GSO_UDP_TUNNEL) | \
-	 F(GSO_UDP_TUNNEL_CSUM))
+#define F_TUNNEL_TYPES \
+	(F(GSO_GRE) | F(GSO_GRE_CSUM) | F(GSO_IPXIP4) | F(GSO_IPXIP6) | F_UDP_TUNNEL_TYPES)
 /* NETIF_F_GSO_MASK */
 #define F_GSO_TYPES                                                                         \
 	(F_SOFTWARE_TYPES | F_TUNNEL_TYPES | F(GSO_ROBUST) | F(GSO_FCOE) | F(GSO_REMCSUM) | \

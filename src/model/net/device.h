@@ -202,6 +202,16 @@ struct masks {
 	struct featset vlan, encapsulated, gso_partial, mpls;
 };
 
+struct tunnel_port {
+	uint16_t port;
+};
+
+/* The UDP ports that a card has been told are those of tunnels. */
+struct port_table {
+	bool known;
+	struct VEC(struct tunnel_port) ports;
+};
+
 /* As its driver tells them.  Both may be empty. */
 struct versions {
 	char driver[DRIVER_NAME_SIZE], firmware[DRIVER_NAME_SIZE];
@@ -223,6 +233,7 @@ struct device {
 	struct link link;
 	const struct kind *kind;
 	struct masks masks;
+	struct port_table port_table;
 	struct qdiscs qdiscs; /* none, unless one of them may segment */
 	struct VEC(struct remote) remotes;
 	struct VEC(struct underlay) underlays; /* where the link names no one remote and route */

@@ -28,26 +28,27 @@ enum topic {
 	TOPIC_PROGRAMS = BIT(10),
 	TOPIC_QUEUES = BIT(11),
 	TOPIC_MASKS = BIT(12),	     /* of a card; they may stay unknown */
-	TOPIC_ALL_DEVICES = BIT(13), /* of its namespace */
-	TOPIC_VLANS = BIT(14),	     /* the vlan devices of its namespace, and their stacks */
-	TOPIC_IDENTITY = BIT(15),    /* of its namespace, if that is known by a process id */
+	TOPIC_PORT_TABLE = BIT(13),  /* likewise */
+	TOPIC_ALL_DEVICES = BIT(14), /* of its namespace */
+	TOPIC_VLANS = BIT(15),	     /* the vlan devices of its namespace, and their stacks */
+	TOPIC_IDENTITY = BIT(16),    /* of its namespace, if that is known by a process id */
 
 	/* Of a namespace.  Asked of a device, they are about the one that it is in. */
-	TOPIC_DEFAULT_ROUTES = BIT(16),
-	TOPIC_ROUTES = BIT(17), /* all of them, and the rules */
-	TOPIC_RULES = BIT(18),
-	TOPIC_SETTINGS = BIT(19),
-	TOPIC_NETFILTER = BIT(20),
-	TOPIC_IPSEC = BIT(21),
-	TOPIC_IPV4_ADDRESSES = BIT(22),
-	TOPIC_IPV6_ADDRESSES = BIT(23),
-	TOPIC_TABLES = BIT(24), /* all that a snapshot stores, if the namespace is complete */
+	TOPIC_DEFAULT_ROUTES = BIT(17),
+	TOPIC_ROUTES = BIT(18), /* all of them, and the rules */
+	TOPIC_RULES = BIT(19),
+	TOPIC_SETTINGS = BIT(20),
+	TOPIC_NETFILTER = BIT(21),
+	TOPIC_IPSEC = BIT(22),
+	TOPIC_IPV4_ADDRESSES = BIT(23),
+	TOPIC_IPV6_ADDRESSES = BIT(24),
+	TOPIC_TABLES = BIT(25), /* all that a snapshot stores, if the namespace is complete */
 
 	/* Lookups, which have a struct fact for an answer. */
-	TOPIC_UPPERS = BIT(25),	   /* of @ifindex, anywhere; with a @mac, only one that has it */
-	TOPIC_ROUTE = BIT(26),	   /* for @flow */
-	TOPIC_NEIGHBOUR = BIT(27), /* @flow.to, on @ifindex */
-	TOPIC_PORT = BIT(28),	   /* for @mac and @vid, on bridge @ifindex */
+	TOPIC_UPPERS = BIT(26),	   /* of @ifindex, anywhere; with a @mac, only one that has it */
+	TOPIC_ROUTE = BIT(27),	   /* for @flow */
+	TOPIC_NEIGHBOUR = BIT(28), /* @flow.to, on @ifindex */
+	TOPIC_PORT = BIT(29),	   /* for @mac and @vid, on bridge @ifindex */
 
 	/* All that a packet meets at one device. */
 	TOPIC_DEVICE = TOPIC_DETAILS | TOPIC_QDISCS,

@@ -209,6 +209,7 @@ void world_free(struct world *world)
 	vec_for_each(dev, &world->devices) {
 		strings_free(&(*dev)->alt_names);
 		vec_free(&(*dev)->qdiscs);
+		vec_free(&(*dev)->port_table.ports);
 		vec_free(&(*dev)->remotes);
 		vec_free(&(*dev)->underlays);
 		devices_free(&(*dev)->lowers);

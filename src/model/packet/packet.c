@@ -6,9 +6,8 @@
 #define ETHERNET_HEADER 14
 #define TCP_HEADER 32 /* with timestamps, as Linux sends it */
 #define SCTP_HEADER 12
-#define UDP_TUNNEL_TYPES (F(GSO_UDP_TUNNEL) | F(GSO_UDP_TUNNEL_CSUM))
 
-_Static_assert(sizeof(struct packet) == 48, "struct packet has no padding");
+_Static_assert(sizeof(struct packet) == 52, "struct packet has no padding");
 
 static gso_set types_with_role(enum gso_role role)
 {
@@ -81,6 +80,11 @@ bool packet_is_tagged(const struct packet *packet)
 	return packet->outer_tag || packet->frame_tags;
 }
 
+bool packet_has_stacked_tags(const struct packet *packet)
+{
+	return packet->frame_tags + packet->outer_tag > 1;
+}
+
 uint32_t packet_link_header(const struct device *dev)
 {
 	const uint16_t type = dev->link.type;
@@ -138,7 +142,7 @@ bool packet_may_pass_big(const struct device *dev, const struct packet *packet)
 	/* udp_set_len() */
 	if (packet->encapsulated)
 		return big_udp_tunnels && !tunnel &&
-		       !(gso_needs(packet->types) & F_TUNNEL_TYPES & ~UDP_TUNNEL_TYPES);
+		       !(gso_needs(packet->types) & F_TUNNEL_TYPES & ~F_UDP_TUNNEL_TYPES);
 	return !tunnel || (dev->kind->ops->carries_big && dev->kind->ops->carries_big(dev));
 }
 
@@ -197,7 +201,7 @@ void packet_pop_tag(struct packet *packet)
 
 void packet_flatten(struct packet *packet, uint32_t growth)
 {
-	packet->types = packet->inner = 0;
+	packet->types = packet->inner = packet->tunnel_port = 0;
 	packet->headers += growth;
 	packet->encapsulated = packet->chained = packet->may_have_socket = false;
 	packet->transform = TRANSFORM_NONE;

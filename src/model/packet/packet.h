@@ -37,6 +37,7 @@ struct packet {
 	uint32_t route_mtu;	 /* on leaving an IP layer, that of the route; 0 for the device's */
 	uint16_t tags[TAGS_MAX]; /* the outermost first */
 	uint16_t inner;		 /* the headers that a tunnel has covered; see step_wrap() */
+	uint16_t tunnel_port;	 /* the outermost UDP destination, if a vxlan or geneve chose it */
 	uint8_t frame_tags;	 /* the number of those in the frame itself */
 	bool outer_tag;		 /* one more, still beside the frame */
 	bool ipv6;		 /* the outermost IP header */
@@ -51,7 +52,7 @@ struct packet {
 	bool lacks_ttl;
 	bool skipped_cells; /* a tunnel has unwrapped it without GRO, and nothing has routed it
 			       since */
-	uint8_t spare;
+	uint8_t spare[3];
 	bool may_have_socket; /* a UDP socket, or a tap's, may still be charged for it */
 	bool uncounted;	      /* it does not state its number of segments yet */
 	bool linear;	      /* its payload is not in pages, so GRO can only chain its pieces */
@@ -76,6 +77,7 @@ bool packet_is_whole(const struct packet *packet);
 bool packet_types_are_tcp(gso_set types);
 bool packet_is_tcp(const struct packet *packet);
 bool packet_is_tagged(const struct packet *packet);
+bool packet_has_stacked_tags(const struct packet *packet);
 /* Whether it is too long for the length field of its outermost IP header. */
 bool packet_is_big(const struct packet *packet);
 /* Whether the kernel of @dev has BIG TCP for the packet's family. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "model/net/facts.h"
+#include "model/packet/driver.h"
 #include "model/packet/qdisc.h"
 
 /* MAX_TCP_HEADER depends on the kernel's configuration; this is the least, plus one. */
@@ -225,9 +226,21 @@ static obstacle_set hidden_obstacles(const struct device *dev, const struct pack
 	if (packet_is_tagged(packet) &&
 	    !mask_passes(mask_serves(dev, MASK_TAGGED, asked), needs, checksums))
 		obstacles |= O(VLAN_MASK);
-	if (packet->frame_tags + packet->outer_tag > 1 && dev->kind->refuses_stacked_tags)
+	if (packet_has_stacked_tags(packet) && dev->kind->refuses_stacked_tags)
 		obstacles |= O(STACKED_TAGS);
 	return obstacles;
+}
+
+static void check_hidden(struct xmit_check *check, known_set needs)
+{
+	struct driver_ruling ruling = { .obstacle = hidden_obstacles(check->dev, &check->packet,
+								     needs) };
+
+	if (!ruling.obstacle && check->dev->kind->is_nic)
+		ruling = driver_rule_on(check->dev, &check->packet);
+	check->obstacles |= ruling.obstacle;
+	check->off |= ruling.off;
+	check->port_unchecked = ruling.port_unchecked;
 }
 
 /* netif_skb_features(), then skb_gso_ok() */
@@ -244,7 +257,7 @@ static void check_features(struct xmit_check *check)
 	check->off = needs & ~active;
 	/* Blame a mask only where the flags promise, or could promise, more than it leaves. */
 	if (!check->off || !(needs & ~device_offered(dev)))
-		check->obstacles |= hidden_obstacles(dev, packet, needs);
+		check_hidden(check, needs);
 	if (!(active & checksums))
 		check->off |= checksum_to_ask_for(dev, checksums);
 	if (check->off)

@@ -16,8 +16,10 @@ struct fault_strike {
 struct xmit_check {
 	struct device *dev;
 	struct packet packet;
-	enum ending ending; /* if its way ends here, and that is a trouble */
-	bool is_einval;	    /* and not EMSGSIZE, with OBSTACLE_OVER_MTU */
+	enum ending ending;  /* if its way ends here, and that is a trouble */
+	bool is_einval;	     /* and not EMSGSIZE, with OBSTACLE_OVER_MTU */
+	bool port_unchecked; /* the card offloads only some tunnel ports, and we cannot tell which
+			      */
 	obstacle_set obstacles;
 	known_set off; /* with OBSTACLE_FEATURES_OFF */
 	struct fault_strike strike;

@@ -155,9 +155,14 @@ static void note_device(struct notes *notes, const struct device *dev)
 			NOTE(notes, NOTE_UNTESTED_QDISC, .dev = dev);
 }
 
-static void note_driver(struct notes *notes, const struct device *dev, const struct packet *packet)
+static void note_driver(struct notes *notes, const struct xmit_check *check)
 {
-	if (dev->masks.known || (!packet->encapsulated && !packet_is_tagged(packet)))
+	const struct packet *packet = &check->packet;
+	const struct device *dev = check->dev;
+
+	if (check->port_unchecked)
+		NOTE(notes, NOTE_ADVERTISED_PORT, .dev = dev);
+	else if (dev->masks.known || (!packet->encapsulated && !packet_is_tagged(packet)))
 		NOTE(notes, NOTE_ADVERTISED, .dev = dev, .routine = true);
 	else
 		NOTE(notes,
@@ -179,7 +184,7 @@ void transmit_note(struct notes *notes, const struct position *at, const struct 
 	if (ungranted)
 		NOTE(notes, NOTE_OWNER_MAY_GRANT, .dev = dev, .features = ungranted);
 	if (packet_is_whole(packet) && dev->kind->is_nic && !xmit_check_is_trouble(check))
-		note_driver(notes, dev, packet);
+		note_driver(notes, check);
 	if (dev->kind->ops->has_underlay && at->nesting >= TUNNEL_NESTING_MAX)
 		NOTE(notes, NOTE_NESTED_DEEP, .dev = dev);
 }

@@ -20,6 +20,7 @@ void branches_precede(struct branches *branches, const struct xmit_check *check)
 
 	branches->advertised |= check->dev->kind->is_nic && !check->dev->masks.known &&
 				(check->packet.encapsulated || packet_is_tagged(&check->packet));
+	branches->advertised |= check->port_unchecked;
 	/* Pieces that are dropped further on fare no better than the whole. */
 	if (verdict == VERDICT_WHOLE || branches->endless ||
 	    (verdict != VERDICT_FAILS && all_dropped))

@@ -55,8 +55,8 @@ struct branches {
 	struct xmit_check outweighed; /* the first doubt if @trouble is certain, and vice versa */
 	bool dropped;		      /* one of them is, whatever happened to it before */
 	bool endless;		      /* there is a loop below, or no end to the devices */
-	bool advertised;	      /* a card's hidden mask applies on one, and was not read */
-	bool answered;		      /* the frame has found its owner */
+	bool advertised; /* a card's mask or port table applies on one, and was not read */
+	bool answered;	 /* the frame has found its owner */
 	/* If nobody wants the frame on any of them, how and where the first came to its end. */
 	enum ending unwanted;
 	struct device *unwanted_at;
