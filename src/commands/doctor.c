@@ -92,8 +92,6 @@ static int run(const struct invocation *inv, struct error *err)
 
 	if (source_open(&session, inv, err))
 		return -1;
-	if (session_refuse_excerpt(&session, err))
-		return -1;
 	if (survey_for_diagnosis(&session, err) ||
 	    survey_symptoms(&session, opt_value(inv, &opt_log), err))
 		return -1;
@@ -104,6 +102,9 @@ static int run(const struct invocation *inv, struct error *err)
 	if (!session.world.catalog.pasted)
 		traffic = traffic_list(&session.world);
 	if (diagnose(&review, &traffic, &diagnosis, err))
+		return -1;
+	/* A few lines can show a fault, but not that there is none. */
+	if (!diagnosis.problems.len && session_refuse_excerpt(&session, err))
 		return -1;
 	diagnosis.lists_all = opt_given(inv, &opt_all);
 	if (output_is_metrics(&inv->output))

@@ -114,6 +114,17 @@ stored() {
 		'[["symptom","warning","gsoctl set eno1 tx-tcp-segmentation off tx-tcp6-segmentation off"]]'
 }
 
+@test "some lines of ethtool -k are judged by what they list" {
+	logged "$HANG"
+	for row in 'tx-tcp-segmentation: on/1/set eno1 tx-tcp-segmentation off' \
+		'tx-tcp-segmentation: off/0/should stay so' 'rx-checksumming: on/1/bisect eno1'; do
+		IFS=/ read -r line expected words <<<"$row"
+		printf 'Features for eno1:\n%s\n' "$line" >report.txt
+		run -"$expected" gsoctl doctor --all --from report.txt --log kern.log
+		assert_output --partial "$words"
+	done
+}
+
 @test "LRO under forwarding has a certain fix" {
 	uplink eth0 0
 	ethtool -k eth0 | sed 's/^large-receive-offload: .*/large-receive-offload: on/' >report.txt

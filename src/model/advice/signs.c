@@ -241,7 +241,7 @@ static bool is_treated(const struct sign *sign, const struct intent *intent)
 	vec_for_each(dev, &sign->netns->world->devices)
 		if ((device_active(*dev) & suspects) && may_come_from(sign, *dev))
 			return false;
-	return true;
+	return !sign->netns->world->pasted.excerpt;
 }
 
 /* A log that is given may be another machine's, so the driver that it names counts. */
