@@ -18,8 +18,7 @@ struct xmit_check {
 	struct packet packet;
 	enum ending ending;  /* if its way ends here, and that is a trouble */
 	bool is_einval;	     /* and not EMSGSIZE, with OBSTACLE_OVER_MTU */
-	bool port_unchecked; /* the card offloads only some tunnel ports, and we cannot tell which
-			      */
+	bool port_unchecked; /* see struct driver_ruling */
 	obstacle_set obstacles;
 	known_set off; /* with OBSTACLE_FEATURES_OFF */
 	struct fault_strike strike;
