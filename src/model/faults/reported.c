@@ -138,11 +138,13 @@ struct fix_steps hazard_workaround(const struct hazard *hazard, bool wider)
 {
 	struct device *dev = hazard->dev;
 	const known_set features = wider ? hazard->fault->wider : hazard->fault->workaround;
-	CLEANUP(fix_search_free) struct fix_search fix = fix_search_for(dev, (struct featset){ 0 });
+	const struct featset on = featset_and(dev->features.active, dev->features.hw);
+	struct fix_steps steps = { 0 };
 
-	featset_for_each(bit, known_bits(device_catalog(dev), features))
-		fix_search_turn(&fix, dev, bit, false);
-	return fix_search_take_steps(&fix);
+	/* A search would be misled by the features that a pasted excerpt leaves out. */
+	featset_for_each(bit, featset_and(known_bits(device_catalog(dev), features), on))
+		vec_push(&steps, (struct fix_step){ dev, bit, .on = false });
+	return steps;
 }
 
 static known_set kept_off_by(const struct hazard *hazard)
