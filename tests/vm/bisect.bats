@@ -87,6 +87,11 @@ CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
 	assert [ "$(</sys/class/net/eth2/carrier_down_count)" -gt "$resets" ]
 }
 
+@test "bisect: the known workaround of the e1000e comes before the igb's segmentation" {
+	run -0 gsoctl -j bisect eth0,eth2 --dry-run -- true
+	assert_json '[.suspects[:3][].name]' '["eth2","eth2","eth0"]'
+}
+
 @test "bisect: it leaves alone a vlan filter, and what else is no offload" {
 	ip link add bond0 up type bond
 	ethtool -K eth0 rx-all on
@@ -150,6 +155,7 @@ nothing_undoes() {
 		'["symptom","eth4","gsoctl set eth4 tx-checksum-ip-generic off"]'
 	jq -er '.findings[0].fix[]' <<<"$output" | sh -e
 	nothing_undoes eth4 10.244.0.2
-	ethtool -K eth4 tx on >/dev/null
+	# In this order, so that the kernel gives back the LRO that the vxlan has kept off.
 	ip link delete vx1
+	ethtool -K eth4 tx on >/dev/null
 }
