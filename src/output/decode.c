@@ -18,9 +18,9 @@ struct wording {
 };
 
 static const struct wording places[] = {
-	[REMEDY_AT_DEVICE] = { "device", "on that device" },
-	[REMEDY_AT_CARDS] = { "cards", "on that device, or on the cards below it" },
-	[REMEDY_AT_RECEIVER] = { "receiver", "on the device that receives the traffic" },
+	[WORKAROUND_AT_DEVICE] = { "device", "on that device" },
+	[WORKAROUND_AT_CARDS] = { "cards", "on that device, or on the cards below it" },
+	[WORKAROUND_AT_RECEIVER] = { "receiver", "on the device that receives the traffic" },
 };
 
 static const struct wording sources[] = {
@@ -171,9 +171,9 @@ static GETTER(get_kind)
 /* NULL if there is nothing to try. */
 static const struct wording *place_of(const struct decoded *decoded)
 {
-	if (!decoded->remedies.len)
+	if (!decoded->workarounds.len)
 		return NULL;
-	return &places[decoded->known ? REMEDY_AT_DEVICE : decoded->symptom->place];
+	return &places[decoded->known ? WORKAROUND_AT_DEVICE : decoded->symptom->place];
 }
 
 static GETTER(get_place)
@@ -185,7 +185,7 @@ static GETTER(get_place)
 
 static const char *other_causes(const struct decoded *decoded)
 {
-	return decoded->remedies.len ? decoded->symptom->other_causes : NULL;
+	return decoded->workarounds.len ? decoded->symptom->other_causes : NULL;
 }
 
 static GETTER(get_other_causes)
@@ -257,8 +257,8 @@ static const struct column report_columns[] = {
 	{ "bus", NULL, FIELD_IF_SET(decoded, report.logged.bus) },
 	{ "count", NULL, FIELD(decoded, report.logged.count) },
 	{ "known_fault", NULL, CELL_TEXT, .get = get_known_fault },
-	{ "remedies", NULL, FIELD(decoded, remedies) },
-	{ "remedies_at", NULL, CELL_TEXT, .get = get_place },
+	{ "workarounds", NULL, FIELD(decoded, workarounds) },
+	{ "workarounds_at", NULL, CELL_TEXT, .get = get_place },
 	{ "other_causes", NULL, CELL_TEXT, .get = get_other_causes },
 	{ "references", NULL, CELL_TEXTS, .get = get_references },
 	{ 0 },
@@ -313,13 +313,13 @@ static void print_facts(const struct decoded *decoded, const struct output *outp
 static void print_advice(const struct decoded *decoded, const struct output *output)
 {
 	const struct fault *known = decoded->known;
-	AUTO_BUF(remedies);
+	AUTO_BUF(workarounds);
 
 	if (known)
 		output_line(output, "known:    %s", known->summary);
-	buf_list(&remedies, &decoded->remedies, ", then ");
-	if (remedies.len)
-		output_line(output, "try:      %s, %s", remedies.data, place_of(decoded)->text);
+	buf_list(&workarounds, &decoded->workarounds, ", then ");
+	if (workarounds.len)
+		output_line(output, "try:      %s, %s", workarounds.data, place_of(decoded)->text);
 	if (other_causes(decoded))
 		output_line(output, "or else:  %s", other_causes(decoded));
 	for (size_t i = 0; known && i < FAULT_REFERENCES_MAX && known->references[i]; i++)

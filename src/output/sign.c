@@ -37,22 +37,23 @@ static void word_evidence(struct buf *out, const struct sign *sign)
 }
 
 /* A fault that takes hours to show cannot be bisected, so the usual cures are named too. */
-static void word_remedies(struct buf *out, const struct sign *sign)
+static void word_workarounds(struct buf *out, const struct sign *sign)
 {
 	const struct symptom_row *row = &symptom_rows[sign->symptom];
 
-	for (size_t i = 0; i < REMEDIES_MAX && row->remedies[i].setting; i++)
-		buf_printf(out, "%s'%s off'", i ? ", then " : "; try ", row->remedies[i].setting);
-	if (row->remedies[0].setting && row->place != REMEDY_AT_DEVICE)
-		buf_puts(out, row->place == REMEDY_AT_CARDS ? " on its cards"
-							    : " on the receiving device");
+	for (size_t i = 0; i < WORKAROUNDS_MAX && row->workarounds[i].setting; i++)
+		buf_printf(out, "%s'%s off'", i ? ", then " : "; try ",
+			   row->workarounds[i].setting);
+	if (row->workarounds[0].setting && row->place != WORKAROUND_AT_DEVICE)
+		buf_puts(out, row->place == WORKAROUND_AT_CARDS ? " on its cards"
+								: " on the receiving device");
 }
 
 char *sign_bisect_command(const struct sign *sign, const char *arguments)
 {
 	AUTO_BUF(command);
 
-	if (sign->dev && symptom_rows[sign->symptom].place != REMEDY_AT_RECEIVER)
+	if (sign->dev && symptom_rows[sign->symptom].place != WORKAROUND_AT_RECEIVER)
 		shell_words_start(&command, "bisect", sign->dev);
 	else
 		shell_words_start_in(&command, "bisect", sign->netns);
@@ -80,7 +81,7 @@ void sign_word(struct buf *out, const struct sign *sign)
 		hazard_word(out, &sign->hazard);
 	} else if (sign_calls_for_bisect(sign)) {
 		buf_printf(out, "; %s", row->other_causes);
-		word_remedies(out, sign);
+		word_workarounds(out, sign);
 		buf_puts(out, "; bisect finds the offload, given a COMMAND that fails");
 		if (sign->symptom == SYMPTOM_CHECKSUM_ERRORS)
 			buf_puts(out, "; run it on the sender too");

@@ -368,7 +368,7 @@ named() {
 	run -0 gsoctl -j decode hangs.log
 	assert_json '[.reports[] | [.kind, .device, .driver, .count]]' \
 		'[["tx-hang","enp0s25","e1000e",2],["watchdog","enp0s25","e1000e",1],["tx-hang",null,"igb",1]]'
-	assert_json '.reports[0] | [.remedies[0], .remedies[-1], .known_fault != null, .references != []]' \
+	assert_json '.reports[0] | [.workarounds[0], .workarounds[-1], .known_fault != null, .references != []]' \
 		'["tso off","tx off",true,true]'
 	run -0 gsoctl decode hangs.log
 	assert_line "count:    2"
@@ -412,7 +412,7 @@ named() {
 @test "a crash counts if the kernel was splitting a packet, and a warning or a lockup does not" {
 	crashes() { gsoctl -j decode | jq -c '[.reports[] | [.kind, .caller, .count]]'; }
 	run -0 gsoctl -j decode split-crash.log
-	assert_json '.reports[] | [.kind, .caller, .count, .remedies[0], .remedies_at]' \
+	assert_json '.reports[] | [.kind, .caller, .count, .workarounds[0], .workarounds_at]' \
 		'["split-crash","skb_segment",1,"rx-gro-list off","receiver"]'
 	assert_equal "$(cat split-crash.log hangs.log split-crash.log | crashes | jq -c '.[0]')" \
 		'["split-crash","skb_segment",2]'

@@ -34,7 +34,8 @@ static void put_releases(struct buf *out, const char *lead, const uint64_t *rele
 
 static void put_features(struct buf *out, const char *lead, known_set features)
 {
-	static const struct remedy groups[] = { { "tx", F_CSUMS }, { "tso", F(TSO) | F(TSO6) } };
+	static const struct workaround groups[] = { { "tx", F_CSUMS },
+						    { "tso", F(TSO) | F(TSO6) } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		if ((features & groups[i].features) != groups[i].features)

@@ -205,7 +205,7 @@ static char *commands_of(struct fix_search fix, struct device *dev, int bit, boo
 	return buf_take(&text);
 }
 
-static void compare_remedies(const struct world *world)
+static void compare_fixes(const struct world *world)
 {
 	vec_for_each(dev, &world->devices) {
 		featset_for_each(bit, world->catalog.known) {
@@ -221,18 +221,18 @@ static void compare_remedies(const struct world *world)
 }
 
 /* As captured, and again after each of some requests to every device. */
-static void a_focus_changes_no_remedy(void **state)
+static void a_focus_changes_no_fix(void **state)
 {
 	static const known_set turned_off[] = { F(LRO), F(GRO) | F(RX_CSUM), F_CSUMS, F(SG) };
 	const struct world *world = &((struct variant *)*state)->world;
 	CLEANUP(simulation_undo) struct simulation simulation = { 0 };
 
-	compare_remedies(world);
+	compare_fixes(world);
 	for (size_t i = 0; i < ARRAY_SIZE(turned_off); i++) {
 		vec_for_each(dev, &world->devices)
 			simulation_request(&simulation, *dev, (struct featset){ 0 },
 					   known_bits(&world->catalog, turned_off[i]));
-		compare_remedies(world);
+		compare_fixes(world);
 	}
 }
 
@@ -244,7 +244,7 @@ static size_t steps_rehearsed(struct device *dev, int bit)
 	return fix.simulation.len;
 }
 
-static void a_remedy_costs_no_more_among_siblings(void **state)
+static void a_fix_costs_no_more_among_siblings(void **state)
 {
 	struct device *macvlan = device(state, "mv0");
 	const int gro = device_catalog(macvlan)->bit[K_GRO];
@@ -330,8 +330,8 @@ int main(void)
 		CASE(a_failure_to_read_is_reported_and_not_kept_as_an_answer, v6_12),
 		CASES(reasons),
 		CASES(a_dry_run_follows_the_snapshots_kernel),
-		CASES(a_focus_changes_no_remedy),
-		CASES(a_remedy_costs_no_more_among_siblings),
+		CASES(a_focus_changes_no_fix),
+		CASES(a_fix_costs_no_more_among_siblings),
 		CASES(a_master_follows_its_first_and_last_port),
 		CASE(what_would_not_be_read_back_is_not_written, v6_12),
 	};

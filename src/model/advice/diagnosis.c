@@ -357,7 +357,8 @@ static enum traffic_direction direction_of(const struct sign *sign)
 {
 	if (BIT(sign->symptom) & SYMPTOMS_OF_STALL)
 		return TRAFFIC_OUT;
-	return symptom_rows[sign->symptom].place == REMEDY_AT_RECEIVER ? TRAFFIC_ANY : TRAFFIC_IN;
+	return symptom_rows[sign->symptom].place == WORKAROUND_AT_RECEIVER ? TRAFFIC_ANY
+									   : TRAFFIC_IN;
 }
 
 static void examine_sign(struct examiner *ex, const struct sign *sign)

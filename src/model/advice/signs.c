@@ -195,21 +195,21 @@ static bool is_at_or_below(const struct device *dev, const struct device *top)
 
 static bool may_come_from(const struct sign *sign, const struct device *dev)
 {
-	const enum remedy_place place = symptom_rows[sign->symptom].place;
+	const enum workaround_place place = symptom_rows[sign->symptom].place;
 
 	if (sign->hazard.fault)
 		return dev == sign->hazard.dev;
-	if (!sign->dev || place == REMEDY_AT_RECEIVER)
+	if (!sign->dev || place == WORKAROUND_AT_RECEIVER)
 		return dev->netns == sign->netns || dev->netns->is_initial;
-	return place == REMEDY_AT_CARDS ? is_at_or_below(dev, sign->dev) : dev == sign->dev;
+	return place == WORKAROUND_AT_CARDS ? is_at_or_below(dev, sign->dev) : dev == sign->dev;
 }
 
 static known_set suspects_of(const struct sign *sign)
 {
 	known_set features = sign->hazard.fault ? sign->hazard.fault->workaround : 0;
 
-	for (size_t i = 0; i < REMEDIES_MAX; i++)
-		features |= symptom_rows[sign->symptom].remedies[i].features;
+	for (size_t i = 0; i < WORKAROUNDS_MAX; i++)
+		features |= symptom_rows[sign->symptom].workarounds[i].features;
 	return features;
 }
 

@@ -352,16 +352,17 @@ static uint32_t doubts_of_origin(const struct decoded *decoded)
 	return doubts;
 }
 
-static void add_remedy(struct strings *remedies, const char *settings)
+static void add_workaround(struct strings *workarounds, const char *settings)
 {
-	vec_for_each(earlier, remedies)
+	vec_for_each(earlier, workarounds)
 		if (streq(*earlier, settings))
 			return;
-	vec_push(remedies, xstrdup(settings));
+	vec_push(workarounds, xstrdup(settings));
 }
 
 /* It is spelt with ethtool's short names, where those say the same. */
-static void add_workaround(struct strings *remedies, const struct catalog *catalog, known_set off)
+static void add_turned_off(struct strings *workarounds, const struct catalog *catalog,
+			   known_set off)
 {
 	AUTO_BUF(settings);
 
@@ -380,7 +381,7 @@ static void add_workaround(struct strings *remedies, const struct catalog *catal
 	for (; off; off &= off - 1)
 		buf_printf(&settings, " %s off", known_name(__builtin_ctzll(off)));
 	if (settings.len)
-		add_remedy(remedies, settings.data + 1);
+		add_workaround(workarounds, settings.data + 1);
 }
 
 static void advise(struct decoded *decoded, const struct catalog *catalog)
@@ -395,16 +396,16 @@ static void advise(struct decoded *decoded, const struct catalog *catalog)
 	/* A log cannot tell whether a fault that any driver can have is the one. */
 	if (known && known->drivers[0]) {
 		decoded->known = known;
-		add_workaround(&decoded->remedies, catalog, known->workaround);
-		add_workaround(&decoded->remedies, catalog, known->wider);
+		add_turned_off(&decoded->workarounds, catalog, known->workaround);
+		add_turned_off(&decoded->workarounds, catalog, known->wider);
 	}
 	/* Its packet tells more of a bad offload than any general advice. */
-	for (size_t i = 0; i < REMEDIES_MAX && logged->symptom != SYMPTOM_BAD_OFFLOAD; i++) {
-		const char *setting = decoded->symptom->remedies[i].setting;
-		AUTO_FREE char *remedy = setting ? xasprintf("%s off", setting) : NULL;
+	for (size_t i = 0; i < WORKAROUNDS_MAX && logged->symptom != SYMPTOM_BAD_OFFLOAD; i++) {
+		const char *setting = decoded->symptom->workarounds[i].setting;
+		AUTO_FREE char *workaround = setting ? xasprintf("%s off", setting) : NULL;
 
-		if (remedy)
-			add_remedy(&decoded->remedies, remedy);
+		if (workaround)
+			add_workaround(&decoded->workarounds, workaround);
 	}
 }
 
@@ -435,7 +436,7 @@ void decodeds_free(struct decodeds *all)
 		strings_free(&decoded->features);
 		strings_free(&decoded->missing);
 		strings_free(&decoded->unwanted);
-		strings_free(&decoded->remedies);
+		strings_free(&decoded->workarounds);
 	}
 	vec_free(all);
 }

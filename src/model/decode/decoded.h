@@ -81,7 +81,7 @@ struct decoded {
 	uint32_t doubts;		   /* a bit for each enum doubt */
 	const struct symptom_row *symptom; /* or NULL */
 	const struct fault *known;	   /* of the driver that the log names, or NULL */
-	struct strings remedies;	   /* such as "tso off", the first to try first */
+	struct strings workarounds;	   /* such as "tso off", the first to try first */
 };
 
 struct decodeds VEC(struct decoded);

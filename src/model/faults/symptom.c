@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/faults/symptom.h"
 
-#define TRANSMIT_REMEDIES                \
+#define TRANSMIT_WORKAROUNDS             \
 	{                                \
 		{ "tso", F_TSO_FAMILY }, \
 		{                        \
@@ -18,7 +18,7 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.lines = { "Detected Hardware Unit Hang", "Detected Tx Unit Hang",
 			   "tx_timeout: VSI_", "TX timeout detected", "transmit timed out, resetting" },
 		.meaning = "the card's transmitter hung, and left packets unsent in its queue",
-		.remedies = TRANSMIT_REMEDIES,
+		.workarounds = TRANSMIT_WORKAROUNDS,
 		.other_causes = STALL_CAUSES,
 	},
 	[SYMPTOM_WATCHDOG] = {
@@ -26,7 +26,7 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "watchdog timeouts",
 		.lines = { "NETDEV WATCHDOG: " },
 		.meaning = "the card's transmitter hung: a queue stood still until the kernel's watchdog fired",
-		.remedies = TRANSMIT_REMEDIES,
+		.workarounds = TRANSMIT_WORKAROUNDS,
 		.other_causes = STALL_CAUSES,
 	},
 	[SYMPTOM_BAD_OFFLOAD] = {
@@ -34,8 +34,8 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "bad offloads",
 		.lines = { "caps=(" },
 		.meaning = "the kernel had to split or checksum a super-packet that was in no state for it",
-		.remedies = { { "lro", F(LRO) }, { "gro", F(GRO) } },
-		.place = REMEDY_AT_RECEIVER,
+		.workarounds = { { "lro", F(LRO) }, { "gro", F(GRO) } },
+		.place = WORKAROUND_AT_RECEIVER,
 		.other_causes = "a guest, a firewall rule or a BPF program can leave a packet in that state too",
 	},
 	[SYMPTOM_CHECKSUM_FAILURE] = {
@@ -43,8 +43,8 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "checksum failures",
 		.lines = { "hw csum failure" },
 		.meaning = "a received packet was sound, but the checksum kept with it was wrong",
-		.remedies = { { "rx", F(RX_CSUM) } },
-		.place = REMEDY_AT_CARDS,
+		.workarounds = { { "rx", F(RX_CSUM) } },
+		.place = WORKAROUND_AT_CARDS,
 		.other_causes = "code that changes a packet and not that checksum does the same",
 	},
 	[SYMPTOM_SUSPECT_GRO] = {
@@ -52,8 +52,8 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "suspect GRO",
 		.lines = { "Driver has suspect GRO implementation" },
 		.meaning = "TCP got a segment longer than it had offered to take, as when a card merges packets and does not tell their size",
-		.remedies = { { "lro", F(LRO) }, { "rx-gro-hw", F(GRO_HW) }, { "gro", F(GRO) } },
-		.place = REMEDY_AT_CARDS,
+		.workarounds = { { "lro", F(LRO) }, { "rx-gro-hw", F(GRO_HW) }, { "gro", F(GRO) } },
+		.place = WORKAROUND_AT_CARDS,
 		.other_causes = "a sender with a larger MTU does the same, so compare the MTUs of the device, its ports and its peers",
 	},
 	[SYMPTOM_LRO_FORWARDED] = {
@@ -61,16 +61,16 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "LRO under forwarding",
 		.lines = { "received packets cannot be forwarded while LRO is enabled" },
 		.meaning = "LRO is on at or below a device that forwards, so the packets that it merges are dropped",
-		.remedies = { { "lro", F(LRO) } },
-		.place = REMEDY_AT_CARDS,
+		.workarounds = { { "lro", F(LRO) } },
+		.place = WORKAROUND_AT_CARDS,
 	},
 	[SYMPTOM_LRO_STUCK] = {
 		.name = "lro-stuck",
 		.title = "LRO that stays on",
 		.lines = { "failed to disable LRO!", "failed to disable 0x" },
 		.meaning = "the kernel could not turn LRO off, so any packet that the card merges is dropped if it has to be forwarded",
-		.remedies = { { "lro", F(LRO) } },
-		.place = REMEDY_AT_CARDS,
+		.workarounds = { { "lro", F(LRO) } },
+		.place = WORKAROUND_AT_CARDS,
 		.other_causes = "if the driver refuses that too, it takes an option of its module, or a setting of the hypervisor",
 	},
 	[SYMPTOM_SPLIT_CRASH] = {
@@ -78,10 +78,10 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "crashes while splitting",
 		.lines = { "skb_segment", "gso_segment" },
 		.meaning = "the kernel crashed while it split a super-packet; reports of that point to GRO, list GRO or UDP forwarding on the device that received it",
-		.remedies = { { "rx-gro-list", F(GRO_LIST) },
+		.workarounds = { { "rx-gro-list", F(GRO_LIST) },
 			      { "rx-udp-gro-forwarding", F(GRO_FORWARDING) },
 			      { "gro", F(GRO) } },
-		.place = REMEDY_AT_RECEIVER,
+		.place = WORKAROUND_AT_RECEIVER,
 		.other_causes = "the fault is the kernel's, so a newer one may not have it",
 	},
 	[SYMPTOM_BAD_GSO] = {
@@ -89,14 +89,14 @@ const struct symptom_row symptom_rows[SYMPTOM_COUNT] = {
 		.title = "virtio's bad gso",
 		.lines = { "bad gso", "zero gso size" },
 		.meaning = "virtio dropped a super-packet from the host, because it refused its header",
-		.remedies = { { "rx-gro-hw", F(GRO_HW) } },
+		.workarounds = { { "rx-gro-hw", F(GRO_HW) } },
 		.other_causes = "some kernels refuse sound headers, and a newer one cures that",
 	},
 	[SYMPTOM_TX_TIMEOUTS] = {
 		.name = "tx-timeouts",
 		.title = "transmit timeouts",
 		.meaning = "the card's transmitter hung: a queue stood still until the kernel's watchdog fired",
-		.remedies = TRANSMIT_REMEDIES,
+		.workarounds = TRANSMIT_WORKAROUNDS,
 		.other_causes = STALL_CAUSES,
 	},
 	[SYMPTOM_CHECKSUM_ERRORS] = {

@@ -5,18 +5,18 @@
 #include "model/net/logged.h"
 
 #define SYMPTOM_LINES_MAX 8
-#define REMEDIES_MAX 3
+#define WORKAROUNDS_MAX 3
 
 /* Something to turn off. */
-struct remedy {
+struct workaround {
 	const char *setting; /* as set takes it */
 	known_set features;
 };
 
-enum remedy_place {
-	REMEDY_AT_DEVICE,   /* that shows the symptom */
-	REMEDY_AT_CARDS,    /* that device or, if it is stacked, the cards below it */
-	REMEDY_AT_RECEIVER, /* whichever device received the packet, which no log names */
+enum workaround_place {
+	WORKAROUND_AT_DEVICE,	/* that shows the symptom */
+	WORKAROUND_AT_CARDS,	/* that device or, if it is stacked, the cards below it */
+	WORKAROUND_AT_RECEIVER, /* whichever device received the packet, which no log names */
 };
 
 /* Its sentences name no device, and have no full stop. */
@@ -27,8 +27,8 @@ struct symptom_row {
 	const char *lines[SYMPTOM_LINES_MAX];
 	const char *meaning;
 	/* For a driver with no known fault, the first to try first.  There may be none. */
-	struct remedy remedies[REMEDIES_MAX];
-	enum remedy_place place;
+	struct workaround workarounds[WORKAROUNDS_MAX];
+	enum workaround_place place;
 	const char *other_causes; /* or NULL */
 };
 
