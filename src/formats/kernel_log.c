@@ -108,8 +108,7 @@ static void count(struct assembler *assembler, const struct report *report)
 	memcpy(key.bus, report->logged.bus, strlen(report->logged.bus));
 	tally = hash_add(&assembler->tallies, &key);
 	before = tally->last.logged.count;
-	tally->last = *report;
-	tally->last.logged.count += before;
+	report_count_in(&tally->last, report);
 	if (!before) {
 		tally->place = assembler->reports->len;
 		vec_push(assembler->reports, *report);
@@ -120,6 +119,8 @@ static void count(struct assembler *assembler, const struct report *report)
 
 static void add_report(struct assembler *assembler, const struct report *report)
 {
+	if (assembler->only_symptoms && report->logged.symptom == SYMPTOM_TUNNEL_CHECKSUM)
+		return;
 	assembler->found_any |= report->kind != REPORT_PLAIN;
 	if (report->kind != REPORT_PLAIN && !assembler->only_symptoms &&
 	    assembler->reports->len < REPORTS_LISTED)

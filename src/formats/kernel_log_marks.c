@@ -180,7 +180,7 @@ static void read_card(const struct cursor *cursor, struct word bus, struct logge
 	}
 	/* Before 3.14, a colon follows the address. */
 	set_name(logged->bus, bus.start, bus.end - (bus.end > bus.start && bus.end[-1] == ':'));
-	if (has_letter && strpbrk(logged->bus, DIGITS) &&
+	if (has_letter && strpbrk(logged->bus, DIGITS) && bus.end[-1] != '.' &&
 	    (strpbrk(logged->bus, ":.-") || skip_prefix(logged->bus, "virtio")))
 		set_name(logged->driver, driver.start, driver.end);
 	else
@@ -528,6 +528,12 @@ static bool read_hang(struct cursor *cursor, struct mark *mark)
 {
 	struct report *facts = &mark->facts;
 
+	facts->is_sequel = *cursor->start == 'R';
+	/* These two are so short that they must be the whole message, and a network device's. */
+	if (match(cursor->start, "tx hang") || match(cursor->start, "Tx timeout"))
+		return is_one_of(cursor->at[strspn(cursor->at, ". ")], "\n\"") &&
+		       read_sender(cursor, facts) && *facts->device &&
+		       (*cursor->start == 't' || *facts->logged.driver);
 	/* People trim the sender away, which leaves these words first in their message. */
 	if (!read_sender(cursor, facts)) {
 		const char *before = cursor->start;
@@ -572,6 +578,17 @@ static bool read_lro_stuck(struct cursor *cursor, struct mark *mark)
 		return false;
 	copy_word(facts->device, sizeof(facts->device), take_word(cursor, " \n!"));
 	return *cursor->at == '!';
+}
+
+/* "10.0.0.1:41234 to 10.0.0.2:8472 ulen 90", for the usual ports of vxlan and geneve. */
+static bool read_tunnel_port(struct cursor *cursor, UNUSED struct mark *mark)
+{
+	cursor->at += strspn(cursor->at, DIGITS ".:");
+	if (!take(cursor, " to "))
+		return false;
+	cursor->at += strspn(cursor->at, DIGITS ".");
+	return (take(cursor, ":4789") || take(cursor, ":8472") || take(cursor, ":6081")) &&
+	       !isdigit((uint8_t)*cursor->at);
 }
 
 /* Every architecture numbers its crashes: "Oops: 0000 [#1] SMP". */
@@ -624,24 +641,26 @@ static const struct mark_reader readers[] = {
 	OF_MESSAGE(REPORT_PLAIN, read_bare_message, SUSPECT_GRO),
 	OF_MESSAGE(REPORT_PLAIN, read_bare_message, LRO_FORWARDED),
 	OF_MESSAGE(REPORT_PLAIN, read_lro_stuck, LRO_STUCK),
+	OF_MESSAGE(REPORT_PLAIN, read_bare_message, BAD_MERGE),
+	OF_MESSAGE(REPORT_PLAIN, read_tunnel_port, TUNNEL_CHECKSUM),
 	OF_MESSAGE(REPORT_BAD_GSO, read_bad_gso, BAD_GSO),
 	OF_MESSAGE(REPORT_CHECKSUM_FAILURE, read_bare_message, CHECKSUM_FAILURE),
 	{ "set_features() failed (", MARK_MESSAGE, REPORT_SET_FEATURES, .read = read_set_features },
 };
 
-#define STARTS_MAX 32
+#define STARTS_MAX 64
 #define SIEVE_DEPTH 3
 
 /* Each start with its reader, and for each of the first bytes of a text the starts that it fits. */
 struct sieve {
 	size_t count;
 	struct mark_reader starts[STARTS_MAX];
-	uint32_t fits[SIEVE_DEPTH][256];
+	uint64_t fits[SIEVE_DEPTH][256];
 };
 
 static void sieve_add(struct sieve *sieve, const struct mark_reader *reader, const char *start)
 {
-	const uint32_t bit = BIT(sieve->count);
+	const uint64_t bit = UINT64_C(1) << sieve->count;
 	bool any = false;
 
 	sieve->starts[sieve->count] = *reader;
@@ -685,16 +704,15 @@ static bool count_repeat(struct marks *marks, const struct mark *mark)
 	for (size_t back = 1; back <= MIN(marks->len, REPEAT_REACH); back++) {
 		struct mark *earlier = &marks->at[marks->len - back];
 		const struct logged_symptom *logged = &earlier->facts.logged;
-		const uint32_t count = logged->count;
 
 		if (!is_plain_message(earlier))
 			break;
 		if (logged->symptom == facts->logged.symptom &&
+		    earlier->facts.is_sequel == facts->is_sequel &&
 		    streq(earlier->facts.device, facts->device) &&
 		    streq(logged->driver, facts->logged.driver) &&
 		    streq(logged->bus, facts->logged.bus)) {
-			earlier->facts.logged = facts->logged;
-			earlier->facts.logged.count += count;
+			report_count_in(&earlier->facts, facts);
 			return true;
 		}
 	}
@@ -722,12 +740,12 @@ static void add_mark(struct marks *marks, const struct mark *mark)
 
 /* Tries the starts in the set @candidates.  Returns where to go on. */
 static const char *read_mark(const struct sieve *sieve, const char *text, const char *start,
-			     uint32_t candidates, struct marks *marks)
+			     uint64_t candidates, struct marks *marks)
 {
 	static const struct mark blank = { .facts.logged.count = 1 };
 
 	for (; candidates; candidates &= candidates - 1) {
-		const struct mark_reader *reader = &sieve->starts[__builtin_ctz(candidates)];
+		const struct mark_reader *reader = &sieve->starts[__builtin_ctzll(candidates)];
 		struct cursor cursor = { text, start, match(start, reader->start) };
 		struct mark mark;
 
@@ -754,7 +772,7 @@ size_t kernel_log_find_marks(const char *text, size_t from, size_t until, struct
 	const char *at = text + from;
 
 	while (at < text + until) {
-		uint32_t candidates =
+		uint64_t candidates =
 			sieve->fits[0][(uint8_t)at[0]] & sieve->fits[1][(uint8_t)at[1]];
 
 		/* No start fits a NUL as its second byte, so there is a third. */

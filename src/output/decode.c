@@ -5,7 +5,8 @@
 
 #include "base/log.h"
 
-#define TEXT_DOUBTS (BIT(DOUBT_CUT) | BIT(DOUBT_NO_PACKET) | BIT(DOUBT_UNCONFIRMED))
+#define TEXT_DOUBTS \
+	(BIT(DOUBT_CUT) | BIT(DOUBT_NO_PACKET) | BIT(DOUBT_UNCONFIRMED) | BIT(DOUBT_SOME_KERNELS))
 
 struct answer {
 	struct decodeds reports;
@@ -21,6 +22,7 @@ static const struct wording places[] = {
 	[WORKAROUND_AT_DEVICE] = { "device", "on that device" },
 	[WORKAROUND_AT_CARDS] = { "cards", "on that device, or on the cards below it" },
 	[WORKAROUND_AT_RECEIVER] = { "receiver", "on the device that receives the traffic" },
+	[WORKAROUND_AT_SENDER] = { "sender", "on the tunnel of the host that sent it" },
 };
 
 static const struct wording sources[] = {
@@ -89,6 +91,8 @@ static const struct wording doubts[DOUBT_COUNT] = {
 				 "the log names no release, and has features that the running kernel lacks; some names may be wrong unless --kernel gives the release" },
 	[DOUBT_CONTRADICTED] = { "release-contradicted",
 				 "only kernels before 5.3 print this form of the warning, so another kernel wrote it, and the names may be wrong" },
+	[DOUBT_SOME_KERNELS] = { "some-kernels",
+				 "only some kernels have that known fault, and this one's exact release is unknown" },
 };
 
 static const struct wording *doubt_wording(const struct decoded *decoded, enum doubt doubt)

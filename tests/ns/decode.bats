@@ -89,8 +89,8 @@ named() {
 
 @test "virtio's older messages are read too, but not the same words in prose" {
 	run -0 gsoctl -j decode <<<$'eth0: bad gso type 197.\neth1: zero gso size.\nI get bad gso type 1.'
-	assert_json '[.reports[] | [.device, .kind, .cause, .virtio_type[0], .notes]]' \
-		'[["eth0","virtio-bad-gso","virtio-header","UDP_L4",[]],["eth1","virtio-bad-gso","virtio-header",null,[]]]'
+	assert_json '[.reports[] | [.device, .kind, .cause, .virtio_type[0], .driver, .notes[].code]]' \
+		'[["eth0","virtio-bad-gso","virtio-header","UDP_L4","virtio_net","some-kernels"],["eth1","virtio-bad-gso","virtio-header",null,"virtio_net","some-kernels"]]'
 }
 
 @test "a device's name does not take in the quotation mark before it" {
@@ -396,6 +396,16 @@ named() {
 		tx-hang ens2 ice|ice 0000:b1:00.0 ens2: tx_timeout: VSI_num: 6, Q 14, NTC: 0x0
 		tx-hang eno2 bnxt_en|bnxt_en 0000:19:00.1 eno2: TX timeout detected, starting reset task!
 		tx-hang eno3 tg3|tg3 0000:02:00.0 eno3: transmit timed out, resetting
+		tx-hang ens192 vmxnet3|vmxnet3 0000:0b:00.0 ens192: tx hang
+		tx-hang ens192 null|ens192: tx hang
+		tx-hang ens3 virtio_net|virtio_net virtio1 ens3: TX timeout on queue: 0, sq: output.0, vq: 0x1
+		tx-hang eth1 r8152|r8152 2-1:1.0 eth1: Tx timeout
+		tx-hang eno1 e1000e|e1000e 0000:00:1f.6 eno1: Reset adapter unexpectedly
+		bad-merge eno2 bnxt_en|bnxt_en 0000:83:00.0 eno2: TPA end agg_buf 2 != expected agg_bufs 1
+		tunnel-checksum null null|UDP: bad checksum. From 10.0.0.1:41234 to 10.0.0.2:8472 ulen 90
+		|UDP: bad checksum. From 10.0.0.1:8472 to 10.0.0.2:47890 ulen 90
+		|Bluetooth: hci0: Tx timeout
+		|eth0: tx hang check is off
 		watchdog eth0 r8169|NETDEV WATCHDOG: eth0 (r8169): transmit queue 0 timed out
 		watchdog ens3 virtio_net|virtio_net virtio1 ens3: NETDEV WATCHDOG: CPU: 0: transmit queue 0 timed out 5 ms
 		watchdog end0 macb|macb ff0e0000.ethernet end0: NETDEV WATCHDOG: CPU: 0: transmit queue 0 timed out 5 ms
@@ -407,6 +417,29 @@ named() {
 		|I see NETDEV WATCHDOG: lines, and Detected Hardware Unit Hang too
 		|ice 0000:b1:00.0 ens2: Fake Tx hang detected on queue 1, timeout caused by PFC storm
 	END
+}
+
+@test "a reset is not counted beside the hang that led to it" {
+	run -0 gsoctl -j decode < <(printf 'e1000e 0000:00:1f.6 eno1: %s\n' \
+		'Reset adapter unexpectedly'{,} 'Detected Hardware Unit Hang:' 'Reset adapter unexpectedly')
+	assert_json '[.reports[].count]' '[1]'
+}
+
+@test "no step repeats an earlier one, and a fault of only some kernels says so" {
+	local advice='.reports[] | [.workarounds, .known_fault != null, [.notes[].code]]' release
+	local gso='eth0: bad gso: type: 1, size: 1448'
+	run -0 gsoctl -j decode <<<'NETDEV WATCHDOG: eth0 (r8169): transmit queue 0 timed out'
+	assert_json "$advice" '[["sg off tso off","tx off"],true,[]]'
+	run -0 gsoctl -j decode <<<'NETDEV WATCHDOG: eth0 (r8152): transmit queue 0 timed out'
+	assert_json "$advice" '[["tx off"],true,["some-kernels"]]'
+	for release in 6.1.0-25-amd64 5.15.0-119-generic; do
+		run -0 gsoctl -j decode --kernel $release <<<"$gso"
+		assert_json "$advice" '[["rx-gro-hw off"],true,["some-kernels"]]'
+	done
+	run -0 gsoctl -j decode --kernel 6.1.106 <<<"$gso"
+	assert_json "$advice" '[["rx-gro-hw off"],true,[]]'
+	run -0 gsoctl -j decode --kernel 6.8.0-40-generic <<<"$gso"
+	assert_json "$advice" '[["rx-gro-hw off"],false,[]]'
 }
 
 @test "a crash counts if the kernel was splitting a packet, and a warning or a lockup does not" {

@@ -119,6 +119,31 @@ TX=tx-checksum-ip-generic
 	is_quiet vmxnet3 7.3.4 vxlan tx-udp_tnl-segmentation
 }
 
+@test "checksum offload that is off on the tunnel is vmxnet3's workaround too" {
+	local offload
+	cure() {
+		jq '.namespaces[0].devices[1] |= (.wanted = "6401d4861" | .active = "640004861")' \
+			host.json >cured.json
+	}
+	for offload in rx-gro tx-udp_tnl-segmentation; do
+		host vmxnet3 7.3.4 vxlan $offload
+		cure
+		run gsoctl -j doctor --from cured.json
+		assert_json '[.findings[] | select(.code == "known-fault" or .fix != [])]' '[]'
+		run gsoctl explain top0 $TX --from cured.json
+		assert_output --partial "it would be unsafe: nic0 may have a known fault"
+		refute_output --partial "gsoctl set"
+	done
+	jq '.namespaces[0].devices |= . + [.[1] + (.[0] | {wanted, active, ifindex: 4, name: "top1"})]' \
+		cured.json >half.json
+	run gsoctl -j doctor --from half.json
+	assert_json '[.findings[] | select(.code == "known-fault") | .name]' '["nic0"]'
+	host igb 7.3.4 vxlan
+	cure
+	run gsoctl explain top0 $TX --from cured.json
+	assert_output --partial "gsoctl set top0"
+}
+
 @test "vmxnet3's LRO under a tunnel" {
 	WORDS="vmxnet3's LRO"
 	fires vmxnet3 6.12.33 vxlan rx-lro
@@ -155,6 +180,16 @@ TX=tx-checksum-ip-generic
 	done
 }
 
+@test "a release that hides its update fits once the symptom is seen" {
+	echo 'nic0: bad gso: type: 1, size: 1448' >log
+	host virtio_net 6.1.0-25-amd64 none rx-gro-hw
+	run -1 gsoctl -j doctor --from host.json --log log
+	assert_json '[.findings[].references[]? | select(test("89add40066f9"))] | length' 1
+	host virtio_net 6.1.102 none rx-gro-hw
+	run -1 gsoctl -j doctor --from host.json --log log
+	refute_output --partial 89add40066f9
+}
+
 @test "bnxt_en's merged packets have the wrong type" {
 	WORDS='wrong type'
 	fires bnxt_en 6.8.12-9-pve bridge rx-gro-hw
@@ -165,6 +200,11 @@ TX=tx-checksum-ip-generic
 @test "bnxt_en corrupts what it merges" {
 	WORDS='TPA end'
 	fires bnxt_en 6.14.11 none rx-gro-hw
+	host bnxt_en 6.14.11 none rx-gro-hw
+	printf '%s\n' 'bnxt_en 0000:83:00.0 nic0: TPA end agg_buf 2 != expected agg_bufs 1' \
+		'UDP: bad checksum. From 192.0.2.1:1 to 192.0.2.2:8472 ulen 90' >log
+	run -1 gsoctl -j doctor --from host.json --log log
+	assert_json '[.findings[] | select(.code == "symptom") | .references | map(test("ffeafa65b2b2"))]' '[[true]]'
 	is_quiet bnxt_en 6.12.66 none rx-gro-hw
 	is_quiet bnxt_en 6.19.0 none rx-gro-hw
 }

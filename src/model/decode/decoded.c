@@ -352,12 +352,16 @@ static uint32_t doubts_of_origin(const struct decoded *decoded)
 	return doubts;
 }
 
-static void add_workaround(struct strings *workarounds, const char *settings)
+/* Whether turning @off off does more than the steps before, whose effect @gone collects. */
+static bool goes_further(known_set *gone, known_set off)
 {
-	vec_for_each(earlier, workarounds)
-		if (streq(*earlier, settings))
-			return;
-	vec_push(workarounds, xstrdup(settings));
+	const known_set tso = F(TSO) | F(TSO6);
+	const bool is_new = off & ~*gone;
+
+	*gone |= off;
+	if ((*gone & tso) == tso || (*gone & F_CSUMS) == F_CSUMS || (*gone & F(SG)))
+		*gone |= F_TSO_FAMILY;
+	return is_new;
 }
 
 /* It is spelt with ethtool's short names, where those say the same. */
@@ -381,7 +385,7 @@ static void add_turned_off(struct strings *workarounds, const struct catalog *ca
 	for (; off; off &= off - 1)
 		buf_printf(&settings, " %s off", known_name(__builtin_ctzll(off)));
 	if (settings.len)
-		add_workaround(workarounds, settings.data + 1);
+		vec_push(workarounds, xstrdup(settings.data + 1));
 }
 
 static void advise(struct decoded *decoded, const struct catalog *catalog)
@@ -389,23 +393,27 @@ static void advise(struct decoded *decoded, const struct catalog *catalog)
 	const struct logged_symptom *logged = &decoded->report.logged;
 	const struct origin *origin = &decoded->origin;
 	const bool is_assumed = origin->source == ORIGIN_RUNNING || origin->source == ORIGIN_GUESS;
-	const struct fault *known = fault_of_symptom(
-		logged->symptom, logged->driver, is_assumed ? 0 : release_parse(origin->release));
+	const uint64_t release = is_assumed ? 0 : release_parse(origin->release);
+	const struct fault *known = fault_of_symptom(logged->symptom, logged->driver, release);
+	known_set gone = 0;
 
 	decoded->symptom = &symptom_rows[logged->symptom];
 	/* A log cannot tell whether a fault that any driver can have is the one. */
 	if (known && known->drivers[0]) {
 		decoded->known = known;
-		add_turned_off(&decoded->workarounds, catalog, known->workaround);
-		add_turned_off(&decoded->workarounds, catalog, known->wider);
+		if (fault_is_open_in(known, release))
+			decoded->doubts |= BIT(DOUBT_SOME_KERNELS);
+		if (goes_further(&gone, known->workaround))
+			add_turned_off(&decoded->workarounds, catalog, known->workaround);
+		if (goes_further(&gone, known->wider))
+			add_turned_off(&decoded->workarounds, catalog, known->wider);
 	}
 	/* Its packet tells more of a bad offload than any general advice. */
 	for (size_t i = 0; i < WORKAROUNDS_MAX && logged->symptom != SYMPTOM_BAD_OFFLOAD; i++) {
-		const char *setting = decoded->symptom->workarounds[i].setting;
-		AUTO_FREE char *workaround = setting ? xasprintf("%s off", setting) : NULL;
+		const struct workaround *usual = &decoded->symptom->workarounds[i];
 
-		if (workaround)
-			add_workaround(&decoded->workarounds, workaround);
+		if (goes_further(&gone, usual->features))
+			vec_push(&decoded->workarounds, xasprintf("%s off", usual->setting));
 	}
 }
 

@@ -68,6 +68,7 @@ enum doubt {
 	DOUBT_FOREIGN_BITS, /* the same */
 	DOUBT_CONTRADICTED, /* see struct origin */
 	DOUBT_LAYOUT,	    /* its basis is not LAYOUT_READ */
+	DOUBT_SOME_KERNELS, /* have the known fault, and this may not be one */
 	DOUBT_COUNT
 };
 

@@ -67,9 +67,10 @@ struct report {
 	char caller[REPORT_NAME_SIZE]; /* the innermost function that is not part of the warning */
 	uint32_t frames;	       /* each enum frame that the call trace has */
 	enum heading heading;
-	bool has_caps; /* the warning's own line, "caps=(...)", is there */
-	bool one_line; /* and it describes the packet too, as before 5.3 */
-	bool cut;      /* some line ends too soon */
+	bool has_caps;	/* the warning's own line, "caps=(...)", is there */
+	bool one_line;	/* and it describes the packet too, as before 5.3 */
+	bool cut;	/* some line ends too soon */
+	bool is_sequel; /* a reset, which counts only if the hang before it is not in the log */
 };
 
 struct reports VEC(struct report);
@@ -79,6 +80,17 @@ static inline bool report_is_confirmed(const struct report *report)
 {
 	return report->has_caps || (report->frames & FRAME_WARNING) ||
 	       report->heading != HEADING_ABSENT;
+}
+
+/* Counts @later, which is of the same symptom and device, into @sum. */
+static inline void report_count_in(struct report *sum, const struct report *later)
+{
+	const uint32_t before = sum->is_sequel == later->is_sequel ? sum->logged.count : 0;
+
+	if (later->is_sequel && !sum->is_sequel && sum->logged.count)
+		return;
+	*sum = *later;
+	sum->logged.count += before;
 }
 
 static inline bool report_has_symptom(const struct report *report)

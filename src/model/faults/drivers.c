@@ -116,6 +116,7 @@ const struct fault driver_faults[] = {
 		.fixed = { R(5, 10, 248), R(5, 15, 198), R(6, 1, 161), R(6, 6, 121), R(6, 12, 66),
 			   R(6, 18, 6) },
 		.workaround = F(GRO_HW) | F(LRO),
+		.symptoms = SHOWS(BAD_MERGE),
 		.confirmed = CONFIRMED_BY_FIX,
 		.references = { COMMIT "ffeafa65b2b2" },
 	},

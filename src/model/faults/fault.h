@@ -145,7 +145,12 @@ void faults_list_suspects(const struct world *world, struct devices *suspects);
 void hazards_of_driver(struct device *dev, struct hazards *hazards);
 /* The likeliest that names @driver, for a line of a log; or NULL.  @release may be 0. */
 const struct fault *fault_of_symptom(enum symptom symptom, const char *driver, uint64_t release);
-/* These three are for reported faults.  Either workaround counts, however it has come about. */
+/* Whether @release, which may be 0, says too little to tell if that kernel has @fault. */
+bool fault_is_open_in(const struct fault *fault, uint64_t release);
+/*
+ * These three are for reported faults.  Either workaround counts, however it has come about.  If a
+ * card spoils the checksums in tunnels, so does checksum offload that is off on those.
+ */
 bool hazard_is_worked_around(const struct hazard *hazard);
 /* The steps that turn off whichever of the row's @workaround, or of its @wider, are on. */
 struct fix_steps hazard_workaround(const struct hazard *hazard, bool wider);

@@ -4,7 +4,7 @@
 
 #include "model/net/logged.h"
 
-#define SYMPTOM_LINES_MAX 8
+#define SYMPTOM_LINES_MAX 10
 #define WORKAROUNDS_MAX 3
 
 /* Something to turn off. */
@@ -17,6 +17,7 @@ enum workaround_place {
 	WORKAROUND_AT_DEVICE,	/* that shows the symptom */
 	WORKAROUND_AT_CARDS,	/* that device or, if it is stacked, the cards below it */
 	WORKAROUND_AT_RECEIVER, /* whichever device received the packet, which no log names */
+	WORKAROUND_AT_SENDER,	/* the tunnel of the host that sent it */
 };
 
 /* Its sentences name no device, and have no full stop. */

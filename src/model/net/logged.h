@@ -18,6 +18,9 @@ enum symptom {
 	/* Counters show these two, and no log does. */
 	SYMPTOM_TX_TIMEOUTS,
 	SYMPTOM_CHECKSUM_ERRORS,
+	/* Logs show the rest. */
+	SYMPTOM_BAD_MERGE,
+	SYMPTOM_TUNNEL_CHECKSUM, /* anybody can send such a packet, so only decode tells of it */
 	SYMPTOM_COUNT
 };
 

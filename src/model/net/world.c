@@ -224,6 +224,8 @@ void world_free(struct world *world)
 		vec_free(&(*ns)->neighbours);
 		vec_free(&(*ns)->bridge_entries);
 		vec_free(&(*ns)->vlans);
+		devices_free(&(*ns)->tunnels.udp);
+		devices_free(&(*ns)->tunnels.cards);
 		free((*ns)->by_ifindex);
 		free((*ns)->name);
 		free(*ns);

@@ -53,8 +53,9 @@ struct netns {
 	struct checksums tcp, udp;
 	struct {
 		size_t among;
-		bool udp;
-	} tunnels; /* that are up; kept by faults/reported.c */
+		struct devices udp;   /* that are up */
+		struct devices cards; /* whose drivers may spoil the checksums in those */
+	} tunnels;		      /* kept by faults/reported.c */
 
 	/* Indexes. */
 	struct device **by_ifindex;
