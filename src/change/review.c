@@ -177,9 +177,9 @@ int review_fix(struct review *review, struct path_fix *fix, struct error *err)
 		path_fix_free(fix);
 		fix->is_withheld = fix->is_unwanted = true;
 	} else if (worked_around.fault) {
-		warn_once(review, WARNING_FIX_UNSAFE, &(struct fix_step){ 0 }, worked_around);
+		warn_once(review, WARNING_FIX_UNDOES, &(struct fix_step){ 0 }, worked_around);
 		path_fix_free(fix);
-		fix->is_withheld = true;
+		fix->is_withheld = fix->is_unwanted = true;
 	}
 	if (make_safe(review, fix, err))
 		return -1;

@@ -112,17 +112,6 @@ static void word_packets(struct buf *out, const struct problem *problem)
 			 "; no ICMP tells the sender, so raise that MTU or lower the sender's");
 }
 
-static void word_workaround(struct buf *out, const struct hazard *hazard)
-{
-	CLEANUP(fix_steps_free) struct fix_steps steps = hazard_workaround(hazard, false);
-	AUTO_STRINGS(commands);
-
-	shell_words_of_steps(&steps, &commands);
-	if (commands.len)
-		buf_puts(out, "; if so, this is reported to help: ");
-	buf_list(out, &commands, " && ");
-}
-
 static void problem_word(struct buf *out, const struct problem *problem)
 {
 	const struct finding *setting = &problem->setting;
@@ -132,7 +121,8 @@ static void problem_word(struct buf *out, const struct problem *problem)
 	} else if (problem->hazard.fault) {
 		hazard_word(out, &problem->hazard);
 		if (problem->hazard.fault->summary)
-			word_workaround(out, &problem->hazard);
+			sign_word_workaround(out, "; if so, this is reported to help: ",
+					     &problem->hazard, false);
 		if (problem->sharers > 1)
 			buf_printf(out, "; that goes for %u devices", problem->sharers);
 	} else if (setting->dev) {
@@ -151,7 +141,7 @@ static void problem_word(struct buf *out, const struct problem *problem)
 		buf_puts(out, "; that is the default");
 	if (problem->fix_kind == FIX_SMALLER_PACKETS)
 		buf_puts(out, "; that cannot be raised, so the fix has TCP build smaller packets");
-	if (problem->also_at)
+	if (problem->also_at && !problem->fix.is_withheld)
 		buf_printf(out, "; the fix also clears an obstacle at %s",
 			   device_label(problem->also_at).text);
 }
@@ -278,7 +268,7 @@ void diagnosis_print(const void *row, const struct output *output)
 	for (size_t next = 0; next < diagnosis->problems.len;) {
 		const struct problem *problem = &diagnosis->problems.at[next];
 		const bool is_shown = diagnosis->lists_all || problem->severity != SEVERITY_INFO ||
-				      problem->code == PROBLEM_KNOWN_FAULT;
+				      problem->code == PROBLEM_KNOWN_FAULT || problem->sign;
 
 		next += is_shown ? print_alike(diagnosis, next, output) : 1;
 		hidden += !is_shown;

@@ -27,7 +27,9 @@ static const char *const code_names[] = {
 	[WARNING_RESETS_LINK] = "resets-link",
 	[WARNING_DELETES_FILTERS] = "deletes-filters",
 	[WARNING_LOG_UNREAD] = "log-unread",
+	[WARNING_LOG_STRAY] = "log-stray",
 	[WARNING_FIX_UNWANTED] = "intended",
+	[WARNING_FIX_UNDOES] = "intended",
 	[WARNING_FIX_UNSAFE] = "unsafe-fix",
 	[WARNING_FIX_GUARDED] = "guarded-fix",
 	[WARNING_MAY_BE_WORKAROUND] = "may-be-workaround",
@@ -151,9 +153,16 @@ static void word(struct buf *out, const struct warning *warning)
 			out,
 			"the kernel's log could not be read, so hangs and crashes go unseen; reading it takes CAP_SYSLOG");
 		break;
+	case WARNING_LOG_STRAY:
+		buf_printf(out, "this symptom in the log is about no device here: %s", detail);
+		break;
 	case WARNING_FIX_UNWANTED:
 		buf_printf(out, "no fix is offered that changes %s on %s, which a policy sets",
 			   fix_step_setting(step), device_label(step->dev).text);
+		break;
+	case WARNING_FIX_UNDOES:
+		buf_puts(out, "no fix undoes the workaround that is in place for this: ");
+		hazard_word(out, &warning->hazard);
 		break;
 	case WARNING_FIX_UNSAFE:
 		buf_puts(out, "no fix is offered, because it would be unsafe: ");

@@ -28,8 +28,10 @@ enum warning_code {
 	WARNING_RESETS_LINK,	  /* @step, which is about to be taken */
 	WARNING_DELETES_FILTERS,  /* likewise */
 	WARNING_LOG_UNREAD,	  /* the kernel's */
+	WARNING_LOG_STRAY,	  /* the line @detail, of a log that was given */
 	/* These are about the fixes in a result, and in text they follow it.  See review.h. */
 	WARNING_FIX_UNWANTED,	   /* for its @step */
+	WARNING_FIX_UNDOES,	   /* the workaround of @hazard */
 	WARNING_FIX_UNSAFE,	   /* @hazard */
 	WARNING_FIX_GUARDED,	   /* by @step, against @hazard */
 	WARNING_MAY_BE_WORKAROUND, /* what @step undoes */

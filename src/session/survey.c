@@ -142,19 +142,27 @@ static int read_own_log(struct world *world, struct error *err)
 	if (kernel_log_read_symptoms(&input, &world->symptoms, err))
 		return -1;
 	if (world->symptoms.len)
-		signs_sift_log(world);
+		signs_sift_log(world, NULL);
 	return 0;
 }
 
-static int read_given_log(struct world *world, const char *path, struct error *err)
+static int read_given_log(struct session *session, const char *path, struct error *err)
 {
+	struct world *world = &session->world;
 	CLEANUP(input_close) struct input input = { 0 };
+	struct logged_symptoms strays = { 0 };
 
 	world->log_source = LOG_GIVEN;
 	world->symptoms.len = 0;
-	if (input_open(&input, path, err))
+	if (input_open(&input, path, err) ||
+	    kernel_log_read_symptoms(&input, &world->symptoms, err))
 		return -1;
-	return kernel_log_read_symptoms(&input, &world->symptoms, err);
+	signs_sift_log(world, &strays);
+	vec_for_each(stray, &strays)
+		warnings_add(&session->warnings,
+			     (struct warning){ WARNING_LOG_STRAY, .detail = stray->line });
+	vec_free(&strays);
+	return 0;
 }
 
 int survey_symptoms(struct session *session, const char *log, struct error *err)
@@ -168,7 +176,7 @@ int survey_symptoms(struct session *session, const char *log, struct error *err)
 		health_collect(&session->host, *ns);
 		needs_log |= log_may_concern(*ns);
 	}
-	if (log ? read_given_log(world, log, err) : needs_log && read_own_log(world, err))
+	if (log ? read_given_log(session, log, err) : needs_log && read_own_log(world, err))
 		return -1;
 	if (world->log_source == LOG_DENIED)
 		warnings_add(&session->warnings, (struct warning){ .code = WARNING_LOG_UNREAD });

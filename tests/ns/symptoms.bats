@@ -37,6 +37,16 @@ stored() {
 	findings --log kern.log
 	assert_output $'info symptom eno1 null 0\ninfo split eno1 feature-off 1'
 	output=$ANSWER assert_json '[.findings[].fix[]]' '[]'
+	# The hangs may be going on, so they stay in sight.
+	run -0 gsoctl doctor --log kern.log
+	assert_line --regexp '^info +eno1: .* 2 times.*help then: gsoctl set eno1 .*tx-generic-segmentation off'
+}
+
+@test "a symptom in a given log is not dropped without a word" {
+	uplink eth0 0
+	logged "$HANG"
+	run --separate-stderr -0 gsoctl -j doctor --log kern.log
+	assert_json '[.warnings[] | [.code, (.text | test("eno1: Detected"))]]' '[["log-stray",true]]'
 }
 
 @test "without a known fault, the fix is bisect" {
@@ -51,20 +61,26 @@ stored() {
 	ethtool -K eth0 tso off
 	findings --log kern.log
 	assert_output $'info symptom eth0 null 0\ninfo split eth0 feature-off 1'
+	assert_regex "$ANSWER" "; try 'tx off'\""
 }
 
 @test "a crash is an error, and the log's text stays text" {
 	uplink eth0 0
+	ethtool -K eth0 gro on
 	logged 'kernel BUG at net/core/skbuff.c:4360!' 'RIP: 0010:skb_segment+0xc4f/0xe20' \
 		$'TCP: eth0: Driver has suspect GRO implementation, "$(x)" \a\xff'
 	findings --log kern.log
 	assert_output $'error symptom  null 0\nwarning symptom eth0 null 0'
+	output=$ANSWER assert_json '.findings[0].fix' '[]'
 	run -1 gsoctl doctor --log - <kern.log
+	assert_line --regexp "^error .*; try 'gro off' on the receiving device$"
 	refute_output --partial $'\a'
 	run -0 gsoctl doctor --log kern.log --format prometheus
 	assert_line 'gsoctl_doctor_finding_senders{code="symptom",severity="warning",device="eth0"} 0'
 	run -2 gsoctl doctor --log missing.log
 	assert_output --partial "cannot read missing.log"
+	gsoctl set '*' gro off
+	run -0 gsoctl doctor --log kern.log
 }
 
 @test "a line of the host's own log finds its card by address, and a namesake only on the host" {

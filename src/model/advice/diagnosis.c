@@ -516,7 +516,9 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 	problems_sort(&ex.diagnosis.problems);
 	problems_write_fixes(&ex.diagnosis.problems, world);
 	vec_for_each(problem, &ex.diagnosis.problems) {
-		if (!signs_warn_against(&ex.diagnosis.signs, &problem->fix.steps))
+		/* The review of every fix sees to the workarounds of known faults. */
+		if (!signs_warn_against(&ex.diagnosis.signs, &problem->fix.steps) ||
+		    hazard_undone_by(&problem->fix.steps).fault)
 			continue;
 		path_fix_free(&problem->fix);
 		problem->fix.is_withheld = true;

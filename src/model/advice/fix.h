@@ -20,7 +20,7 @@ struct path_fix {
 	struct VEC(struct qdisc_fix) qdiscs;
 	const struct fault *spares_from; /* NULL for one that keeps the packet whole */
 	bool is_withheld;		 /* it has been emptied; see change/review.h */
-	bool is_unwanted;		 /* and that was for a policy's sake */
+	bool is_unwanted;		 /* for the sake of a policy or a workaround */
 };
 
 /* For a @way that did not end whole.  Each of these is empty if there is no fix. */

@@ -118,10 +118,13 @@ static bool is_about_here(const struct world *world, const struct devices *cards
 	return subjects.len || find_home(world, logged);
 }
 
-void signs_sift_log(struct world *world)
+void signs_sift_log(struct world *world, struct logged_symptoms *strays)
 {
 	CLEANUP(devices_free) struct devices cards = list_cards(world);
 
+	vec_for_each(logged, &world->symptoms)
+		if (strays && !is_about_here(world, &cards, logged))
+			vec_push(strays, *logged);
 	vec_keep_if(logged, &world->symptoms, is_about_here(world, &cards, logged));
 }
 
@@ -224,24 +227,31 @@ static bool was_turned_off(struct device *dev, known_set features)
 	return back.steps.len && !path_fix_is_of_defaults(&back);
 }
 
+known_set sign_untried(const struct sign *sign)
+{
+	const struct world *world = sign->netns->world;
+	known_set on = 0;
+
+	/* What an excerpt leaves out may be on. */
+	if (world->pasted.excerpt)
+		return suspects_of(sign);
+	vec_for_each(dev, &world->devices)
+		if ((device_active(*dev) & suspects_of(sign) & ~on) && may_come_from(sign, *dev))
+			on |= device_active(*dev) & suspects_of(sign);
+	return on;
+}
+
 /* For a sign that fits no known fault. */
 static bool is_treated(const struct sign *sign, const struct intent *intent)
 {
-	const known_set suspects = suspects_of(sign);
-	const struct goal *goal;
+	const struct goal *goal = sign->dev ? intent->goal_of(intent->context, sign->dev) : NULL;
 
-	if (!sign->dev)
-		return false;
-	goal = intent->goal_of(intent->context, sign->dev);
 	if (goal && (known_of(device_catalog(sign->dev), featset_without(goal->mask, goal->value)) &
-		     suspects & ~device_active(sign->dev) & ~(F_GRO_MODES | F(LRO))))
+		     suspects_of(sign) & ~device_active(sign->dev) & ~(F_GRO_MODES | F(LRO))))
 		return true;
-	if ((sign->symptoms & SYMPTOMS_OF_STALL) && was_turned_off(sign->dev, F(TSO)))
+	if ((sign->symptoms & SYMPTOMS_OF_STALL) && sign->dev && was_turned_off(sign->dev, F(TSO)))
 		return true;
-	vec_for_each(dev, &sign->netns->world->devices)
-		if ((device_active(*dev) & suspects) && may_come_from(sign, *dev))
-			return false;
-	return !sign->netns->world->pasted.excerpt;
+	return !sign_untried(sign);
 }
 
 /* A log that is given may be another machine's, so the driver that it names counts. */
@@ -286,9 +296,11 @@ static void add_judged(struct signs *signs, struct sign sign, const struct hazar
 	}
 	if (fitted)
 		return;
-	if (spared)
-		sign.hazard = *spared;
-	sign.is_treated = spared || is_treated(&sign, intent);
+	if (!sign_is_of_senders(&sign)) {
+		if (spared)
+			sign.hazard = *spared;
+		sign.is_treated = spared || is_treated(&sign, intent);
+	}
 	add_sign(signs, sign);
 }
 
@@ -314,9 +326,16 @@ struct signs signs_find(const struct world *world, const struct intent *intent)
 	return judged;
 }
 
+bool sign_is_unexplained(const struct sign *sign)
+{
+	return !sign->is_treated && !sign->hazard.fault && sign->symptom != SYMPTOM_LRO_FORWARDED;
+}
+
+/* Nobody wants to crash a host a dozen times. */
 bool sign_calls_for_bisect(const struct sign *sign)
 {
-	return !sign->is_treated && !sign->hazard.fault && symptom_rows[sign->symptom].other_causes;
+	return sign_is_of_senders(sign) ||
+	       (sign_is_unexplained(sign) && sign->symptom != SYMPTOM_SPLIT_CRASH);
 }
 
 struct fix_steps sign_workaround(const struct sign *sign)
@@ -324,7 +343,7 @@ struct fix_steps sign_workaround(const struct sign *sign)
 	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
 	const struct world *world = sign->netns->world;
 
-	if (sign->is_treated || sign_calls_for_bisect(sign))
+	if (sign->is_treated || sign_is_unexplained(sign))
 		return (struct fix_steps){ 0 };
 	if (sign->hazard.fault)
 		return hazard_workaround(&sign->hazard, false);
