@@ -64,7 +64,7 @@ fires() {
 # is_withheld FEATURE, is_offered FEATURE: the fix that turns it on in host.json.
 is_withheld() {
 	run gsoctl explain nic0 "$1" --from host.json
-	assert_output --partial "no fix is offered, because it would be unsafe: nic0 may have a known fault"
+	assert_output --partial "no fix undoes the workaround that is in place for this: nic0 may have a known fault"
 	refute_output --partial "gsoctl set"
 }
 
@@ -131,7 +131,7 @@ TX=tx-checksum-ip-generic
 		run gsoctl -j doctor --from cured.json
 		assert_json '[.findings[] | select(.code == "known-fault" or .fix != [])]' '[]'
 		run gsoctl explain top0 $TX --from cured.json
-		assert_output --partial "it would be unsafe: nic0 may have a known fault"
+		assert_output --partial "in place for this: nic0 may have a known fault"
 		refute_output --partial "gsoctl set"
 	done
 	jq '.namespaces[0].devices |= . + [.[1] + (.[0] | {wanted, active, ifindex: 4, name: "top1"})]' \

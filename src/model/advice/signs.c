@@ -285,7 +285,9 @@ static void add_judged(struct signs *signs, struct sign sign, const struct hazar
 		    !may_come_from(&sign, hazard->dev) || (fitted && fitted->dev == hazard->dev))
 			continue;
 		if (hazard_is_worked_around(hazard)) {
-			if (was_turned_off(hazard->dev,
+			/* If the card still has the feature, the workaround is somewhere else. */
+			if ((device_active(hazard->dev) & hazard->fault->workaround) ||
+			    was_turned_off(hazard->dev,
 					   hazard->fault->workaround | hazard->fault->wider))
 				spared = hazard;
 			continue;
