@@ -127,9 +127,13 @@ run_fix() {
 }
 
 @test "jumbo: packets are lost though a shaper splits the very longest" {
+	local has_defect=false
+	if drops; then has_defect=true; fi
 	tc -n pod qdisc add dev eth0 root tbf rate 10gbit burst 150k limit 4m
 	findings
-	if drops; then
+	if $has_defect; then
+		# It is up to chance whether a flow has a packet between 64 and 150 KiB.
+		drops || drops || drops || drops || drops
 		assert_line "error kernel-defect wan0 mtu 1"
 		# One that splits them all spares them, but nothing checks a change to it.
 		tc -n pod qdisc replace dev eth0 root tbf rate 10gbit burst 30k limit 4m
@@ -138,6 +142,7 @@ run_fix() {
 		assert_line "warning kernel-defect wan0 mtu 1"
 	else
 		refute_output --partial kernel-defect
+		run -1 drops
 	fi
 }
 
