@@ -76,9 +76,9 @@ fares() {
 
 	# The port of t3 is not in the table until that comes up.
 	gsoctl snapshot >"$host"
-	run -0 gsoctl -j gso 't*'
+	run -0 gsoctl -j gso t1,t2,t3
 	assert_json "$causes" '[null,"driver",null]'
-	assert_equal "$(gsoctl -j --from "$host" gso 't*')" "$output"
+	assert_equal "$(gsoctl -j --from "$host" gso t1,t2,t3)" "$output"
 	run -0 gsoctl --from - path t2 < <(jq 'del(.. | .port_table?)' "$host")
 	assert_output --partial 'only on certain UDP ports'
 
