@@ -406,8 +406,8 @@ static void assume_router(const struct netns *ns, struct ip_settings *settings)
 {
 	static const struct ip_settings none;
 
-	/* NOLINTNEXTLINE(*-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): both were
-	 * zeroed */
+	/* The padding of both has been zeroed. */
+	/* NOLINTNEXTLINE(*-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
 	if (!ns->has_tables && !memcmp(settings, &none, sizeof(none)))
 		settings->forwards_ipv4 = settings->forwards_ipv6 = settings->assumed = true;
 }
