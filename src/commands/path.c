@@ -7,15 +7,20 @@
 #include "change/review.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
+#include "model/walk/arrival.h"
 #include "session/destination.h"
 
 #define VLAN_ID_MAX 4094
 
+static const struct cli_option opt_inbound = {
+	.name = "inbound",
+	.help = "the packet arrives from outside, by the route to --source or the default one",
+};
 static const struct cli_option opt_ingress = {
 	.name = "ingress",
 	.value = "DEV",
 	.kind = WORD_DEVICE,
-	.help = "forward what arrives on DEV: large with --type, or as its GRO merges it",
+	.help = "the packet arrives on DEV: as GRO merges it, or large with --type",
 };
 static const struct cli_option opt_type = {
 	.name = "type",
@@ -53,9 +58,11 @@ const struct command cmd_path = {
 		"whole. Nothing is sent. gsoctl-stack(7) explains the subject.",
 	.examples = WORDS("-n pod path --to 10.244.1.5 --proto tcp", "path vx0",
 			  "path --to 192.0.2.7 --size 1200 --segs 40", "path bond0 --type TCPV6",
-			  "path eth1 --ingress eth0", "path --ingress tap0 --type TCPV4"),
-	.options = OPTIONS(&opt_to, FLOW_OPTIONS, &opt_ingress, &opt_to_mac, &opt_vlan, &opt_type,
-			   &opt_proto, &opt_size, &opt_segs, &opt_ipv6, &opt_exact, SOURCE_OPTIONS),
+			  "path --inbound --to 10.244.0.7 --proto tcp", "path eth1 --ingress eth0",
+			  "path --ingress tap0 --proto tcp"),
+	.options = OPTIONS(&opt_to, FLOW_OPTIONS, &opt_inbound, &opt_ingress, &opt_to_mac,
+			   &opt_vlan, &opt_type, &opt_proto, &opt_size, &opt_segs, &opt_ipv6,
+			   &opt_exact, SOURCE_OPTIONS),
 	.max_operands = 1,
 	.first_operand = WORD_DEVICE,
 };
@@ -93,7 +100,7 @@ static int read_frame(const struct invocation *inv, struct path_query *query, st
 
 	if (!mac && !opt_given(inv, &opt_vlan))
 		return 0;
-	if (!opt_given(inv, &opt_ingress))
+	if (!opt_given(inv, &opt_ingress) && !opt_given(inv, &opt_inbound))
 		return fail(err, STATUS_USAGE, "--%s describes a frame that arrives; add --ingress",
 			    mac ? opt_to_mac.name : opt_vlan.name);
 	if (mac && (!hw_address_parse(mac, &query->to_mac) || query->to_mac.len != ETH_ALEN))
@@ -121,6 +128,13 @@ static int lack_way(struct error *err)
 		    "name the device that transmits, or a destination with --to");
 }
 
+/* A NIC is handed no large UDP packet, so only its GRO can build one. */
+static bool is_typed_large(const struct invocation *inv, const struct path_query *query)
+{
+	return opt_given(inv, &opt_type) &&
+	       (query->types != BIT(GSO_UDP_L4) || gro_is_needless(query->ingress));
+}
+
 static int find_ingress(const struct invocation *inv, struct session *session,
 			struct path_query *query, struct error *err)
 {
@@ -134,9 +148,38 @@ static int find_ingress(const struct invocation *inv, struct session *session,
 	/* Only a master can find a way for a frame that has no destination. */
 	if (!inv->operands.len && !opt_given(inv, &opt_to) && !query->ingress->link.master)
 		return lack_way(err);
-	/* A NIC is handed no large UDP packet, so only its GRO can build one. */
-	query->arrives_large = opt_given(inv, &opt_type) &&
-			       (query->types != BIT(GSO_UDP_L4) || gro_is_needless(query->ingress));
+	query->arrives_large = is_typed_large(inv, query) || arrival_is_written_large(query);
+	return 0;
+}
+
+static int find_inbound(const struct invocation *inv, struct session *session,
+			const struct destination *to, struct path_query *query, struct error *err)
+{
+	const char *source = opt_value(inv, &opt_source);
+	const struct device *routed;
+
+	query->netns = path_query_netns(query) ?: session_netns(session, NULL, err);
+	if (!query->netns)
+		return -1;
+	query->ipv6 |= to->address.family == AF_INET6;
+	routed = arrival_choose(query);
+	if (facts_check(&session->world, err))
+		return -1;
+	if (!routed && source)
+		return fail(
+			err, STATUS_NOT_FOUND,
+			"no route leads out to %s; name the device that receives with --ingress",
+			source);
+	if (!routed)
+		return fail(
+			err, STATUS_NOT_FOUND,
+			"there is no default route; name the sender with --source, or the device that receives with --ingress");
+	if (!query->ingress)
+		return fail(
+			err, STATUS_NOT_FOUND,
+			"%s has not learned which port leads to the sender; name it with --ingress",
+			routed->name);
+	query->arrives_large |= is_typed_large(inv, query);
 	return 0;
 }
 
@@ -146,6 +189,12 @@ static int read_options(const struct invocation *inv, struct destination *destin
 	const char *to = opt_value(inv, &opt_to);
 	const bool has_start = inv->operands.len || opt_given(inv, &opt_ingress);
 
+	if (opt_given(inv, &opt_inbound) && opt_given(inv, &opt_ingress))
+		return fail(
+			err, STATUS_USAGE,
+			"--inbound and --ingress both choose the device that receives; give one");
+	if (opt_given(inv, &opt_inbound) && !to)
+		return fail(err, STATUS_USAGE, "--inbound needs a destination; add --to");
 	if (!has_start && !to && !opt_given(inv, &opt_follow))
 		return lack_way(err);
 	if (!has_start && opt_given(inv, &opt_all_netns))
@@ -178,6 +227,8 @@ static int read_query(const struct invocation *inv, struct session *session,
 		query->dev = session_device(session, name, to.text ? TOPIC_DEVICE : TOPIC_UNDERLAYS,
 					    err);
 	if (name && !query->dev)
+		return -1;
+	if (opt_given(inv, &opt_inbound) && find_inbound(inv, session, &to, query, err))
 		return -1;
 	if (to.text && destination_set(session, &to, query, err))
 		return -1;

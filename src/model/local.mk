@@ -113,6 +113,8 @@ libgsoctl_a_SOURCES += \
 	src/model/policy/selector.h \
 	src/model/policy/site.c \
 	src/model/policy/site.h \
+	src/model/walk/arrival.c \
+	src/model/walk/arrival.h \
 	src/model/walk/engine.c \
 	src/model/walk/gro.c \
 	src/model/walk/ingress.c \

@@ -12,7 +12,10 @@ static const struct {
 } kinds[NOTE_KIND_COUNT] = {
 	[NOTE_MERGES_BURSTS] = { "gro",
 				 "a veth merges only what arrives in a burst, and what its peer forwards only if the peer has TSO off" },
-	[NOTE_UNDERLAY_MERGES] = { .code = "gro" },
+	[NOTE_UNDERLAY_MERGES] = { "gro",
+				   "gsoctl cannot tell whether the card below it merges first" },
+	[NOTE_UNDERLAY_ASSUMED] = { "underlay",
+				    "it names no remote, so its packets are taken to come in by the default route's device" },
 	[NOTE_SPLITS_CHAINS] = { .code = "gro" },
 	[NOTE_MERGES_FEWER] = { .code = "gro" },
 	[NOTE_SINGLE_WRITES] = { "owner",
@@ -136,6 +139,10 @@ static void word_guess(struct buf *out, enum quirk quirk)
 			"a bridge's ports limit its offloads for tags and tunnels",
 		[QUIRK_VETH_DOES_GRO] = "a veth does GRO without XDP",
 		[QUIRK_TCP_LIST_GRO] = "rx-gro-list applies to TCP",
+		[QUIRK_LISTS_OUTER_UDP] = "rx-gro-list chains a tunnel's outer datagrams",
+		[QUIRK_LISTS_KEEP_SUM] = "a tunnel's lists are split when the card does no GRO",
+		[QUIRK_CELLS_JOIN] = "a tunnel joins what the card has merged in part",
+		[QUIRK_CELLS_FIX_ID] = "a tunnel adds TCP_FIXEDID to what the card has merged",
 		[QUIRK_QUEUE_COUNTS_SEGS] = "a guest's segments are counted against gso_max_segs",
 		[QUIRK_TAPRIO_SPLITS_ALL] = "taprio splits every packet",
 		[QUIRK_JUMBO_HEADER] = "IPv6 gains a jumbo header",
@@ -151,10 +158,6 @@ static void word_facts(struct buf *out, const struct note *note)
 	char address[INET6_ADDRSTRLEN];
 
 	switch (note->kind) {
-	case NOTE_UNDERLAY_MERGES:
-		buf_printf(out, "its underlay may merge the %s first, under its own flags",
-			   reason_name_singles(note->types));
-		break;
 	case NOTE_SPLITS_CHAINS:
 		buf_printf(
 			out,

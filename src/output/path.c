@@ -141,7 +141,8 @@ static GETTER(get_gro_mode)
 
 static GETTER(get_gro_reason)
 {
-	cell->text = reason_of_ending(ROW(gro_point)->ending);
+	cell->text = ROW(gro_point)->role == GRO_UNWRAPS ? "passed on as the card has left it"
+							 : reason_of_ending(ROW(gro_point)->ending);
 }
 
 static const struct column point_columns[] = {
@@ -159,7 +160,7 @@ static GETTER(get_first_point)
 		{ 0 },
 	};
 
-	cell->sheet = SHEET_OF_ONE(columns, ROW(path)->way.merges.at);
+	cell->sheet = SHEET_OF_ONE(columns, gro_first(&ROW(path)->way.merges));
 }
 
 static GETTER(get_gro)
@@ -230,12 +231,16 @@ static void word_point(struct cell *cell, const struct gro_point *point)
 {
 	const enum verdict verdict = verdict_of(0, point->ending);
 
-	cell->tone = path_verdict_tone(verdict);
-	if (point->ending)
+	cell->tone = point->role == GRO_DECIDES ? path_verdict_tone(verdict) : TONE_DIM;
+	if (point->role == GRO_UNWRAPS)
+		buf_puts(&cell->own, "unwrapped");
+	else if (point->ending)
 		buf_printf(&cell->own, "%s: %s", verdict_name(verdict),
 			   reason_of_ending(point->ending));
 	else
-		buf_printf(&cell->own, "merged on arrival (%s GRO)", gro_mode_name(point->mode));
+		buf_printf(&cell->own, "merged %s (%s GRO)",
+			   point->role == GRO_TOO_LATE ? "only here" : "on arrival",
+			   gro_mode_name(point->mode));
 }
 
 static void word_hop(struct cell *cell, const struct hop *hop)
@@ -268,6 +273,8 @@ static GETTER(get_line_reach)
 {
 	if (ROW(line)->hop)
 		word_reach(&cell->own, &ROW(line)->hop->reach);
+	else if (ROW(line)->point->role == GRO_TOO_LATE)
+		cell->text = "its peer";
 	else
 		cell->text = "arrival";
 }
@@ -276,6 +283,8 @@ static gso_set types_at(const struct path *path, const struct gro_point *point)
 {
 	struct packet packet = { .types = path->way.packet.types };
 
+	if (point->role == GRO_UNWRAPS)
+		return path->way.hops.len || path->verdict == VERDICT_WHOLE ? packet.types : 0;
 	gro_build(&packet, point->mode);
 	return point->mode == GRO_NONE ? 0 : packet.types;
 }

@@ -79,12 +79,19 @@ static const char *const endings[ENDING_COUNT] = {
 	[END_GRO_OWNER_DECLINED] =
 		"a tap does GRO only if its owner asked for IFF_NAPI, and this one has not",
 	[END_GRO_PEER_HAS_TSO] =
-		"a veth merges TCP only if its peer has TSO off; --type asks about a packet that arrives large",
+		"a veth merges these only if its peer has TSO off; --type asks about a packet that arrives large",
+	[END_GRO_SEALED] = "it cannot merge what is inside these tunnel packets",
+	[END_GRO_OUTER_LISTS] =
+		"on this kernel, rx-gro-list keeps it from merging what is inside a UDP tunnel",
+	[END_GRO_NEEDS_SOCKET] =
+		"a socket here gets merged datagrams only if its program sets UDP_GRO, and then needs no flag",
 	[END_GRO_KIND_UNKNOWN] = "gsoctl does not know whether this kind of device does GRO",
 	[END_GRO_LOWER_UNSEEN] = "the device below it, which does the GRO, cannot be seen",
 	[END_GRO_UP_TO_OWNER] = "a tap does GRO only if its owner asked for IFF_NAPI",
 	[END_GRO_UP_TO_UNDERLAY] =
-		"it merges nothing itself, but its underlay may, before decapsulation",
+		"it merges nothing itself, and gsoctl cannot tell whether the card below it does",
+	[END_GRO_UP_TO_DRIVER] =
+		"its driver may mark a tunnel's packets, and GRO then spares the UDP inside",
 	[END_GRO_LOOP] = "the devices below it form a loop",
 };
 
@@ -280,6 +287,8 @@ static const char *const sentences[OBSTACLE_COUNT] = {
 	[OBSTACLE_UP_TO_DRIVER] =
 		"many drivers refuse to offload a packet with these headers; 'gsoctl probe' shows whether this one does",
 	[OBSTACLE_NEVER_BIG] = "this kernel builds no such packet over 64 KiB",
+	[OBSTACLE_SUMMED] =
+		"no device takes a list that a tunnel has built while the card below it does no GRO",
 	[OBSTACLE_LEGACY_UFO] = "no device offloads UDP fragmentation any more",
 	[OBSTACLE_ENCRYPTED_SEND] =
 		"EIO: UDP_SEGMENT is refused on a route that an IPsec policy transforms",

@@ -28,26 +28,45 @@ static bool relies_on_owner(const struct fix_search *fix)
 	return false;
 }
 
+/*
+ * One place that merges is enough, so the other may stay as somebody has set it.  If neither does,
+ * both are mended: the card saves more, and the tunnel works with any card.
+ */
+static bool needs_gro(const struct way *way, const struct gro_point *point)
+{
+	if (point->role == GRO_UNWRAPS)
+		return way->branches.trouble.strike.fault &&
+		       way->branches.trouble.packet.skipped_cells;
+	if (point->role != GRO_PASSES)
+		return point->role == GRO_DECIDES;
+	return (way->branches.verdicts & BIT(VERDICT_UNMERGED)) &&
+	       (point->ending == END_GRO_OFF || point->ending == END_GRO_MODES_OFF ||
+		point->ending == END_GRO_OVER_LIMIT);
+}
+
 static void mend_gro(struct fix_search *fix, const struct way *way, bool avoid_lists)
 {
 	vec_for_each(point, &way->merges) {
+		if (!needs_gro(way, point))
+			continue;
 		turn(fix, point->dev, K_GRO, true);
 		if (avoid_lists)
 			turn(fix, point->dev, K_GRO_LIST, false);
-		if (!packet_is_tcp(&way->packet) && !(device_active(point->dev) & F_GRO_MODES))
+		if (!packet_is_tcp(&way->packet) && !point->is_for_socket &&
+		    !(device_active(point->dev) & F_GRO_MODES))
 			turn(fix, point->dev, K_GRO_FORWARDING, true);
 	}
 }
 
-static void mend_gro_limits(struct fix_search *fix, const struct way *way)
+/* @merging is @way with the flags mended. */
+static void mend_gro_limits(struct fix_search *fix, const struct way *way,
+			    const struct way *merging)
 {
-	vec_for_each(point, &way->merges) {
-		const enum limit limit =
-			way->packet.ipv6 ? LIMIT_GRO_MAX_SIZE
-					 : limit_for_ipv4(&point->dev->link, LIMIT_GRO_MAX_SIZE);
+	vec_for_each(point, &merging->merges) {
+		const struct gro_point *before = gro_point_at(&way->merges, point->dev);
 
-		if (point->ending == END_GRO_OVER_LIMIT)
-			fix_search_set_limit(fix, point->dev, limit, LEGACY_MAX_SIZE);
+		if (point->ending == END_GRO_OVER_LIMIT && before && needs_gro(way, before))
+			fix_search_set_limit(fix, point->dev, point->limit, LEGACY_MAX_SIZE);
 	}
 }
 
@@ -113,6 +132,7 @@ static void change_qdiscs(const struct xmit_check *mended, struct path_fix *fix)
 static bool is_mended(const struct way *way)
 {
 	return branches_verdict(&way->branches) == VERDICT_WHOLE ||
+	       way->branches.trouble.ending == END_GRO_NEEDS_SOCKET ||
 	       (way->query.segs == SEGS_MOST && way->branches.trouble.obstacles == O(FAULT_DROPS));
 }
 
@@ -126,7 +146,7 @@ static bool try_fix(const struct way *way, bool avoid_lists, struct path_fix *fi
 	if (way->merges.len) {
 		AUTO_WAY(merging, &way->query, &way->sizes, WALK_MENDED);
 
-		mend_gro_limits(&search, &merging);
+		mend_gro_limits(&search, way, &merging);
 	}
 	/* A send that is refused shows nothing of the way beyond, so that takes a second look. */
 	for (int look = 0; look < 2; look++) {

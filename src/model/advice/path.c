@@ -57,6 +57,33 @@ static void note_merging(struct way *way)
 		     .asked = way->query.segs);
 }
 
+/* Single packets take the same way, and a veth there may merge them for its own namespace. */
+static void follow_singles(struct way *way)
+{
+	struct path_query query = way->query;
+	struct sizes sizes = way->sizes;
+	const bool tcp = packet_is_tcp(&way->packet);
+
+	query.segs = sizes.packet.segs = 1;
+
+	AUTO_WAY(singles, &query, &sizes, WALK_AS_IS);
+	vec_for_each(hop, &singles.hops) {
+		const struct device *dev = hop->check.dev;
+		struct gro_point point;
+
+		if (!dev->peer || !hop->check.packet.types || hop->check.packet.encapsulated ||
+		    hop->verdict == VERDICT_FAILS || !gro_takes_from_peer(dev->peer, dev, false))
+			continue;
+		point = gro_judge(dev->peer, tcp);
+		point.segs = gro_capacity(&point, &way->packet);
+		point.role = GRO_TOO_LATE;
+		if (point.ending || point.segs < 2)
+			continue;
+		vec_push(&way->merges, point);
+		return;
+	}
+}
+
 static void note_sizes(struct way *way)
 {
 	const struct sizes *sizes = &way->sizes;
@@ -128,6 +155,10 @@ static void add_notes(struct way *way)
 {
 	if (way->hops.len && way->merges.len)
 		note_merging(way);
+	vec_for_each(point, &way->merges)
+		if (point->is_for_socket && point->role == GRO_DECIDES &&
+		    point->ending == END_GRO_OFF)
+			NOTE(&way->notes, NOTE_SOCKET_MAY_SPLIT, .dev = point->dev);
 	vec_for_each(end, &way->ends)
 		if (end->ending == END_CONTINUES)
 			NOTE(&way->notes, NOTE_CONTINUES, end->dev, .routine = true);
@@ -184,6 +215,8 @@ struct path path_follow(const struct path_query *query)
 	add_notes(&path.way);
 	if (path.verdict != VERDICT_WHOLE)
 		path.fix = find_fix(&path.way);
+	if (path.verdict == VERDICT_UNMERGED && query->flow.to.family)
+		follow_singles(&path.way);
 	return path;
 }
 

@@ -393,6 +393,7 @@ static bool adds_headers(struct device *top)
 /* A limit may split a long list in time, and let a shorter one through to be split later. */
 static struct device *find_splitter(struct path_query query)
 {
+	query.skips_cards = true;
 	for (query.segs = 2; query.segs <= GRO_SEGMENTS_MAX; query.segs *= 2) {
 		struct sizes sizes = sizes_choose(&query);
 

@@ -24,9 +24,9 @@ static enum way_down way_down(const struct device *dev)
 }
 
 /* gro_cells_receive() merges anew after decapsulation. */
-enum gro_site tunnel_gro_site(UNUSED const struct device *dev)
+enum gro_site tunnel_gro_site(const struct device *dev)
 {
-	return GRO_SITE_HERE;
+	return dev->kind->lacks_cells ? GRO_SITE_NONE : GRO_SITE_HERE;
 }
 
 static bool answers_to(UNUSED const struct device *dev, const char *alias)
@@ -359,7 +359,7 @@ const struct kind tunnel_kinds[] = {
 	{ "ip6gretap", &gre, TUNNEL_ROW, .over_ipv6 = true },
 	{ "ip6erspan", &gre, TUNNEL_ROW, .own_header = ERSPAN_HEADERS, .over_ipv6 = true },
 	{ "ipip", &ip, TUNNEL_ROW, .remote_is_gateway = true },
-	{ "sit", &ip, TUNNEL_ROW },
+	{ "sit", &ip, TUNNEL_ROW, .lacks_cells = true },
 	{ "ip6tnl", &ip, TUNNEL_ROW, .over_ipv6 = true },
 	{ 0 },
 };

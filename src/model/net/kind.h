@@ -129,6 +129,7 @@ struct kind {
 	bool is_upper_of_underlay; /* a tunnel that the kernel links to the device of its "dev" */
 	bool has_no_default_ttl;   /* a tunnel that, in metadata mode, sends even a TTL of 0 */
 	bool remote_is_gateway; /* a tunnel that, without a remote, sends to the route's gateway */
+	bool lacks_cells;	/* a tunnel that does no GRO on what it has unwrapped */
 	bool over_ipv6;		/* a tunnel whose outer header is always IPv6 */
 };
 

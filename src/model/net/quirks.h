@@ -37,6 +37,10 @@ enum quirk {
 	QUIRK_VLANS_FOLLOW_LATE, /* in a work queue, after the lower device's change has returned */
 	QUIRK_VETH_DOES_GRO,	 /* without an XDP program */
 	QUIRK_TCP_LIST_GRO,	 /* rx-gro-list applies to forwarded TCP too */
+	QUIRK_LISTS_OUTER_UDP, /* and to a UDP tunnel's own datagrams, in place of what is inside */
+	QUIRK_LISTS_KEEP_SUM,  /* a list with CHECKSUM_COMPLETE is split on its way out */
+	QUIRK_CELLS_JOIN,      /* a tunnel's GRO joins TCP packets that are merged already */
+	QUIRK_CELLS_FIX_ID,    /* it gives such a packet TCP_FIXEDID instead */
 	QUIRK_QUEUE_COUNTS_SEGS, /* of a guest's packet, before the first device checks its limit */
 	QUIRK_TAPRIO_SPLITS_ALL, /* in software mode, however long its gates are */
 	QUIRK_JUMBO_HEADER,	 /* ip6_xmit() adds a hop-by-hop option beyond 64 KiB */

@@ -29,7 +29,15 @@ void gro_build(struct packet *packet, enum gro_mode mode)
 	packet->types =
 		(packet->types & BASE_TYPES) | (mode == GRO_FRAGLIST ? BIT(GSO_FRAGLIST) : 0);
 	packet->chained = packet->linear || packet->segs > GRO_FRAGMENTS_MAX;
-	packet->uncounted = packet->in_pieces = false;
+	packet->uncounted = packet->in_pieces = packet->summed = false;
+}
+
+void gro_build_at(struct packet *packet, const struct gro_point *point)
+{
+	packet->segs = point->segs;
+	gro_build(packet, point->mode);
+	packet->types |= point->fixes_id && !packet->chained ? BIT(GSO_TCP_FIXEDID) : 0;
+	packet->summed = point->keeps_sum;
 }
 
 static struct gro_point judge_flags(struct device *dev, bool tcp)
@@ -83,14 +91,6 @@ bool gro_takes_from_peer(const struct device *veth, const struct device *peer, b
 	       (has_socket && (device_active(veth) & F_GRO_MODES));
 }
 
-static bool may_merge(const struct device *dev)
-{
-	const enum gro_site site = device_gro_site(dev);
-
-	return site == GRO_SITE_HERE || site == GRO_SITE_HERE_UNDER_XDP ||
-	       site == GRO_SITE_HERE_IF_OWNER_ASKS;
-}
-
 static bool uses_none(const struct device *dev)
 {
 	vec_for_each(lower, &dev->lowers)
@@ -108,19 +108,6 @@ static bool enter(struct search *search, const struct device *dev, const struct 
 	return search->seen[lower->id] = true;
 }
 
-/* The underlay's GRO looks inside tunnel packets, under the underlay's flags. */
-static bool underlay_may_merge(struct search *search, const struct device *dev, unsigned int depth)
-{
-	const bool all_idle = uses_none(dev);
-
-	vec_for_each(lower, &dev->lowers)
-		if (depth < STACK_DEPTH_MAX && enter(search, dev, *lower, all_idle) &&
-		    ((may_merge(*lower) && judge_flags(*lower, search->tcp).mode != GRO_NONE) ||
-		     underlay_may_merge(search, *lower, depth + 1)))
-			return true;
-	return false;
-}
-
 static void descend(struct search *search, struct device *dev, unsigned int depth)
 {
 	const bool all_idle = uses_none(dev);
@@ -133,9 +120,6 @@ static void descend(struct search *search, struct device *dev, unsigned int dept
 		return;
 	}
 	point = gro_judge(dev, search->tcp);
-	if (point.mode == GRO_NONE && dev->kind->ops->has_underlay &&
-	    underlay_may_merge(search, dev, depth))
-		point.ending = END_GRO_UP_TO_UNDERLAY;
 	if (search->tcp && point.mode != GRO_NONE && dev->peer &&
 	    !gro_takes_from_peer(dev, dev->peer, false))
 		point = (struct gro_point){ dev, .ending = END_GRO_PEER_HAS_TSO };
@@ -162,6 +146,22 @@ struct gro_points gro_find_points(struct device *ingress, bool tcp)
 		vec_push(&search.points, (struct gro_point){ ingress, .ending = END_GRO_LOOP });
 	vec_sort(&search.points, compare_points);
 	return search.points;
+}
+
+const struct gro_point *gro_point_at(const struct gro_points *points, const struct device *dev)
+{
+	vec_for_each(point, points)
+		if (point->dev == dev)
+			return point;
+	return NULL;
+}
+
+const struct gro_point *gro_first(const struct gro_points *points)
+{
+	vec_for_each(point, points)
+		if (point->mode && !point->ending)
+			return point;
+	return points->len ? points->at : NULL;
 }
 
 bool gro_is_needless(struct device *ingress)
@@ -192,8 +192,9 @@ uint32_t gro_capacity(const struct gro_point *point, const struct packet *packet
 	const bool list = point->mode == GRO_FRAGLIST, tcp = packet_is_tcp(packet);
 	uint32_t limit = list ? LEGACY_MAX_SIZE : size_limit(point->dev, packet), count;
 
-	if (!tcp || limit == UINT32_MAX || point->dev->kind->ops->has_underlay ||
-	    !packet_family_may_be_big(point->dev, packet))
+	if (!tcp || limit == UINT32_MAX || !packet_family_may_be_big(point->dev, packet) ||
+	    (limit > LEGACY_MAX_SIZE && packet->encapsulated &&
+	     !device_has_quirk(point->dev, QUIRK_BIG_UDP_TUNNELS)))
 		limit = MIN(limit, LEGACY_MAX_SIZE);
 	count = limit > packet->headers ? (limit - 1 - packet->headers) / packet->size : 0;
 	return MAX(tcp ? count : MIN(count, GRO_SEGMENTS_MAX), 1);

@@ -9,6 +9,7 @@ enum note_kind {
 	/* On arrival. */
 	NOTE_MERGES_BURSTS,
 	NOTE_UNDERLAY_MERGES,
+	NOTE_UNDERLAY_ASSUMED,
 	NOTE_SPLITS_CHAINS,
 	NOTE_MERGES_FEWER, /* @number, and not @asked */
 	NOTE_SINGLE_WRITES,

@@ -52,7 +52,8 @@ struct packet {
 	bool lacks_ttl;
 	bool skipped_cells; /* a tunnel has unwrapped it without GRO, and nothing has routed it
 			       since */
-	uint8_t spare[3];
+	bool summed;	    /* CHECKSUM_COMPLETE, with which no device takes a super-packet */
+	uint8_t spare[2];
 	bool may_have_socket; /* a UDP socket, or a tap's, may still be charged for it */
 	bool uncounted;	      /* it does not state its number of segments yet */
 	bool linear;	      /* its payload is not in pages, so GRO can only chain its pieces */

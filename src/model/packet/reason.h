@@ -57,6 +57,7 @@ enum obstacle {
 	OBSTACLE_TCP_RESERVE,
 	OBSTACLE_LEGACY_UFO,
 	OBSTACLE_NEVER_BIG,
+	OBSTACLE_SUMMED,
 	/* The same, but no walk predicts these: they were seen. */
 	OBSTACLE_VETOED,
 	OBSTACLE_WITHHELD, /* the segmenter lacked features, and we cannot tell who took them */
@@ -117,6 +118,9 @@ enum __attribute__((packed)) ending {
 	END_GRO_OVER_LIMIT,
 	END_GRO_OWNER_DECLINED,
 	END_GRO_PEER_HAS_TSO,
+	END_GRO_SEALED,
+	END_GRO_OUTER_LISTS,
+	END_GRO_NEEDS_SOCKET,
 	/* A frame has come where nobody wants it, which is normal for a flooded copy. */
 	END_OTHER_HOST,
 	END_NO_ANSWER,
@@ -169,6 +173,7 @@ enum __attribute__((packed)) ending {
 	END_GRO_LOWER_UNSEEN,
 	END_GRO_UP_TO_OWNER,
 	END_GRO_UP_TO_UNDERLAY,
+	END_GRO_UP_TO_DRIVER,
 	END_GRO_LOOP,
 	ENDING_COUNT
 };

@@ -264,6 +264,9 @@ static void check_features(struct xmit_check *check)
 		check->obstacles |= O(FEATURES_OFF);
 	if (packet->types & BIT(GSO_UDP))
 		check->obstacles |= O(LEGACY_UFO);
+	/* netif_needs_gso() */
+	if (packet->summed)
+		check->obstacles |= O(SUMMED);
 }
 
 static bool is_over_mtu(const struct device *dev, const struct packet *packet)

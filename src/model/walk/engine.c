@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/log.h"
+#include "model/walk/arrival.h"
 #include "model/walk/stages.h"
 
 /* Only a forged snapshot has so many mixes of tunnels, tags and MTUs that it takes more visits. */
@@ -484,7 +485,6 @@ struct branches walk_branches(struct walker *w, const struct path_query *query,
 	struct position at = { .netns = path_query_netns(query), .packet = *packet };
 	struct stepper *s = &w->stepper;
 	struct branches branches = { 0 };
-	struct gro_points points;
 
 	s->query = query;
 	s->about_stack = path_query_is_about_stack(query);
@@ -496,37 +496,34 @@ struct branches walk_branches(struct walker *w, const struct path_query *query,
 
 	/* Each device through which single packets reach the ingress has its own GRO. */
 	at.stage = STAGE_GRO;
-	points = gro_find_points(query->ingress, packet_is_tcp(packet));
-	vec_for_each(point, &points) {
+	arrival_find_points(s, packet);
+	vec_for_each(point, &s->merges) {
 		struct branches branch;
 
-		vec_push(&s->merges, *point);
+		if (point->role != GRO_DECIDES)
+			continue;
 		at.dev = point->dev;
 		branch = walk_from(w, &at);
 		branches_merge(&branches, &branch);
 	}
-	vec_free(&points);
 	return branches;
 }
 
 struct way walk_way(struct walker walker, const struct path_query *query, const struct sizes *sizes)
 {
 	struct way way = { .query = *query, .sizes = *sizes, .packet = sizes->packet };
+	const struct gro_point *first;
 
 	walker.way = &way;
 	walker.stepper.notes = walker.takes_notes ? &way.notes : NULL;
 	way.branches = walk_branches(&walker, query, &sizes->packet);
 	vec_for_each(point, &walker.stepper.merges)
 		vec_push(&way.merges, *point);
-	if (way.merges.len)
-		way.packet.segs = way.merges.at->segs;
-	vec_for_each(point, &way.merges) {
-		if (!point->ending) {
-			way.packet.segs = point->segs;
-			gro_build(&way.packet, point->mode);
-			break;
-		}
-	}
+	first = gro_first(&way.merges);
+	if (first && first->mode && !first->ending)
+		gro_build_at(&way.packet, first);
+	else if (first)
+		way.packet.segs = MAX(first->segs, 1);
 	if (way.merges.len && !way.ends.len)
 		record_end(&walker,
 			   &(struct position){ .netns = way.merges.at->dev->netns,

@@ -4,42 +4,28 @@
 
 #include "model/walk/stages.h"
 
-/* Whatever its flags, GRO has nothing to merge in packets of some sizes. */
-static enum ending check_size(const struct gro_point *point, const struct device *ingress,
-			      const struct packet *packet)
+static bool build_alike(const struct gro_point *a, const struct gro_point *b)
 {
-	const uint32_t mtu = ingress->link.mtu;
-	const bool tcp = packet_is_tcp(packet);
-
-	if (mtu && packet_segment_length(packet) > mtu)
-		return tcp ? END_GRO_TCP_OVER_MTU : END_GRO_FRAGMENTED;
-	if (packet->headers + 2 * (uint64_t)packet->size > IP_PACKET_MAX)
-		return tcp ? END_GRO_TCP_TOO_LONG : END_GRO_TOO_LONG;
-	return point->mode && gro_capacity(point, packet) < 2 ? END_GRO_OVER_LIMIT : END_NONE;
+	return a->mode == b->mode && a->segs == b->segs && a->fixes_id == b->fixes_id &&
+	       a->keeps_sum == b->keeps_sum;
 }
 
-/* At the last of the stepper's merges.  Ports that merge alike share the branch of the first. */
+/* At one of the stepper's merges.  Ports that merge alike share the branch of the first. */
 static void merge_arrivals(struct stepper *s, const struct position *at)
 {
-	struct gro_point *point = vec_last(&s->merges);
-	const enum ending misfit = check_size(point, s->query->ingress, &at->packet);
+	const struct gro_point *point = gro_point_at(&s->merges, at->dev);
 	struct position next = *at;
 
-	if (misfit)
-		*point = (struct gro_point){ at->dev, .ending = misfit };
-	next.packet.segs = point->segs = MIN(at->packet.segs, gro_capacity(point, &at->packet));
 	if (point->mode && at->dev->kind->ops->has_peer)
 		NOTE(s->notes, NOTE_MERGES_BURSTS, .dev = at->dev);
-	if (point->mode && at->dev->kind->ops->has_underlay)
-		NOTE(s->notes, NOTE_UNDERLAY_MERGES, .dev = at->dev);
 	if (point->ending) {
 		step_end(s, at, point->ending, at->dev);
 		return;
 	}
 	for (const struct gro_point *earlier = s->merges.at; earlier < point; earlier++)
-		if (!earlier->ending && earlier->mode == point->mode)
+		if (!earlier->ending && build_alike(earlier, point))
 			return;
-	gro_build(&next.packet, point->mode);
+	gro_build_at(&next.packet, point);
 	step_to(s, &next, STAGE_START, at->dev);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* STAGE_START: the packet of a query comes from a socket, or arrives from outside. */
+#include "model/features/rules.h"
 #include "model/walk/stages.h"
 
 static bool is_switched(const struct path_query *query)
@@ -23,6 +24,8 @@ static void describe_arrival(struct stepper *s, struct position *at)
 		at->flow.source_port && at->flow.port && query->ingress->kind->ops->distrusts;
 	if (at->packet.uncounted)
 		at->packet.types |= BIT(GSO_DODGY);
+	at->packet.skipped_cells = query->ingress->kind->ops->has_underlay &&
+				   gro_flags_of_device(query->ingress) <= GRO_FLAGS_OFF;
 	if (mac->len)
 		at->frame =
 			(struct link_frame){ mac->bytes[0] & 1 ? FRAME_FOR_GROUP : FRAME_ADDRESSED,
@@ -47,7 +50,10 @@ void start_step(struct stepper *s, const struct position *from)
 			query->arrives_large && (query->ingress->kind->ops->distrusts ||
 						 (at.packet.types & BIT(GSO_UDP_L4)));
 		step_to(s, &at, STAGE_INGRESS, query->ingress);
-	} else if (!query->dev) {
+		return;
+	}
+	at.packet.skipped_cells = false;
+	if (!query->dev) {
 		step_to(s, &at, STAGE_ROUTE, NULL);
 	} else if (at.flow.to.family && !query->dev->link.vrf_table) {
 		route_through(s, &at, query->dev);
