@@ -78,6 +78,8 @@ static int read_types(const struct invocation *inv, const struct destination *to
 			    "--proto and --type both name the packet's type; give one");
 	if (protocol && !word_eq(protocol, "tcp") && !word_eq(protocol, "udp"))
 		return fail(err, STATUS_USAGE, "--proto takes tcp or udp, not '%s'", protocol);
+	if (protocol && word_eq(protocol, "udp"))
+		query->types = BIT(GSO_UDP_L4);
 	if (protocol && word_eq(protocol, "tcp"))
 		query->types =
 			BIT(query->ipv6 || to->address.family == AF_INET6 ? GSO_TCPV6 : GSO_TCPV4);
@@ -237,7 +239,7 @@ static int read_query(const struct invocation *inv, struct session *session,
 
 static int run(const struct invocation *inv, struct error *err)
 {
-	struct path_query query = { 0 };
+	struct path_query query = { .heeds_rules = true };
 	AUTO_SESSION(session);
 	AUTO_REVIEW(review, &session);
 	AUTO_PATH(path);

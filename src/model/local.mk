@@ -19,6 +19,8 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/signs.h \
 	src/model/advice/splits.c \
 	src/model/advice/splits.h \
+	src/model/advice/steering.c \
+	src/model/advice/steering.h \
 	src/model/advice/suspects.c \
 	src/model/advice/suspects.h \
 	src/model/advice/tally.c \
@@ -118,6 +120,7 @@ libgsoctl_a_SOURCES += \
 	src/model/walk/engine.c \
 	src/model/walk/gro.c \
 	src/model/walk/ingress.c \
+	src/model/walk/netfilter.c \
 	src/model/walk/receive.c \
 	src/model/walk/route.c \
 	src/model/walk/sizes.c \

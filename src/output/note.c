@@ -27,10 +27,8 @@ static const struct {
 	[NOTE_ROUTE_BRANCHES] = { .code = "policy-rules" },
 	[NOTE_MULTIPATH] = { "multipath",
 			     "the route has several next hops, and each is judged; over IPv4, --source, --sport and --dport can choose one" },
-	[NOTE_NETFILTER] = { "netfilter",
-			     "netfilter rules may mark, translate, queue or drop the packet" SEE_PROBE },
-	[NOTE_NETFILTER_UNREAD] = { "netfilter",
-				    "it takes CAP_NET_ADMIN to learn whether netfilter rules could divert the packet" SEE_PROBE },
+	[NOTE_MAY_STEER] = { .code = "netfilter" },
+	[NOTE_RULES_UNREAD] = { .code = "netfilter" },
 	[NOTE_NEAR_IPSEC_MTU] = { "mtu",
 				  "with IPsec's headers a segment may exceed the MTU, and then be dropped or fragmented" },
 	[NOTE_UNDERLAY_BY_ROUTES] = { "underlay",
@@ -153,6 +151,38 @@ static void word_guess(struct buf *out, enum quirk quirk)
 		   claims[quirk] ?: quirk_name(quirk));
 }
 
+static void word_steering(struct buf *out, const struct steering *steering)
+{
+	static const char *const texts[] = {
+		[STEER_DNAT] = "may translate the destination",
+		[STEER_REDIRECT] = "may redirect the packet to a local socket",
+		[STEER_FORWARD] = "may forward the packet to another device",
+		[STEER_MARK] = "may set a mark that a routing rule reads",
+		[STEER_REWRITE] = "may rewrite or divert the packet",
+		[STEER_TC] = "a tc filter may redirect the packet",
+		[STEER_PROGRAM] = "a BPF program may redirect the packet",
+		[STEER_IPVS] = "IPVS may send the packet to a real server",
+	};
+
+	if (steering->chain)
+		buf_printf(out, "a rule in chain %s of table %s ", steering->chain,
+			   steering->table);
+	buf_puts(out, texts[steering->by]);
+}
+
+static void word_unread(struct buf *out, enum unread_rules why)
+{
+	static const char *const texts[] = {
+		[UNREAD_DENIED] =
+			"it takes CAP_NET_ADMIN to read the rules that could steer the packet",
+		[UNREAD_LEGACY] =
+			"the rules of legacy iptables, which could steer the packet, are not read",
+		[UNREAD_UNRECORDED] = "the snapshot lacks the rules that could steer the packet",
+	};
+
+	buf_puts(out, texts[why]);
+}
+
 static void word_facts(struct buf *out, const struct note *note)
 {
 	char address[INET6_ADDRSTRLEN];
@@ -239,6 +269,12 @@ static void word_facts(struct buf *out, const struct note *note)
 	case NOTE_FIX_SPARES:
 		buf_puts(out, note->fault->spared);
 		break;
+	case NOTE_MAY_STEER:
+		word_steering(out, &note->steering);
+		break;
+	case NOTE_RULES_UNREAD:
+		word_unread(out, note->number);
+		break;
 	case NOTE_GUESS:
 		word_guess(out, note->quirk);
 		break;
@@ -248,7 +284,7 @@ static void word_facts(struct buf *out, const struct note *note)
 	}
 }
 
-static void word(struct buf *out, const struct note *note)
+void note_word(struct buf *out, const struct note *note)
 {
 	if (note->dev)
 		buf_printf(out, "%s: ",
@@ -260,12 +296,15 @@ static void word(struct buf *out, const struct note *note)
 
 static GETTER(get_code)
 {
-	cell->text = kinds[((const struct note *)row)->kind].code;
+	const struct note *note = row;
+	const enum steered_by by = note->steering.by;
+
+	cell->text = by == STEER_TC || by == STEER_PROGRAM ? "tc" : kinds[note->kind].code;
 }
 
 static GETTER(get_text)
 {
-	word(&cell->own, row);
+	note_word(&cell->own, row);
 }
 
 const struct column note_columns[] = {
@@ -282,7 +321,7 @@ struct strings note_caveats(const struct notes *notes)
 	vec_for_each(note, notes) {
 		if (note->routine)
 			continue;
-		word(&text, note);
+		note_word(&text, note);
 		vec_push(&caveats, buf_take(&text));
 	}
 	return caveats;

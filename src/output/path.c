@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/path.h"
 
+#include "model/advice/steering.h"
 #include "output/device.h"
 #include "output/fix.h"
 #include "output/reason.h"
 #include "output/result.h"
+#include "output/shell_words.h"
 
 enum tone path_verdict_tone(enum verdict verdict)
 {
@@ -189,6 +191,52 @@ static GETTER(get_caveats)
 	cell->own_texts = note_caveats(&ROW(path)->way.notes);
 }
 
+static GETTER(get_by_routes)
+{
+	cell->flag = steering_is_unread(&ROW(path)->way);
+	cell->absent = !cell->flag;
+}
+
+/* The command that shows where the packet goes, if something may steer it. */
+static void spell_check(struct buf *out, const struct way *way)
+{
+	const struct note *note = steering_find(way);
+	const struct path_query *query = &way->query;
+	char address[INET6_ADDRSTRLEN];
+	struct flow flow = query->flow;
+
+	if (!note || !flow.to.family)
+		return;
+	if (!note->steering.wrapped) {
+		flow.protocol = note->steering.protocol ?: flow.protocol;
+		flow.port = flow.port ?: note->steering.port;
+	}
+	/* Nothing here can send what arrives from outside. */
+	if (query->ingress)
+		buf_puts(out, "gsoctl -A trace");
+	else
+		shell_words_start_in(out, "probe", path_query_netns(query));
+	buf_printf(out, " --to %s", address_format(&flow.to, address));
+	if (!query->ingress && flow.protocol == IPPROTO_TCP)
+		buf_puts(out, flow.port ? " --proto tcp" : " --proto tcp --dport PORT");
+	if (flow.port)
+		buf_printf(out, " --dport %u", flow.port);
+	if (query->ingress)
+		return;
+	if (flow.from.family)
+		buf_printf(out, " --source %s", address_format(&flow.from, address));
+	if (flow.source_port)
+		buf_printf(out, " --sport %u", flow.source_port);
+	if (flow.has_mark)
+		buf_printf(out, " --mark %#x", flow.mark);
+}
+
+static GETTER(get_check)
+{
+	spell_check(&cell->own, &ROW(path)->way);
+	cell->absent = !cell->own.len;
+}
+
 const struct column path_verdict_columns[] = {
 	{ "verdict", NULL, VERDICT_FIELD(path, verdict) },
 	{ "cause", NULL, CAUSE_FIELD(path, cause) },
@@ -207,6 +255,8 @@ const struct column path_end_and_fix_columns[] = {
 const struct column path_columns[] = {
 	{ SAME_ROW(path_verdict_columns) },
 	{ "reason", NULL, CELL_TEXT, .get = get_reason },
+	{ "by_routes_alone", NULL, CELL_BOOL, .get = get_by_routes },
+	{ "check", NULL, CELL_TEXT, .get = get_check },
 	{ "packet", NULL, TYPES_FIELD(path, way.packet.types) },
 	{ "size", NULL, FIELD(path, way.packet.size) },
 	{ "segs", NULL, FIELD(path, way.packet.segs) },
@@ -339,13 +389,14 @@ void path_print_ends(const struct path *path, const struct output *output)
 		[END_OWNER] = "is read by the program behind",
 		[END_LOCAL] = "is delivered locally, having come in by",
 	};
+	const char *subject = steering_is_possible(&path->way) ? "by its route, it" : "it";
 
 	vec_for_each(end, &path->ends) {
 		if (end->ending < ARRAY_SIZE(texts))
-			output_line(output, "end: it %s %s", texts[end->ending],
+			output_line(output, "end: %s %s %s", subject, texts[end->ending],
 				    device_label(end->dev).text);
 		else if (ending_is_drop(end->ending) && end->dev && path->ends.len > 1)
-			output_line(output, "end: it is dropped at %s",
+			output_line(output, "end: %s is dropped at %s", subject,
 				    device_label(end->dev).text);
 	}
 }
@@ -355,6 +406,7 @@ static void print_blind_ends(const struct path *path, const struct output *outpu
 {
 	vec_for_each(end, &path->ends) {
 		const bool is_reason = path->verdict == VERDICT_UNKNOWN &&
+				       !steering_find(&path->way) &&
 				       end->dev == path->way.branches.trouble.dev &&
 				       end->ending == path->way.branches.trouble.ending;
 
@@ -400,6 +452,8 @@ void path_word_verdict(struct buf *out, const struct path *path)
 			buf_printf(out, ", as far as %s", device_label(end->dev).text);
 	if (short_ends > 1)
 		buf_printf(out, " and %zu more", short_ends - 1);
+	if (steering_is_unread(&path->way))
+		buf_puts(out, ", by the routes alone");
 }
 
 void path_print(const void *row, const struct output *output)
@@ -408,6 +462,7 @@ void path_print(const void *row, const struct output *output)
 	CLEANUP(strings_free) struct strings caveats = note_caveats(&path->way.notes);
 	AUTO_BUF(reason);
 	AUTO_BUF(verdict);
+	AUTO_BUF(check);
 
 	print_table(path, output);
 	reason_of_path(&reason, path);
@@ -415,6 +470,9 @@ void path_print(const void *row, const struct output *output)
 		buf_printf(&verdict, ": %s", buf_str(&reason));
 	path_word_verdict(&verdict, path);
 	output_line(output, "verdict: %s%s", verdict_name(path->verdict), buf_str(&verdict));
+	spell_check(&check, &path->way);
+	if (check.len)
+		output_command(output, "check: %s", buf_str(&check));
 	/* A drop on receipt shows in no hop, so the table does not account for it. */
 	if (path->verdict != VERDICT_UNKNOWN && ending_is_drop(path->way.branches.trouble.ending))
 		output_line(output, "reason: %s", buf_str(&reason));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <linux/pkt_sched.h>
 
+#include "model/advice/steering.h"
 #include "model/features/rules.h"
 #include "output/device.h"
 
@@ -463,9 +464,12 @@ const char *reason_name_singles(gso_set types)
 
 void reason_of_path(struct buf *out, const struct path *path)
 {
+	const struct note *steering = steering_find(&path->way);
 	const struct xmit_check *trouble = &path->way.branches.trouble;
 
-	if (trouble->dev) {
+	if (steering) {
+		note_word(out, steering);
+	} else if (trouble->dev) {
 		buf_printf(out, "%s: ",
 			   path_query_is_about_stack(&path->way.query)
 				   ? trouble->dev->name

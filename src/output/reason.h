@@ -39,3 +39,4 @@ void fault_word(struct buf *out, const char *sentence, const struct hazard *haza
 extern const struct column note_columns[];
 /* The sentences of those notes that are not routine.  The caller frees them. */
 struct strings note_caveats(const struct notes *notes);
+void note_word(struct buf *out, const struct note *note);

@@ -2,6 +2,7 @@
 #include "session/destination.h"
 
 #include "kernel/collect.h"
+#include "model/advice/steering.h"
 #include "model/net/facts.h"
 
 int destination_parse(const char *text, struct destination *to, struct error *err)
@@ -108,5 +109,6 @@ int destination_follow(struct session *session, const struct path_query *query, 
 {
 	path_free(path);
 	*path = path_follow(query);
+	steering_judge(path);
 	return facts_check(&session->world, err);
 }

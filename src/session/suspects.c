@@ -66,7 +66,7 @@ static int add_way(struct session *session, struct destination *to, gso_set type
 		   struct devices *devices, bool *is_open, struct error *err)
 {
 	/* The shortest packet is the likeliest to get all the way. */
-	struct path_query query = { .types = types, .size = 1, .segs = 1 };
+	struct path_query query = { .types = types, .size = 1, .segs = 1, .heeds_rules = true };
 	AUTO_DEVICES(hops);
 	AUTO_PATH(path);
 

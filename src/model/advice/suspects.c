@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/advice/suspects.h"
 
+#include "model/advice/steering.h"
 #include "model/faults/fault.h"
 #include "model/features/rules.h"
 #include "model/features/stack_targets.h"
@@ -65,10 +66,7 @@ bool suspects_way_is_open(const struct path *path)
 	vec_for_each(end, &path->ends)
 		if (ending_is_blind(end->ending) && end->ending != END_TUNNEL_ENDS)
 			return true;
-	vec_for_each(note, &path->way.notes)
-		if (note->kind == NOTE_NETFILTER)
-			return true;
-	return false;
+	return steering_is_possible(&path->way) || steering_is_unread(&path->way);
 }
 
 /* Not the end of a pod's veth, nor a guest's port on a switch. */

@@ -311,8 +311,6 @@ static void choose_port(struct stepper *s, const struct position *at)
 
 	if (!filter_vlans(&p))
 		return;
-	if (at->in_port)
-		step_note_netfilter(s, at->netns);
 	if (!at->sender && named) {
 		p.as_if_up = s->about_stack;
 		forward_to_known(&p, named);

@@ -118,12 +118,17 @@ struct device *step_find_vlan(const struct device *lower, uint16_t tag)
 	return NULL;
 }
 
-void step_note_netfilter(struct stepper *s, const struct netns *ns)
+void step_may_steer(struct stepper *s, const struct position *at, const struct device *dev,
+		    struct steering steering)
 {
-	const struct routing *routing = &ns->routing;
+	steering.in_pieces = at->packet.in_pieces;
+	steering.wrapped = at->packet.wrapped;
+	if (s->query->heeds_rules)
+		NOTE(s->notes, NOTE_MAY_STEER, dev, .netns = at->netns, .steering = steering);
+}
 
-	facts_of_netns(ns, TOPIC_NETFILTER);
-	if (routing->has_netfilter || routing->netfilter_unread)
-		NOTE(s->notes, routing->has_netfilter ? NOTE_NETFILTER : NOTE_NETFILTER_UNREAD,
-		     .netns = ns);
+void step_rules_unread(struct stepper *s, const struct position *at, enum unread_rules why)
+{
+	if (s->query->heeds_rules)
+		NOTE(s->notes, NOTE_RULES_UNREAD, .netns = at->netns, .number = why);
 }

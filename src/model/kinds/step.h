@@ -34,6 +34,7 @@ struct path_query {
 	uint16_t vlan;
 
 	enum follow follow;
+	bool heeds_rules; /* of netfilter and tc; otherwise the routes alone choose the way */
 
 	gso_set types; /* 0 for UDP_L4; see packet_complete_types() */
 	bool ipv6;
@@ -68,7 +69,8 @@ enum __attribute__((packed)) stage {
 	STAGE_INGRESS,	/* it has come in by @dev, and meets its hooks */
 	STAGE_RECEIVE,	/* whoever wants the frame takes it from @dev */
 	STAGE_SWITCH,	/* @dev is a bridge or a datapath, and chooses among its ports */
-	STAGE_ROUTE,	/* @netns looks it up; it came in by @dev, unless that is NULL */
+	STAGE_ROUTE,	/* the IP layer of @netns has it; it came in by @dev, unless that is NULL */
+	STAGE_LOOKUP,	/* the same, and it is past netfilter */
 	STAGE_ENCRYPT,	/* the xfrm device @tunnel has passed it to the policies of @netns */
 	STAGE_SOCKET,	/* it has come in by @dev, for an address of @netns */
 	STAGE_UNWRAP,	/* the same, and it is a tunnel's */
@@ -185,4 +187,11 @@ struct position step_cross(const struct position *at, const struct netns *ns);
 struct link_frame step_address_frame(const struct device *dev, const struct address *next_hop);
 /* The vlan on @lower that has @tag, or NULL. */
 struct device *step_find_vlan(const struct device *lower, uint16_t tag);
-void step_note_netfilter(struct stepper *s, const struct netns *ns);
+/*
+ * Says that something may send the packet of @at another way than its route.  The walk goes on by
+ * the route, and advice/steering.h draws the conclusion.  @dev is NULL for a namespace's rules.
+ */
+void step_may_steer(struct stepper *s, const struct position *at, const struct device *dev,
+		    struct steering steering);
+/* Says that there may be such a thing, which could not be read. */
+void step_rules_unread(struct stepper *s, const struct position *at, enum unread_rules why);

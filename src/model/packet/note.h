@@ -4,6 +4,32 @@
 
 #include "model/packet/xmit_check.h"
 
+/* What may send a packet another way than its route. */
+struct steering {
+	enum steered_by {
+		STEER_DNAT,
+		STEER_REDIRECT, /* to a socket of this host, as tproxy does too */
+		STEER_FORWARD,	/* straight to a device */
+		STEER_MARK,	/* which a routing rule reads */
+		STEER_REWRITE,	/* of a header, or by a program that is handed the packet */
+		STEER_TC,
+		STEER_PROGRAM,
+		STEER_IPVS,
+	} by;
+	const char *table, *chain; /* of a netfilter rule */
+	/* What it wants of a flow that leaves these open; 0 for anything. */
+	uint8_t protocol;
+	uint16_t port;
+	/* The packet as it gets there. */
+	bool in_pieces, wrapped;
+};
+
+enum unread_rules {
+	UNREAD_DENIED,
+	UNREAD_LEGACY,	   /* iptables-legacy has a nat or a mangle table */
+	UNREAD_UNRECORDED, /* by a snapshot */
+};
+
 /* A comment names the members of struct note that go with the kind, beside @dev. */
 enum note_kind {
 	/* On arrival. */
@@ -24,8 +50,8 @@ enum note_kind {
 	NOTE_ROUTE_BRANCHES,   /* likewise */
 	NOTE_ROUTE_IPSEC_UNREAD,
 	NOTE_MULTIPATH,
-	NOTE_NETFILTER,
-	NOTE_NETFILTER_UNREAD,
+	NOTE_MAY_STEER,	   /* @steering, at @dev or else in @netns */
+	NOTE_RULES_UNREAD, /* of @netns; @number is an enum unread_rules */
 	NOTE_NEAR_IPSEC_MTU,
 	/* A device. */
 	NOTE_DOWN,
@@ -82,6 +108,7 @@ struct note {
 	enum limit limit;
 	enum quirk quirk;
 	struct address address;
+	struct steering steering;
 	bool routine;	  /* it goes with most answers, and is no reason for care */
 	bool names_netns; /* the path has devices in several */
 	gso_set types;	  /* of the packet that was asked about */

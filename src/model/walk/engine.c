@@ -41,15 +41,19 @@ static bool may_visit(struct walker *w, const struct position *at)
 
 static void switch_step(struct stepper *s, const struct position *at)
 {
+	const size_t first = s->next.len;
+
 	at->dev->kind->ops->choose_port(s, at);
+	if (at->in_port && s->next.len > first && s->next.at[first].stage == STAGE_TRANSMIT)
+		netfilter_ask_bridged(s, at);
 }
 
 static stage_fn *const stages[STAGE_END] = {
 	[STAGE_START] = start_step,	[STAGE_GRO] = gro_step,
 	[STAGE_INGRESS] = ingress_step, [STAGE_RECEIVE] = receive_step,
-	[STAGE_SWITCH] = switch_step,	[STAGE_ROUTE] = route_step,
-	[STAGE_ENCRYPT] = encrypt_step, [STAGE_SOCKET] = socket_step,
-	[STAGE_UNWRAP] = unwrap_step,
+	[STAGE_SWITCH] = switch_step,	[STAGE_ROUTE] = netfilter_step,
+	[STAGE_LOOKUP] = route_step,	[STAGE_ENCRYPT] = encrypt_step,
+	[STAGE_SOCKET] = socket_step,	[STAGE_UNWRAP] = unwrap_step,
 };
 
 /* Ends at @from each position from @first on in @s->next that leads out of its namespace. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* STAGE_ROUTE and STAGE_ENCRYPT: rules, routes and IPsec policies choose a packet's next device. */
+/* STAGE_LOOKUP and STAGE_ENCRYPT: rules, routes and IPsec policies choose a packet's next device.
+ */
 #include <sys/param.h>
 
 #include "model/net/ip_layer.h"
@@ -380,8 +381,10 @@ void route_through(struct stepper *s, const struct position *from, struct device
 		at.flow = ip_flow_from(ip_device_of(ingress), at.flow);
 	}
 	facts_of_netns(at.netns, TOPIC_IPSEC);
+	at.dev = forwarded ? ip_device_of(ingress) : NULL;
+	netfilter_ask(s, &at);
+	at.dev = NULL;
 	hops = facts_route(at.netns, &at.flow);
-	step_note_netfilter(s, at.netns);
 	if (forwarded && !gets_past_ingress(s, at, hops))
 		return;
 	hop = find_hop_through(s, &at, hops, dev);
@@ -404,8 +407,6 @@ void route_step(struct stepper *s, const struct position *from)
 		return;
 	}
 	facts_of_netns(at.netns, TOPIC_IPSEC);
-	if (!s->about_stack && (at.dev || s->notes))
-		step_note_netfilter(s, at.netns);
 	if (!s->about_stack && routing->has_netfilter)
 		at.doubts |= DOUBT_ADDRESSES;
 	if (at.dev) {

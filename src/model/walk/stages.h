@@ -6,8 +6,8 @@
 
 typedef void stage_fn(struct stepper *s, const struct position *at);
 
-stage_fn start_step, gro_step, ingress_step, receive_step, route_step, encrypt_step, socket_step,
-	unwrap_step;
+stage_fn start_step, gro_step, ingress_step, receive_step, netfilter_step, route_step, encrypt_step,
+	socket_step, unwrap_step;
 
 /* Transmitting makes a hop, and so has parts that the walk calls one by one. */
 struct xmit_check transmit_check(const struct walker *w, const struct position *at);
@@ -20,3 +20,9 @@ void transmit_note(struct notes *notes, const struct position *at, const struct 
 
 /* Routes a packet that is to leave through @dev, wherever its route leads. */
 void route_through(struct stepper *s, const struct position *from, struct device *dev);
+
+/* Asks whether a rule at the prerouting or the output hook may steer the packet, which it may mark.
+ */
+void netfilter_ask(struct stepper *s, struct position *at);
+/* The same for a frame that bridge @at->dev passes from port to port. */
+void netfilter_ask_bridged(struct stepper *s, const struct position *at);
