@@ -143,10 +143,12 @@ static void print(const void *row, const struct output *output)
 
 static void add_drift(struct metrics *metrics, const struct device *dev, const char *setting)
 {
-	metrics_add(metrics,
-		    LABELS({ "netns", dev->netns->name }, { "device", dev->name },
-			   { "setting", setting }),
-		    1);
+	const struct label netns = netns_metric_label(dev->netns);
+
+	metrics_add(
+		metrics,
+		LABELS({ "netns", netns.text }, { "device", dev->name }, { "setting", setting }),
+		1);
 }
 
 static int publish(const struct answer *answer, const struct output *output, struct error *err)

@@ -124,7 +124,7 @@ static void print(const void *row, const struct output *output)
 		if (difference->dev)
 			buf_printf(&line, "%s: ", device_label(difference->dev).text);
 		if (difference->aspect == ASPECT_NETNS)
-			buf_printf(&line, "netns %s: ", difference->ns->name ?: ".");
+			buf_printf(&line, "netns %s: ", netns_text(difference->ns).text);
 		else
 			buf_printf(&line, "%s: ", what_of(difference));
 		word_value(&line, difference, &difference->a);
@@ -194,9 +194,11 @@ static void warn_uncompared(struct warnings *warnings, const struct world *world
 	const size_t count = diff_count_uncompared(world, other, &first);
 
 	if (count && path && !other->left_out.len && !other->catalog.pasted)
-		warnings_add(warnings, (struct warning){ WARNING_NOT_COMPARED, first->name,
-							 streq(path, "-") ? "stdin" : path,
-							 .number = (int)count });
+		warnings_add(warnings,
+			     (struct warning){ WARNING_NOT_COMPARED,
+					       first->name ? netns_text(first).text : NULL,
+					       streq(path, "-") ? "stdin" : path,
+					       .number = (int)count });
 }
 
 static int run(const struct invocation *inv, struct error *err)

@@ -14,6 +14,7 @@
 #include "cli/run.h"
 #include "cli/source.h"
 #include "formats/policy.h"
+#include "kernel/alias.h"
 #include "kernel/identity.h"
 #include "kernel/watchlist.h"
 #include "output/finding.h"
@@ -473,15 +474,18 @@ static int run(const struct invocation *inv, struct error *err)
 .timestamps = opt_given(inv, &opt_timestamps),
 		.enforcer = { source_options(inv), &monitor.policy, &monitor.selector, on_enforcement, .context = &monitor },
 		.watchlist = {
-			.home = opt_value(inv, &opt_netns),
 			.everywhere = opt_given(inv, &opt_all_netns),
 			.handler = on_event,
 			.context = &monitor,
 			.wake_fd = -1,
 		},
 	};
+	AUTO_FREE char *home = NULL;
 	int status;
 
+	if (alias_resolve(opt_value(inv, &opt_netns), &home, err))
+		return -1;
+	monitor.watchlist.home = monitor.enforcer.where.netns = home;
 	/* A fact that one pass cannot read must not silence the passes after it. */
 	monitor.enforcer.where.failure = NULL;
 	status = follow(&monitor, err);

@@ -348,6 +348,7 @@ static const struct field checksums_fields[] = {
 
 const struct field snapshot_netns_fields[] = {
 	{ "id", FIELD_TEXT, MEMBER(netns, identity) },
+	{ "process", FIELD_TEXT, MEMBER(netns, process) },
 	{ "selected", FIELD_BOOL, MEMBER(netns, selected) },
 	{ "unlisted", FIELD_BOOL, MEMBER(netns, unlisted) },
 	{ "complete", FIELD_BOOL, MEMBER(netns, complete) },

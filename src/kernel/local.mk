@@ -1,4 +1,6 @@
 libgsoctl_a_SOURCES += \
+	src/kernel/alias.c \
+	src/kernel/alias.h \
 	src/kernel/claim.c \
 	src/kernel/claim.h \
 	src/kernel/collect.c \

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "kernel/alias.h"
 #include "kernel/kinds.h"
 #include "kernel/link.h"
 #include "kernel/route.h"
@@ -397,6 +398,7 @@ int watch_open(struct watch *watch, const char *name, topic_set needed, bool ann
 	watch->handler = announce_existing ? handler : NULL;
 	if (host_open(&watch->host, &watch->world, err))
 		return -1;
+	alias_provide(&watch->host);
 	watch->netns = host_netns(&watch->host, name, err);
 	if (!watch->netns || subscribe(watch, err))
 		return -1;

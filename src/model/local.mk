@@ -74,6 +74,8 @@ libgsoctl_a_SOURCES += \
 	src/model/kinds/tunnel.c \
 	src/model/net/address.c \
 	src/model/net/address.h \
+	src/model/net/alias.c \
+	src/model/net/alias.h \
 	src/model/net/catalog.c \
 	src/model/net/catalog.h \
 	src/model/net/device.c \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/device.h"
 
-#include "model/net/world.h"
+#include "model/net/alias.h"
 
 static GETTER(get_netns)
 {
@@ -37,13 +37,47 @@ GETTER(device_get_kind)
 	cell->text = MEMBER(struct device *)->link.kind;
 }
 
+struct label netns_text(const struct netns *ns)
+{
+	const bool aliased = netns_needs_alias(ns);
+	const struct address *address = aliased ? netns_main_address(ns) : NULL;
+	/* The first process of every Kubernetes pod is called so. */
+	const char *process =
+		!aliased || (address && streq(ns->process, "pause")) ? "" : ns->process;
+	char text[INET6_ADDRSTRLEN];
+	struct label label;
+
+	if (address || *process)
+		snprintf(label.text, sizeof(label.text), "%.100s [%.15s%s%.45s]", ns->name, process,
+			 address && *process ? " " : "",
+			 address ? address_format(address, text) : "");
+	else
+		snprintf(label.text, sizeof(label.text), "%.100s", ns->name ?: ".");
+	return label;
+}
+
+struct label netns_metric_label(const struct netns *ns)
+{
+	const bool by_pid = netns_goes_by_pid(ns) && netns_needs_alias(ns);
+	const struct address *address = by_pid ? netns_main_address(ns) : NULL;
+	char text[INET6_ADDRSTRLEN];
+	struct label label;
+
+	if (address)
+		snprintf(label.text, sizeof(label.text), ADDRESS_PREFIX "%.45s",
+			 address_format(address, text));
+	else
+		snprintf(label.text, sizeof(label.text), "%.199s", by_pid ? "unnamed" : ns->name ?: "");
+	return label;
+}
+
 struct label device_label(const struct device *dev)
 {
 	struct label label;
 
 	if (dev->netns->name)
-		snprintf(label.text, sizeof(label.text), "%s (netns %.100s)", dev->name,
-			 dev->netns->name);
+		snprintf(label.text, sizeof(label.text), "%s (netns %.170s)", dev->name,
+			 netns_text(dev->netns).text);
 	else
 		memcpy(label.text, dev->name, sizeof(dev->name));
 	return label;

@@ -25,10 +25,17 @@ GETTER(device_get_kind);
 
 /* "eth0", or "eth0 (netns blue)" in another namespace.  Not yet escaped; long ones are cut. */
 struct label {
-	char text[128];
+	char text[200];
 };
 
 struct label device_label(const struct device *dev);
+/* For any text: "blue", "137 [nginx 10.244.1.5]", or "." for the caller's own. */
+struct label netns_text(const struct netns *ns);
+/*
+ * For a metric, where each pid would make a new series: "blue", "ip:10.244.1.5" or "unnamed".  It
+ * is empty for the caller's own, and metrics_add() leaves such a label out.
+ */
+struct label netns_metric_label(const struct netns *ns);
 /* That @dev can never offload something, and that @able, if given, is a fellow port that can. */
 void device_word_inability(struct buf *out, const struct device *dev, const struct device *able);
 

@@ -65,7 +65,7 @@ void metrics_add(struct metrics *metrics, const struct metric_label *labels, uin
 	AUTO_BUF(text);
 
 	for (; labels && labels->name; labels++) {
-		if (!labels->value)
+		if (!labels->value || !*labels->value)
 			continue;
 		buf_printf(&text, "%s%s=\"", text.len ? "," : "{", labels->name);
 		add_value(&text, labels->value);

@@ -6,7 +6,7 @@
 #include "output/result.h"
 
 struct metric_label {
-	const char *name, *value; /* a NULL value leaves the label out */
+	const char *name, *value; /* a NULL or empty value leaves the label out */
 };
 
 struct metric_sample {

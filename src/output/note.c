@@ -290,7 +290,7 @@ void note_word(struct buf *out, const struct note *note)
 		buf_printf(out, "%s: ",
 			   note->names_netns ? device_label(note->dev).text : note->dev->name);
 	else if (note->netns && note->netns->name)
-		buf_printf(out, "netns %.100s: ", note->netns->name);
+		buf_printf(out, "netns %s: ", netns_text(note->netns).text);
 	word_facts(out, note);
 }
 

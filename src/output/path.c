@@ -316,7 +316,7 @@ static GETTER(get_packet)
 
 static GETTER(get_line_netns)
 {
-	cell->text = ROW(line)->dev->netns->name ?: ".";
+	buf_puts(&cell->own, netns_text(ROW(line)->dev->netns).text);
 }
 
 static GETTER(get_line_reach)

@@ -18,7 +18,7 @@ struct answer {
 
 static GETTER(get_netns)
 {
-	cell->text = ROW(hop)->check.dev->netns->name ?: ".";
+	buf_puts(&cell->own, netns_text(ROW(hop)->check.dev->netns).text);
 }
 
 static GETTER(get_packets)

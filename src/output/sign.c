@@ -106,7 +106,7 @@ void sign_word(struct buf *out, const struct sign *sign)
 	if (sign->dev)
 		buf_printf(out, "%s: ", device_label(sign->dev).text);
 	else if (sign->netns->name)
-		buf_printf(out, "netns %s: ", sign->netns->name);
+		buf_printf(out, "netns %s: ", netns_text(sign->netns).text);
 	buf_printf(out, "%s (", row->meaning);
 	word_evidence(out, sign);
 	buf_puts(out, ")");

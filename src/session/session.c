@@ -3,8 +3,11 @@
 
 #include <time.h>
 
+#include "base/text.h"
 #include "formats/snapshot.h"
+#include "kernel/alias.h"
 #include "model/features/connect.h"
+#include "model/net/alias.h"
 #include "model/net/facts.h"
 
 static bool same_text(const char *a, const char *b)
@@ -74,12 +77,22 @@ const char *warnings_barrier_text(enum barrier barrier)
 
 struct netns *session_netns(struct session *session, const char *name, struct error *err)
 {
+	AUTO_FREE char *meant = NULL;
+
 	if (name && session->live)
-		return host_netns(&session->host, name, err);
+		return alias_resolve(name, &meant, err) ? NULL
+							: host_netns(&session->host, meant, err);
 	vec_for_each(ns, &session->world.namespaces)
 		if (name ? (*ns)->name && (*ns)->complete && streq((*ns)->name, name)
 			 : (*ns)->selected)
 			return *ns;
+	if (name && skip_prefix(name, ADDRESS_PREFIX)) {
+		struct netns *ns =
+			world_find_address(&session->world, name + strlen(ADDRESS_PREFIX), err);
+
+		if (!ns || ns->complete)
+			return ns;
+	}
 	error_set(err, STATUS_NOT_FOUND, "the snapshot has no network namespace called '%s'",
 		  name ? name : "");
 	return NULL;
@@ -147,6 +160,7 @@ int session_open(struct session *session, struct session_options options, struct
 		if (host_open(&session->host, world, err))
 			return -1;
 		world->namespaces.at[0]->selected = true;
+		alias_provide(&session->host);
 		world->provider->answer = answer;
 		world->provider->context = session;
 		world->provider->failure = options.failure ?: &session->failure;
@@ -212,6 +226,9 @@ int session_collect_all(struct session *session, struct error *err)
 		if (fetched != devices.len && session_fetch(session, &devices, everything, err))
 			return -1;
 	}
+	vec_for_each(ns, &world->namespaces)
+		if (!(*ns)->unrelated)
+			netns_needs_alias(*ns);
 	return 0;
 }
 

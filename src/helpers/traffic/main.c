@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "cli/run.h"
 #include "commands/measure.h"
+#include "kernel/alias.h"
 #include "kernel/namespaces.h"
 
 int process_catch_stop_signals(struct error *err)
@@ -24,12 +25,15 @@ int process_catch_stop_signals(struct error *err)
 
 int process_enter_netns(const char *name, struct error *err)
 {
+	AUTO_FREE char *meant = NULL;
 	AUTO_CLOSE int fd = -1;
 	ino_t inode;
 
-	if (!name)
+	if (alias_resolve(name, &meant, err))
+		return -1;
+	if (!meant)
 		return 0;
-	fd = netns_open(name, &inode, err);
+	fd = netns_open(meant, &inode, err);
 	if (fd < 0)
 		return -1;
 	if (setns(fd, CLONE_NEWNET))

@@ -171,7 +171,7 @@ static int watch(struct run *run, struct error *err)
 		if (dev)
 			return fail_prefix(err, "cannot watch %s", device_label(dev).text);
 		return fail_prefix(err, "cannot watch the network namespace '%s'",
-				   (*ns)->name ?: ".");
+				   netns_text(*ns).text);
 	}
 	captures_await_timestamps();
 	return 0;

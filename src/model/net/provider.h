@@ -87,6 +87,9 @@ struct provider {
 	int (*answer)(void *context, struct netns *ns, const struct question *question,
 		      struct fact *fact, struct error *err);
 	void *context;
+	/* Fills in what alias.h asks for, as far as it can.  NULL for a snapshot. */
+	void (*read_alias)(void *host, struct netns *ns);
+	void *host;
 	struct hash facts;     /* from a question to a pointer to its fact, which never moves */
 	struct error *failure; /* with @answer: the first since facts_check(), if it has a code */
 };

@@ -35,8 +35,10 @@ struct netns {
 	uint32_t id;			    /* its place in world->namespaces */
 	char *name;			    /* as -n takes it; NULL for the caller's own */
 	char identity[NETNS_IDENTITY_SIZE]; /* see kernel/identity.h; empty until it is needed */
-	bool selected;			    /* the command works in it */
-	bool covered;			    /* doctor checks it; see advice/coverage.h */
+	char process[16]; /* the name of the one that @name rests on; see alias.h */
+	bool has_alias;	  /* that has been looked for */
+	bool selected;	  /* the command works in it */
+	bool covered;	  /* doctor checks it; see advice/coverage.h */
 	bool unrelated;	  /* no link joins it to the selected ones, so a snapshot leaves it out */
 	bool unlisted;	  /* it has neither a name nor a process, so -A does not select it */
 	bool complete;	  /* every device is here, with its link */
