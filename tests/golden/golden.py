@@ -31,7 +31,8 @@ JQ_HELPERS = """
 def dev($name): .namespaces[0].devices[] | select(.name == $name);
 def index_of($name): first(dev($name)).ifindex;
 def with_bit($bit; $value): "0123456789abcdef" as $digits
-  | ("0" * 32 + .[2:])[-32:] | (31 - ($bit / 4 | floor)) as $at | pow(2; $bit % 4) as $weight
+  | ("0" * 32 + ltrimstr("0x"))[-32:]
+  | (31 - ($bit / 4 | floor)) as $at | pow(2; $bit % 4) as $weight
   | (.[$at:$at + 1] as $digit | $digits | index($digit)) as $old
   | ($old + ($value - ($old / $weight | floor) % 2) * $weight) as $new
   | "0x" + .[:$at] + $digits[$new:$new + 1] + .[$at + 1:];

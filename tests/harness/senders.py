@@ -1,6 +1,7 @@
 """The senders that lib/follow.bash names: a socket, or the program behind a tap."""
 import dataclasses
 import socket
+import struct
 
 from common import traffic
 from common.netns import IFF_NAPI, TUN_TSO, Netns
@@ -37,8 +38,17 @@ class Tap:
         self.ns = Netns()
         self.is_macvtap = "macvtap" in options
         node = f"/dev/tap{self.ns.ifindex(name)}" if self.is_macvtap else "/dev/net/tun"
+        self.has_header = "single" not in options
         self.file = self.ns.open_tap(name, TUN_TSO if "tso" in options else 0,
-                                     IFF_NAPI if "napi" in options else 0, node)
+                                     IFF_NAPI if "napi" in options else 0, node, self.has_header)
+
+    def write(self, frame):
+        """Without a header, nothing can ask the kernel to finish the checksum."""
+        if not self.has_header:
+            start, offset = traffic.VIRTIO_HEADER.unpack_from(frame)[-2:]
+            frame = bytearray(frame[traffic.VIRTIO_HEADER.size:])
+            struct.pack_into("!H", frame, start + offset, 0xFFFF - traffic.ones_sum(frame[start:]))
+        self.file.write(frame)
 
     def close(self):
         self.ns.close()
@@ -73,10 +83,10 @@ def tcp_frame(packet, first, segs):
 
 def send(packet, taps):
     if packet.way == "write":
-        taps[packet.origin].file.write(tcp_frame(packet, 0, packet.segs))
+        taps[packet.origin].write(tcp_frame(packet, 0, packet.segs))
     elif packet.way == "burst":
         for frame in [tcp_frame(packet, index, 1) for index in range(packet.segs)]:
-            taps[packet.origin].file.write(frame)
+            taps[packet.origin].write(frame)
     else:
         with Netns(packet.origin) as ns:
             {"udp": send_udp, "tcp": send_tcp}[packet.way](ns, packet)

@@ -46,7 +46,8 @@ sees() {
 	request sees "$@"
 }
 
-# own TAP [napi] [tso] [macvtap]: be the program behind it until the test ends.
+# own TAP [napi] [tso] [macvtap] [single]: be the program behind it until the test ends.
+# With "single" it has no header for describing a super-packet.
 own() {
 	request own "$@"
 }

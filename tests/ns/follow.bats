@@ -1026,7 +1026,7 @@ merging_router() {
 	fix_gives "pod/eth0:split to-far" to-far
 }
 
-# tap_router [napi]: the owner of vnet0 sends to far through this namespace.
+# tap_router [OPTION...]: the owner of vnet0 sends to far through this namespace.
 tap_router() {
 	own vnet0 "$@"
 	ip link set vnet0 up address 02:00:00:00:01:01
@@ -1043,7 +1043,22 @@ tap_router() {
 	sees to-far:split write "${FRAME[@]}"
 	ask path --ingress vnet0 --type TCPV4 --to 10.0.2.2 --size 1000 --segs 4
 	expect hops=seen verdict=split cause=feature-off fix!~vnet0
+	ask path --ingress vnet0 --proto tcp --to 10.0.2.2 --size 1000 --segs 4
+	expect hops=seen verdict=split types~DODGY
 	fix_gives to-far
+}
+
+@test "a tap's checksum offload has a fix, if its owner has granted what rests on it" {
+	need_tap
+	routed pod 2
+	tap_router tso
+	ip neighbour add 10.0.1.2 lladdr 02:00:00:00:01:02 dev vnet0
+	turn off vnet0 tx
+	ask path --inbound --source 10.0.2.2 --to 10.0.1.2 --proto tcp
+	expect verdict=split split_at=vnet0 "fix~set vnet0 tx-checksum-ip-generic on"
+	request run_fix
+	ask path --inbound --source 10.0.2.2 --to 10.0.1.2 --proto tcp
+	expect verdict=whole
 }
 
 @test "a tap merges only in NAPI mode" {
@@ -1051,13 +1066,13 @@ tap_router() {
 	need_real_root
 	local question=(path --ingress vnet0 --proto tcp --to 10.0.2.2 --size 1000 --segs 4)
 	routed far 2
-	tap_router
+	tap_router single
 	merges vnet0
 	sees to-far:split burst "${FRAME[@]}"
 	ask "${question[@]}"
 	expect verdict=unmerged reason~NAPI fix=
 
-	tap_router napi
+	tap_router single napi
 	merges vnet0
 	sees to-far
 	ask "${question[@]}"

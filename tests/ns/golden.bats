@@ -19,7 +19,7 @@ golden() {
 }
 
 @test "golden: path and doctor on ordinary machines" {
-	golden machines
+	golden machines inbound
 }
 
 @test "golden: dry runs and check" {

@@ -150,7 +150,7 @@ ports_forwarding() {
 	for arguments in "" "v0 --type UDP_L5" "v0 --type TCPV4,UDP_L4" "v0 --type TCPV4 -6" \
 		"v0 --size 0" "v0 --segs 0" "v0 --size big" "--to nowhere" "--to 10.0.0.2 -6" \
 		"v0 --proto tcp --type TCPV4" "--ingress p0" "--to 10.0.0.2 --follow --no-follow" \
-		"v0,p0" "v0 p0"; do
+		"v0,p0" "v0 p0" --inbound "--inbound --ingress p0 --to 10.0.0.1"; do
 		# shellcheck disable=SC2086  # several words
 		run -2 gsoctl path $arguments
 	done
@@ -420,15 +420,66 @@ rule() {
 	ask 0 v0 --ingress br0
 }
 
-@test "--ingress on a tunnel goes by its own flags, and doubts if only the underlay merges" {
+@test "--ingress on a tunnel names the first that merges: the card, or else the tunnel" {
+	local points='[.verdict, .gro.device, (.gro.devices | map([.name, .mode]))]'
 	vxlan vx0 remote 10.0.0.2
+	gsoctl -q set p0 tso off
 	ask 1 p0 --ingress vx0
-	assert_json '[.verdict, .gro.device]' '["unmerged","vx0"]'
-	ethtool -K v0 gro on rx-udp-gro-forwarding on
-	ask 1 p0 --ingress vx0
-	assert_json .verdict unknown
+	assert_json "$points" '["unmerged","v0",[["v0","none"],["vx0","none"]]]'
+	veth v1 p1
+	ask 1 v1 --ingress vx0
 	run_fix
-	ask 0 p0 --ingress vx0
+	assert_flag vx0 rx-udp-gro-forwarding on
+	ask 0 v1 --ingress vx0
+	assert_json "$points" '["whole","v0",[["v0","l4"],["vx0","none"]]]'
+	ip link set v0 gro_max_size 1500
+	ask 0 v1 --ingress vx0
+	assert_json "$points" '["whole","vx0",[["v0","none"],["vx0","l4"]]]'
+	# One place is enough, so the fix of a later split leaves the other as it is.
+	ethtool -K v1 tx-udp-segmentation off
+	ask 1 v1 --ingress vx0
+	assert_json .fix '["gsoctl set v1 tx-udp-segmentation on"]'
+}
+
+@test "--inbound comes in by the route to the source, or by the default route" {
+	vxlan vx0 remote 10.0.0.2
+	ip address add 10.9.0.1/24 dev vx0
+	ask 3 --inbound --to 10.0.0.1
+	assert_json '.error.message | test("no default route")' true
+	ask 3 --inbound --to 10.0.0.1 --source 10.9.0.1
+	ip route add default via 10.0.0.2
+	# A peer with TSO hands its packets over as they are.
+	ask 0 --inbound --to 10.0.0.1 --proto tcp
+	assert_json '[.gro, .end.name]' '[null,"v0"]'
+	ethtool -K p0 tso off
+	ask 1 --inbound --to 10.0.0.1 --proto tcp
+	assert_json '[.verdict, .fix]' '["unmerged",["gsoctl set v0 rx-gro on"]]'
+	ask 0 --inbound --to 10.9.0.1 --proto tcp --source 10.9.0.2
+	assert_json '[.gro.devices[].name, .gro.device, .end.name]' '["v0","vx0","vx0","vx0"]'
+}
+
+@test "--inbound by a bridge starts at the sender's port, and is switched to a neighbour" {
+	two_port_bridge
+	ip address add 10.1.0.1/24 dev br0
+	ip route add default via 10.1.0.254
+	ethtool -K p1 tso off
+	ethtool -K v1 gro on
+	ask 3 --inbound --to 10.1.0.2 --proto tcp
+	assert_json '.error.message | test("br0 has not learned")' true
+	ip neighbour add 10.1.0.254 lladdr 02:00:00:00:00:fe dev br0
+	bridge fdb add 02:00:00:00:00:fe dev v1 master static
+	ask 0 --inbound --to 10.1.0.2 --proto tcp
+	assert_json '[.gro.devices[].name, .hops[].name]' '["v1","v2"]'
+}
+
+@test "no flag is offered for UDP to a socket of this host" {
+	ethtool -K p0 tso off
+	local question=(--inbound --source 10.0.0.2 --to 10.0.0.1)
+	ask 1 "${question[@]}"
+	assert_json '[.fix, any(.caveats[]; test("UDP_GRO"))]' '[["gsoctl set v0 rx-gro on"],true]'
+	run_fix
+	ask 1 "${question[@]}"
+	assert_json '[.verdict, .fix, (.reason | test("UDP_GRO"))]' '["unmerged",[],true]'
 }
 
 @test "a qdisc is judged by its options, at the root or below it" {

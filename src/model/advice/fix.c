@@ -8,6 +8,12 @@
 /* On the wire, 64 KiB in segments of 512 bytes take no more. */
 #define FULL_BURST 73728
 
+/* What GRO may give up, so that its packets get through. */
+enum concession {
+	FORGO_LISTS = BIT(0), /* few devices take a fraglist */
+	FORGO_BIG = BIT(1),   /* nor can each one's limit be raised beyond 64 KiB */
+};
+
 static bool turn(struct fix_search *fix, struct device *dev, enum known feature, bool on)
 {
 	const int bit = device_catalog(dev)->bit[feature];
@@ -19,11 +25,20 @@ static bool turn(struct fix_search *fix, struct device *dev, enum known feature,
  * The owner of a tap overwrites its requests.  One that is off may have been turned off, or may
  * be more than the owner accepts; nothing tells the two apart.
  */
+static known_set in_owners_hands(const struct device *dev)
+{
+	const known_set grants = dev->kind->owner_grants;
+	const struct feature_state *real = dev->is_simulated ? &dev->real_features : &dev->features;
+
+	/* set_offload() grants nothing else without the checksum. */
+	return known_of(device_catalog(dev), real->wanted) & grants ? grants & ~F(CSUM) : grants;
+}
+
 static bool relies_on_owner(const struct fix_search *fix)
 {
 	vec_for_each(step, &fix->steps)
 		if (known_of(device_catalog(step->dev), featset_of(step->bit)) &
-		    step->dev->kind->owner_grants)
+		    in_owners_hands(step->dev))
 			return true;
 	return false;
 }
@@ -68,6 +83,22 @@ static void mend_gro_limits(struct fix_search *fix, const struct way *way,
 		if (point->ending == END_GRO_OVER_LIMIT && before && needs_gro(way, before))
 			fix_search_set_limit(fix, point->dev, point->limit, LEGACY_MAX_SIZE);
 	}
+}
+
+/* Whether there was a limit to lower. */
+static bool forgo_big(struct fix_search *fix, const struct way *way)
+{
+	bool any = false;
+
+	vec_for_each(point, &way->merges) {
+		if ((point->role == GRO_PASSES && !needs_gro(way, point)) ||
+		    point->ending == END_GRO_SEALED ||
+		    !(limits_big(&point->dev->link) & BIT(point->limit)))
+			continue;
+		fix_search_set_limit(fix, point->dev, point->limit, LEGACY_MAX_SIZE);
+		any = true;
+	}
+	return any;
 }
 
 static bool mend_features(struct fix_search *fix, const struct xmit_check *check)
@@ -136,12 +167,15 @@ static bool is_mended(const struct way *way)
 	       (way->query.segs == SEGS_MOST && way->branches.trouble.obstacles == O(FAULT_DROPS));
 }
 
-static bool try_fix(const struct way *way, bool avoid_lists, struct path_fix *fix)
+/* @concessions is a set of enum concession. */
+static bool try_fix(const struct way *way, unsigned int concessions, struct path_fix *fix)
 {
 	CLEANUP(fix_search_free) struct fix_search search = { 0 };
 
+	if ((concessions & FORGO_BIG) && !forgo_big(&search, way))
+		return false;
 	log_debug(DEBUG_MODEL, "trying a fix");
-	mend_gro(&search, way, avoid_lists);
+	mend_gro(&search, way, concessions & FORGO_LISTS);
 	/* Whether a limit hinders GRO depends on the mode that it is in by now. */
 	if (way->merges.len) {
 		AUTO_WAY(merging, &way->query, &way->sizes, WALK_MENDED);
@@ -185,10 +219,11 @@ static struct path_fix spare(const struct way *way)
 struct path_fix path_fix_find(const struct way *way)
 {
 	struct path_fix fix = spare(way);
+	const unsigned int most = way->merges.len ? FORGO_LISTS | FORGO_BIG : 0;
 
-	/* Few devices take a fraglist, so the other mode of GRO may get through. */
-	if (!fix.spares_from && !try_fix(way, false, &fix) && way->merges.len)
-		try_fix(way, true, &fix);
+	for (unsigned int concessions = 0; !fix.spares_from && concessions <= most; concessions++)
+		if (try_fix(way, concessions, &fix))
+			break;
 	return fix;
 }
 

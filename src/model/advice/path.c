@@ -156,8 +156,8 @@ static void add_notes(struct way *way)
 	if (way->hops.len && way->merges.len)
 		note_merging(way);
 	vec_for_each(point, &way->merges)
-		if (point->is_for_socket && point->role == GRO_DECIDES &&
-		    point->ending == END_GRO_OFF)
+		if (point->is_for_socket && point->role == GRO_DECIDES && point->ending &&
+		    point->ending != END_GRO_NEEDS_SOCKET)
 			NOTE(&way->notes, NOTE_SOCKET_MAY_SPLIT, .dev = point->dev);
 	vec_for_each(end, &way->ends)
 		if (end->ending == END_CONTINUES)
@@ -197,6 +197,9 @@ static struct path_fix find_fix(struct way *way)
 		if (!path_fix_is_empty(&fix))
 			NOTE(&way->notes, NOTE_FIX_LEAVES_CHAINS, .dev = NULL);
 	}
+	vec_for_each(note, &way->notes)
+		note->routine |=
+			note->kind == NOTE_OWNER_MAY_GRANT && fix.steps.len && !fix.spares_from;
 	if (fix.spares_from)
 		NOTE(&way->notes, NOTE_FIX_SPARES, .fault = fix.spares_from);
 	return fix;

@@ -149,13 +149,21 @@ static void refuse(struct gro_point *point, enum ending ending)
 	point->mode = GRO_NONE;
 }
 
-/* udp_gro_receive() seeks the socket in the device's namespace, and then leaves the choice to it.
+/*
+ * udp_gro_receive() and tcp4_check_fraglist_gro() seek the socket in the device's namespace.  A UDP
+ * socket then has the choice, and a connection gets no list.
  */
-static bool is_up_to_socket(const struct arrival *a, const struct gro_point *point)
+static void seek_socket(const struct arrival *a, struct gro_point *point)
 {
 	const struct flow flow = { .to = a->s->query->flow.to };
 
-	return !a->tcp && flow.to.family && facts_route(point->dev->netns, &flow)->at->local;
+	if (!flow.to.family || (a->tcp && point->mode != GRO_FRAGLIST) ||
+	    !facts_route(point->dev->netns, &flow)->at->local)
+		return;
+	if (a->tcp)
+		point->mode = GRO_L4;
+	else
+		point->is_for_socket = true;
 }
 
 /* Adds what depends on the packet, which the device of @point sees as @seen. */
@@ -165,7 +173,6 @@ static void size_up(const struct arrival *a, struct gro_point *point, const stru
 
 	point->limit = seen->ipv6 ? LIMIT_GRO_MAX_SIZE
 				  : limit_for_ipv4(&point->dev->link, LIMIT_GRO_MAX_SIZE);
-	point->is_for_socket = is_up_to_socket(a, point);
 	if (misfit)
 		refuse(point, misfit);
 	else if (point->mode && gro_capacity(point, seen) < 2)
@@ -232,6 +239,7 @@ static void add_cards(struct arrival *a, const struct device *tunnel, struct dev
 	vec_for_each(point, &points) {
 		if (point->dev == tunnel || gro_point_at(&a->cards, point->dev))
 			continue;
+		seek_socket(a, point);
 		look_inside(a, point, tunnel);
 		if (point->ending != END_GRO_SEALED)
 			size_up(a, point, &outer);
@@ -336,7 +344,7 @@ static void add_tunnel(struct arrival *a, struct gro_point cells)
 			vec_push(&a->s->merges, *card);
 	}
 	if (!gets_singles)
-		cells = (struct gro_point){ cells.dev, .role = GRO_UNWRAPS };
+		cells = (struct gro_point){ cells.dev, .limit = cells.limit, .role = GRO_UNWRAPS };
 	else if (is_unsure && !cells.ending)
 		NOTE(a->s->notes, NOTE_UNDERLAY_MERGES, .dev = cells.dev);
 	else if (is_unsure && !check_size(a) && cells.ending != END_GRO_NEEDS_SOCKET)
@@ -354,6 +362,7 @@ void arrival_find_points(struct stepper *s, const struct packet *packet)
 
 		if (gro_point_at(&s->merges, point->dev))
 			continue;
+		seek_socket(&a, point);
 		size_up(&a, point, packet);
 		if (!s->query->skips_cards &&
 		    (ops->has_underlay || streq(point->dev->kind->name, "wireguard")))

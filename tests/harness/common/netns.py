@@ -180,17 +180,17 @@ class Netns:
         self.ioctl(SIOCSIFMTU, device, mtu)
         self.note(f"ip link set {device} mtu {mtu}")
 
-    def open_tap(self, name, offloads=None, flags=0, node="/dev/net/tun"):
+    def open_tap(self, name, offloads=None, flags=0, node="/dev/net/tun", header=True):
         """Returns its file.  By default, its owner accepts every offload that this kernel has."""
         with self.entered():
             tap = open(os.open(node, os.O_RDWR | os.O_NONBLOCK), "r+b", buffering=0)
-        fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", name.encode(),
-                                                IFF_TAP | IFF_NO_PI | IFF_VNET_HDR | flags))
+        flags |= IFF_TAP | IFF_NO_PI | IFF_VNET_HDR * header
+        fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", name.encode(), flags))
         fcntl.ioctl(tap, TUNSETOFFLOAD, TUN_TSO | TUN_TSO_ECN if offloads is None else offloads)
         if offloads is None:
             with contextlib.suppress(OSError):
                 fcntl.ioctl(tap, TUNSETOFFLOAD, TUN_TSO | TUN_TSO_ECN | TUN_USO)
-        self.note(f"ip tuntap add {name} mode tap vnet_hdr")
+        self.note(f"ip tuntap add {name} mode tap" + " vnet_hdr" * header)
         return self.hold(tap)
 
     def ethtool(self, device, request):
