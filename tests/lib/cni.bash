@@ -6,7 +6,7 @@
 # "outside" is the other node, and the gateway to the internet, which is 203.0.113.9. It has no route
 # to the pods but the tunnel.
 
-CNI_PATH=/usr/lib/cni
+export CNI_PATH=/usr/lib/cni
 
 need_cni() {
 	[ -x $CNI_PATH/bridge ] || skip "containernetworking-plugins is not installed"
@@ -64,7 +64,7 @@ cni_run() {
 	configuration=$(jq -c --argjson last "$CNI_RESULT" \
 		'{cniVersion: "1.0.0", name: "pods", prevResult: $last} + .' <<<"$2")
 	CNI_RESULT=$(CNI_COMMAND=ADD CNI_CONTAINERID=$1 CNI_NETNS=/run/netns/$1 CNI_IFNAME=eth0 \
-		CNI_PATH=$CNI_PATH "$CNI_PATH/$(jq -r .type <<<"$2")" <<<"$configuration") ||
+		"$CNI_PATH/$(jq -r .type <<<"$2")" <<<"$configuration") ||
 		{ echo "$CNI_RESULT" >&2 && return 1; }
 }
 

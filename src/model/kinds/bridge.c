@@ -307,11 +307,14 @@ static bool filter_vlans(struct passage *p)
 static void choose_port(struct stepper *s, const struct position *at)
 {
 	struct passage p = { s, *at, .bridge = at->dev };
-	struct device *named = s->query->dev;
+	const struct path_query *query = s->query;
+	struct device *named = !at->sender		? query->dev
+			       : query->dev == p.bridge ? query->port
+							: NULL;
 
 	if (!filter_vlans(&p))
 		return;
-	if (!at->sender && named) {
+	if (named) {
 		p.as_if_up = s->about_stack;
 		forward_to_known(&p, named);
 		return;

@@ -32,6 +32,7 @@ struct path_query {
 	struct flow flow;
 	struct hw_address to_mac;
 	uint16_t vlan;
+	struct device *port; /* of the bridge @dev; the frame is for whoever is behind it */
 
 	enum follow follow;
 	bool heeds_rules; /* of netfilter and tc; otherwise the routes alone choose the way */
