@@ -57,48 +57,6 @@ static void note_merging(struct way *way)
 		     .asked = way->query.segs);
 }
 
-/* Single packets take the same way, and a veth there may merge them for its own namespace. */
-static void follow_singles(struct way *way)
-{
-	struct path_query query = way->query;
-	struct sizes sizes = way->sizes;
-	const bool tcp = packet_is_tcp(&way->packet);
-
-	query.segs = sizes.packet.segs = 1;
-
-	AUTO_WAY(singles, &query, &sizes, WALK_AS_IS);
-	vec_for_each(hop, &singles.hops) {
-		const struct device *dev = hop->check.dev;
-		struct gro_point point;
-
-		if (!dev->peer || !hop->check.packet.types || hop->check.packet.encapsulated ||
-		    hop->verdict == VERDICT_FAILS || !gro_takes_from_peer(dev->peer, dev, false))
-			continue;
-		point = gro_judge(dev->peer, tcp);
-		point.segs = gro_capacity(&point, &way->packet);
-		point.role = GRO_TOO_LATE;
-		if (point.ending || point.segs < 2)
-			continue;
-		vec_push(&way->merges, point);
-		return;
-	}
-}
-
-static void note_sizes(struct way *way)
-{
-	const struct sizes *sizes = &way->sizes;
-	struct xmit_check drop = { 0 };
-
-	if (sizes->own_size)
-		NOTE(&way->notes, sizes->narrowest ? NOTE_SHRUNK_TO_MTU : NOTE_SHRUNK_TO_LENGTH,
-		     sizes->narrowest, .number = sizes->packet.size, .asked = sizes->own_size);
-	if (!way->branches.dropped && !path_query_is_about_stack(&way->query))
-		drop = path_find_black_hole(way);
-	if (drop.dev)
-		NOTE(&way->notes, NOTE_BLACK_HOLE, drop.dev, .number = drop.dev->link.mtu,
-		     .asked = (uint32_t)packet_segment_length(&drop.packet));
-}
-
 /* A device can be met many times, and each thing about it is said once. */
 static void drop_repeats(struct notes *notes)
 {
@@ -116,6 +74,64 @@ static void drop_repeats(struct notes *notes)
 		*was_said = true;
 	}
 	notes->len = kept;
+}
+
+/* A veth on the way of @singles may merge them for its own namespace. */
+static void find_late_merge(struct way *way, const struct way *singles)
+{
+	const bool tcp = packet_is_tcp(&way->packet);
+
+	vec_for_each(hop, &singles->hops) {
+		const struct device *dev = hop->check.dev;
+		struct gro_point point;
+
+		if (!dev->peer || !hop->check.packet.types || hop->check.packet.encapsulated ||
+		    hop->verdict == VERDICT_FAILS || !gro_takes_from_peer(dev->peer, dev, false))
+			continue;
+		point = gro_judge(dev->peer, tcp);
+		point.segs = gro_capacity(&point, &way->packet);
+		point.role = GRO_TOO_LATE;
+		if (point.ending || point.segs < 2)
+			continue;
+		vec_push(&way->merges, point);
+		return;
+	}
+}
+
+/* A walk ends where nothing is merged, but the single packets go on. */
+static void follow_singles(struct way *way)
+{
+	const struct walker walker = { WALK_AS_IS, .takes_notes = true };
+	struct sizes sizes = way->sizes;
+	CLEANUP(way_free) struct way singles = { 0 };
+
+	sizes.packet.segs = 1;
+	singles = walk_way(walker, &way->query, &sizes);
+	find_late_merge(way, &singles);
+	if (way->branches.trouble.ending != END_GRO_NEEDS_SOCKET)
+		return;
+	/* What is for a published port meets no socket here, and so is merged under the flags. */
+	vec_for_each(note, &singles.notes) {
+		note->names_netns = true;
+		if (note->kind == NOTE_MAY_STEER || note->kind == NOTE_RULES_UNREAD)
+			vec_push(&way->notes, *note);
+	}
+	drop_repeats(&way->notes);
+}
+
+static void note_sizes(struct way *way)
+{
+	const struct sizes *sizes = &way->sizes;
+	struct xmit_check drop = { 0 };
+
+	if (sizes->own_size)
+		NOTE(&way->notes, sizes->narrowest ? NOTE_SHRUNK_TO_MTU : NOTE_SHRUNK_TO_LENGTH,
+		     sizes->narrowest, .number = sizes->packet.size, .asked = sizes->own_size);
+	if (!way->branches.dropped && !path_query_is_about_stack(&way->query))
+		drop = path_find_black_hole(way);
+	if (drop.dev)
+		NOTE(&way->notes, NOTE_BLACK_HOLE, drop.dev, .number = drop.dev->link.mtu,
+		     .asked = (uint32_t)packet_segment_length(&drop.packet));
 }
 
 /* The device to name if two ways end differently, or else NULL. */
