@@ -76,7 +76,8 @@ static const char *const endings[ENDING_COUNT] = {
 	[END_GRO_TOO_LONG] = "two datagrams of this size do not fit one IP packet",
 	[END_GRO_TCP_OVER_MTU] = "segments of this size exceed its MTU",
 	[END_GRO_TCP_TOO_LONG] = "two segments of this size do not fit one IP packet",
-	[END_GRO_OVER_LIMIT] = "two segments of this size reach its gro_max_size",
+	[END_GRO_OVER_LIMIT] =
+		"two segments of this size reach its gro_max_size, or for IPv4 its gro_ipv4_max_size",
 	[END_GRO_OWNER_DECLINED] =
 		"a tap does GRO only if its owner asked for IFF_NAPI, and this one has not",
 	[END_GRO_PEER_HAS_TSO] =
@@ -93,6 +94,8 @@ static const char *const endings[ENDING_COUNT] = {
 		"it merges nothing itself, and gsoctl cannot tell whether the card below it does",
 	[END_GRO_UP_TO_DRIVER] =
 		"its driver may mark a tunnel's packets, and GRO then spares the UDP inside",
+	[END_GRO_UP_TO_HARDWARE] =
+		"rx-gro is off, but the card itself may merge, under rx-gro-hw or rx-lro",
 	[END_GRO_LOOP] = "the devices below it form a loop",
 };
 

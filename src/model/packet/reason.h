@@ -174,6 +174,7 @@ enum __attribute__((packed)) ending {
 	END_GRO_UP_TO_OWNER,
 	END_GRO_UP_TO_UNDERLAY,
 	END_GRO_UP_TO_DRIVER,
+	END_GRO_UP_TO_HARDWARE,
 	END_GRO_LOOP,
 	ENDING_COUNT
 };

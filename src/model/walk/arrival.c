@@ -180,6 +180,9 @@ static void size_up(const struct arrival *a, struct gro_point *point, const stru
 	else if (point->is_for_socket &&
 		 (point->mode == GRO_L4 || point->ending == END_GRO_MODES_OFF))
 		refuse(point, END_GRO_NEEDS_SOCKET);
+	else if (a->tcp && point->ending == END_GRO_OFF &&
+		 (device_active(point->dev) & (F(GRO_HW) | F(LRO))))
+		point->ending = END_GRO_UP_TO_HARDWARE;
 	point->segs = MIN(a->packet->segs, gro_capacity(point, seen));
 }
 
