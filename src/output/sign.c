@@ -24,7 +24,7 @@ static void word_checksums(struct buf *out, const struct netns *ns)
 static void word_age(struct buf *out, const struct sign *sign)
 {
 	const struct world *world = sign->netns->world;
-	const int64_t minutes = (now_ms() - (int64_t)(sign->logged->uptime_us / 1000)) / 60000;
+	const int minutes = (int)((now_ms() - (int64_t)(sign->logged->uptime_us / 1000)) / 60000);
 
 	if (world->log_source != LOG_OWN || !world->provider->answer || !sign->logged->uptime_us)
 		return;
