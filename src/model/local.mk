@@ -9,12 +9,16 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/diff.h \
 	src/model/advice/fix.c \
 	src/model/advice/fix.h \
+	src/model/advice/inbound.c \
+	src/model/advice/inbound.h \
 	src/model/advice/path.c \
 	src/model/advice/path.h \
 	src/model/advice/probe.c \
 	src/model/advice/probe.h \
 	src/model/advice/problem.c \
 	src/model/advice/problem.h \
+	src/model/advice/receiving.c \
+	src/model/advice/receiving.h \
 	src/model/advice/signs.c \
 	src/model/advice/signs.h \
 	src/model/advice/splits.c \
@@ -91,6 +95,8 @@ libgsoctl_a_SOURCES += \
 	src/model/net/quirks.h \
 	src/model/net/route.c \
 	src/model/net/route.h \
+	src/model/net/ways_in.c \
+	src/model/net/ways_in.h \
 	src/model/net/ways_out.c \
 	src/model/net/ways_out.h \
 	src/model/net/world.c \

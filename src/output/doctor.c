@@ -2,7 +2,7 @@
 #include "output/doctor.h"
 
 #include "base/text.h"
-#include "kernel/namespaces.h"
+#include "output/device.h"
 #include "output/finding.h"
 #include "output/fix.h"
 #include "output/metrics.h"
@@ -34,7 +34,7 @@ static void word_originators(struct buf *out, const struct problem *problem)
 	if (pods->count)
 		buf_puts(out, separator(own, kinds));
 	if (pods->count == 1)
-		buf_printf(out, "netns %s", pods->first[0]->query.netns->name);
+		buf_printf(out, "netns %s", netns_text(pods->first[0]->query.netns).text);
 	else if (pods->count)
 		buf_printf(out, "%u %snamespaces", pods->count, own ? "other " : "");
 	if (guests->count)
@@ -58,6 +58,17 @@ static void word_ingresses(struct buf *out, const struct senders *forwarded)
 		buf_printf(out, " and %u more devices", count - named);
 }
 
+/* On the way in, a few senders stand for all, so it is the receiver that tells. */
+static void word_tenant(struct buf *out, const struct device *dev)
+{
+	if (dev->kind->ops->distrusts)
+		buf_puts(out, " to the guest");
+	else if (dev->peer && dev->peer->netns != dev->netns && dev->peer->netns->name)
+		buf_printf(out, " to netns %s", netns_text(dev->peer->netns).text);
+	else
+		buf_puts(out, " on the way in");
+}
+
 static void word_traffic(struct buf *out, const struct problem *problem)
 {
 	const struct senders *forwarded = &problem->senders[SENDER_FORWARDED];
@@ -67,6 +78,10 @@ static void word_traffic(struct buf *out, const struct problem *problem)
 		   !problem->udp  ? "TCP"
 		   : problem->tcp ? "TCP and UDP"
 				  : "UDP");
+	if (problem->direction == TRAFFIC_IN) {
+		word_tenant(out, problem->dev);
+		return;
+	}
 	if (originates) {
 		buf_puts(out, " from ");
 		word_originators(out, problem);
@@ -93,8 +108,6 @@ static void word_packets(struct buf *out, const struct problem *problem)
 	if (problem->code == PROBLEM_STANDBY_DIFFERS)
 		buf_printf(out, "after a failover of %s, ", standby_master(check->dev)->name);
 	word_traffic(out, problem);
-	if (problem->direction == TRAFFIC_IN)
-		buf_puts(out, " to the guest");
 	if (problem->code == PROBLEM_UNKNOWN)
 		buf_puts(out, " cannot be judged");
 	else if (problem->code == PROBLEM_STANDBY_DIFFERS)
@@ -112,6 +125,19 @@ static void word_packets(struct buf *out, const struct problem *problem)
 			 "; no ICMP tells the sender, so raise that MTU or lower the sender's");
 }
 
+static void word_unmerged(struct buf *out, const struct problem *problem)
+{
+	const struct device *dev = problem->dev;
+
+	buf_printf(out, "incoming TCP is not %smerged at %s: ", problem->lowered ? "fully " : "",
+		   device_label(dev).text);
+	if (problem->lowered)
+		buf_printf(out, "%s is %u, and the default is %u", limit_name(problem->lowered),
+			   limit_get(&dev->link, problem->lowered), LEGACY_MAX_SIZE);
+	else
+		buf_puts(out, reason_of_ending(problem->check.ending));
+}
+
 static void problem_word(struct buf *out, const struct problem *problem)
 {
 	const struct finding *setting = &problem->setting;
@@ -125,6 +151,8 @@ static void problem_word(struct buf *out, const struct problem *problem)
 					     &problem->hazard, false);
 		if (problem->sharers > 1)
 			buf_printf(out, "; that goes for %u devices", problem->sharers);
+	} else if (problem->code == PROBLEM_UNMERGED) {
+		word_unmerged(out, problem);
 	} else if (setting->dev) {
 		buf_printf(out, "%s: %s is %s%s ", device_label(setting->dev).text,
 			   setting->feature, finding_state(setting).text,
@@ -289,14 +317,6 @@ void diagnosis_print(const void *row, const struct output *output)
 			    : buf_str(&senders));
 }
 
-/* A symptom can come with every pod that starts, and each pid would make a new series. */
-static const char *netns_label(const struct problem *problem)
-{
-	const char *name = problem->netns->name;
-
-	return problem->sign && name && netns_name_is_fleeting(name) ? "unnamed" : name;
-}
-
 /* Only what calls for action has a series of its own, so a healthy pod adds none. */
 int diagnosis_publish(const struct diagnosis *diagnosis, const struct output *output,
 		      struct error *err)
@@ -314,7 +334,7 @@ int diagnosis_publish(const struct diagnosis *diagnosis, const struct output *ou
 			metrics_add(&metrics,
 				    LABELS({ "code", problem_code_name(problem->code) },
 					   { "severity", severity_name(problem->severity) },
-					   { "netns", netns_label(problem) },
+					   { "netns", netns_metric_label(problem->netns).text },
 					   { "device", problem->dev ? problem->dev->name : NULL },
 					   { "cause", verdict_cause_name(problem->cause) }),
 				    problem_senders(problem));

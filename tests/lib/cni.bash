@@ -27,13 +27,21 @@ flannel_end() {
 	EOF
 }
 
-# cni_node: all but the pods. As a card does, eth0 gets single segments and merges them.
+# cni_node [tap]: all but the pods. As a card does, eth0 gets single segments and merges them. It is
+# a veth, or with "tap" has GRO on by default and does not show what lies beyond it.
 cni_node() {
 	echo 1 >/proc/sys/net/ipv4/ip_forward
+	ip netns add outside
+	if [ "${1:-}" = tap ]; then
+		rm -f /run/relaying
+		python3 "$TESTS/harness/relay.py" outside /run/relaying 3>&- &
+		eventually test -e /run/relaying
+		echo 500000 >/sys/class/net/eth0/gro_flush_timeout
+	else
+		ip link add eth0 type veth peer name eth0 netns outside
+	fi
 	ip -batch - <<-EOF
-		netns add outside
 		netns add remote
-		link add eth0 type veth peer name eth0 netns outside
 		$(flannel_end 0 1)
 		route add default via 192.168.0.2
 	EOF

@@ -36,7 +36,8 @@ signal.pause()' "$tap" "${OFFLOADS:-}" 3>&- &
 	need_kind vxlan
 	need_qdisc tbf
 	run -0 python3 "$TESTS/harness/trials.py" doctor --count 25
-	for trait in healthy bridge vxlan cause-{feature-off,size-limit,segs-limit,qdisc}; do
+	for trait in healthy bridge vxlan cause-{feature-off,size-limit,segs-limit,qdisc} \
+		split-{in,out} unmerged-in; do
 		assert_output --regexp "(^| )$trait=[1-9]"
 	done
 }
@@ -97,6 +98,9 @@ signal.pause()' "$tap" "${OFFLOADS:-}" 3>&- &
 	need_limit gso_ipv4_max_size
 	node 2
 	for n in 1 2; do ip netns exec pod$n gsoctl -q set eth0 gso_ipv4_max_size 192k; done
+	findings
+	assert_output "warning split nic0 size-limit 2$(printf '\nwarning split to-pod%s size-limit 1' 1 2)"
+	gsoctl -q set to-pod1,to-pod2 gso_ipv4_max_size 192k
 	findings
 	assert_output "warning split nic0 size-limit 2"
 	# No virtual uplink is so limited, so the snapshot of one is made to be.

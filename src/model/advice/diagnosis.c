@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "model/advice/path.h"
+#include "model/advice/receiving.h"
 
 /* Troubles that are alike in all this share a fix, which is sought only once. */
 struct trouble {
@@ -13,7 +14,8 @@ struct trouble {
 	enum ending ending;
 	gso_set types;
 	struct address to;
-	size_t problem; /* its place in the diagnosis */
+	const struct device *port; /* beyond a bridge, on the way in */
+	size_t problem;		   /* its place in the diagnosis */
 };
 
 struct troubles VEC(struct trouble);
@@ -26,6 +28,7 @@ struct examiner {
 	const struct sample *sample;
 	const struct way *way; /* of @sample */
 	struct hash on_way;    /* the devices that some sample passes */
+	struct hash met;       /* the pairs of a problem and a sender that meets it */
 };
 
 /* A shaper drops what exceeds its queue by design.  One that passes no full segment is broken. */
@@ -55,16 +58,6 @@ static enum severity severity_of(enum problem_code code, const struct xmit_check
 		       : SEVERITY_INFO;
 }
 
-/* It takes over @fix. */
-static struct draft_fix draft_of(const struct examiner *ex, struct path_fix fix)
-{
-	if (intent_find_breach(ex->intent, &fix.steps)) {
-		path_fix_free(&fix);
-		return (struct draft_fix){ .kind = FIX_UNWANTED };
-	}
-	return (struct draft_fix){ path_fix_is_empty(&fix) ? FIX_NONE : FIX_FOUND, .fix = fix };
-}
-
 static bool includes(const struct path_fix *whole, const struct path_fix *part)
 {
 	size_t found = 0;
@@ -84,7 +77,7 @@ static bool includes(const struct path_fix *whole, const struct path_fix *part)
 
 static struct draft_fix fix_at_sender(const struct examiner *ex, const struct xmit_check *check)
 {
-	struct draft_fix draft = draft_of(ex, path_fix_sender(ex->way, check));
+	struct draft_fix draft = draft_fix_of(ex->intent, path_fix_sender(ex->way, check));
 
 	if (draft.kind == FIX_FOUND)
 		draft.kind = FIX_SMALLER_PACKETS;
@@ -99,10 +92,10 @@ static struct draft_fix find_fix(const struct examiner *ex, enum problem_code co
 
 	if (code == PROBLEM_UNKNOWN || ending_is_drop(check->ending))
 		return (struct draft_fix){ .kind = FIX_NONE };
-	here = draft_of(ex, path_fix_device(check));
+	here = draft_fix_of(ex->intent, path_fix_device(check));
 	if (code == PROBLEM_STANDBY_DIFFERS || here.kind == FIX_UNWANTED)
 		return here;
-	whole = draft_of(ex, path_fix_find(ex->way));
+	whole = draft_fix_of(ex->intent, path_fix_find(ex->way));
 	/* A fault further on is a problem of its own. */
 	if (whole.fix.spares_from) {
 		path_fix_free(&whole.fix);
@@ -134,8 +127,8 @@ static struct draft_fix fix_of_hazard(const struct examiner *ex, const struct ha
 	enum fix_kind kind = FIX_NONE;
 
 	for (size_t i = 0; i < FAULT_CURES_MAX; i++) {
-		const struct draft_fix draft =
-			draft_of(ex, (struct path_fix){ .steps = hazard_cure(hazard, i) });
+		const struct draft_fix draft = draft_fix_of(
+			ex->intent, (struct path_fix){ .steps = hazard_cure(hazard, i) });
 
 		if (draft.kind == FIX_FOUND)
 			return draft;
@@ -165,27 +158,31 @@ static const struct trouble *find_trouble(const struct troubles *troubles,
 	vec_for_each(old, troubles)
 		if (old->code == fresh->code && old->obstacles == fresh->obstacles &&
 		    old->off == fresh->off && old->ending == fresh->ending &&
-		    old->types == fresh->types && address_equal(&old->to, &fresh->to))
+		    old->types == fresh->types && old->port == fresh->port &&
+		    address_equal(&old->to, &fresh->to))
 			return old;
 	return NULL;
 }
 
-static void add_fix(struct problem *problem, struct draft_fix draft)
+static enum traffic_direction direction_of_sample(const struct sample *sample)
 {
-	if (!path_fix_is_empty(&draft.fix))
-		vec_push(&problem->drafts, draft);
+	return sample->is_inbound ? TRAFFIC_IN : TRAFFIC_OUT;
 }
 
-static void count_sender(struct problem *problem, const struct sample *sample)
+static void count_sender(struct examiner *ex, struct problem *problem)
 {
+	const struct sample *sample = ex->sample;
+	const uint32_t pair[] = { (uint32_t)(problem - ex->diagnosis.problems.at), sample->sender };
 	struct senders *senders = &problem->senders[sample->kind];
 
-	if (!problem->last_sample || problem->last_sample->sender != sample->sender) {
+	if (!hash_find(&ex->met, pair)) {
+		hash_add(&ex->met, pair);
 		if (senders->count < SENDERS_NAMED)
 			senders->first[senders->count] = sample;
 		senders->count++;
 	}
-	problem->last_sample = sample;
+	if (problem->direction != direction_of_sample(sample))
+		problem->direction = TRAFFIC_ANY;
 	problem->tcp |= sample->query.flow.protocol == IPPROTO_TCP;
 	problem->udp |= sample->query.flow.protocol == IPPROTO_UDP;
 }
@@ -195,10 +192,13 @@ static void report(struct examiner *ex, enum problem_code code, const struct net
 {
 	const void *place = check->dev ?: (const void *)ns;
 	struct troubles *troubles = hash_add(&ex->troubles, &place);
-	struct trouble trouble = {
-		code,	       check->obstacles,    check->off,
-		check->ending, check->packet.types, .to = ex->sample->query.flow.to
-	};
+	struct trouble trouble = { code,
+				   check->obstacles,
+				   check->off,
+				   check->ending,
+				   check->packet.types,
+				   .to = ex->sample->query.flow.to,
+				   .port = ex->sample->query.port };
 	const struct trouble *known = find_trouble(troubles, &trouble);
 	struct problem *problem;
 
@@ -206,7 +206,7 @@ static void report(struct examiner *ex, enum problem_code code, const struct net
 		problem = &ex->diagnosis.problems.at[known->problem];
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a trouble has a problem */
 		if (problem->fix_kind == FIX_SMALLER_PACKETS)
-			add_fix(problem, fix_at_sender(ex, check));
+			problem_add_fix(problem, fix_at_sender(ex, check));
 	} else {
 		const struct draft_fix draft = mind_defaults(find_fix(ex, code, check));
 
@@ -214,13 +214,14 @@ static void report(struct examiner *ex, enum problem_code code, const struct net
 			ex, troubles,
 			&(struct problem){ code, severity_of(code, check, draft.kind),
 					   xmit_check_cause(check), draft.kind, ns, check->dev,
-					   .check = *check, .direction = TRAFFIC_OUT });
+					   .check = *check,
+					   .direction = direction_of_sample(ex->sample) });
 		vec_push(troubles, trouble);
 		problem = &ex->diagnosis.problems.at[trouble.problem];
 		problem->check.off |= check->off;
-		add_fix(problem, draft);
+		problem_add_fix(problem, draft);
 	}
-	count_sender(problem, ex->sample);
+	count_sender(ex, problem);
 }
 
 static void examine_standbys(struct examiner *ex, const struct xmit_check *active)
@@ -241,21 +242,6 @@ static void examine_standbys(struct examiner *ex, const struct xmit_check *activ
 	}
 }
 
-/*
- * The owner of a tap overwrites the requests for all of these at once, and as a rule asks for all
- * or none.  So if only some are requested, somebody has turned the others off.
- */
-static known_set turned_off_on_tap(const struct device *dev)
-{
-	const known_set together = dev->kind->owner_grants & (F(CSUM) | F(TSO) | F(TSO6));
-	const known_set wanted = together ? known_of(device_catalog(dev), dev->features.wanted) : 0;
-
-	/* Before any owner has asked, all are requested and none is active. */
-	if (!(wanted & together) || ((wanted & F(CSUM)) && !(device_active(dev) & F(CSUM))))
-		return 0;
-	return together & ~wanted;
-}
-
 static void examine_hop(struct examiner *ex, const struct xmit_check *check)
 {
 	const enum verdict verdict = xmit_check_verdict(check);
@@ -263,7 +249,7 @@ static void examine_hop(struct examiner *ex, const struct xmit_check *check)
 
 	hash_add(&ex->on_way, &check->dev);
 	/* examine_hazards() and examine_tap() see to those. */
-	if (check->strike.fault || (check->off & turned_off_on_tap(check->dev)))
+	if (check->strike.fault || (check->off & receiving_turned_off_on_tap(check->dev)))
 		return;
 	if (check->obstacles & O_FAIL)
 		report(ex, PROBLEM_FAILS, ns, check);
@@ -294,22 +280,30 @@ static void examine_end(struct examiner *ex, const struct end *end)
 	}
 }
 
-/* Its destination is made up, so it is no problem if nobody answers for that, or routes it. */
+/* The destination is made up, so it is no problem if nobody answers for that, or routes it. */
+static void examine_ends(struct examiner *ex)
+{
+	struct xmit_check drop;
+
+	vec_for_each(end, &ex->way->ends)
+		examine_end(ex, end);
+	drop = path_find_black_hole(ex->way);
+	if (drop.dev)
+		report(ex, PROBLEM_FAILS, drop.dev->netns, &drop);
+}
+
 static void examine_sample(struct examiner *ex, const struct sample *sample)
 {
 	const struct sizes sizes = sizes_choose(&sample->query);
-	struct xmit_check drop;
 
 	AUTO_WAY(way, &sample->query, &sizes, WALK_AS_IS);
 	ex->sample = sample;
 	ex->way = &way;
 	vec_for_each(hop, &way.hops)
 		examine_hop(ex, &hop->check);
-	vec_for_each(end, &way.ends)
-		examine_end(ex, end);
-	drop = path_find_black_hole(&way);
-	if (drop.dev)
-		report(ex, PROBLEM_FAILS, drop.dev->netns, &drop);
+	/* The way in ends at the tenant's door, with segments that fit. */
+	if (!sample->is_inbound)
+		examine_ends(ex);
 	ex->way = NULL;
 }
 
@@ -345,7 +339,7 @@ static void examine_hazards(struct examiner *ex)
 			continue;
 		problem = problem_of_hazard(ex, hazard, first);
 		draft = fix_of_hazard(ex, hazard);
-		add_fix(problem, draft);
+		problem_add_fix(problem, draft);
 		problem->fix_kind = MAX(problem->fix_kind, draft.kind);
 		problem->sharers += hazard->fault->is_shared;
 		if (hazard->risk == RISK_CERTAIN)
@@ -364,7 +358,7 @@ static enum traffic_direction direction_of(const struct sign *sign)
 static void examine_sign(struct examiner *ex, const struct sign *sign)
 {
 	const struct draft_fix draft =
-		draft_of(ex, (struct path_fix){ .steps = sign_workaround(sign) });
+		draft_fix_of(ex->intent, (struct path_fix){ .steps = sign_workaround(sign) });
 	const struct device *dev = sign->hazard.dev ?: sign->dev;
 	struct problem problem = { PROBLEM_SYMPTOM,
 				   SEVERITY_WARNING,
@@ -379,7 +373,7 @@ static void examine_sign(struct examiner *ex, const struct sign *sign)
 		problem.severity = SEVERITY_INFO;
 	else if (sign->symptoms & BIT(SYMPTOM_SPLIT_CRASH))
 		problem.severity = SEVERITY_ERROR;
-	add_fix(&problem, draft);
+	problem_add_fix(&problem, draft);
 	vec_push(&ex->diagnosis.problems, problem);
 }
 
@@ -407,76 +401,6 @@ static void examine_driver(struct examiner *ex, struct device *dev)
 						   .hazard = *hazard });
 }
 
-/* Whoever sends to the guest, its tap has to split the packet. */
-static void examine_tap(struct examiner *ex, struct device *dev)
-{
-	const known_set off = turned_off_on_tap(dev);
-	struct problem problem = { PROBLEM_SPLIT,
-				   .cause = CAUSE_FEATURE_OFF,
-				   .netns = dev->netns,
-				   .dev = dev,
-				   .check = { dev, .obstacles = O(FEATURES_OFF), .off = off },
-				   .direction = TRAFFIC_IN,
-				   .tcp = true };
-	struct fix_steps steps = { 0 };
-	struct draft_fix draft;
-
-	if (!off || !link_is_live(&dev->link))
-		return;
-	featset_for_each(bit, known_bits(device_catalog(dev), off))
-		vec_push(&steps, (struct fix_step){ dev, bit, .on = true });
-	draft = draft_of(ex, (struct path_fix){ .steps = steps });
-	problem.fix_kind = draft.kind;
-	problem.severity = severity_of(problem.code, &problem.check, draft.kind);
-	add_fix(&problem, draft);
-	vec_push(&ex->diagnosis.problems, problem);
-}
-
-static bool is_asked_for(const struct examiner *ex, const struct finding *finding, int bit)
-{
-	const struct goal *goal = ex->intent->goal_of(ex->intent->context, finding->dev);
-
-	if (!goal)
-		return false;
-	if (finding->limit)
-		return goal->limits.mask & BIT(finding->limit);
-	return featset_has(goal->mask, bit) && featset_has(goal->value, bit);
-}
-
-/* It takes the fix out of @finding. */
-static void report_setting(struct examiner *ex, struct finding *finding, int bit)
-{
-	struct draft_fix draft = draft_of(ex, (struct path_fix){ .steps = finding->fix });
-	struct problem problem = { PROBLEM_INEFFECTIVE, SEVERITY_WARNING,
-				   .netns = finding->dev->netns, .dev = finding->dev,
-				   .direction = TRAFFIC_IN };
-
-	finding->fix = (struct fix_steps){ 0 };
-	problem.setting = *finding;
-	problem.fix_kind = is_asked_for(ex, finding, bit) ? FIX_UNWANTED : draft.kind;
-	if (problem.fix_kind == FIX_UNWANTED)
-		problem.severity = SEVERITY_INFO;
-	add_fix(&problem, draft);
-	vec_push(&ex->diagnosis.problems, problem);
-}
-
-/* Only settings that are off by default: somebody has chosen those. */
-static void examine_settings(struct examiner *ex, struct device *dev)
-{
-	const struct featset modes = known_bits(device_catalog(dev), F_GRO_MODES);
-	CLEANUP(findings_free) struct findings findings = { 0 };
-
-	featset_for_each(bit, featset_and(modes, dev->features.active)) {
-		vec_push(&findings, finding_of_feature(dev, bit));
-		if (vec_last(&findings)->reason == REASON_INEFFECTIVE)
-			report_setting(ex, vec_last(&findings), bit);
-	}
-	limit_findings_add_surprises(&findings, dev, limits_big(&dev->link) & LIMITS_GRO);
-	vec_for_each(finding, &findings)
-		if (finding->limit)
-			report_setting(ex, finding, NO_FEATURE);
-}
-
 struct diagnosis diagnosis_make(const struct world *world, const struct traffic *traffic,
 				const struct intent *intent)
 {
@@ -490,6 +414,7 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 			       .left_out = (uint32_t)world->left_out.len },
 		.troubles = { .key_size = sizeof(void *), .value_size = sizeof(struct troubles) },
 		.on_way = { .key_size = sizeof(void *) },
+		.met = { .key_size = 2 * sizeof(uint32_t) },
 	};
 
 	vec_for_each(sign, &ex.diagnosis.signs)
@@ -499,20 +424,18 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 	for (size_t id = 0; id < devices; id++) {
 		struct device *dev = world->devices.at[id];
 
-		if (!dev->netns->covered || dev->gone)
-			continue;
-		examine_driver(&ex, dev);
-		if (ex.diagnosis.is_pasted)
-			continue;
-		examine_settings(&ex, dev);
-		examine_tap(&ex, dev);
+		if (dev->netns->covered && !dev->gone)
+			examine_driver(&ex, dev);
 	}
-	if (!ex.diagnosis.is_pasted)
+	if (!ex.diagnosis.is_pasted) {
+		receiving_examine(world, &traffic->inlets, intent, &ex.diagnosis.problems);
 		examine_hazards(&ex);
+	}
 	for (size_t i = 0; i < ex.troubles.count; i++)
 		free(((struct troubles *)hash_value(&ex.troubles, i))->at);
 	hash_free(&ex.troubles);
 	hash_free(&ex.on_way);
+	hash_free(&ex.met);
 	problems_sort(&ex.diagnosis.problems);
 	problems_write_fixes(&ex.diagnosis.problems, world);
 	vec_for_each(problem, &ex.diagnosis.problems) {

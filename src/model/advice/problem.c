@@ -3,6 +3,21 @@
 
 #include <sys/param.h>
 
+struct draft_fix draft_fix_of(const struct intent *intent, struct path_fix fix)
+{
+	if (intent_find_breach(intent, &fix.steps)) {
+		path_fix_free(&fix);
+		return (struct draft_fix){ .kind = FIX_UNWANTED };
+	}
+	return (struct draft_fix){ path_fix_is_empty(&fix) ? FIX_NONE : FIX_FOUND, .fix = fix };
+}
+
+void problem_add_fix(struct problem *problem, struct draft_fix draft)
+{
+	if (!path_fix_is_empty(&draft.fix))
+		vec_push(&problem->drafts, draft);
+}
+
 uint32_t problem_senders(const struct problem *problem)
 {
 	uint32_t count = problem->sharers;
@@ -21,7 +36,7 @@ bool problems_are_alike(const struct problem *a, const struct problem *b)
 	       a->severity == b->severity && a->fix_kind == b->fix_kind &&
 	       a->hazard.fault == b->hazard.fault && a->check.obstacles == b->check.obstacles &&
 	       a->check.off == b->check.off && a->check.ending == b->check.ending &&
-	       a->setting.detail == b->setting.detail;
+	       a->setting.detail == b->setting.detail && a->direction == b->direction;
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -213,6 +228,7 @@ const char *problem_code_name(enum problem_code code)
 		[PROBLEM_KERNEL_DEFECT] = "kernel-defect",
 		[PROBLEM_KNOWN_FAULT] = "known-fault",
 		[PROBLEM_SPLIT] = "split",
+		[PROBLEM_UNMERGED] = "unmerged",
 		[PROBLEM_STANDBY_DIFFERS] = "standby-differs",
 		[PROBLEM_INEFFECTIVE] = "ineffective",
 		[PROBLEM_UNKNOWN] = "unknown",

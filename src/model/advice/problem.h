@@ -20,6 +20,7 @@ enum problem_code {
 	PROBLEM_KERNEL_DEFECT,
 	PROBLEM_KNOWN_FAULT,
 	PROBLEM_SPLIT,
+	PROBLEM_UNMERGED,
 	PROBLEM_STANDBY_DIFFERS,
 	PROBLEM_INEFFECTIVE,
 	PROBLEM_UNKNOWN,
@@ -77,13 +78,17 @@ struct problem {
 	struct finding setting;
 	struct xmit_check check; /* of the first of them, with the features that any lacks */
 	enum traffic_direction direction;
+	enum limit lowered; /* the limit on GRO, if that is why traffic is unmerged */
 	bool tcp, udp;
 	struct senders senders[SENDER_KIND_COUNT];
-	const struct sample *last_sample;
 };
 
 struct problems VEC(struct problem);
 
+/* It takes over @fix. */
+struct draft_fix draft_fix_of(const struct intent *intent, struct path_fix fix);
+/* It takes over @draft. */
+void problem_add_fix(struct problem *problem, struct draft_fix draft);
 /* The gravest come first. */
 void problems_sort(struct problems *problems);
 /*

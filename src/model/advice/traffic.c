@@ -1,37 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/advice/traffic.h"
 
+#include "base/hash.h"
+#include "model/advice/inbound.h"
 #include "model/net/ip_layer.h"
-#include "model/net/ways_out.h"
 
 struct lister {
 	struct traffic traffic;
 	struct ways_out *own;	   /* by namespace id */
 	struct ways_out reachable; /* from the namespace at hand: its own, and its routers' */
+	struct hash numbers;	   /* of the senders, by namespace or by device */
+	const void *sender;	   /* the one at hand */
 	enum sender_kind kind;
-	bool counted;
 };
 
-static void start_sender(struct lister *lister, enum sender_kind kind)
+static void start_sockets(struct lister *lister, const struct netns *ns)
 {
-	lister->kind = kind;
-	lister->counted = false;
+	lister->sender = ns;
+	lister->kind = ns->name ? SENDER_NETNS : SENDER_OWN;
+}
+
+static void start_device(struct lister *lister, const struct device *dev)
+{
+	lister->sender = dev;
+	lister->kind = dev->kind->ops->distrusts && !dev->link.single_writes ? SENDER_GUEST
+									     : SENDER_FORWARDED;
+}
+
+static void keep(struct lister *lister, const struct path_query *query, bool is_inbound)
+{
+	uint32_t *number = hash_add(&lister->numbers, &lister->sender);
+
+	*number = *number ?: ++lister->traffic.senders;
+	vec_push(&lister->traffic.samples,
+		 (struct sample){ *query, lister->kind, *number, is_inbound });
 }
 
 static void add_sample(struct lister *lister, struct path_query query, uint8_t protocol)
 {
 	const bool merged = query.ingress && !query.arrives_large;
 
-	lister->traffic.senders += !lister->counted;
-	lister->counted = true;
 	/* Beyond that, it is up to the receiving driver's buffers whether GRO builds a chain. */
 	query.segs = merged ? GRO_FRAGMENTS_MAX : SEGS_MOST;
 	query.types = BIT(protocol == IPPROTO_UDP ? GSO_UDP_L4
 			  : query.ipv6		  ? GSO_TCPV6
 						  : GSO_TCPV4);
 	query.flow.protocol = protocol;
-	vec_push(&lister->traffic.samples,
-		 (struct sample){ query, lister->kind, lister->traffic.senders });
+	keep(lister, &query, false);
 }
 
 static void add_samples(struct lister *lister, struct path_query query)
@@ -82,7 +97,7 @@ static void list_reachable(struct lister *lister, const struct netns *ns)
 
 static void add_sockets(struct lister *lister, struct netns *ns)
 {
-	start_sender(lister, ns->name ? SENDER_NETNS : SENDER_OWN);
+	start_sockets(lister, ns);
 	vec_for_each(way, &lister->reachable) {
 		const struct device *vrf = way->dev->netns == ns ? device_vrf(way->dev) : NULL;
 		struct path_query query = towards(way);
@@ -109,32 +124,6 @@ static void add_routed(struct lister *lister, struct device *ingress, const stru
 	}
 }
 
-static const struct device *bridge_of(const struct device *port)
-{
-	const struct device *master =
-		port ? netns_find_ifindex(port->netns, port->link.master) : NULL;
-
-	return master && master->kind->ops->choose_port ? master : NULL;
-}
-
-/*
- * A bridge without a wire leads out through a pair whose other end is on a bridge with one, as a
- * guest's firewall bridge does, or is in the caller's namespace, as in a pod with a guest.
- */
-static bool leads_out(const struct device *port, bool has_wire)
-{
-	const struct device *next;
-
-	if (!ways_out_faces_inward(port))
-		return true;
-	if (has_wire || !port->peer)
-		return false;
-	next = bridge_of(port->peer);
-	if (next && !ways_out_has_only_tenants(next))
-		return true;
-	return port->netns->name && !port->peer->netns->name;
-}
-
 static void add_switched(struct lister *lister, struct device *ingress, const struct device *bridge)
 {
 	const bool has_wire = !ways_out_has_only_tenants(bridge);
@@ -142,7 +131,7 @@ static void add_switched(struct lister *lister, struct device *ingress, const st
 	vec_for_each(port, &bridge->lowers) {
 		struct path_query query = { ingress, *port, .arrives_large = true };
 
-		if (*port == ingress || !leads_out(*port, has_wire) ||
+		if (*port == ingress || !ways_out_port_leads_out(*port, has_wire) ||
 		    !link_is_live(&(*port)->link))
 			continue;
 		add_samples(lister, query);
@@ -173,7 +162,7 @@ static bool is_followed(const struct lister *lister, const struct device *dev)
 {
 	if (!dev->peer || !dev->peer->netns->covered)
 		return false;
-	if (bridge_of(dev) && bridge_of(dev->peer))
+	if (ways_out_bridge_of(dev) && ways_out_bridge_of(dev->peer))
 		return false;
 	return lister->own[dev->peer->netns->id].len || is_way_out(lister, dev);
 }
@@ -181,11 +170,11 @@ static bool is_followed(const struct lister *lister, const struct device *dev)
 /* A guest, or a namespace that is not a sender in its own right. */
 static void add_tenant(struct lister *lister, struct device *dev)
 {
-	const struct device *bridge = bridge_of(dev);
+	const struct device *bridge = ways_out_bridge_of(dev);
 
 	if (dev->link.single_writes || is_followed(lister, dev))
 		return;
-	start_sender(lister, dev->kind->ops->distrusts ? SENDER_GUEST : SENDER_FORWARDED);
+	start_device(lister, dev);
 	if (bridge)
 		add_switched(lister, dev, bridge);
 	if (is_routed(bridge ?: dev))
@@ -202,15 +191,50 @@ static void add_arrivals(struct lister *lister, const struct netns *ns)
 		if (ways_out_faces_inward(dev)) {
 			add_tenant(lister, dev);
 		} else if (is_way_out(lister, dev)) {
-			start_sender(lister, SENDER_FORWARDED);
+			start_device(lister, dev);
 			add_routed(lister, dev, dev);
 		}
 	}
 }
 
+static bool hosts_covered(const struct ways_in *ways)
+{
+	vec_for_each(tenant, &ways->tenants)
+		if (tenant->dev->peer && tenant->dev->peer->netns->covered)
+			return true;
+	return false;
+}
+
+static void add_inbound(struct lister *lister, const struct netns *ns)
+{
+	CLEANUP(ways_in_free) struct ways_in ways = ways_in_find(ns, &lister->own[ns->id]);
+	struct path_queries queries = { 0 };
+
+	if (!ns->covered && !hosts_covered(&ways))
+		return;
+	vec_for_each(inlet, &ways.inlets)
+		vec_push(&lister->traffic.inlets, *inlet);
+	inbound_list(&ways, &queries);
+	vec_for_each(query, &queries) {
+		const struct device *ingress = query->ingress;
+
+		if (ingress && !is_followed(lister, ingress)) {
+			start_device(lister, ingress);
+		} else {
+			query->netns = (ingress ? ingress->peer : query->dev)->netns;
+			start_sockets(lister, query->netns);
+		}
+		keep(lister, query, true);
+	}
+	vec_free(&queries);
+}
+
 struct traffic traffic_list(const struct world *world)
 {
-	struct lister lister = { .own = xcalloc(world->namespaces.len, sizeof(*lister.own)) };
+	struct lister lister = {
+		.own = xcalloc(world->namespaces.len, sizeof(*lister.own)),
+		.numbers = { .key_size = sizeof(void *), .value_size = sizeof(uint32_t) },
+	};
 
 	vec_for_each(ns, &world->namespaces)
 		lister.own[(*ns)->id] = ways_out_find(*ns);
@@ -222,6 +246,10 @@ struct traffic traffic_list(const struct world *world)
 		add_arrivals(&lister, *ns);
 	}
 	vec_for_each(ns, &world->namespaces)
+		if (!(*ns)->unrelated && netns_has_tables(*ns))
+			add_inbound(&lister, *ns);
+	hash_free(&lister.numbers);
+	vec_for_each(ns, &world->namespaces)
 		vec_free(&lister.own[(*ns)->id]);
 	free(lister.own);
 	vec_free(&lister.reachable);
@@ -231,4 +259,5 @@ struct traffic traffic_list(const struct world *world)
 void traffic_free(struct traffic *traffic)
 {
 	vec_free(&traffic->samples);
+	vec_free(&traffic->inlets);
 }

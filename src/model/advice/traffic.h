@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The full-size packets that a machine's senders would send to its ways out. */
+/* The full-size packets that a machine's senders would send to its ways out and its tenants. */
 #pragma once
 
 #include "model/kinds/step.h"
+#include "model/net/ways_in.h"
 
 enum sender_kind {
 	SENDER_OWN,	  /* the sockets of the caller's namespace */
@@ -15,11 +16,13 @@ enum sender_kind {
 struct sample {
 	struct path_query query;
 	enum sender_kind kind;
-	uint32_t sender; /* counted from 1; the samples of one sender are adjacent */
+	uint32_t sender; /* counted from 1 */
+	bool is_inbound; /* it is for a pod or a guest; see inbound.h */
 };
 
 struct traffic {
 	struct VEC(struct sample) samples;
+	struct doors inlets;
 	uint32_t senders;
 };
 

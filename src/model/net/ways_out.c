@@ -52,6 +52,32 @@ bool ways_out_has_only_tenants(const struct device *bridge)
 	return true;
 }
 
+const struct device *ways_out_bridge_of(const struct device *port)
+{
+	const struct device *master =
+		port ? netns_find_ifindex(port->netns, port->link.master) : NULL;
+
+	return master && master->kind->ops->choose_port ? master : NULL;
+}
+
+/*
+ * A bridge without a wire leads out through a pair whose other end is on a bridge with one, as a
+ * guest's firewall bridge does, or is in the caller's namespace, as in a pod with a guest.
+ */
+bool ways_out_port_leads_out(const struct device *port, bool has_wire)
+{
+	const struct device *next;
+
+	if (!ways_out_faces_inward(port))
+		return true;
+	if (has_wire || !port->peer)
+		return false;
+	next = ways_out_bridge_of(port->peer);
+	if (next && !ways_out_has_only_tenants(next))
+		return true;
+	return port->netns->name && !port->peer->netns->name;
+}
+
 /* Whether two routes through @dev can differ in what lies below it. */
 static bool forks(const struct device *dev)
 {

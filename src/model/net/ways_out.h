@@ -26,3 +26,7 @@ bool ways_out_is_unicast(const struct route *route);
 bool ways_out_faces_inward(const struct device *dev);
 /* Whether that goes for every port of @bridge. */
 bool ways_out_has_only_tenants(const struct device *bridge);
+/* The bridge or the datapath that @port belongs to.  NULL for none, and for a NULL @port. */
+const struct device *ways_out_bridge_of(const struct device *port);
+/* Whether @port leads away from the tenants of its bridge, which @has_wire or has only tenants. */
+bool ways_out_port_leads_out(const struct device *port, bool has_wire);

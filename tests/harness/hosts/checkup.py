@@ -5,12 +5,14 @@ import random
 import socket
 
 from common.capture import Capture, by_device
-from common.host import CHECKSUM, TSO, TUNNEL_TYPES, USO
+from common.host import CHECKSUM, TSO, TUNNEL_TYPES, USO, Device
 from common.judge import expect
-from common.netns import polls
-from common.traffic import DISCARD_PORT, Packet, connected, marked
+from common.netns import IFF_NAPI, polls
+from common.traffic import (ACK, DISCARD_PORT, MIN_TTL, PSH, Packet, connected, guest_frame,
+                            marked)
 
-MAC = "02:00:00:00:09:01"
+MAC, CARD_MAC = "02:00:00:00:09:01", "02:00:00:00:09:02"
+BURSTS = 8
 PACKETS = (Packet("udp", 1300, 48), Packet("tcp", 1300, 48))
 IP_MTU_DISCOVER, IP_PMTUDISC_DO, IP_MTU, UDP_HEADERS = 10, 2, 14, 28
 
@@ -22,16 +24,22 @@ class Node:
         self.host, self.dice = host, dice
         self.ns = host.new_netns()
         self.ways = {}  # for each destination, the uplink that it is behind
+        self.pods = {}  # for each address, the host's end of that pod's veth
         self.ns.sysctl("ipv4/conf/all/forwarding", 1)
         for number in range(dice.randint(1, 2)):
             self.add_uplink(number)
         bridge = host.add(self.ns, "bridge") if dice.random() < 0.5 else None
         if bridge:
             host.add_address(bridge, "10.1.0.1", 16)
+            self.widen(bridge, "10.1.0.0/16")
         for number in range(1, dice.randint(2, 4)):
             self.add_pod(number, bridge)
         host.flush()
         self.capture = Capture(host.spaces)
+
+    def widen(self, device, subnet):
+        """Lets TCP start with a full-size packet."""
+        device.ns.ip(f"route change {subnet} dev {device.name} initcwnd 400")
 
     def route(self, device, number, uplink):
         gateway = f"10.{number}.0.2"
@@ -60,8 +68,38 @@ class Node:
             outer.set(f"master {bridge.name}")
         else:
             host.add_address(outer, gateway, 24)
+            self.widen(outer, f"10.1.{number}.0/24")
         host.add_address(inner, f"10.1.{number}.2", 16 if bridge else 24)
         pod.ip(f"route add default via {gateway} initcwnd 400")
+        if bridge:
+            self.widen(inner, "10.1.0.0/16")
+        self.pods[f"10.1.{number}.2"] = outer
+        # It takes no notice of what it is sent, and so resets no connection.
+        listener = pod.hold(pod.socket())
+        listener.setsockopt(*MIN_TTL[socket.AF_INET], 255)
+        listener.bind(("", DISCARD_PORT))
+        listener.listen()
+
+    def ask(self):
+        result = self.ns.run("gsoctl", "-j", "doctor")
+        expect(result.returncode in (0, 1) and not result.stderr, f"failed: {result.stderr}")
+        findings = json.loads(result.stdout)["findings"]
+        expect(any(each["severity"] != "info" for each in findings) == result.returncode,
+               f"wrong exit status for {findings}")
+        return findings
+
+
+class FullNode(Node):
+    """One that also has a card, by which TCP comes in as single segments."""
+
+    def __init__(self, host, dice):
+        super().__init__(host, dice)
+        self.card = Device(self.ns, "card0", "tap")
+        self.card.file = self.ns.open_tap("card0", flags=IFF_NAPI)
+        self.card.set(f"up address {CARD_MAC}")
+        self.route(self.card, 30, self.card)
+        self.ns.must("ip", "netns", "exec", self.ns.name, "sh", "-c",
+                     "echo 100000000 >/sys/class/net/card0/gro_flush_timeout")
 
     def spoil(self):
         """It also picks devices that no packet leaves by, whose settings must not count."""
@@ -77,49 +115,74 @@ class Node:
             else:
                 device.ns.queue("tc", f"qdisc add dev {device.name} root handle 1: "
                                       "tbf rate 1gbit limit 1000000 burst 15000")
+        host.devices.append(self.card)
+        how = dice.random()
+        if how < 0.15:
+            self.card.turn(["rx-gro"], False)
+        elif how < 0.3 and "gro_max_size" in self.ns.must("ip", "-d", "link", "show", "card0"):
+            self.card.set("gro_max_size 10000")
         host.flush()
         host.await_carrier()
 
+    def await_frames(self, magic, destination, packet):
+        """The lengths of the frames on each device, which for the card are those received."""
+        last, frames = self.ways.get(destination) or self.pods[destination], []
+        incoming = [self.card.name] if destination in self.pods else []
+        for _ in polls(f"{packet} does not get to {destination}"):
+            frames += [frame for frame in self.capture.drain(incoming) if frame.carries(magic)]
+            lengths = by_device(self.host, frames)
+            if sum(lengths.get(last, [])) >= packet.total:
+                return lengths
+
+    def burst(self, destination):
+        """The same for segments from outside.  A tick of the clock ends GRO, so we try again."""
+        packet, segment, tries = PACKETS[1], PACKETS[1]._replace(segs=1), []
+        for port in range(1, BURSTS + 1):
+            magic, payload = marked(packet.size)
+            for frame in [guest_frame(segment, payload, ("172.16.30.9", port),
+                                      (destination, DISCARD_PORT), CARD_MAC, first=n,
+                                      tcp_flags=ACK | PSH * (n == packet.segs - 1))
+                          for n in range(packet.segs)]:
+                self.card.file.write(frame)
+            tries.append(self.await_frames(magic, destination, packet))
+            if len(tries[-1][self.card]) == 1:
+                break
+        return min(tries, key=lambda lengths: len(lengths[self.card]))
+
     def send(self, ns, destination, packet):
         """The lengths of the frames on each device, or None if the send is refused."""
-        (magic, payload), frames = marked(packet.total), []
+        magic, payload = marked(packet.total)
         with connected(ns, packet, ("", 0), (destination, DISCARD_PORT), deaf=True) as sender:
             try:
                 sender.send(payload)
             except OSError:
                 return None
-            for _ in polls(f"{packet} from {ns.name} does not get out"):
-                frames += [frame for frame in self.capture.drain() if frame.carries(magic)]
-                lengths = by_device(self.host, frames)
-                if sum(lengths.get(self.ways[destination], [])) >= packet.total:
-                    return lengths
+            return self.await_frames(magic, destination, packet)
 
     def observe(self):
-        """The devices that are the first to send pieces, or that refuse a send."""
-        culprits = set()
+        """The devices that are the first to send pieces, refuse a send, or fail to merge."""
+        culprits, ways = set(), []
         for ns in self.host.spaces:
-            for destination in self.ways:
+            others = [address for address, end in self.pods.items() if end.peer.ns is not ns]
+            for destination in [*self.ways, *others]:
                 for packet in PACKETS:
-                    lengths = self.send(ns, destination, packet)
-                    if lengths is None:
+                    if lengths := self.send(ns, destination, packet):
+                        ways.append(lengths)
+                    else:
                         culprits.add(self.first_device(ns, destination))
-                        continue
-                    # TCP may build several packets, each of which is still many segments long.
-                    culprits.update([device for device in lengths
-                                     if max(lengths[device]) < 2 * packet.size][:1])
+        for destination in self.pods:
+            ways.append(self.burst(destination))
+            if len(ways[-1][self.card]) > 1:
+                culprits.add(self.card)
+        for lengths in ways:
+            # TCP may build several packets, each of which is still many segments long.
+            culprits.update([device for device in lengths
+                             if max(lengths[device]) < 2 * PACKETS[0].size][:1])
         return {(device.ns.name, device.name) for device in culprits}
 
     def first_device(self, ns, destination):
         name = json.loads(ns.run("ip", "-j", "route", "get", destination).stdout)[0]["dev"]
         return self.host.find(ns, name)
-
-    def ask(self):
-        result = self.ns.run("gsoctl", "-j", "doctor")
-        expect(result.returncode in (0, 1) and not result.stderr, f"failed: {result.stderr}")
-        findings = json.loads(result.stdout)["findings"]
-        expect(any(each["severity"] != "info" for each in findings) == result.returncode,
-               f"wrong exit status for {findings}")
-        return findings
 
 
 class NarrowNode(Node):
@@ -185,7 +248,7 @@ def check_losses(host, dice):
 
 
 def check_splits(host, dice):
-    node = Node(host, dice)
+    node = FullNode(host, dice)
     node.spoil()
     findings = node.ask()
     said = {(each["netns"] or node.ns.name, each["name"]) for each in findings}
@@ -201,7 +264,8 @@ def check_splits(host, dice):
     host.await_carrier()
     expect(not (left := node.observe()), f"after the fixes, the captures show {left}")
     expect(not (left := node.ask()), f"after the fixes, doctor says {left}")
-    return {f"cause-{each['cause']}" for each in findings}
+    return {trait for each in findings for trait in
+            (f"cause-{each['cause']}", f"{each['code']}-{each['direction']}")}
 
 
 def trial(host, seed, args):
