@@ -136,6 +136,15 @@ static const struct field qdisc_fields[] = {
 	{ 0 },
 };
 
+static const struct field filter_fields[] = {
+	{ "egress", FIELD_BOOL, MEMBER(tc_filter, egress) },
+	{ "protocol", FIELD_NUMBER, MEMBER(tc_filter, protocol), .required = true },
+	{ "effect", FIELD_NUMBER, MEMBER(tc_filter, effect), .max = FILTER_REDIRECTS },
+	{ "target", FIELD_NUMBER, MEMBER(tc_filter, target) },
+	{ "marks", FIELD_BOOL, MEMBER(tc_filter, marks) },
+	{ 0 },
+};
+
 static const struct field remote_fields[] = {
 	{ "address", FIELD_ADDRESS, MEMBER(remote, address) },
 	{ "port", FIELD_NUMBER, MEMBER(remote, port) },
@@ -186,6 +195,7 @@ const struct field snapshot_device_fields[] = {
 	{ "masks", FIELD_OBJECT, MEMBER(device, masks), masks_fields },
 	{ "port_table", FIELD_OBJECT, MEMBER(device, port_table), port_table_fields },
 	{ "qdiscs", FIELD_LIST, ELEMENTS(device, qdiscs), qdisc_fields },
+	{ "filters", FIELD_LIST, ELEMENTS(device, filters), filter_fields },
 	{ "qdisc", FIELD_TEXT, MEMBER(device, link.qdisc) },
 	{ "generic_xdp", FIELD_BOOL, MEMBER(device, link.generic_xdp) },
 	{ "native_xdp", FIELD_BOOL, MEMBER(device, link.native_xdp) },
@@ -214,6 +224,7 @@ const struct field snapshot_device_fields[] = {
 	{ "datapath", FIELD_NUMBER, MEMBER(device, link.details.datapath) },
 	{ "napi", FIELD_NUMBER, MEMBER(device, link.details.napi), .max = NAPI_ON },
 	{ "programs", FIELD_NUMBER, MEMBER(device, link.details.programs), .max = PROGRAMS_SOME },
+	{ "idle_hooks", FIELD_NUMBER, MEMBER(device, link.details.idle_hooks) },
 	{ "remotes", FIELD_LIST, ELEMENTS(device, remotes), remote_fields },
 	{ "underlays", FIELD_LIST, ELEMENTS(device, underlays), underlay_fields },
 	{ "bus", FIELD_TEXT, MEMBER(device, bus) },
@@ -260,6 +271,16 @@ static const struct field ipsec_fields[] = {
 static const struct field tc_hook_fields[] = {
 	{ "ifindex", FIELD_NUMBER, MEMBER(tc_hook, ifindex), .required = true },
 	{ "ingress_only", FIELD_BOOL, MEMBER(tc_hook, ingress_only) },
+	{ 0 },
+};
+
+static const struct field service_fields[] = {
+	{ "address", FIELD_ADDRESS, MEMBER(service, address), .required = true },
+	{ "protocol", FIELD_NUMBER, MEMBER(service, protocol) },
+	{ "port", FIELD_NUMBER, MEMBER(service, port) },
+	{ "mark", FIELD_NUMBER, MEMBER(service, mark) },
+	{ "server", FIELD_ADDRESS, MEMBER(service, server) },
+	{ "server_port", FIELD_NUMBER, MEMBER(service, server_port) },
 	{ 0 },
 };
 
@@ -357,6 +378,7 @@ const struct field snapshot_netns_fields[] = {
 	{ "routes", FIELD_LIST, ELEMENTS(netns, routing.routes), route_fields },
 	{ "custom_rules", FIELD_BOOL, MEMBER(netns, routing.custom_rules) },
 	{ "tc_hooks", FIELD_LIST, ELEMENTS(netns, routing.tc_hooks), tc_hook_fields },
+	{ "ipvs", FIELD_LIST, ELEMENTS(netns, routing.services), service_fields },
 	{ "ipsec_policies", FIELD_LIST, ELEMENTS(netns, routing.ipsec.policies), ipsec_fields },
 	{ "ipsec_unread", FIELD_BOOL, MEMBER(netns, routing.ipsec.unread) },
 	{ "ipsec_states", FIELD_LIST, ELEMENTS(netns, routing.ipsec.states), state_fields },

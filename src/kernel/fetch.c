@@ -5,6 +5,7 @@
  */
 #include "kernel/fetch.h"
 
+#include "kernel/filters.h"
 #include "kernel/host.h"
 #include "kernel/identity.h"
 #include "kernel/ip.h"
@@ -14,6 +15,7 @@
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
 #include "kernel/tables.h"
+#include "kernel/translations.h"
 #include "model/features/connect.h"
 #include "model/kinds/kinds.h"
 #include "model/net/facts.h"
@@ -63,6 +65,8 @@ int fetch_netns(struct host *host, struct netns *ns, topic_set topics, struct er
 	    ((topics & TOPIC_IPV6_ADDRESSES) && ip_collect_addresses(host, ns, AF_INET6, err)) ||
 	    ((topics & TOPIC_TABLES) && tables_collect_all(host, ns, err)))
 		return -1;
+	if (topics & TOPIC_TABLES)
+		ipvs_collect_all(host, ns);
 	ns->has_tables |= !!(topics & TOPIC_TABLES);
 	ns->topics |= topics;
 	return 0;
@@ -282,7 +286,7 @@ static int fetch_own(struct host *host, struct device *dev, topic_set topics, st
 	if ((topics & TOPIC_DRIVER) && collect_driver(host, dev, topics & TOPIC_ATTACHED, err))
 		return -1;
 	if (topics & (TOPIC_PROGRAMS | TOPIC_TABLES))
-		qdisc_collect_programs(host, dev);
+		filters_collect_programs(host, dev);
 	if (topics & TOPIC_QUEUES)
 		dev->link.details.has_one_queue = has_queue(host, dev, "queues/tx-0/tx_timeout") &&
 						  !has_queue(host, dev, "queues/tx-1/tx_timeout");
@@ -296,7 +300,8 @@ static int fetch_own(struct host *host, struct device *dev, topic_set topics, st
 		if (parser->collect_receiving)
 			parser->collect_receiving(host, dev);
 	}
-	if ((topics & TOPIC_QDISCS) && qdisc_collect(host, dev, err))
+	if ((topics & TOPIC_QDISCS) &&
+	    (qdisc_collect(host, dev, err) || filters_collect(host, dev, err)))
 		return -1;
 	if ((topics & TOPIC_IDENTITY) && ns->name && netns_name_is_fleeting(ns->name) &&
 	    identity_collect(host, ns, err))
@@ -442,6 +447,12 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 		return fact->hops.len ? 0 : route_ask(host, ns, &question->flow, &fact->hops, err);
 	case TOPIC_NEIGHBOUR:
 		return tables_ask_neighbour(host, ns, question, &fact->mac, err);
+	case TOPIC_CONNECTION:
+		conntrack_ask(host, ns, &question->flow, &fact->translated);
+		return 0;
+	case TOPIC_SERVICES:
+		ipvs_ask(host, ns, &question->flow, &fact->services);
+		return 0;
 	case TOPIC_PORT:
 		return tables_ask_port(host, ns, question, &fact->port, err);
 	default:

@@ -6,10 +6,13 @@ libgsoctl_a_SOURCES += \
 	src/kernel/collect.c \
 	src/kernel/collect.h \
 	src/kernel/compat.h \
+	src/kernel/conntrack.c \
 	src/kernel/ethtool.c \
 	src/kernel/ethtool.h \
 	src/kernel/fetch.c \
 	src/kernel/fetch.h \
+	src/kernel/filters.c \
+	src/kernel/filters.h \
 	src/kernel/health.c \
 	src/kernel/health.h \
 	src/kernel/host.c \
@@ -18,6 +21,7 @@ libgsoctl_a_SOURCES += \
 	src/kernel/identity.h \
 	src/kernel/ip.c \
 	src/kernel/ip.h \
+	src/kernel/ipvs.c \
 	src/kernel/kinds.c \
 	src/kernel/kinds.h \
 	src/kernel/link.c \
@@ -38,6 +42,7 @@ libgsoctl_a_SOURCES += \
 	src/kernel/route.h \
 	src/kernel/tables.c \
 	src/kernel/tables.h \
+	src/kernel/translations.h \
 	src/kernel/watch.c \
 	src/kernel/watch.h \
 	src/kernel/watchlist.c \

@@ -2,11 +2,8 @@
 #include "kernel/qdisc.h"
 
 #include <errno.h>
-#include <linux/bpf.h>
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "kernel/compat.h"
 #include "kernel/netlink.h"
@@ -132,6 +129,21 @@ static void parse_options(const struct nlattr *options, struct qdisc *qdisc)
 			parsers[i].parse(options, qdisc);
 }
 
+static void add_filter_parents(struct device *dev, const struct qdisc *qdisc)
+{
+	const uint32_t ingress = TC_H_MAKE(qdisc->handle, TC_H_MIN_INGRESS);
+	const uint32_t egress = TC_H_MAKE(qdisc->handle, TC_H_MIN_EGRESS);
+
+	if (streq(qdisc->kind, "clsact"))
+		vec_push(&dev->filter_parents, (struct filter_parent){ egress, .egress = true });
+	if (qdisc->parent == TC_H_INGRESS)
+		vec_push(&dev->filter_parents, (struct filter_parent){ .handle = ingress });
+	/* tc cannot name a qdisc that the kernel made by default, and tbf takes no filters. */
+	else if (qdisc->handle && !streq(qdisc->kind, "tbf"))
+		vec_push(&dev->filter_parents,
+			 (struct filter_parent){ qdisc->handle, true, qdisc->parent != TC_H_ROOT });
+}
+
 static void on_qdisc(const struct nlmsghdr *message, void *context)
 {
 	const struct tcmsg *header = attr_message_header(message, sizeof(*header));
@@ -149,40 +161,27 @@ static void on_qdisc(const struct nlmsghdr *message, void *context)
 		return;
 	attr_parse_message(message, sizeof(*header), attrs);
 	attr_copy_string(attrs[TCA_KIND], qdisc.kind, sizeof(qdisc.kind));
-	if (header->tcm_parent == TC_H_INGRESS) {
-		vec_push(&reading->ns->routing.tc_hooks,
-			 (struct tc_hook){ dev->ifindex, !streq(qdisc.kind, "clsact") });
-		return;
-	}
-	if (streq(qdisc.kind, "noqueue"))
-		return;
 	qdisc.handle = header->tcm_handle;
 	qdisc.parent = header->tcm_parent;
+	add_filter_parents(dev, &qdisc);
+	if (qdisc.parent == TC_H_INGRESS || streq(qdisc.kind, "noqueue"))
+		return;
 	qdisc.intricate = attrs[TCA_STAB];
 	parse_options(attrs[TCA_OPTIONS], &qdisc);
 	vec_push(&dev->qdiscs, qdisc);
 }
 
-static struct nlmsghdr *start_dump(struct netlink_request *request, uint16_t type, uint32_t ifindex,
-				   uint32_t parent)
+static struct nlmsghdr *start_dump(struct netlink_request *request, uint32_t ifindex)
 {
-	struct nlmsghdr *message = netlink_start(request, type, NLM_F_DUMP, sizeof(struct tcmsg));
-	struct tcmsg *header = mnl_nlmsg_get_payload(message);
+	struct nlmsghdr *message =
+		netlink_start(request, RTM_GETQDISC, NLM_F_DUMP, sizeof(struct tcmsg));
 
-	header->tcm_ifindex = (int)ifindex;
-	header->tcm_parent = parent;
+	((struct tcmsg *)mnl_nlmsg_get_payload(message))->tcm_ifindex = (int)ifindex;
 	return message;
 }
 
-static void on_filter(UNUSED const struct nlmsghdr *message, void *qdisc)
+static void finish(struct device *dev)
 {
-	((struct qdisc *)qdisc)->has_filters = true;
-}
-
-static void finish(struct nl *nl, struct device *dev)
-{
-	struct error ignored;
-	struct netlink_request request;
 	bool may_split = false;
 
 	dev->has_qdiscs = true;
@@ -190,12 +189,6 @@ static void finish(struct nl *nl, struct device *dev)
 		may_split |= qdisc_may_split(qdisc->kind);
 	if (!may_split)
 		vec_free(&dev->qdiscs);
-	vec_for_each(qdisc, &dev->qdiscs)
-		if (qdisc_is_known_to_classify(qdisc->kind) &&
-		    netlink_talk(nl,
-				 start_dump(&request, RTM_GETTFILTER, dev->ifindex, qdisc->handle),
-				 on_filter, qdisc, &ignored))
-			qdisc->has_filters = true;
 }
 
 /*
@@ -235,50 +228,14 @@ int qdisc_collect(struct host *host, struct device *dev, struct error *err)
 		dev->has_qdiscs = true;
 		return 0;
 	}
-	if (!nl ||
-	    netlink_talk(nl,
-			 start_dump(&request, RTM_GETQDISC, reading.of_all ? 0 : dev->ifindex, 0),
-			 on_qdisc, &reading, err))
+	if (!nl || netlink_talk(nl, start_dump(&request, reading.of_all ? 0 : dev->ifindex),
+				on_qdisc, &reading, err))
 		return fail_prefix(err, "cannot read qdiscs");
-	finish(nl, dev);
+	finish(dev);
 	if (!reading.of_all)
 		return 0;
 	vec_for_each(other, &dev->netns->devices)
 		if (!(*other)->has_qdiscs)
-			finish(nl, *other);
+			finish(*other);
 	return 0;
-}
-
-/* A kernel that lacks the hook says EINVAL. */
-static enum programs query_hook(uint32_t ifindex, uint32_t hook)
-{
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.query.target_fd = ifindex;
-	attr.query.attach_type = hook;
-	if (syscall(SYS_bpf, BPF_PROG_QUERY, &attr, sizeof(attr)))
-		return errno == EPERM || errno == EACCES ? PROGRAMS_UNREAD : PROGRAMS_NONE;
-	return attr.query.prog_cnt ? PROGRAMS_SOME : PROGRAMS_NONE;
-}
-
-static int query_hooks(void *context, UNUSED struct error *err)
-{
-	static const uint32_t hooks[] = { ATTACH_TCX_INGRESS, ATTACH_TCX_EGRESS,
-					  ATTACH_NETKIT_PRIMARY, ATTACH_NETKIT_PEER };
-	struct device *dev = context;
-	const size_t count = dev->link.is_primary ? ARRAY_SIZE(hooks) : 2;
-	enum programs programs = PROGRAMS_NONE;
-
-	for (size_t i = 0; i < count && programs == PROGRAMS_NONE; i++)
-		programs = query_hook(dev->ifindex, hooks[i]);
-	dev->link.details.programs = (uint8_t)programs;
-	return 0;
-}
-
-void qdisc_collect_programs(struct host *host, struct device *dev)
-{
-	struct error ignored;
-
-	host_visit(host, dev->netns, query_hooks, dev, &ignored);
 }

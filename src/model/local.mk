@@ -86,6 +86,8 @@ libgsoctl_a_SOURCES += \
 	src/model/net/device.h \
 	src/model/net/facts.c \
 	src/model/net/facts.h \
+	src/model/net/filter.c \
+	src/model/net/filter.h \
 	src/model/net/ip_layer.c \
 	src/model/net/ip_layer.h \
 	src/model/net/kind.h \
@@ -95,6 +97,7 @@ libgsoctl_a_SOURCES += \
 	src/model/net/quirks.h \
 	src/model/net/route.c \
 	src/model/net/route.h \
+	src/model/net/service.h \
 	src/model/net/ways_in.c \
 	src/model/net/ways_in.h \
 	src/model/net/ways_out.c \
@@ -127,6 +130,7 @@ libgsoctl_a_SOURCES += \
 	src/model/walk/arrival.h \
 	src/model/walk/engine.c \
 	src/model/walk/gro.c \
+	src/model/walk/hooks.c \
 	src/model/walk/ingress.c \
 	src/model/walk/netfilter.c \
 	src/model/walk/receive.c \
@@ -135,6 +139,7 @@ libgsoctl_a_SOURCES += \
 	src/model/walk/socket.c \
 	src/model/walk/stages.h \
 	src/model/walk/start.c \
+	src/model/walk/translate.c \
 	src/model/walk/transmit.c \
 	src/model/walk/unwrap.c \
 	src/model/walk/walk.h \

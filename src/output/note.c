@@ -35,9 +35,9 @@ static const struct {
 				      "it is judged on the remotes that routes name; others may come with a packet" },
 	[NOTE_LACKS_TTL] = { "underlay",
 			     "its route sets no ttl, so its packets leave with 0, and the first router drops them" },
-	[NOTE_TC_INGRESS] = { "tc",
-			      "tc filters on what it receives may redirect or drop the packet" SEE_PROBE },
-	[NOTE_PROGRAMS] = { "tc", "its BPF programs may redirect or drop the packet" SEE_PROBE },
+	[NOTE_TRANSLATED] = { "nat", "conntrack translates this flow's destination to" },
+	[NOTE_SOURCE_TRANSLATED] = { "nat", "conntrack translates this flow's source to" },
+	[NOTE_BALANCED] = { "nat", "IPVS's service is judged on the way to its real server" },
 	[NOTE_FLOODS] = { "flooding",
 			  "it has not learned the frame's address, so each of these ports gets a copy" },
 	[NOTE_UNRESOLVED] = { .code = "flooding" },
@@ -77,8 +77,6 @@ static const struct {
 	[NOTE_UNDERLAY_IPSEC_UNREAD] = { "unprivileged",
 					 "it takes CAP_NET_ADMIN to learn whether IPsec covers its packets" },
 	[NOTE_UNDERLAY_RULES] = { .code = "policy-rules" },
-	[NOTE_TC] = { "tc",
-		      "it has a clsact qdisc, whose tc filters may redirect or drop the packet" SEE_PROBE },
 	[NOTE_NESTED_DEEP] = { "nesting",
 			       "recent kernels drop what enters a tunnel this deep in a stack" },
 	[NOTE_OVER_MTU] = { .code = "mtu" },
@@ -160,6 +158,7 @@ static void word_steering(struct buf *out, const struct steering *steering)
 		[STEER_MARK] = "may set a mark that a routing rule reads",
 		[STEER_REWRITE] = "may rewrite or divert the packet",
 		[STEER_TC] = "a tc filter may redirect the packet",
+		[STEER_TC_MARK] = "a tc filter may set a mark that a routing rule reads",
 		[STEER_PROGRAM] = "a BPF program may redirect the packet",
 		[STEER_IPVS] = "IPVS may send the packet to a real server",
 	};
@@ -177,6 +176,8 @@ static void word_unread(struct buf *out, enum unread_rules why)
 			"it takes CAP_NET_ADMIN to read the rules that could steer the packet",
 		[UNREAD_LEGACY] =
 			"the rules of legacy iptables, which could steer the packet, are not read",
+		[UNREAD_FILTERS] =
+			"the snapshot lacks its tc filters, which could steer the packet",
 		[UNREAD_UNRECORDED] = "the snapshot lacks the rules that could steer the packet",
 	};
 
@@ -233,6 +234,12 @@ static void word_facts(struct buf *out, const struct note *note)
 			out,
 			"segments of %u bytes are judged, and not of %u, so that this many fit 64 KiB",
 			note->number, note->asked);
+		break;
+	case NOTE_TRANSLATED:
+	case NOTE_SOURCE_TRANSLATED:
+	case NOTE_BALANCED:
+		buf_printf(out, "%s %s, port %u", kinds[note->kind].text,
+			   address_format(&note->address, address), note->number);
 		break;
 	case NOTE_UNRESOLVED:
 		buf_printf(
@@ -298,8 +305,10 @@ static GETTER(get_code)
 {
 	const struct note *note = row;
 	const enum steered_by by = note->steering.by;
+	const bool of_tc = by == STEER_TC || by == STEER_TC_MARK || by == STEER_PROGRAM ||
+			   (note->kind == NOTE_RULES_UNREAD && note->number == UNREAD_FILTERS);
 
-	cell->text = by == STEER_TC || by == STEER_PROGRAM ? "tc" : kinds[note->kind].code;
+	cell->text = of_tc ? "tc" : kinds[note->kind].code;
 }
 
 static GETTER(get_text)

@@ -57,6 +57,8 @@ static void word_reach(struct buf *out, const struct reach *reach)
 		[REACH_ACTIVE_PORT] = "the active port",
 		[REACH_REMOTE] = "remote ",
 		[REACH_ROUTING] = ", then routing",
+		[REACH_REDIRECT] = ", by a tc redirect",
+		[REACH_HANDED_BACK] = ", which hands it back",
 		[REACH_KNOWN_PORT] = ", by its table",
 		[REACH_FLOODED_PORT] = ", by flooding",
 		[REACH_UNLEARNED_PORT] = ", not yet learned",

@@ -704,14 +704,6 @@ in_container() {
 	sees "pod/eth0 to-right:split" udp pod 10.0.2.2
 	follow pod 10.0.2.2
 	expect "notes~^netfilter: .*gsoctl probe" "caveats~gsoctl probe"
-
-	nft flush ruleset
-	tc qdisc add dev to-pod ingress
-	tc filter add dev to-pod ingress protocol ip u32 match u32 0 0 \
-		action mirred egress redirect dev to-right
-	sees "pod/eth0 to-right:split"
-	follow pod 10.0.2.2
-	expect "notes~^tc: to-pod.*gsoctl probe"
 }
 
 # Tunnels

@@ -274,14 +274,6 @@ rule() {
 	assert_line "verdict: unmerged (UDP datagrams of 60000 bytes)"
 }
 
-@test "a clsact qdisc gets a caveat" {
-	need_qdisc clsact
-	tc qdisc add dev v0 clsact
-	ip link add mv0 up link v0 type macvlan
-	ask 0 mv0
-	assert_json '.caveats | map(test("^v0: .*tc filters"))' '[true]'
-}
-
 @test "each next hop of a multipath route is judged, for a packet and for a tunnel" {
 	veth v1 p1
 	need_multipath

@@ -136,12 +136,12 @@ run_fixes() {
 		# shellcheck disable=SC2086  # several words
 		run -0 env GSOCTL_DEBUG=netlink gsoctl $command mv0
 		assert_output --partial RTM_GETLINK
-		refute_output --regexp '(GETLINK|GETQDISC|FEATURES_GET) dump'
+		refute_output --regexp '(GETLINK|GETQDISC|GETTFILTER|FEATURES_GET) dump'
 	done
 	need_qdisc clsact
 	tc qdisc add dev a0 clsact
-	run -0 gsoctl -j path a0 --proto tcp
-	assert_json 'any(.notes[]; .code == "tc")' true
+	run -0 env GSOCTL_DEBUG=netlink gsoctl path a0 --proto tcp
+	assert_output --partial GETTFILTER
 	run -0 env GSOCTL_DEBUG=netlink gsoctl show a0
 	refute_output --partial GETQDISC
 }

@@ -18,6 +18,22 @@ static void send_on(struct stepper *s, const struct position *at)
 
 static const struct kind_ops plain = { .send = send_on, .gro_site = gro_site };
 
+/* ifb_ri_tasklet() goes on past the hook at which tc took the packet, and past GRO. */
+static void ifb_send(struct stepper *s, const struct position *at)
+{
+	struct position next = *at;
+
+	if (!step_is_on_loan(at)) {
+		send_on(s, at);
+		return;
+	}
+	next.reach = (struct reach){ REACH_HANDED_BACK, .via = at->dev };
+	next.crossed = at->reach.resume != STAGE_TRANSMIT;
+	step_to(s, &next, at->reach.resume, at->reach.via);
+}
+
+static const struct kind_ops ifb = { .send = ifb_send, .gro_site = gro_site };
+
 /*
  * hv_netvsc is the master of a VF, and queues each packet on that again while it works.  The VF
  * then does the GRO too.  Otherwise hv_netvsc is a card like any other.
@@ -144,7 +160,7 @@ const struct kind end_kinds[] = {
 	{ KIND_LOOPBACK, &plain, .refuses_stacked_tags = true, .hands_back = true },
 	{ "dummy", &plain, .mask[MASK_ENCAPSULATED] = MASK_EVERYTHING,
 	  .refuses_stacked_tags = true },
-	{ "ifb", &plain, UNMASKED, .refuses_stacked_tags = true, .hands_back = true },
+	{ "ifb", &ifb, UNMASKED, .refuses_stacked_tags = true, .hands_back = true },
 	{ "tun", &tun, UNMASKED,
 	  .owner_grants = F(CSUM) | F(TSO) | F(TSO6) | F(TSO_ECN) | F(USO) | F(GSO_UDP_TUNNEL) |
 			  F(GSO_UDP_TUNNEL_CSUM) },

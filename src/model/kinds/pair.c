@@ -27,6 +27,9 @@ static bool is_in_use(const struct device *peer, const struct position *at)
 	if (!address_is_any(source) && !address_needs_zone(source) &&
 	    facts_route(peer->netns, &(struct flow){ .to = *source })->at->ifindex == peer->ifindex)
 		return true;
+	facts_of_device(peer, TOPIC_DEVICE);
+	if (peer->filters.len)
+		return true;
 	facts_uppers(peer, NULL);
 	return peer->uppers.len;
 }
@@ -86,18 +89,17 @@ static void netkit_send(struct stepper *s, const struct position *at)
 	struct device *dev = at->dev, *peer = find_peer(s, at);
 	const struct device *primary = dev->link.is_primary ? dev : peer;
 	struct position next;
+	bool has_program;
 
 	if (!peer)
 		return;
-	facts_of_device(primary, TOPIC_PROGRAMS);
+	has_program = step_meets_program(primary, dev == primary ? HOOK_PRIMARY : HOOK_PEER);
+	if (has_program)
+		step_may_steer(s, at, dev, (struct steering){ .by = STEER_PROGRAM });
 	next = step_cross(at, peer->netns);
-	if (primary->link.details.programs == PROGRAMS_SOME) {
-		next.doubts |= DOUBT_MARK;
-		NOTE(s->notes, NOTE_PROGRAMS, .dev = primary);
-	}
-	if (!dev->link.drops_by_default)
+	if (has_program || !dev->link.drops_by_default)
 		hand_over(s, &next, STAGE_INGRESS, peer);
-	else if (primary->link.details.programs == PROGRAMS_NONE)
+	else if (primary->link.details.programs != PROGRAMS_UNREAD)
 		step_end(s, at, END_BY_POLICY, dev);
 	else
 		step_end(s, at, END_UP_TO_PROGRAM, dev);

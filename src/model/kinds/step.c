@@ -109,6 +109,18 @@ struct link_frame step_address_frame(const struct device *dev, const struct addr
 	return frame;
 }
 
+bool step_is_on_loan(const struct position *at)
+{
+	return at->reach.how == REACH_REDIRECT && at->dev->kind->hands_back;
+}
+
+bool step_meets_program(const struct device *dev, enum program_hook hook)
+{
+	facts_of_device(dev, TOPIC_PROGRAMS);
+	return dev->link.details.programs == PROGRAMS_SOME &&
+	       !(dev->link.details.idle_hooks & BIT(hook));
+}
+
 struct device *step_find_vlan(const struct device *lower, uint16_t tag)
 {
 	facts_uppers(lower, NULL);

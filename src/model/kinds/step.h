@@ -84,7 +84,7 @@ enum way_doubt {
 	DOUBT_MERGED = BIT(1),	   /* GRO has merged its pieces again */
 	DOUBT_MERGED_BIG = BIT(2), /* and into packets over 64 KiB */
 	DOUBT_ADDRESSES = BIT(3),  /* netfilter has translated them */
-	DOUBT_MARK = BIT(4),	   /* a tc filter or a BPF program has marked it since it came in */
+	DOUBT_MARK = BIT(4),	   /* a tc filter has marked it since it came in */
 	DOUBT_PORT = BIT(5),	   /* Open vSwitch has sent the frame another way */
 	DOUBT_NEIGHBOUR = BIT(6),  /* a port's settings have kept its sender from the next hop */
 };
@@ -115,8 +115,10 @@ struct reach {
 		REACH_LOWER,
 		REACH_PORT,
 		REACH_ACTIVE_PORT,
-		REACH_REMOTE,  /* by the route to @address */
-		REACH_ROUTING, /* after it came in by @via */
+		REACH_REMOTE,	   /* by the route to @address */
+		REACH_ROUTING,	   /* after it came in by @via */
+		REACH_REDIRECT,	   /* by a tc filter of @via */
+		REACH_HANDED_BACK, /* by the ifb @via */
 		/* The rest are from bridge or datapath @via. */
 		REACH_KNOWN_PORT,
 		REACH_FLOODED_PORT,
@@ -125,6 +127,7 @@ struct reach {
 	} how;
 	struct device *via;
 	struct address address;
+	enum stage resume; /* of a redirect: where an ifb hands the packet back to @via */
 };
 
 struct position {
@@ -186,6 +189,9 @@ uint16_t step_wrap(struct stepper *s, const struct position *at);
 struct position step_cross(const struct position *at, const struct netns *ns);
 /* The frame that @dev would build for @next_hop. */
 struct link_frame step_address_frame(const struct device *dev, const struct address *next_hop);
+/* Whether @at is at an ifb that will hand the packet back to where tc has taken it. */
+bool step_is_on_loan(const struct position *at);
+bool step_meets_program(const struct device *dev, enum program_hook hook);
 /* The vlan on @lower that has @tag, or NULL. */
 struct device *step_find_vlan(const struct device *lower, uint16_t tag);
 /*

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "model/net/address.h"
+#include "model/net/filter.h"
 #include "model/net/kind.h"
 #include "model/net/provider.h"
 #include "model/net/route.h"
@@ -119,6 +120,15 @@ enum programs {
 	PROGRAMS_SOME,
 };
 
+/* Where they may be: at tcx, or in a netkit pair.  Likewise. */
+enum program_hook {
+	HOOK_INGRESS,
+	HOOK_EGRESS,
+	HOOK_PRIMARY,
+	HOOK_PEER,
+	HOOK_COUNT
+};
+
 /* Whether a tap's owner has asked for IFF_NAPI.  Snapshots store these too. */
 enum napi {
 	NAPI_UNREAD,
@@ -137,6 +147,7 @@ struct link_details {
 	uint32_t datapath;    /* of an internal port of Open vSwitch */
 	uint8_t napi;	      /* enum napi */
 	uint8_t programs;     /* enum programs */
+	uint8_t idle_hooks;   /* if there are some: BIT() of each program_hook that has none */
 };
 
 /* What rtnetlink says about a device. */
@@ -235,11 +246,13 @@ struct device {
 	struct masks masks;
 	struct port_table port_table;
 	struct qdiscs qdiscs; /* none, unless one of them may segment */
+	struct tc_filters filters;
 	struct VEC(struct remote) remotes;
 	struct VEC(struct underlay) underlays; /* where the link names no one remote and route */
 
 	/* How much has been collected. */
-	topic_set topics, topics_queued; /* fetched, and being fetched */
+	topic_set topics, topics_queued;		 /* fetched, and being fetched */
+	struct VEC(struct filter_parent) filter_parents; /* whose filters are still to be read */
 	bool has_features, has_link, has_lowers;
 	bool has_qdiscs, has_details, has_underlays;
 	bool has_default_route; /* if default routes were collected */

@@ -223,6 +223,14 @@ static void search_snapshot(const struct netns *ns, const struct question *quest
 			    hw_address_equal(&entry->mac, &question->mac))
 				fact->port = entry->port;
 		break;
+	case TOPIC_SERVICES:
+		vec_for_each(row, &ns->routing.services)
+			if (!question->flow.port ||
+			    (row->port == question->flow.port &&
+			     row->protocol == question->flow.protocol &&
+			     address_equal(&row->address, &question->flow.to)))
+				vec_push(&fact->services, *row);
+		break;
 	case TOPIC_UPPERS:
 		fact->partial = !ns->world->has_connected_netns;
 		break;
@@ -313,6 +321,24 @@ const struct fact *facts_port(const struct device *bridge, const struct hw_addre
 						     .ifindex = bridge->ifindex,
 						     .mac = *mac,
 						     .vid = vid });
+}
+
+const struct flow *facts_connection(const struct netns *ns, const struct flow *flow)
+{
+	const struct flow tuple = { flow->to, flow->from, flow->protocol,
+				    .source_port = flow->source_port, .port = flow->port };
+
+	return &ask(ns, (struct question){ tuple, .topics = TOPIC_CONNECTION })->translated;
+}
+
+const struct services *facts_services(const struct netns *ns, const struct flow *flow)
+{
+	struct question question = { .topics = TOPIC_SERVICES };
+
+	if (flow->port)
+		question.flow =
+			(struct flow){ flow->to, .protocol = flow->protocol, .port = flow->port };
+	return &ask(ns, question)->services;
 }
 
 const struct fact *facts_uppers(const struct device *lower, const struct hw_address *mac)

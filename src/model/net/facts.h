@@ -26,6 +26,14 @@ const struct route_answers *facts_route(const struct netns *ns, const struct flo
 const struct fact *facts_neighbour(const struct device *dev, const struct address *address);
 const struct fact *facts_port(const struct device *bridge, const struct hw_address *mac,
 			      uint16_t vid);
+/* The addresses and ports that conntrack gives @flow; none if it is not tracked, or in a snapshot.
+ */
+const struct flow *facts_connection(const struct netns *ns, const struct flow *flow);
+/*
+ * The rows of the IPVS service that has the destination, protocol and port of @flow.  Without a
+ * port, at least one row of every service, which may lack its server.
+ */
+const struct services *facts_services(const struct netns *ns, const struct flow *flow);
 /* @mac may be NULL. */
 const struct fact *facts_uppers(const struct device *lower, const struct hw_address *mac);
 

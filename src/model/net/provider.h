@@ -17,7 +17,7 @@ enum topic {
 	/* Of a device.  Where one leads to other devices, those are fetched too. */
 	TOPIC_LINK = BIT(0),
 	TOPIC_DETAILS = BIT(1), /* what a link message lacks, its master, and what it stands on */
-	TOPIC_QDISCS = BIT(2),
+	TOPIC_QDISCS = BIT(2),	/* and their filters */
 	TOPIC_STACK = BIT(3),	/* lower devices and ports, all the way down */
 	TOPIC_REMOTES = BIT(4), /* with TOPIC_STACK: on through every remote of every tunnel */
 	TOPIC_MASTERS = BIT(5), /* all the way up, but not their other ports */
@@ -45,10 +45,12 @@ enum topic {
 	TOPIC_TABLES = BIT(25), /* all that a snapshot stores, if the namespace is complete */
 
 	/* Lookups, which have a struct fact for an answer. */
-	TOPIC_UPPERS = BIT(26),	   /* of @ifindex, anywhere; with a @mac, only one that has it */
-	TOPIC_ROUTE = BIT(27),	   /* for @flow */
-	TOPIC_NEIGHBOUR = BIT(28), /* @flow.to, on @ifindex */
-	TOPIC_PORT = BIT(29),	   /* for @mac and @vid, on bridge @ifindex */
+	TOPIC_UPPERS = BIT(26),	    /* of @ifindex, anywhere; with a @mac, only one that has it */
+	TOPIC_ROUTE = BIT(27),	    /* for @flow */
+	TOPIC_NEIGHBOUR = BIT(28),  /* @flow.to, on @ifindex */
+	TOPIC_PORT = BIT(29),	    /* for @mac and @vid, on bridge @ifindex */
+	TOPIC_CONNECTION = BIT(30), /* of @flow, in conntrack */
+	TOPIC_SERVICES = BIT(31),   /* of IPVS, for @flow */
 
 	/* All that a packet meets at one device. */
 	TOPIC_DEVICE = TOPIC_DETAILS | TOPIC_QDISCS,
@@ -76,6 +78,8 @@ _Static_assert(sizeof(struct question) == 100, "struct question has no padding")
 
 struct fact {
 	struct route_answers hops;
+	struct services services;
+	struct flow translated;
 	struct hw_address mac; /* of the neighbour; empty if it is unresolved */
 	uint32_t port;	       /* as in struct bridge_entry; 0 if the bridge has no entry */
 	bool partial;	       /* some namespace that we cannot see may have an upper */

@@ -279,6 +279,7 @@ void routing_free(struct routing *routing)
 	vec_free(&routing->addresses);
 	vec_free(&routing->proxied);
 	vec_free(&routing->tc_hooks);
+	vec_free(&routing->services);
 	vec_free(&routing->ipsec.policies);
 	vec_free(&routing->ipsec.states);
 	*routing = (struct routing){ 0 };

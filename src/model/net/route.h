@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/alloc.h"
-#include "model/net/address.h"
+#include "model/net/service.h"
 
 /* What a policy rule can match on, and a flow may lack.  Snapshots store these numbers. */
 enum flow_key {
@@ -204,7 +204,7 @@ struct own_address {
 	bool deprecated;
 };
 
-/* A device with a qdisc on which tc filters can send packets elsewhere. */
+/* A device that may have tc filters, in a snapshot from before those were stored. */
 struct tc_hook {
 	uint32_t ifindex;
 	bool ingress_only;
@@ -229,6 +229,7 @@ struct routing {
 	struct VEC(struct own_address) addresses;
 	struct VEC(struct own_address) proxied; /* that a device answers for */
 	struct VEC(struct tc_hook) tc_hooks;
+	struct services services; /* only for a snapshot */
 	struct ipsec ipsec;
 	struct ip_settings all;
 	bool has_netfilter, netfilter_unread;

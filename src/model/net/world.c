@@ -196,8 +196,10 @@ static void provider_free(struct provider *provider)
 	for (size_t i = 0; i < provider->facts.count; i++) {
 		struct fact **fact = hash_value(&provider->facts, i);
 
-		if (*fact)
+		if (*fact) {
 			vec_free(&(*fact)->hops);
+			vec_free(&(*fact)->services);
+		}
 		free(*fact);
 	}
 	hash_free(&provider->facts);
@@ -209,6 +211,8 @@ void world_free(struct world *world)
 	vec_for_each(dev, &world->devices) {
 		strings_free(&(*dev)->alt_names);
 		vec_free(&(*dev)->qdiscs);
+		vec_free(&(*dev)->filters);
+		vec_free(&(*dev)->filter_parents);
 		vec_free(&(*dev)->port_table.ports);
 		vec_free(&(*dev)->remotes);
 		vec_free(&(*dev)->underlays);

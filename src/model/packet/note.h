@@ -13,6 +13,7 @@ struct steering {
 		STEER_MARK,	/* which a routing rule reads */
 		STEER_REWRITE,	/* of a header, or by a program that is handed the packet */
 		STEER_TC,
+		STEER_TC_MARK,
 		STEER_PROGRAM,
 		STEER_IPVS,
 	} by;
@@ -27,6 +28,7 @@ struct steering {
 enum unread_rules {
 	UNREAD_DENIED,
 	UNREAD_LEGACY,	   /* iptables-legacy has a nat or a mangle table */
+	UNREAD_FILTERS,
 	UNREAD_UNRECORDED, /* by a snapshot */
 };
 
@@ -50,8 +52,11 @@ enum note_kind {
 	NOTE_ROUTE_BRANCHES,   /* likewise */
 	NOTE_ROUTE_IPSEC_UNREAD,
 	NOTE_MULTIPATH,
-	NOTE_MAY_STEER,	   /* @steering, at @dev or else in @netns */
-	NOTE_RULES_UNREAD, /* of @netns; @number is an enum unread_rules */
+	NOTE_TRANSLATED,	/* to @address, and the port in @number */
+	NOTE_SOURCE_TRANSLATED, /* likewise */
+	NOTE_BALANCED,		/* likewise */
+	NOTE_MAY_STEER,		/* @steering, at @dev or else in @netns */
+	NOTE_RULES_UNREAD,	/* of @netns; @number is an enum unread_rules */
 	NOTE_NEAR_IPSEC_MTU,
 	/* A device. */
 	NOTE_DOWN,
@@ -66,9 +71,6 @@ enum note_kind {
 	NOTE_LACKS_TTL,
 	NOTE_UNDERLAY_IPSEC_UNREAD,
 	NOTE_UNDERLAY_RULES, /* as for the route */
-	NOTE_TC,
-	NOTE_TC_INGRESS,
-	NOTE_PROGRAMS,
 	NOTE_NESTED_DEEP,
 	NOTE_FLOODS,
 	NOTE_UNRESOLVED, /* @address */

@@ -174,11 +174,6 @@ bool qdisc_may_split(const char *kind)
 	return kind_of(kind)->fate;
 }
 
-bool qdisc_is_known_to_classify(const char *kind)
-{
-	return kind_of(kind)->children == CHILDREN_BY_CLASS;
-}
-
 bool qdisc_is_tested(const struct qdisc *qdisc)
 {
 	return !kind_of(qdisc->kind)->untested;

@@ -7,7 +7,6 @@
 
 /* Whether that kind calls skb_gso_segment() at all, and whether it chooses by tc filters. */
 bool qdisc_may_split(const char *kind);
-bool qdisc_is_known_to_classify(const char *kind);
 
 struct qdisc_ruling {
 	obstacle_set obstacle;	     /* one of O_QDISC, or both a split and a drop, or 0 */

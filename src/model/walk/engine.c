@@ -49,11 +49,11 @@ static void switch_step(struct stepper *s, const struct position *at)
 }
 
 static stage_fn *const stages[STAGE_END] = {
-	[STAGE_START] = start_step,	[STAGE_GRO] = gro_step,
-	[STAGE_INGRESS] = ingress_step, [STAGE_RECEIVE] = receive_step,
-	[STAGE_SWITCH] = switch_step,	[STAGE_ROUTE] = netfilter_step,
-	[STAGE_LOOKUP] = route_step,	[STAGE_ENCRYPT] = encrypt_step,
-	[STAGE_SOCKET] = socket_step,	[STAGE_UNWRAP] = unwrap_step,
+	[STAGE_START] = start_step,	 [STAGE_GRO] = gro_step,
+	[STAGE_INGRESS] = ingress_step,	 [STAGE_RECEIVE] = receive_step,
+	[STAGE_SWITCH] = switch_step,	 [STAGE_ROUTE] = netfilter_step,
+	[STAGE_LOOKUP] = translate_step, [STAGE_ENCRYPT] = encrypt_step,
+	[STAGE_SOCKET] = socket_step,	 [STAGE_UNWRAP] = unwrap_step,
 };
 
 /* Ends at @from each position from @first on in @s->next that leads out of its namespace. */
@@ -353,7 +353,14 @@ static struct branches transmit(struct walker *w, const struct position *at,
 
 	if (!fails)
 		look_ahead(w, at, &check);
-	visit.hop = record_hop(w, at, &check, last);
+	/* A device that tc takes the packet from is no hop, unless there was trouble before that.
+	 */
+	if (hooks_divert(at) && !check.obstacles && !check.ending) {
+		visit.hop = last->hop;
+		visit.depth--;
+	} else {
+		visit.hop = record_hop(w, at, &check, last);
+	}
 	if (fails) {
 		record_end(w, at, END_REFUSED, visit.hop);
 		branches = branches_of(&check);
@@ -373,7 +380,7 @@ static bool is_junction(const struct walker *w, const struct position *at, const
 {
 	if (w->stepper.about_stack)
 		return last->at && at->dev->lowers.len > 1;
-	return last->forked && at->packet.routed && at->crossed;
+	return last->forked && at->packet.routed && at->crossed && !hooks_divert(at);
 }
 
 static struct branches transmit_or_recall(struct walker *w, struct position at,
@@ -412,6 +419,9 @@ static struct branches transmit_or_recall(struct walker *w, struct position at,
 static bool was_here_before(const struct walker *w, const struct position *at,
 			    const struct visit *visit)
 {
+	/* An ifb may serve several devices, each of which then gets the packet a second time. */
+	if (step_is_on_loan(at) || at->reach.how == REACH_HANDED_BACK)
+		return false;
 	for (; visit->at; visit = visit->earlier)
 		if (visit->at->dev == at->dev &&
 		    (w->stepper.about_stack || (address_equal(&visit->at->flow.to, &at->flow.to) &&

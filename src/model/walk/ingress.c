@@ -2,23 +2,6 @@
 /* STAGE_INGRESS: a device lets a frame in, past its XDP program and its tc filters. */
 #include "model/walk/stages.h"
 
-/* We do not run them, and take them to leave the packet's way as it is. */
-static bool has_hooks(struct stepper *s, const struct device *dev)
-{
-	const bool tc = routing_has_tc_hook(&dev->netns->routing, dev->ifindex, true);
-	bool programs = dev->link.generic_xdp || dev->link.native_xdp;
-
-	if (!programs) {
-		facts_of_device(dev, TOPIC_PROGRAMS);
-		programs = dev->link.details.programs == PROGRAMS_SOME;
-	}
-	if (tc)
-		NOTE(s->notes, NOTE_TC_INGRESS, .dev = dev);
-	if (programs)
-		NOTE(s->notes, NOTE_PROGRAMS, .dev = dev);
-	return tc || programs;
-}
-
 void ingress_step(struct stepper *s, const struct position *at)
 {
 	struct device *dev = at->dev;
@@ -36,7 +19,7 @@ void ingress_step(struct stepper *s, const struct position *at)
 		next.packet.routed = false;
 		next.tunnel = NULL;
 		next.nesting = 0;
-		next.doubts |= has_hooks(s, dev) ? DOUBT_MARK : 0;
-		step_to(s, &next, STAGE_RECEIVE, dev);
+		if (!hooks_meet(s, &next, STAGE_RECEIVE))
+			step_to(s, &next, STAGE_RECEIVE, dev);
 	}
 }

@@ -34,6 +34,18 @@ static void describe_arrival(struct stepper *s, struct position *at)
 		NOTE(s->notes, NOTE_SINGLE_WRITES, .dev = query->ingress);
 }
 
+/* Naming the way out does not spare a packet the hooks of its way in. */
+static bool is_redirected(struct stepper *s, const struct position *from, struct position *at)
+{
+	if (from->reach.how == REACH_HANDED_BACK) {
+		at->doubts = from->doubts;
+		return false;
+	}
+	at->dev = s->query->ingress;
+	facts_of_device(at->dev, TOPIC_DEVICE);
+	return hooks_meet(s, at, STAGE_START);
+}
+
 void start_step(struct stepper *s, const struct position *from)
 {
 	const struct path_query *query = s->query;
@@ -53,6 +65,8 @@ void start_step(struct stepper *s, const struct position *from)
 		return;
 	}
 	at.packet.skipped_cells = false;
+	if (query->ingress && is_redirected(s, from, &at))
+		return;
 	if (!query->dev) {
 		step_to(s, &at, STAGE_ROUTE, NULL);
 	} else if (at.flow.to.family && !query->dev->link.vrf_table) {

@@ -16,12 +16,26 @@ static bool is_bypassed(const struct position *at)
 	       !at->frame.next_hop.family && ops->is_bypassed(at->dev);
 }
 
+/* tc takes a packet before the device has a say, but after the socket and the IP layer. */
+static struct xmit_check check_diverted(const struct position *at)
+{
+	const obstacle_set above = (O_FAIL & ~O(QDISC_DROPS)) | O(FRAGMENTED) |
+				   (at->packet.transform ? O(ENCRYPTION) : 0);
+	struct xmit_check check = xmit_check_run(at->dev, &at->packet, false);
+
+	check.obstacles &= above;
+	check.off = 0;
+	return check;
+}
+
 struct xmit_check transmit_check(const struct walker *w, const struct position *at)
 {
 	struct xmit_check check;
 
 	if (w->mode == WALK_MEASURING || is_bypassed(at))
 		return (struct xmit_check){ .dev = at->dev, .packet = at->packet };
+	if (hooks_divert(at))
+		return check_diverted(at);
 	/* The masks of a device, and the reasons for its flags, depend on all below it. */
 	if (at->packet.encapsulated || packet_is_tagged(&at->packet))
 		facts_of_device(at->dev, TOPIC_STACK);
@@ -116,17 +130,26 @@ static void prepare(struct position *next, const struct xmit_check *check, enum 
 		packet_flatten(packet, 0);
 		packet->size = mtu - packet->headers;
 	}
-	packet_hand_to_driver(check->dev, packet);
+	if (!hooks_divert(next))
+		packet_hand_to_driver(check->dev, packet);
 }
 
 void transmit_step(struct walker *w, const struct position *at, const struct xmit_check *check)
 {
 	struct position next = *at;
 
-	next.sender = at->dev;
 	next.crossed = next.answered = false;
-	next.doubts &= ~DOUBT_MARK;
-	next.nesting++;
+	if (hooks_divert(at)) {
+		prepare(&next, check, w->mode);
+		hooks_meet(&w->stepper, &next, STAGE_TRANSMIT);
+		return;
+	}
+	hooks_meet(&w->stepper, &next, STAGE_TRANSMIT);
+	if (!step_is_on_loan(at)) {
+		next.sender = at->dev;
+		next.doubts &= ~DOUBT_MARK;
+		next.nesting++;
+	}
 	next.flow.lacks_hash = at->flow.lacks_hash && leaves_unhashed(at->dev);
 	/* The neighbour's answer may not get in. */
 	if (at->frame.addressing == FRAME_UNRESOLVED && at->dev->link.filters_sources)
@@ -145,11 +168,6 @@ static void note_device(struct notes *notes, const struct device *dev)
 	if (dev->kind->hides_netns && dev->kind->ops->has_underlay && !dev->link.foreign &&
 	    !dev->link.tunnel.metadata)
 		NOTE(notes, NOTE_UNDERLAY_MOVED, .dev = dev);
-	if (routing_has_tc_hook(&dev->netns->routing, dev->ifindex, false))
-		NOTE(notes, NOTE_TC, .dev = dev);
-	facts_of_device(dev, TOPIC_PROGRAMS);
-	if (dev->link.details.programs == PROGRAMS_SOME)
-		NOTE(notes, NOTE_PROGRAMS, .dev = dev);
 	vec_for_each(qdisc, &dev->qdiscs)
 		if (!qdisc_is_tested(qdisc))
 			NOTE(notes, NOTE_UNTESTED_QDISC, .dev = dev);
