@@ -63,6 +63,7 @@ static const char *const endings[ENDING_COUNT] = {
 		"gsoctl does not know what a device of this kind does with what its ports receive",
 	[END_UNRECORDED] =
 		"the snapshot lacks the tables that tell the way on; take a new one, as root",
+	[END_TRAIL_LOST] = "the SYN could not be followed further; it was dropped, encrypted, copied or taken by a program",
 	[END_ENDLESS] = "the devices below it form a loop, or are nested without end",
 
 	[END_GRO_GENERIC_XDP] = "a generic XDP program turns GRO off",

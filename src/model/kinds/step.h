@@ -43,6 +43,7 @@ struct path_query {
 	uint32_t segs; /* or SEGS_MOST */
 	/* To resume a way that was seen: @dev is given this very packet, in place of those four. */
 	const struct packet *packet;
+	const struct trail *trail; /* to which the walk is held, or NULL; see walk/trail.h */
 };
 
 static inline struct netns *path_query_netns(const struct path_query *query)
@@ -140,6 +141,7 @@ struct position {
 	uint8_t nesting;	     /* dev_recursion_level(), to which a tunnel adds twice */
 	bool crossed;		     /* it has been received since */
 	bool answered; /* and an IP layer or an owner has taken the frame as its own */
+	size_t trail_hops; /* how many of the query's trail it has reached */
 
 	/* The rest is the key of the walk's memo, so there is no padding in it. */
 	struct device *dev;

@@ -167,6 +167,7 @@ enum __attribute__((packed)) ending {
 	END_MADE_UP, /* doctor's destination is nobody's beyond a tunnel */
 	END_UNKNOWN_MASTER,
 	END_UNRECORDED,
+	END_TRAIL_LOST,
 	END_ENDLESS,
 	/* Nor can we tell whether GRO builds a super-packet. */
 	END_GRO_KIND_UNKNOWN,
