@@ -17,6 +17,8 @@ static const struct {
 	[NOTE_UNDERLAY_ASSUMED] = { "underlay",
 				    "it names no remote, so its packets are taken to come in by the default route's device" },
 	[NOTE_SPLITS_CHAINS] = { .code = "gro" },
+	[NOTE_SPLITS_IF_MERGED] = { "fix",
+				    "it would split whatever GRO merged, so there is no fix" },
 	[NOTE_MERGES_FEWER] = { .code = "gro" },
 	[NOTE_SINGLE_WRITES] = { "owner",
 				 "its owner has not asked for IFF_VNET_HDR, and so writes no super-packets now" },

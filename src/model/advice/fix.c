@@ -34,13 +34,14 @@ static known_set in_owners_hands(const struct device *dev)
 	return known_of(device_catalog(dev), real->wanted) & grants ? grants & ~F(CSUM) : grants;
 }
 
-static bool relies_on_owner(const struct fix_search *fix)
+/* The first device whose owner would have to agree to @fix, or NULL. */
+static const struct device *owned_device(const struct fix_search *fix)
 {
 	vec_for_each(step, &fix->steps)
 		if (known_of(device_catalog(step->dev), featset_of(step->bit)) &
 		    in_owners_hands(step->dev))
-			return true;
-	return false;
+			return step->dev;
+	return NULL;
 }
 
 /*
@@ -190,7 +191,10 @@ static bool try_fix(const struct way *way, unsigned int concessions, struct path
 	}
 
 	AUTO_WAY(mended, &way->query, &way->sizes, WALK_MENDED);
-	if (!is_mended(&mended) || relies_on_owner(&search))
+	fix->hindrance = owned_device(&search);
+	if (branches_verdict(&mended.branches) == VERDICT_SPLIT)
+		fix->hindrance = mended.branches.trouble.dev;
+	if (!is_mended(&mended) || fix->hindrance)
 		return false;
 	vec_for_each(hop, &mended.hops)
 		change_qdiscs(&hop->check, fix);
@@ -237,7 +241,7 @@ struct path_fix path_fix_device(const struct xmit_check *check)
 	mend_limits(&search, check);
 	mended = xmit_check_run(check->dev, &check->packet, true);
 	faults_strike(&mended);
-	if ((mended.obstacles & ~O(UNKNOWN_KIND)) || relies_on_owner(&search))
+	if ((mended.obstacles & ~O(UNKNOWN_KIND)) || owned_device(&search))
 		return fix;
 	fix.steps = fix_search_take_steps(&search);
 	change_qdiscs(&mended, &fix);

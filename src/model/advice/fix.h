@@ -19,6 +19,7 @@ struct path_fix {
 	struct fix_steps steps;
 	struct VEC(struct qdisc_fix) qdiscs;
 	const struct fault *spares_from; /* NULL for one that keeps the packet whole */
+	const struct device *hindrance;	 /* where an empty one would have left the packet split */
 	bool is_withheld;		 /* it has been emptied; see change/review.h */
 	bool is_unwanted;		 /* for the sake of a policy or a workaround */
 };

@@ -216,6 +216,8 @@ static struct path_fix find_fix(struct way *way)
 	vec_for_each(note, &way->notes)
 		note->routine |=
 			note->kind == NOTE_OWNER_MAY_GRANT && fix.steps.len && !fix.spares_from;
+	if (fix.hindrance && branches_verdict(&way->branches) == VERDICT_UNMERGED)
+		NOTE(&way->notes, NOTE_SPLITS_IF_MERGED, fix.hindrance, .names_netns = true);
 	if (fix.spares_from)
 		NOTE(&way->notes, NOTE_FIX_SPARES, .fault = fix.spares_from);
 	return fix;

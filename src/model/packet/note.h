@@ -27,7 +27,7 @@ struct steering {
 
 enum unread_rules {
 	UNREAD_DENIED,
-	UNREAD_LEGACY,	   /* iptables-legacy has a nat or a mangle table */
+	UNREAD_LEGACY, /* iptables-legacy has a nat or a mangle table */
 	UNREAD_FILTERS,
 	UNREAD_UNRECORDED, /* by a snapshot */
 };
@@ -39,6 +39,7 @@ enum note_kind {
 	NOTE_UNDERLAY_MERGES,
 	NOTE_UNDERLAY_ASSUMED,
 	NOTE_SPLITS_CHAINS,
+	NOTE_SPLITS_IF_MERGED,
 	NOTE_MERGES_FEWER, /* @number, and not @asked */
 	NOTE_SINGLE_WRITES,
 	NOTE_GATEWAY_ASSUMED,

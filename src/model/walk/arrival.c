@@ -170,15 +170,16 @@ static void seek_socket(const struct arrival *a, struct gro_point *point)
 static void size_up(const struct arrival *a, struct gro_point *point, const struct packet *seen)
 {
 	const enum ending misfit = check_size(a);
+	const bool is_up_to_socket = point->is_for_socket &&
+				     (point->mode == GRO_L4 || point->ending == END_GRO_MODES_OFF);
 
 	point->limit = seen->ipv6 ? LIMIT_GRO_MAX_SIZE
 				  : limit_for_ipv4(&point->dev->link, LIMIT_GRO_MAX_SIZE);
 	if (misfit)
 		refuse(point, misfit);
-	else if (point->mode && gro_capacity(point, seen) < 2)
+	else if ((point->mode || is_up_to_socket) && gro_capacity(point, seen) < 2)
 		refuse(point, END_GRO_OVER_LIMIT);
-	else if (point->is_for_socket &&
-		 (point->mode == GRO_L4 || point->ending == END_GRO_MODES_OFF))
+	else if (is_up_to_socket)
 		refuse(point, END_GRO_NEEDS_SOCKET);
 	else if (a->tcp && point->ending == END_GRO_OFF &&
 		 (device_active(point->dev) & (F(GRO_HW) | F(LRO))))
