@@ -11,9 +11,11 @@
 
 #include "fuzz.h"
 #include "kernel/fetch.h"
+#include "kernel/filters.h"
 #include "kernel/kinds.h"
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
+#include "kernel/translations.h"
 #include "kernel/watch.h"
 #include "model/advice/path.h"
 #include "model/net/facts.h"
@@ -175,6 +177,9 @@ static void collect(uint32_t choice)
 	dev = netns_add_device(ns, 2);
 	memcpy(dev->link.qdisc, "mq", sizeof("mq"));
 	qdisc_collect(&host, dev, &err);
+	vec_push(&dev->filter_parents, (struct filter_parent){ .egress = choice & BIT(2) });
+	filters_collect(&host, dev, &err);
+	conntrack_ask(&host, ns, &query.flow, &(struct flow){ 0 });
 	for (const char *const *kind = kinds; *kind; kind++)
 		link_parser_find(*kind)->collect(&host, dev, &err);
 	vec_for_each(each, &ns->devices)

@@ -10,6 +10,8 @@ teardown() {
 	request forget
 	[ -z "${real_modprobe:-}" ] || echo "$real_modprobe" >$MODPROBE
 	[ -z "${has_ipsec:-}" ] || ip -batch - <<<$'xfrm policy flush\nxfrm state flush'
+	[ -z "${has_ipvs:-}" ] || ipvsadm -C
+	[ -z "${has_rule:-}" ] || ip rule delete priority 100
 	if [ -n "${has_tunl0:-}" ]; then
 		ip link set tunl0 down
 		turn on tunl0 tx-tcp-segmentation
@@ -253,4 +255,72 @@ gates() {
 	EOF
 	sees "tunl0 nic0" udp . 10.244.1.5
 	stack_reaches tunl0 nic0 decoy
+}
+
+@test "follow: IPVS sends a Service's packets to each of its real servers" {
+	need_program ipvsadm
+	routed pod 1
+	routed far 2
+	routed other 3
+	turn off to-other tx-udp-segmentation
+	ip link add kube-ipvs0 type dummy
+	ip address add 10.96.0.1/32 dev kube-ipvs0
+	nft add table ip unused
+	ask -n pod path --to 10.96.0.1 --source 10.0.1.2 --sport 4000 --dport 53
+	nft delete table ip unused
+	expect verdict=whole hops=pod/eth0
+	run -1 grep -E '^(ip_vs|nf_conntrack_netlink) ' /proc/modules
+
+	modprobe ip_vs_rr
+	has_ipvs=yes
+	ipvsadm -R <<-EOF
+		-A -u 10.96.0.1:53 -s rr
+		-a -u 10.96.0.1:53 -r 10.0.2.2:5353 -m
+		-A -u 10.96.0.1:54 -s rr
+		-a -u 10.96.0.1:54 -r 10.0.2.2:5353 -m
+		-a -u 10.96.0.1:54 -r 10.0.3.2:5353 -m
+		-A -u 10.96.0.1:55 -s rr
+		-a -u 10.96.0.1:55 -r 10.0.3.2 -g
+	EOF
+	sees "pod/eth0 to-far" udp pod 10.96.0.1 dport=53
+	follow pod 10.96.0.1 --dport 53
+	expect verdict=whole hops=seen "notes~^nat: IPVS.* 10.0.2.2, port 5353"
+	sees "to-far" udp . 10.96.0.1 dport=53
+	follow . 10.96.0.1 --dport 53
+	expect verdict=whole hops=seen
+	sees "pod/eth0 to-other:split" udp pod 10.96.0.1 dport=54
+	sees "pod/eth0 to-far" udp pod 10.96.0.1 dport=54
+	follow pod 10.96.0.1 --dport 54
+	expect verdict=mixed split_at=to-other "hops=pod/eth0 to-other:split to-far"
+	follow pod 10.96.0.1 --dport 55
+	expect verdict=unknown reason~IPVS
+	follow pod 10.96.0.1
+	expect verdict=unknown reason~IPVS
+	follow pod 10.96.0.1 --dport 56
+	expect verdict=whole hops=pod/eth0
+}
+
+@test "follow: SQM's ifb is followed, and a filter's mark counts only if a rule reads it" {
+	routed pod 1
+	nic nic0 2
+	nic nic1 3
+	ip link add shaper up type ifb
+	tc -batch - <<-EOF
+		qdisc add dev shaper root cake interplanetary
+		qdisc add dev to-pod clsact
+		filter add dev to-pod ingress matchall action skbedit mark 7 action mirred egress redirect dev shaper
+		qdisc add dev nic0 clsact
+		filter add dev nic0 egress matchall action police rate 1gbit burst 1m drop
+	EOF
+	sees "pod/eth0 shaper:split nic0:split" udp pod 10.0.2.2
+	follow pod 10.0.2.2
+	expect verdict=split split_at=shaper cause=qdisc hops=seen "notes!~^tc:"
+	fix_gives "pod/eth0 shaper nic0"
+
+	ip route add default dev nic1 table 7
+	ip rule add priority 100 fwmark 7 table 7
+	has_rule=yes
+	sees "pod/eth0 shaper nic1"
+	follow pod 10.0.2.2
+	expect verdict=unknown "reason~to-pod: a tc filter may set a mark"
 }
