@@ -15,6 +15,12 @@ tests:
         values: 900000+60x40
       - series: gsoctl_trace_split_packets_total{device="eth3",cause="feature-off",intended="true"}
         values: 0+60000x40
+      - series: gsoctl_trace_dropped_packets_total{device="eth1",reason="NETFILTER_DROP"}
+        values: 0+600x40
+      - series: gsoctl_trace_dropped_packets_total{device="eth2",reason="QDISC_DROP"}
+        values: 0+600x40
+      - series: gsoctl_trace_dropped_packets_total{device="eth3"}
+        values: 0+600x40
       - series: gsoctl_doctor_timestamp_seconds{instance="stuck"}
         values: 0x40
       - series: gsoctl_check_timestamp_seconds{instance="stuck"}
@@ -48,6 +54,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, device: eth1, cause: qdisc}
             exp_annotations: {summary: "eth1 splits packets in software: qdisc"}
+      - eval_time: 25m
+        alertname: GsoctlDropping
+        exp_alerts:
+          - exp_labels: {severity: warning, device: eth1, reason: NETFILTER_DROP}
+            exp_annotations: {summary: "eth1 drops large packets: NETFILTER_DROP"}
       - {eval_time: 29m, alertname: GsoctlMetricsStale}
       - eval_time: 35m
         alertname: GsoctlMetricsStale

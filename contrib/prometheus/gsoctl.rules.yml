@@ -30,6 +30,16 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.device }} splits packets in software: {{ $labels.cause }}"
+      # Full queues, closed sockets, TCP's duplicates and flooded frames are part of healthy traffic.
+      - alert: GsoctlDropping
+        expr: >-
+          rate(gsoctl_trace_dropped_packets_total{reason!~
+          "|(QDISC|FQ|CAKE|TCP|SOCKET)_.*|CPU_BACKLOG|FULL_RING|NO_SOCKET|QUEUE_PURGE|OTHERHOST"}[5m]) > 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.device }} drops large packets: {{ $labels.reason }}"
       - alert: GsoctlMetricsStale
         expr: >-
           time() - gsoctl_doctor_timestamp_seconds > 1800

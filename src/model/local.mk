@@ -29,6 +29,8 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/suspects.h \
 	src/model/advice/tally.c \
 	src/model/advice/tally.h \
+	src/model/advice/way_order.c \
+	src/model/advice/way_order.h \
 	src/model/advice/traffic.c \
 	src/model/advice/traffic.h \
 	src/model/decode/decoded.c \

@@ -86,8 +86,14 @@ void trace_report_log_blind_spots(const struct trace_report *report)
 
 static GETTER(get_netns)
 {
-	cell->text = ROW(trace_row)->netns;
 	cell->absent = ROW(trace_row)->hides_netns;
+	if (!cell->absent && ROW(trace_row)->netns->name)
+		buf_puts(&cell->own, netns_text(ROW(trace_row)->netns).text);
+}
+
+static GETTER(get_netns_name)
+{
+	cell->text = ROW(traced_device)->netns->name;
 }
 
 static GETTER(get_types)
@@ -104,6 +110,38 @@ static GETTER(get_split)
 	cell->uint = count->split;
 	cell->tone = count->split ? TONE_BAD : TONE_GOOD;
 	if (!count->split && (!count->gso_type || count->direction != DIRECTION_TX)) {
+		cell->text = "-";
+		cell->tone = TONE_DIM;
+	}
+}
+
+static GETTER(get_dropped)
+{
+	const struct count *count = &ROW(trace_row)->count;
+
+	cell->uint = count->dropped;
+	cell->tone = count->dropped ? TONE_BAD : TONE_GOOD;
+	cell->absent = ROW(trace_row)->hides_drops;
+	if (!count->gso_type) {
+		cell->text = "-";
+		cell->tone = TONE_DIM;
+	}
+}
+
+static GETTER(get_step)
+{
+	cell->uint = ROW(trace_row)->count.step;
+	cell->absent = !cell->uint;
+}
+
+/* Merges are watched only for a flow. */
+static GETTER(get_merged)
+{
+	const struct count *count = &ROW(trace_row)->count;
+
+	cell->uint = count->merged;
+	cell->absent = !count->step;
+	if (!count->gso_type || count->direction != DIRECTION_RX) {
 		cell->text = "-";
 		cell->tone = TONE_DIM;
 	}
@@ -137,7 +175,15 @@ static const struct column split_columns[] = {
 	{ 0 },
 };
 
+static const struct column drop_columns[] = {
+	{ "reason", NULL, FIELD_IF_SET(drop, reason) },
+	{ "function", NULL, FIELD_IF_SET(drop, function) },
+	{ "packets", NULL, FIELD(drop, packets) },
+	{ 0 },
+};
+
 static const struct column count_columns[] = {
+	{ "step", NULL, CELL_UINT, .get = get_step },
 	{ NULL, "NETNS", CELL_TEXT, get_netns, .optional = true },
 	{ NULL, "DEVICE", FIELD(trace_row, device) },
 	{ "direction", "DIR", ENUM_FIELD(trace_row, count.direction, directions) },
@@ -145,8 +191,11 @@ static const struct column count_columns[] = {
 	{ "packets", "PACKETS", VOLUME(trace_row, count.volume.packets) },
 	{ "segments", "SEGMENTS", VOLUME(trace_row, count.volume.segments) },
 	{ "bytes", "BYTES", VOLUME(trace_row, count.volume.bytes) },
+	{ "merged", "MERGED", CELL_UINT, get_merged, .optional = true },
 	{ "split", "SPLIT", CELL_UINT, .get = get_split },
 	{ "causes", NULL, LIST(trace_row, count.splits, split_columns) },
+	{ "dropped", "DROPPED", CELL_UINT, get_dropped, .optional = true },
+	{ "drop_reasons", NULL, LIST(trace_row, count.drops, drop_columns) },
 	{ 0 },
 };
 
@@ -157,24 +206,51 @@ void trace_report_clear(struct trace_report *report)
 	vec_free(&report->devices);
 }
 
-void trace_report_print_counts(const struct trace_report *report, size_t max_rows,
-			       const struct output *output)
+struct trace_rows VEC(struct trace_row);
+
+static int compare_steps(const void *left, const void *right)
 {
-	const struct traced_device *first = report->devices.at;
-	struct VEC(struct trace_row) lines = { 0 };
-	size_t rows = 0;
+	const struct count *a = &((const struct trace_row *)left)->count;
+	const struct count *b = &((const struct trace_row *)right)->count;
+
+	if (a->step != b->step)
+		return a->step < b->step ? -1 : 1;
+	return (a->gso_type > b->gso_type) - (a->gso_type < b->gso_type);
+}
+
+/* A flow may pass other devices between the two directions of one. */
+static struct trace_rows rows_in_order(const struct trace_report *report)
+{
+	struct trace_rows rows = { 0 };
 
 	vec_for_each(device, &report->devices)
 		vec_for_each(row, &device->rows)
-			if (rows++ < max_rows)
-				vec_push(&lines, *row);
+			vec_push(&rows, *row);
+	if (rows.len && rows.at[0].count.step)
+		vec_sort(&rows, compare_steps);
+	return rows;
+}
+
+void trace_report_print_counts(const struct trace_report *report, size_t max_rows,
+			       const struct output *output)
+{
+	struct trace_rows lines = rows_in_order(report);
+	const size_t rows = lines.len;
+	bool has_drops = false;
+
+	if (rows > max_rows)
+		lines.len = max_rows;
 	vec_for_each(line, &lines)
-		line->hides_netns = first->netns_id == vec_last(&report->devices)->netns_id;
+		has_drops |= line->count.dropped > 0;
+	vec_for_each(line, &lines) {
+		line->hides_netns = !report->names_netns;
+		line->hides_drops = !has_drops;
+	}
 	if (rows)
 		table_print(&SHEET_OF(count_columns, &lines), output);
 	else
-		output_line(output, "no %s in %.1f s", report->only_splits ? "splits" : "packets",
-			    report->seconds);
+		output_line(output, "no %s in %.1f s",
+			    report->only_splits ? "splits or drops" : "packets", report->seconds);
 	if (rows > lines.len)
 		output_line(output, "and %zu more", rows - lines.len);
 	vec_free(&lines);
@@ -183,7 +259,7 @@ void trace_report_print_counts(const struct trace_report *report, size_t max_row
 static const struct column device_columns[] = {
 	{ "name", NULL, FIELD(traced_device, name) },
 	{ "ifindex", NULL, FIELD(traced_device, ifindex) },
-	{ "netns", NULL, FIELD(traced_device, netns) },
+	{ "netns", NULL, CELL_TEXT, .get = get_netns_name },
 	{ "counts", NULL, LIST(traced_device, rows, count_columns) },
 	{ 0 },
 };
@@ -213,17 +289,37 @@ static GETTER(get_notes)
 				.size = sizeof(*blind_spots) };
 }
 
+static void name_row(struct buf *text, const struct trace_row *row)
+{
+	CLEANUP(strings_free) struct strings types = type_names(row->hooks, row->count.gso_type);
+
+	buf_puts(text, row->device);
+	if (row->netns->name)
+		buf_printf(text, " (netns %s)", netns_text(row->netns).text);
+	buf_printf(text, " %s%s", directions[row->count.direction], types.len ? " " : "");
+	buf_list(text, &types, "|");
+}
+
+static void print_drop(const struct trace_row *row, const struct drop *drop,
+		       const struct output *output)
+{
+	AUTO_BUF(text);
+
+	name_row(&text, row);
+	buf_printf(&text, ": %ju dropped", (uintmax_t)drop->packets);
+	if (*drop->reason)
+		buf_printf(&text, " (%s)", drop->reason);
+	if (*drop->function)
+		buf_printf(&text, " in %s()", drop->function);
+	output_line(output, "%s", buf_str(&text));
+}
+
 static void print_split(const struct trace_row *row, const struct split *split,
 			const struct output *output)
 {
-	CLEANUP(strings_free) struct strings types = type_names(row->hooks, row->count.gso_type);
 	AUTO_BUF(text);
 
-	buf_puts(&text, row->device);
-	if (row->netns)
-		buf_printf(&text, " (netns %s)", row->netns);
-	buf_printf(&text, " %s%s", directions[row->count.direction], types.len ? " " : "");
-	buf_list(&text, &types, "|");
+	name_row(&text, row);
 	buf_printf(&text, ": %ju split (%s): ", (uintmax_t)split->volume.packets,
 		   verdict_cause_name(split->cause));
 	detail_of_split(&text, split);
@@ -255,6 +351,8 @@ static void print(const void *row, const struct output *output)
 				vec_for_each(command, &split->fix)
 					add_command(&commands, *command);
 			}
+			vec_for_each(drop, &each->count.drops)
+				print_drop(each, drop, output);
 		}
 		vec_for_each(command, &commands)
 			output_command(output, "fix: %s", *command);
@@ -287,11 +385,43 @@ static void add_split(struct metrics *metrics, const struct traced_device *devic
 	if (split->cause == CAUSE_SOCKET || split->cause == CAUSE_ENCRYPTION)
 		return;
 	metrics_add(metrics,
-		    LABELS({ "netns", device->netns }, { "device", device->name },
+		    LABELS({ "netns", netns_metric_label(device->netns).text },
+			   { "device", device->name },
 			   { "direction", directions[split->direction] },
 			   { "cause", verdict_cause_name(split->cause) },
 			   { "intended", split->is_intended ? "true" : NULL }),
 		    split->volume.packets);
+}
+
+static void add_drops(struct metrics *metrics, const struct traced_device *device,
+		      const struct count *count)
+{
+	vec_for_each(drop, &count->drops)
+		metrics_add(metrics,
+			    LABELS({ "netns", netns_metric_label(device->netns).text },
+				   { "device", device->name },
+				   { "direction", directions[count->direction] },
+				   { "reason", *drop->reason ? drop->reason : NULL }),
+			    drop->packets);
+}
+
+/* The ratio of the two families shows how well a card's packets are merged. */
+static void add_received(struct metrics *metrics, const struct trace_report *report, bool segments)
+{
+	vec_for_each(device, &report->devices) {
+		uint64_t sum = 0;
+
+		if (!device->is_card)
+			continue;
+		vec_for_each(row, &device->rows)
+			if (row->count.direction == DIRECTION_RX)
+				sum += segments ? row->count.volume.segments
+						: row->count.volume.packets;
+		metrics_add(metrics,
+			    LABELS({ "netns", netns_metric_label(device->netns).text },
+				   { "device", device->name }),
+			    sum);
+	}
 }
 
 static void add_by_direction(struct metrics *metrics, const uint64_t *values)
@@ -308,6 +438,12 @@ static void add_totals(struct metrics *metrics, const struct totals *totals,
 	metrics_family(metrics, "trace_super_packets_total",
 		       "Packets of several segments, summed over the devices.");
 	add_by_direction(metrics, totals->super_packets);
+	metrics_family(metrics, "trace_segments_total",
+		       "The segments in all packets, summed over the devices.");
+	add_by_direction(metrics, totals->segments);
+	metrics_family(metrics, "trace_drops_total",
+		       "Packets of several segments that were dropped, summed over the devices.");
+	add_by_direction(metrics, totals->dropped);
 	metrics_family(metrics, "trace_splits_total",
 		       "Packets that software segmented, summed over the devices.");
 	for (enum verdict_cause cause = CAUSE_NONE; cause <= CAUSE_OTHER; cause++)
@@ -332,6 +468,17 @@ int trace_report_publish(const struct trace_report *report, const struct totals 
 		vec_for_each(each, &device->rows)
 			vec_for_each(split, &each->count.splits)
 				add_split(&metrics, device, split);
+	metrics_family(&metrics, "trace_dropped_packets_total",
+		       "Packets of several segments that were dropped at a device.");
+	vec_for_each(device, &report->devices)
+		vec_for_each(each, &device->rows)
+			add_drops(&metrics, device, &each->count);
+	metrics_family(&metrics, "trace_received_packets_total",
+		       "Packets that entered the stack from a card, after GRO.");
+	add_received(&metrics, report, false);
+	metrics_family(&metrics, "trace_received_segments_total",
+		       "The segments in the packets that entered the stack from a card.");
+	add_received(&metrics, report, true);
 	metrics_single(&metrics, "trace_missed_events_total",
 		       "Events that could not be recorded, and that the other counters lack.",
 		       report->missed);

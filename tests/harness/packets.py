@@ -2,7 +2,7 @@
 """Send a known number of super-packets, each of SEGS segments of 1000 bytes.
 
 packets.py udp ADDR,... COUNT SEGS     with UDP_SEGMENT; ordinary datagrams if SEGS is 1
-packets.py tcp NETNS ADDR COUNT SEGS   to a listener that it opens in NETNS
+packets.py tcp NETNS ADDR COUNT SEGS [NAT-ADDR]   to a listener that it opens in NETNS
 packets.py tap NAME COUNT SEGS [ADDR,...]   TCP without DF into a tap, as a guest would
 
 Several of these can be joined with "+". Three more open something that receives until the end:
@@ -36,14 +36,14 @@ def udp(addresses, count, segs):
                 sender.sendto(bytes(SIZE * int(segs)), (address, DISCARD_PORT))
 
 
-def tcp(netns, address, count, segs):
+def tcp(netns, address, count, segs, nat_address=None):
     client = socket.socket(family_of(address))
     Netns(netns).enter()
     listener = socket.create_server((address, 0), family=family_of(address))
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, SIZE + TIMESTAMP_SIZE)
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
-    client.connect(listener.getsockname())
+    client.connect((nat_address or address, listener.getsockname()[1]))
     server, _ = listener.accept()
     # Each write is answered before the next, so it leaves as one packet.
     for _ in range(int(count)):

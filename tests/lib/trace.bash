@@ -196,3 +196,104 @@ counts_fraglist() {
 	assert_causes <<<"out0 tx feature-off 25 tx-gso-list"
 	assert_json '[.devices[].counts[].causes[].fix[]]' '["gsoctl -n router set out0 tx-gso-list on"]'
 }
+
+# Flows and drops
+
+# From the namespace client, the Services 10.96.0.1 and 10.96.0.2 both lead to 10.3.0.2 in far:
+# c0, in0, DNAT and masquerading, vx0, up0, down0, vx1.
+services_over_vxlan() {
+	ip -batch - <<-END
+		netns add client
+		netns add far
+		link add in0 up type veth peer name c0 netns client
+		link add up0 up type veth peer name down0 netns far
+		link add vx0 up type vxlan id 1 remote 10.2.0.2 dstport 8472 udpcsum
+		address add 10.1.0.1/24 dev in0
+		address add 10.2.0.1/24 dev up0
+		address add 10.3.0.1/24 dev vx0
+	END
+	ip -n client -batch - <<-END
+		link set c0 up
+		address add 10.1.0.2/24 dev c0
+		route add default via 10.1.0.1
+	END
+	ip -n far -batch - <<-END
+		link set down0 up
+		link add vx1 up type vxlan id 1 remote 10.2.0.1 dstport 8472 udpcsum
+		address add 10.2.0.2/24 dev down0
+		address add 10.3.0.2/24 dev vx1
+	END
+	sysctl -qw net.ipv4.ip_forward=1
+	ip netns exec client sysctl -qw net.ipv4.tcp_min_tso_segs=10
+	nft -f - <<-END
+		table ip services {
+			chain in { type nat hook prerouting priority -100; ip daddr 10.96.0.0/24 dnat to 10.3.0.2; }
+			chain out { type nat hook postrouting priority 100; oifname vx0 masquerade; }
+		}
+	END
+}
+
+# traced_from_client ARGUMENT... -- SENDER-ARGUMENT...: as traced, in every namespace.
+traced_from_client() {
+	local words=()
+	while [ "$1" != -- ]; do
+		words+=("$1")
+		shift
+	done
+	run -0 --separate-stderr gsoctl -j -A trace "${words[@]}" -- \
+		ip netns exec client "$TESTS/harness/packets.py" "${@:2}"
+}
+
+# assert_way: the last trace's super-packets are those on stdin, in this order:
+# DEVICE DIRECTION PACKETS SEGMENTS MERGED SPLIT DROPPED
+assert_way() {
+	# shellcheck disable=SC2016  # jq's variable
+	assert_json '[.devices[] | .name as $name | .counts[] | select(.gso_type != []) |
+		[.step, $name, .direction, .packets, .segments, .merged, .split, .dropped]] |
+		sort[] | .[1:] | join(" ")' "$(cat)"
+}
+
+# assert_drops: the last trace's drops are those on stdin, in any order, and each row's add up:
+# DEVICE DIRECTION REASON PACKETS
+assert_drops() {
+	# shellcheck disable=SC2016  # jq's variable
+	assert_json '(.devices[].counts[] | select(.dropped != ([.drop_reasons[].packets] | add // 0))),
+		([.devices[] | .name as $name | .counts[] | [$name, .direction] +
+			(.drop_reasons[] | [.reason // "-", .packets]) | join(" ")] | sort[])' \
+		"$(LC_ALL=C sort)"
+}
+
+# After services_over_vxlan. Other packets go to the same backend.
+counts_one_flow() {
+	ethtool -K up0 tx-udp_tnl-csum-segmentation off
+	ip netns exec far ethtool -K vx1 gro off
+	traced_from_client --to 10.96.0.1 -- udp 10.96.0.2 5 4 + tcp far 10.3.0.2 20 4 10.96.0.1
+	assert_way <<-END
+		c0 tx 20 80 0 0 0
+		in0 rx 20 80 0 0 0
+		vx0 tx 20 80 0 0 0
+		up0 tx 20 80 0 20 0
+	END
+	assert_causes <<<"up0 tx feature-off 20 tx-udp_tnl-csum-segmentation"
+	# Each device has as many segments as the first, with the handshake and the acknowledgements.
+	assert_json '[.devices[] | select(.counts != []) | .name]' '["c0","in0","vx0","up0","down0","vx1"]'
+	assert_json '[.missed, ([.devices[] | [.counts[].segments] | add // empty] | unique | length)]' '[0,1]'
+}
+
+# A guest's packets meet a rule that drops only large ones, a full queue, and no obstacle but a split.
+counts_drops() {
+	{ way_out ruled 1 && way_out full 2 && way_out off 3 && guest_on_tap; } | ip -batch -
+	tc qdisc add dev full root pfifo limit 0
+	ethtool -K off tso off
+	nft 'table ip large { chain forward { type filter hook forward priority 0; oifname ruled meta length > 1500 drop; }; }'
+	local send=("$TESTS/harness/packets.py" tap tap0 3 4 10.1.0.2 + udp 10.2.0.2 9 1)
+	local rule=NETFILTER_DROP queue='QDISC_DROP(_GENERIC)?'
+	kernel_is_before 5.17 && rule=- queue=-
+	run -1 --separate-stderr gsoctl -j trace --splits -- "${send[@]}"
+	assert_drops <<<"tap0 rx $rule 3"
+	assert_json '.devices[].counts[].drop_reasons[].function | IN("nf_hook_slow", "nft_do_chain")' true
+	traced -- tap tap0 5 4 10.2.0.2,10.3.0.2
+	assert_causes <<<"off tx feature-off 5 tx-tcp-segmentation"
+	queue=$(jq -r '.devices[].counts[].drop_reasons[].reason // "-"' <<<"$output" | grep -xE -e "$queue")
+	assert_drops <<<"full tx $queue 5"
+}

@@ -112,7 +112,7 @@ systemctl() {
 	follow "Alert on splits" 1
 	tracer=$!
 	for command in doctor check trace; do eventually test -s "$textfiles/gsoctl-$command.prom"; done
-	packets udp 10.1.0.2,10.2.0.2 25 4
+	packets listen 127.0.0.1 gro + udp 10.1.0.2,127.0.0.1 25 4
 	kill $tracer
 	wait $tracer
 	run -0 grep -h 'device=' "$textfiles"/*.prom

@@ -161,8 +161,8 @@ setup() {
 
 @test "--splits lists only splits, and exits 1 for them unless the command failed" {
 	one_that_splits
-	local send="$TESTS/harness/packets.py udp"
-	run -1 --separate-stderr gsoctl trace --splits -- sh -c "$send 10.1.0.2,10.2.0.2 5 4"
+	local send="$TESTS/harness/packets.py listen 127.0.0.1 gro + udp"
+	run -1 --separate-stderr gsoctl trace --splits -- sh -c "$send 10.1.0.2,127.0.0.1 5 4"
 	assert_output - <<-END
 		DEVICE  DIR  GSO_TYPE  PACKETS  SEGMENTS  BYTES  SPLIT
 		a0      tx   UDP_L4          5        20  20210      5
@@ -170,10 +170,10 @@ setup() {
 		fix: gsoctl set a0 tx-udp-segmentation on
 		note: tx-udp-segmentation may be off as a workaround; if so, leave it off, and put 'tx-udp-segmentation = off' under [a0] in a policy
 	END
-	run -9 gsoctl -j trace --splits -- sh -c "$send 10.1.0.2,10.2.0.2 5 4; exit 9"
+	run -9 gsoctl -j trace --splits -- sh -c "$send 10.1.0.2,127.0.0.1 5 4; exit 9"
 	assert_json '[.devices[].name]' '["a0"]'
 	run -1 gsoctl -q trace --splits -- sh -c "$send 10.1.0.2 5 4"
 	assert_output ""
-	run -0 --separate-stderr gsoctl trace --splits -- sh -c "$send 10.2.0.2 5 4"
-	assert_output --regexp '^no splits in [0-9.]+ s$'
+	run -0 --separate-stderr gsoctl trace --splits -- sh -c "$send 127.0.0.1 5 4"
+	assert_output --regexp '^no splits or drops in [0-9.]+ s$'
 }

@@ -217,6 +217,9 @@ series() {
 	assert_line 'gsoctl_trace_super_packets_total{direction="tx"} 10'
 	assert_line 'gsoctl_trace_super_packets_total{direction="rx"} 5'
 	assert_line 'gsoctl_trace_packets_total{direction="rx"} 25'
+	assert_line 'gsoctl_trace_segments_total{direction="rx"} 40'
+	assert_line 'gsoctl_trace_drops_total{direction="rx"} 5'
+	assert_line --regexp '^gsoctl_trace_dropped_packets_total.device="b0-peer",direction="rx"(,reason="OTHERHOST")?. 5$'
 	assert_line 'gsoctl_trace_missed_events_total 0'
 	assert_line 'gsoctl_trace_devices 5'
 	assert_line --regexp '^gsoctl_trace_timestamp_seconds [0-9]{10}$'
@@ -232,7 +235,8 @@ series() {
 	done
 	eventually has_sample devices 10
 	for pod in pod{1..3}; do
-		ip netns exec "$pod" "$TESTS/harness/packets.py" listen 127.0.0.1 plain + udp 10.1.0.2,127.0.0.1 5 4
+		ip netns exec "$pod" "$TESTS/harness/packets.py" listen 127.0.0.1 plain + listen 127.0.0.2 gro + \
+			udp 127.0.0.1,127.0.0.2 5 4
 	done
 	eventually has_sample 'splits_total{cause="socket"} 15'
 	assert_equal "$(series)" "$before"

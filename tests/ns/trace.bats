@@ -28,7 +28,7 @@ setup() {
 	traced -- udp 10.1.0.2 25 4
 	assert_counts <<<"a0 tx UDP_L4 25 100 101050 25"
 	assert_json '.devices[] | select(.name == "a1") | .counts' \
-		'[{"direction":"rx","gso_type":[],"packets":100,"segments":100,"bytes":104200,"split":0,"causes":[]}]'
+		'[{"direction":"rx","gso_type":[],"packets":100,"segments":100,"bytes":104200,"split":0,"causes":[],"dropped":0,"drop_reasons":[]}]'
 	assert_json '[.schema, .missed, [.devices[] | .name, .netns]]' '[1,0,["lo",null,"a1",null,"a0",null]]'
 }
 
@@ -106,10 +106,12 @@ setup() {
 	export -f leads_to veth
 	run -0 --separate-stderr gsoctl trace -- bash -ec "veth a0 a1; leads_to a0 10.1.0
 		$TESTS/harness/packets.py udp 10.1.0.2 2 4; ip link delete a0"
+	assert_line --index 3 --regexp '^a1 rx UDP_L4: 2 dropped '
+	output=$(head -3 <<<"$output")
 	assert_output - <<-END
-		DEVICE  DIR  GSO_TYPE  PACKETS  SEGMENTS  BYTES  SPLIT
-		a1      rx   UDP_L4          2         8   8084      -
-		a0      tx   UDP_L4          2         8   8084      0
+		DEVICE  DIR  GSO_TYPE  PACKETS  SEGMENTS  BYTES  SPLIT  DROPPED
+		a1      rx   UDP_L4          2         8   8084      -        2
+		a0      tx   UDP_L4          2         8   8084      0        0
 	END
 }
 

@@ -89,6 +89,12 @@ tunnel_over_bridge() {
 br0 tx hidden-mask 5 tx-checksum-ip-generic tx-udp_tnl-csum-segmentation tx-udp-segmentation"
 }
 
+# The packets that stay whole are addressed to nobody. No splitter and no card drops any.
+assert_only_peers_drop() {
+	assert_json '[.devices[] | select(.name | endswith("-peer") | not) |
+		{(.name): .counts[].drop_reasons[]}]' '[]'
+}
+
 @test "trace: both ways of hooking count each cause exactly, and the fixes end the splits" {
 	need_trace
 	need_program nft
@@ -100,6 +106,7 @@ br0 tx hidden-mask 5 tx-checksum-ip-generic tx-udp_tnl-csum-segmentation tx-udp-
 	with_hooks tracepoints
 	traced -- "${senders[@]}"
 	assert_causes <<<"$mendable"$'\n'"$lasting"
+	assert_only_peers_drop
 	with_hooks fexit
 	lasting+=$'\neth0 tx driver 5 tx-tcp-segmentation\nqueued tx other 5'
 	traced -- "${senders[@]}"
@@ -109,6 +116,7 @@ br0 tx hidden-mask 5 tx-checksum-ip-generic tx-udp_tnl-csum-segmentation tx-udp-
 		select(.gso_type != []) | [.gso_type[0], .packets, .split]]' \
 		'[["TCPV4",5,5],["UDP_L4",5,0],["TCPV4",5,0]]'
 	assert_causes <<<"$mendable"$'\n'"$lasting"
+	assert_only_peers_drop
 	run_fixes
 	traced -- "${senders[@]}"
 	assert_causes <<<"$lasting"

@@ -29,3 +29,12 @@ setup() {
 		tbf tx qdisc 5
 	END
 }
+
+@test "trace: one flow is counted exactly through NAT and VXLAN" {
+	services_over_vxlan
+	counts_one_flow
+}
+
+@test "trace: dropped super-packets count under their reasons" {
+	counts_drops
+}

@@ -16,8 +16,11 @@
  *
  * This holds however long a qdisc keeps the packet.  Any other super-packet that is freed is
  * recorded with the function that freed it, and the loader knows which of those segment.
+ *
+ * Both sets record the super-packets that are dropped.  With a filter, they also record where GRO
+ * merges, and the journeys of the first packets.
  */
-#include "helpers/trace/packet.bpf.h"
+#include "helpers/trace/flow.bpf.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -27,7 +30,7 @@ char LICENSE[] SEC("license") = "GPL";
 const volatile __u32 only_netns;  /* 0 if there are several */
 const volatile bool every_device; /* also those that appear later */
 const volatile __u32 gso_partial, gso_fraglist;
-const volatile bool on_tracepoints, consume_has_location, has_snprintf;
+const volatile bool on_tracepoints, consume_has_location, drop_has_reason, has_snprintf;
 
 bool started;	 /* set while all the programs are attached */
 __u32 epoch;	 /* changes when something is no longer watched */
@@ -74,6 +77,27 @@ struct {
 	__type(value, struct symbol);
 } symbols SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, __u64); /* the mark of is_of_flow() */
+	__type(value, struct journey);
+} journeys SEC(".maps");
+
+const struct journey no_journey = { 0 }; /* too large for the stack */
+
+/* A buffer that a device has given to GRO. */
+struct arrival {
+	__u64 address;
+	struct device_key device;
+};
+
+/* GRO frees most of them without a trace, so they are left to age. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, struct arrival);
+	__type(value, __u32); /* the segments that it had then */
+} arrivals SEC(".maps");
+
 static __always_inline bool may_be_watched(struct device_key device)
 {
 	return started && (!only_netns || device.netns == only_netns);
@@ -91,7 +115,7 @@ static __always_inline bool is_watched(struct device_key device)
 static __always_inline struct count_value *add_count(const struct count_key *key,
 						     const struct net_device *dev)
 {
-	struct count_value first = { 0 };
+	struct count_value first = { .first_seen = bpf_ktime_get_ns() };
 
 	/* The device may be gone by the time that anyone could ask for its name. */
 	BPF_CORE_READ_STR_INTO(&first.name, dev, name);
@@ -124,6 +148,35 @@ static __always_inline struct device_key key_of(const struct net_device *dev)
 	return (struct device_key){ dev->nd_net.net->ns.inum, dev->ifindex };
 }
 
+/* Once the map is full, only the journeys that have begun go on. */
+static __always_inline void add_stop(__u64 mark, struct stop stop)
+{
+	struct journey *journey = bpf_map_lookup_elem(&journeys, &mark);
+	__u64 len;
+
+	if (!journey && !bpf_map_update_elem(&journeys, &mark, &no_journey, BPF_NOEXIST))
+		journey = bpf_map_lookup_elem(&journeys, &mark);
+	if (!journey)
+		return;
+	len = *(volatile __u32 *)&journey->len;
+	if (len >= JOURNEY_STOPS)
+		return;
+	journey->stops[len] = stop;
+	journey->len = (__u32)len + 1;
+}
+
+static __always_inline bool has_grown(const struct sk_buff *skb, struct gso gso,
+				      struct device_key device)
+{
+	const struct arrival arrival = { (__u64)skb, device };
+	const __u32 *segments = bpf_map_lookup_elem(&arrivals, &arrival);
+	const bool grown = segments && gso.segs > *segments;
+
+	if (segments)
+		bpf_map_delete_elem(&arrivals, &arrival);
+	return grown;
+}
+
 /* What it returns has a size if it counted a super-packet. */
 static __always_inline struct gso count(const struct sk_buff *skb, enum direction direction)
 {
@@ -131,7 +184,11 @@ static __always_inline struct gso count(const struct sk_buff *skb, enum directio
 	struct count_key key = { .device = key_of(dev) };
 	struct count_value *value;
 	struct gso gso;
+	__u64 mark = 0;
 
+	/* This comes first, since a device that is not watched may be the one to show the NAT. */
+	if (is_filtered() && !is_of_flow(skb, direction == DIRECTION_RX, &mark))
+		return (struct gso){ 0 };
 	if (every_device ? !may_be_watched(key.device) : !is_watched(key.device))
 		return (struct gso){ 0 };
 	gso = read_gso(skb);
@@ -142,6 +199,11 @@ static __always_inline struct gso count(const struct sk_buff *skb, enum directio
 	if (!value)
 		return (struct gso){ 0 };
 
+	if (is_filtered()) {
+		add_stop(mark, (struct stop){ key.device, direction });
+		if (direction == DIRECTION_RX && has_grown(skb, gso, key.device))
+			value->merged++;
+	}
 	value->volume.packets++;
 	value->volume.segments += count_segments(skb, gso);
 	value->volume.bytes += skb->len;
@@ -183,10 +245,10 @@ static __always_inline struct split_value *add_split(const struct split_key *key
 	return bpf_map_lookup_elem(&splits, key);
 }
 
-static __always_inline void record(const struct suspect *suspect, const struct sk_buff *skb)
+static __always_inline void record(const struct suspect *suspect, const struct net_device *dev)
 {
-	struct split_value *value = bpf_map_lookup_elem(&splits, &suspect->key)
-					    ?: add_split(&suspect->key, device_of(skb));
+	struct split_value *value =
+		bpf_map_lookup_elem(&splits, &suspect->key) ?: add_split(&suspect->key, dev);
 
 	if (!value) {
 		__sync_fetch_and_add(&overflows, 1);
@@ -207,7 +269,7 @@ static __always_inline void record_split(struct suspect *suspect, const struct s
 	read_state(device_of(skb), key);
 	key->traits.over_segs = suspect->stated_segs > key->state.max_segs;
 	key->traits.over_size = suspect->size.length >= key->state.max_size;
-	record(suspect, skb);
+	record(suspect, device_of(skb));
 }
 
 static __always_inline struct device_key identify(const struct net_device *dev)
@@ -280,12 +342,37 @@ int BPF_PROG(on_receive, const struct sk_buff *skb)
 	return 0;
 }
 
+static __always_inline void note_arrival(const struct sk_buff *skb)
+{
+	const struct arrival arrival = { (__u64)skb, key_of(skb->dev) };
+	__u32 segments;
+
+	if (!is_watched(arrival.device))
+		return;
+	segments = count_segments(skb, read_gso(skb));
+	bpf_map_update_elem(&arrivals, &arrival, &segments, BPF_ANY);
+}
+
+SEC("tp_btf/napi_gro_receive_entry")
+int BPF_PROG(on_gro, const struct sk_buff *skb)
+{
+	note_arrival(skb);
+	return 0;
+}
+
+SEC("tp_btf/napi_gro_frags_entry")
+int BPF_PROG(on_gro_frags, const struct sk_buff *skb)
+{
+	note_arrival(skb);
+	return 0;
+}
+
 SEC("fentry/__skb_gso_segment")
 int BPF_PROG(on_segment, const struct sk_buff *skb, __u64 features, bool tx_path)
 {
 	const struct device_key device = identify(device_of(skb));
 
-	if (is_watched(device))
+	if (is_watched(device) && passes_filter(skb))
 		remember(skb, read_gso(skb), device,
 			 tx_path ? EVIDENCE_SEGMENTED : EVIDENCE_SEGMENTED_RX, features);
 	return 0;
@@ -332,22 +419,30 @@ int BPF_PROG(on_transmit, const struct sk_buff *skb)
 }
 
 static __always_inline void record_freeing(void *context, const struct sk_buff *skb, struct gso gso,
-					   __u64 location, enum evidence evidence)
+					   __u64 location, enum evidence evidence, __u32 reason)
 {
 	const struct net_device *dev = device_of(skb);
 	struct suspect suspect;
 	struct device_key device;
+	__u32 ingress;
 
 	/* Most are freed by a socket that has read them, and has put something else in ->dev. */
 	if (BPF_CORE_READ_INTO(&device.ifindex, dev, ifindex))
 		return;
 	device.netns = BPF_CORE_READ(dev, nd_net.net, ns.inum);
+	ingress = evidence == EVIDENCE_DROPPED ? ingress_of(skb, device.ifindex) : 0;
+	if (ingress && ingress != device.ifindex) {
+		device.ifindex = ingress;
+		dev = NULL; /* the loader has to find the name */
+	}
 	if (!is_watched(device))
 		return;
-	suspect = (struct suspect){ .key = { device, gso.type, .evidence = evidence },
+	suspect = (struct suspect){ .key = { device, gso.type, evidence, reason,
+					     .drop_direction =
+						     ingress ? DIRECTION_RX : DIRECTION_TX },
 				    .size = read_size(skb, gso) };
 	locate(context, location, &suspect.key);
-	record(&suspect, skb);
+	record(&suspect, dev);
 }
 
 SEC("tp_btf/consume_skb")
@@ -361,8 +456,8 @@ int BPF_PROG(on_consume, const struct sk_buff *skb)
 		locate(ctx, location, &suspect->key);
 		record_split(suspect, skb);
 		forget(skb, suspect);
-	} else if (gso.size) {
-		record_freeing(ctx, skb, gso, location, EVIDENCE_CONSUMED);
+	} else if (gso.size && passes_filter(skb)) {
+		record_freeing(ctx, skb, gso, location, EVIDENCE_CONSUMED, 0);
 	}
 	return 0;
 }
@@ -370,12 +465,13 @@ int BPF_PROG(on_consume, const struct sk_buff *skb)
 SEC("tp_btf/kfree_skb")
 int BPF_PROG(on_drop, const struct sk_buff *skb, __u64 location)
 {
+	const __u32 reason = drop_has_reason ? (__u32) * (volatile __u64 *)&ctx[2] : 0;
 	const struct gso gso = read_gso(skb);
-	const struct suspect *suspect = recall(skb, gso);
+	const struct suspect *suspect = on_tracepoints ? recall(skb, gso) : NULL;
 
 	if (suspect)
 		forget(skb, suspect);
-	else if (gso.size)
-		record_freeing(ctx, skb, gso, location, EVIDENCE_DROPPED);
+	if (gso.size && passes_filter(skb))
+		record_freeing(ctx, skb, gso, location, EVIDENCE_DROPPED, reason);
 	return 0;
 }

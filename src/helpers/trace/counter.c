@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
+#include "model/advice/way_order.h"
 #include "src/helpers/trace/count.skel.h"
 
 enum {
@@ -21,6 +22,10 @@ enum {
 	/* Packets that are in the segmenter at once, and those that qdiscs hold. */
 	SUSPECTS_SEGMENTING = 2048,
 	SUSPECTS_QUEUED = 32768,
+	/* These three maps are used only with a filter. */
+	ALIASES = 65536,
+	ARRIVALS = 16384,
+	JOURNEYS = 4096,
 	READ_BATCH = 256,
 };
 
@@ -46,6 +51,8 @@ static void set_constants(struct count_bpf *bpf, const struct hooks *hooks,
 	bpf->rodata->gso_fraglist = hooks_gso_mask(hooks, "FRAGLIST");
 	bpf->rodata->on_tracepoints = !hooks->fexit;
 	bpf->rodata->consume_has_location = hooks->consume_has_location;
+	bpf->rodata->drop_has_reason = hooks->drop_has_reason;
+	bpf->rodata->filter = setup.filter;
 	bpf->rodata->has_snprintf = hooks->has_snprintf;
 }
 
@@ -76,7 +83,15 @@ static void choose_programs(struct count_bpf *bpf, bool fexit)
 	bpf_program__set_autoload(bpf->progs.on_segmented, fexit);
 	bpf_program__set_autoload(bpf->progs.on_transmit, !fexit);
 	bpf_program__set_autoload(bpf->progs.on_consume, !fexit);
-	bpf_program__set_autoload(bpf->progs.on_drop, !fexit);
+}
+
+static void provide_for_filter(struct count_bpf *bpf, bool filtered)
+{
+	bpf_map__set_max_entries(bpf->maps.aliases, filtered ? ALIASES : 1);
+	bpf_map__set_max_entries(bpf->maps.arrivals, filtered ? ARRIVALS : 1);
+	bpf_map__set_max_entries(bpf->maps.journeys, filtered ? JOURNEYS : 1);
+	bpf_program__set_autoload(bpf->progs.on_gro, filtered);
+	bpf_program__set_autoload(bpf->progs.on_gro_frags, filtered);
 }
 
 /* Returns 0 or an errno. */
@@ -90,6 +105,7 @@ static int attach(struct counter *counter, struct counter_setup setup)
 	set_constants(bpf, &counter->hooks, setup);
 	size_maps(bpf, counter->hooks.fexit, setup);
 	choose_programs(bpf, counter->hooks.fexit);
+	provide_for_filter(bpf, counter->filtered);
 	errnum = -(count_bpf__load(bpf) ?: count_bpf__attach(bpf));
 	if (errnum)
 		count_bpf__destroy(bpf);
@@ -104,6 +120,7 @@ int counter_start(struct counter *counter, struct counter_setup setup, struct er
 
 	if (hooks_probe(&counter->hooks, err))
 		return -1;
+	counter->filtered = setup.filter.has_address || setup.filter.port;
 	errnum = attach(counter, setup);
 	if (errnum && counter->hooks.fexit) {
 		counter->hooks.fexit = false;
@@ -160,6 +177,7 @@ void counter_free(struct counter *counter)
 {
 	count_bpf__destroy(counter->bpf);
 	vec_free(&counter->symbols);
+	vec_free(&counter->hooks.drop_reasons);
 }
 
 /* A copy of a whole map. */
@@ -232,12 +250,27 @@ static int read_counts(const struct counter *counter, struct tally *tally, struc
 	for (size_t i = 0; i < dump.len; i++) {
 		const struct count_key *key = (struct count_key *)dump.keys + i;
 		const struct count_value *value = (struct count_value *)dump.values + i;
-		struct count count = { key->device, key->direction, key->gso_type,
-				       .entered = value->volume };
+		struct count count = { key->device,
+				       key->direction,
+				       key->gso_type,
+				       .entered = value->volume,
+				       .merged = value->merged,
+				       .first_seen = value->first_seen };
 
 		memcpy(count.name, value->name, sizeof(count.name) - 1);
 		vec_push(&tally->counts, count);
 	}
+	return 0;
+}
+
+static int read_journeys(const struct counter *counter, struct tally *tally, struct error *err)
+{
+	CLEANUP(dump_free) struct dump dump = { 0 };
+
+	if (dump_map(counter->bpf->maps.journeys, &dump, err))
+		return -1;
+	for (size_t i = 0; i < dump.len; i++)
+		way_offer(tally, (struct journey *)dump.values + i);
 	return 0;
 }
 
@@ -276,7 +309,7 @@ static int read_splits(struct counter *counter, struct netns *ns, struct tally *
 		const struct split_key *key = (struct split_key *)dump.keys + i;
 		const struct split_value *value = (struct split_value *)dump.values + i;
 
-		tally_add_record(tally, key, value, find_site(counter, key), ns);
+		tally_add_record(tally, key, value, find_site(counter, key), &counter->hooks, ns);
 	}
 	return 0;
 }
@@ -308,6 +341,8 @@ int counter_read(struct counter *counter, struct netns *ns, struct tally *tally,
 {
 	/* A packet is counted before it is split, so in this order no split lacks its packet. */
 	if (read_splits(counter, ns, tally, err) || read_counts(counter, tally, err))
+		return -1;
+	if (counter->filtered && read_journeys(counter, tally, err))
 		return -1;
 	tally->missed = counter->bpf->bss->overflows + recursion_misses(counter->bpf);
 	return 0;

@@ -13,12 +13,14 @@ struct counter {
 	struct count_bpf *bpf;
 	struct hooks hooks;
 	struct symbols symbols;
+	bool filtered;
 };
 
 struct counter_setup {
 	const struct device_keys *keys;
 	size_t device_count; /* how many there are now, which sizes the maps */
-	bool keys_change;    /* counter_watch() will be given others */
+	struct flow_filter filter;
+	bool keys_change; /* counter_watch() will be given others */
 };
 
 int counter_start(struct counter *counter, struct counter_setup setup, struct error *err);

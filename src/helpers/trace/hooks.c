@@ -7,6 +7,8 @@
 
 #define HOOKS_VARIABLE "GSOCTL_TRACE_HOOKS"
 #define GSO_PREFIX "SKB_GSO_"
+#define DROP_PREFIX "SKB_DROP_REASON_"
+#define DROP_SUBSYSTEM_SHIFT 16
 #define KALLSYMS "/proc/kallsyms"
 /* Further than this from any symbol lies code that the list leaves out, such as BPF's. */
 #define FUNCTION_SIZE_MAX 65536
@@ -172,6 +174,24 @@ static int name_gso_bits(struct hooks *hooks, const struct btf *btf, struct erro
 	return 0;
 }
 
+/* The reasons of a subsystem have its number in their upper half. */
+static void name_drop_reasons(struct hooks *hooks, const struct btf *btf, const char *enum_name,
+			      bool of_subsystem)
+{
+	const int id = btf__find_by_name_kind(btf, enum_name, BTF_KIND_ENUM);
+	const struct btf_type *type = id < 0 ? NULL : btf__type_by_id(btf, (uint32_t)id);
+
+	for (int i = 0; type && i < btf_vlen(type); i++) {
+		const char *name = btf__name_by_offset(btf, btf_enum(type)[i].name_off);
+		struct drop_reason reason = { .value = (uint32_t)btf_enum(type)[i].val };
+
+		snprintf(reason.name, sizeof(reason.name), "%s",
+			 skip_prefix(name, DROP_PREFIX) ?: name);
+		if (!of_subsystem || reason.value >> DROP_SUBSYSTEM_SHIFT)
+			vec_push(&hooks->drop_reasons, reason);
+	}
+}
+
 int hooks_probe(struct hooks *hooks, struct error *err)
 {
 	const char *choice = getenv(HOOKS_VARIABLE) ?: "";
@@ -187,6 +207,9 @@ int hooks_probe(struct hooks *hooks, struct error *err)
 			err, STATUS_SYSTEM,
 			"trace needs the kernel's BTF, and cannot read /sys/kernel/btf/vmlinux; is sysfs mounted, and CONFIG_DEBUG_INFO_BTF set?");
 	hooks->consume_has_location = count_arguments(btf, "btf_trace_consume_skb") > 1;
+	hooks->drop_has_reason = count_arguments(btf, "btf_trace_kfree_skb") > 2;
+	name_drop_reasons(hooks, btf, "skb_drop_reason", false);
+	name_drop_reasons(hooks, btf, "qdisc_drop_reason", true);
 	hooks->has_snprintf = has_helper(btf, BPF_FUNC_snprintf);
 	hooks->names_functions = hooks->has_snprintf || symbols_are_listed();
 	/* Only its caller's name tells a device's split from any other. */

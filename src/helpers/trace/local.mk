@@ -19,7 +19,7 @@ gsoctl_trace_LDADD = $(CORE_LIBS) $(LIBBPF_LIBS)
 
 BPF_STEMS = src/helpers/trace/count src/helpers/trace/exact/masks
 BPF_INCLUDED = src/model/advice/split_record.h src/helpers/trace/packet.bpf.h \
-	src/helpers/trace/exact/masks.h
+	src/helpers/trace/flow.bpf.h src/helpers/trace/exact/masks.h
 BPF_OBJECTS = $(BPF_STEMS:=.bpf.o)
 BPF_NATIVES = $(BPF_STEMS:=.native.o)
 BPF_SKELETONS = $(BPF_STEMS:=.skel.h)

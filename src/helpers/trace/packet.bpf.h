@@ -69,13 +69,14 @@ struct dst_entry {
 
 struct sk_buff {
 	struct net_device *dev;
-	unsigned long _skb_refdst;
-	unsigned int len;
+	unsigned long _skb_refdst, _nfct;
+	unsigned int len, data_len;
+	int skb_iif;
 	__u8 ip_summed : 2;
 	__u8 encapsulation : 1;
 	__u32 vlan_all;
 	__be16 protocol;
-	__u16 inner_transport_header, transport_header, network_header;
+	__u16 inner_transport_header, transport_header, network_header, mac_header;
 	unsigned int end; /* an offset from head, on 64-bit kernels */
 	unsigned char *head, *data;
 } RELOCATED;
@@ -154,16 +155,45 @@ static __always_inline struct packet_size read_size(const struct sk_buff *skb, s
 				     (__u16)count_segments(skb, gso) };
 }
 
+static __always_inline const struct dst_entry *route_of(const struct sk_buff *skb)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel keeps a flag in the pointer */
+	return (const void *)(skb->_skb_refdst & ~SKB_DST_NOREF);
+}
+
+static __always_inline bool is_for_ipsec(const struct dst_entry *dst)
+{
+	return dst && bpf_core_field_exists(dst->xfrm) && BPF_CORE_READ(dst, xfrm);
+}
+
 /* Until IPsec has transformed a packet, skb->dev is unset or the one that it came in by. */
 static __always_inline const struct net_device *device_of(const struct sk_buff *skb)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel keeps a flag in the pointer */
-	const struct dst_entry *dst = (const void *)(skb->_skb_refdst & ~SKB_DST_NOREF);
+	const struct dst_entry *dst = route_of(skb);
 	const struct net_device *dev = BPF_CORE_READ(skb, dev);
 
-	if (dst && (!dev || (bpf_core_field_exists(dst->xfrm) && BPF_CORE_READ(dst, xfrm))))
+	if (dst && (!dev || is_for_ipsec(dst)))
 		return BPF_CORE_READ(dst, dev);
 	return dev;
+}
+
+/*
+ * The ifindex by which a packet came in, unless it is on its way out: then 0.  One that is
+ * forwarded is on its way out once it has its link header.  @ifindex is that of device_of().
+ */
+static __always_inline __u32 ingress_of(const struct sk_buff *skb, __u32 ifindex)
+{
+	const __u64 data = (__u64)BPF_CORE_READ(skb, data) - (__u64)BPF_CORE_READ(skb, head);
+	const __u32 came_by = (__u32)skb->skb_iif;
+	const __u16 link = skb->mac_header;
+
+	/* On a device without link headers, the data starts there in both directions. */
+	if (data <= link && (link < skb->network_header || came_by != ifindex))
+		return 0;
+	if (is_for_ipsec(route_of(skb)))
+		return 0;
+	/* One that has yet to enter the stack has neither that index nor a route. */
+	return came_by ?: route_of(skb) ? 0 : ifindex;
 }
 
 static __always_inline bool is_tag(__be16 protocol)

@@ -54,7 +54,7 @@ struct trace_scope *scope_open(struct session_options options, const char *selec
 	struct session *session = &scope->session;
 
 	if (session_open(session, options, err) ||
-	    session_select(session, selector, selector ? TOPIC_LINK : 0, &scope->devices, err) ||
+	    session_select(session, selector, TOPIC_LINK, &scope->devices, err) ||
 	    make_keys(scope, selector, err)) {
 		scope_free(scope);
 		return NULL;
@@ -72,6 +72,8 @@ static int select_present(struct trace_scope *scope, const char *text, struct er
 	if (session_prepare(session, &(struct scope){ .selector = &selector }, 1, err))
 		return -1;
 	if (selector_pick(&selector, &session->world, NULL, true, &selection, err))
+		return -1;
+	if (session_fetch(session, &selection.devices, TOPIC_LINK, err))
 		return -1;
 	vec_for_each(dev, &selection.devices)
 		if (!(*dev)->gone)
@@ -116,12 +118,30 @@ void scope_release_abandoned(struct trace_scope *scope, struct counter *counter)
 	}
 }
 
+/* UINT32_MAX if it is on no flow's way. */
+static uint32_t first_step(const struct traced_device *device)
+{
+	uint32_t step = UINT32_MAX;
+
+	vec_for_each(row, &device->rows)
+		if (row->count.step && row->count.step < step)
+			step = row->count.step;
+	return step;
+}
+
 static int compare_devices(const void *left, const void *right)
 {
 	const struct traced_device *a = left, *b = right;
 
-	return tally_compare_devices(&(struct device_key){ a->netns_id, a->ifindex },
-				     &(struct device_key){ b->netns_id, b->ifindex });
+	if (first_step(a) != first_step(b))
+		return first_step(a) < first_step(b) ? -1 : 1;
+	return tally_compare_devices(&(struct device_key){ a->netns->id, a->ifindex },
+				     &(struct device_key){ b->netns->id, b->ifindex });
+}
+
+static bool is_card(const struct device *dev)
+{
+	return dev && dev->kind->is_nic;
 }
 
 void scope_list_devices(const struct trace_scope *scope, const struct tally *tally,
@@ -133,27 +153,29 @@ void scope_list_devices(const struct trace_scope *scope, const struct tally *tal
 	report->missed = tally->missed;
 	vec_for_each(count, &tally->counts) {
 		const struct netns *ns = scope_netns(scope, count->device.netns);
+		const struct device *dev =
+			ns ? netns_find_ifindex(ns, count->device.ifindex) : NULL;
+		const char *name = dev && !*count->name && count->dropped ? dev->name : count->name;
 		struct traced_device *device;
 
-		if (!ns || !*count->name || (report->only_splits && !count->split))
+		if (!ns || !*name || (report->only_splits && !count->split && !count->dropped))
 			continue;
 		if (!listed.len || tally_compare_devices(vec_last(&listed), &count->device)) {
 			vec_push(&listed, count->device);
 			vec_push(&report->devices,
-				 (struct traced_device){ count->name, ns->name, ns->id,
-							 .ifindex = count->device.ifindex });
+				 (struct traced_device){ name, ns, count->device.ifindex,
+							 .is_card = is_card(dev) });
 		}
 		device = vec_last(&report->devices);
-		vec_push(&device->rows, (struct trace_row){ ns->name, device->name, report->hooks,
-							    .count = *count });
+		vec_push(&device->rows,
+			 (struct trace_row){ ns, device->name, report->hooks, .count = *count });
 	}
 	vec_for_each(dev, &scope->devices) {
-		const struct netns *ns = (*dev)->netns;
-
 		if (!report->only_splits && !counter_keys_have(&listed, scope_key(scope, *dev)))
 			vec_push(&report->devices,
-				 (struct traced_device){ (*dev)->name, ns->name, ns->id,
-							 .ifindex = (*dev)->ifindex });
+				 (struct traced_device){ (*dev)->name, (*dev)->netns,
+							 (*dev)->ifindex,
+							 .is_card = is_card(*dev) });
 	}
 	vec_free(&listed);
 	vec_sort(&report->devices, compare_devices);
@@ -210,7 +232,7 @@ int scope_hand_over(const struct trace_scope *old, const struct trace_scope *nex
 	/* What they had carried on themselves is part of @tally. */
 	vec_for_each(count, &history->carried.counts)
 		if (counter_keys_have(&retired, count->device))
-			vec_free(&count->splits);
+			count_free(count);
 	vec_keep_if(count, &history->carried.counts, !counter_keys_have(&retired, count->device));
 	result = counter_discard(counter, &retired, err)
 			 ?: counter_watch(counter, &old->keys, &next->keys, err);

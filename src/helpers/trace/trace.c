@@ -16,6 +16,7 @@
 #include "cli/source.h"
 #include "commands/measure.h"
 #include "helpers/trace/scope.h"
+#include "model/advice/way_order.h"
 #include "output/device.h"
 #include "output/fix.h"
 
@@ -43,7 +44,7 @@ struct trace {
 	struct tally tally;
 	struct history history;
 	struct trace_report report;
-	bool saw_splits;
+	bool saw_faults; /* splits or drops */
 };
 
 static void trace_free(struct trace *trace)
@@ -211,8 +212,10 @@ static int update(struct trace *trace, struct error *err)
 		return -1;
 	history_add_to(&trace->history, trace->scope, &trace->tally);
 	tally_sum(&trace->tally);
+	if (trace->counter.filtered)
+		way_number_steps(&trace->tally);
 	vec_for_each(count, &trace->tally.counts)
-		trace->saw_splits |= count->split > 0;
+		trace->saw_faults |= count->split || count->dropped;
 	scope_list_devices(trace->scope, &trace->tally, &trace->report);
 	return 0;
 }
@@ -358,6 +361,24 @@ static void print_last_notes(const struct trace *trace)
 			 (uintmax_t)trace->report.missed);
 }
 
+static int read_filter(const struct invocation *inv, struct flow_filter *filter, struct error *err)
+{
+	const char *to = opt_value(inv, &opt_to);
+	struct address address = { 0 };
+	uint32_t port = 0;
+
+	if (opt_number(inv, &opt_dport, 1, UINT16_MAX, &port, err))
+		return -1;
+	if (to && address_parse(to, &address, err))
+		return -1;
+	address = address_unmapped(&address);
+	*filter = (struct flow_filter){ .port = htons((uint16_t)port),
+					.has_address = to,
+					.ipv6 = address.family == AF_INET6 };
+	memcpy(filter->address, address.bytes, address_len(&address));
+	return 0;
+}
+
 static int start(struct trace *trace, const struct invocation *inv, struct error *err)
 {
 	struct child_setup command = { inv->child_argv, -1,
@@ -371,6 +392,8 @@ static int start(struct trace *trace, const struct invocation *inv, struct error
 		return -1;
 	if (opt_seconds(inv, &opt_interval, &trace->interval_ms, err))
 		return -1;
+	if (read_filter(inv, &setup.filter, err))
+		return -1;
 	scope = trace->scope = scope_open(trace->source, trace->selector, err);
 	if (!scope)
 		return -1;
@@ -382,7 +405,8 @@ static int start(struct trace *trace, const struct invocation *inv, struct error
 	if (counter_start(&trace->counter, setup, err))
 		return -1;
 	trace->report.hooks = &trace->counter.hooks;
-	trace->report.only_splits = opt_given(inv, &opt_splits);
+	trace->report.only_splits = opt_given(inv, &opt_splits) && !output_is_metrics(&inv->output);
+	trace->report.names_netns = trace->source.everywhere || scope->namespaces.len > 1;
 
 	/* A service may never end, so it shows at once what it misses and whether it can write. */
 	if (trace->interval_ms && output_is_text(&inv->output))
@@ -416,7 +440,5 @@ int trace_run(const struct invocation *inv, struct error *err)
 		print_last_notes(&trace);
 	if (trace.period.child.status)
 		return trace.period.child.status;
-	if (output_is_metrics(&inv->output))
-		return STATUS_OK;
-	return trace.report.only_splits && trace.saw_splits ? STATUS_NO : STATUS_OK;
+	return trace.report.only_splits && trace.saw_faults ? STATUS_NO : STATUS_OK;
 }

@@ -9,6 +9,7 @@
 #define TRACE_SYMBOL_SIZE 64
 /* Enough to get past the frames of BPF itself, and a little way up from the caller. */
 #define TRACE_FRAMES 8
+#define JOURNEY_STOPS 32
 
 enum direction {
 	DIRECTION_TX,
@@ -18,6 +19,24 @@ enum direction {
 struct device_key {
 	__u32 netns; /* the namespace's inode number */
 	__u32 ifindex;
+};
+
+/* The destination of the traffic that counts.  A zeroed one lets all count. */
+struct flow_filter {
+	__u32 address[4]; /* as in a packet, with zeroes after one of IPv4 */
+	__be16 port;	  /* 0 for any */
+	bool has_address, ipv6;
+};
+
+struct stop {
+	struct device_key device;
+	__u32 direction;
+};
+
+/* Where one packet of the flow was counted, in order. */
+struct journey {
+	__u32 len;
+	struct stop stops[JOURNEY_STOPS];
 };
 
 /*
@@ -37,7 +56,9 @@ struct volume {
 
 struct count_value {
 	struct volume volume;
-	__u32 epoch; /* in which its device was last found to be watched */
+	__aligned_u64 merged;	  /* the packets that GRO made here; only with a filter */
+	__aligned_u64 first_seen; /* in nanoseconds */
+	__u32 epoch;		  /* in which its device was last found to be watched */
 	char name[TRACE_NAME_SIZE];
 };
 
@@ -68,7 +89,7 @@ enum evidence {
 	EVIDENCE_UNSENT,       /* it was queued, and the driver did not get it as it was */
 	/* These two are splits only in some functions.  They come without a device_state. */
 	EVIDENCE_CONSUMED,
-	EVIDENCE_DROPPED,
+	EVIDENCE_DROPPED, /* in most others it is a drop */
 };
 
 /* All that bears on the cause.  Sizes are left out, so that a flow takes one row. */
@@ -76,8 +97,9 @@ struct split_key {
 	struct device_key device;
 	__u32 gso_type;
 	__u32 evidence;
-	__u64 frames[TRACE_FRAMES]; /* return addresses, the innermost first */
-	__u64 features_used;	    /* by the segmenter, with EVIDENCE_SEGMENTED */
+	__u32 drop_reason, drop_direction; /* with EVIDENCE_DROPPED */
+	__u64 frames[TRACE_FRAMES];	   /* return addresses, the innermost first */
+	__u64 features_used;		   /* by the segmenter, with EVIDENCE_SEGMENTED */
 	struct device_state state;
 	struct packet_traits traits;
 };

@@ -67,17 +67,22 @@ static bool is_hooked(const char *function)
 	return !fnmatch("*skb_gso_segment", function, 0) || !fnmatch("*consume_skb", function, 0);
 }
 
+static bool matches_any(const char *function, const char *const *patterns)
+{
+	for (; *patterns; patterns++)
+		if (!fnmatch(*patterns, function, 0))
+			return true;
+	return false;
+}
+
 /* What lies between a program and the function that we are after. */
 static bool is_plumbing(const char *function)
 {
 	static const char *const patterns[] = {
-		"", "0x*", "bpf_*", "__bpf_*", "ftrace_*", "__traceiter_*",
+		"", "0x*", "bpf_*", "__bpf_*", "ftrace_*", "__traceiter_*", NULL,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], function, 0))
-			return true;
-	return is_hooked(function);
+	return matches_any(function, patterns) || is_hooked(function);
 }
 
 /* Without the module's name, or a suffix such as ".isra.0". */
@@ -117,18 +122,27 @@ static size_t first_trusted(const struct symbol stack[TRACE_FRAMES])
 	return 0;
 }
 
+static struct call_site site_of_frame(const struct symbol stack[TRACE_FRAMES], size_t frame)
+{
+	const struct symbol caller = bare(stack[frame]);
+
+	for (size_t i = 0; i < ARRAY_SIZE(splitters); i++)
+		if (!fnmatch(splitters[i].function, caller.name, 0))
+			return site_at(splitters[i].place, splitters[i].name);
+	return site_at(is_in_driver(stack, frame) ? PLACE_DRIVER : PLACE_UNKNOWN, caller.name);
+}
+
 struct call_site site_of_stack(const struct symbol stack[TRACE_FRAMES])
 {
 	for (size_t frame = first_trusted(stack); frame < TRACE_FRAMES; frame++) {
 		const struct symbol caller = bare(stack[frame]);
+		struct call_site site;
 
 		if (is_plumbing(caller.name))
 			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(splitters); i++)
-			if (!fnmatch(splitters[i].function, caller.name, 0))
-				return site_at(splitters[i].place, splitters[i].name);
-		return site_at(is_in_driver(stack, frame) ? PLACE_DRIVER : PLACE_UNKNOWN,
-			       caller.name);
+		site = site_of_frame(stack, frame);
+		site.function = caller;
+		return site;
 	}
 	return site_at(PLACE_UNKNOWN, NULL);
 }
@@ -250,11 +264,12 @@ static bool judge_at_device(struct split *split, struct device *dev, const struc
 }
 
 /* Many functions free a super-packet, and a driver does so once it has sent it whole. */
-static bool shows_split(enum evidence evidence, enum place place)
+static bool shows_split(enum evidence evidence, enum place place, const struct hooks *hooks)
 {
-	/* xfrm_output_gso() frees the packet as though it were dropping it. */
+	/* xfrm_output_gso() frees the packet as though it were dropping it.  fexit has seen that.
+	 */
 	if (evidence == EVIDENCE_DROPPED)
-		return place == PLACE_IPSEC;
+		return place == PLACE_IPSEC && !hooks->fexit;
 	if (evidence == EVIDENCE_CONSUMED)
 		return place == PLACE_IP_OUTPUT || place == PLACE_IPSEC || place == PLACE_VPN ||
 		       place == PLACE_SOCKET || place == PLACE_TAP_READER;
@@ -273,7 +288,8 @@ bool split_is_above_device(const struct split *split)
 }
 
 bool split_judge(const struct split_key *key, const struct split_value *value,
-		 struct call_site site, struct netns *ns, struct split *split)
+		 struct call_site site, const struct hooks *hooks, struct netns *ns,
+		 struct split *split)
 {
 	static const enum obstacle obstacles[] = {
 		[PLACE_UNKNOWN] = OBSTACLE_IN_FUNCTION,	       [PLACE_QDISC] = OBSTACLE_IN_QDISC,
@@ -287,7 +303,7 @@ bool split_judge(const struct split_key *key, const struct split_value *value,
 	const bool received = is_on_receive(key->evidence, site.place);
 	struct device dev;
 
-	if (!value->volume.packets || !shows_split(key->evidence, site.place))
+	if (!value->volume.packets || !shows_split(key->evidence, site.place, hooks))
 		return false;
 	*split = (struct split){
 		.direction = received ? DIRECTION_RX : DIRECTION_TX,
@@ -313,4 +329,56 @@ bool split_judge(const struct split_key *key, const struct split_value *value,
 	}
 	split->cause = verdict_cause_of((obstacle_set)1 << split->obstacle, END_NONE);
 	return true;
+}
+
+/* Drops */
+
+static void name_reason(const struct hooks *hooks, uint32_t value, struct drop *drop)
+{
+	if (!hooks->drop_has_reason)
+		return;
+	/* Those of a module are not in the kernel's own BTF. */
+	snprintf(drop->reason, sizeof(drop->reason), "REASON_%u", value);
+	vec_for_each(known, &hooks->drop_reasons)
+		if (known->value == value)
+			memcpy(drop->reason, known->name, sizeof(drop->reason));
+}
+
+/* The drivers of many cards free what they have sent as though they were dropping it. */
+static bool may_have_been_sent(const struct split_key *key, const struct split_value *value,
+			       const struct drop *drop)
+{
+	static const char *const above_driver[] = {
+		"nf_hook_slow*",
+		"ip_*",
+		"ip6_*",
+		"*neigh_*",
+		"arp_*",
+		"br_*",
+		"*dev_queue_xmit",
+		"__dev_xmit_skb",
+		"*qdisc*",
+		"kfree_skb_list*",
+		"validate_xmit_skb*",
+		NULL,
+	};
+
+	return key->drop_direction == DIRECTION_TX && !value->kind[0] &&
+	       (!*drop->reason || streq(drop->reason, "NOT_SPECIFIED")) &&
+	       !matches_any(drop->function, above_driver);
+}
+
+bool drop_judge(const struct split_key *key, const struct split_value *value, struct call_site site,
+		const struct hooks *hooks, struct drop *drop)
+{
+	/* NFQUEUE frees a packet that it has split, and a capture its own copy. */
+	static const char *const harmless[] = { "nfqnl_enqueue_packet", "*packet_rcv*", NULL };
+
+	if (!value->volume.packets || key->evidence != EVIDENCE_DROPPED ||
+	    site.place == PLACE_IPSEC || matches_any(site.function.name, harmless))
+		return false;
+	*drop = (struct drop){ .packets = value->volume.packets };
+	memcpy(drop->function, site.function.name, sizeof(drop->function));
+	name_reason(hooks, key->drop_reason, drop);
+	return !may_have_been_sent(key, value, drop);
 }

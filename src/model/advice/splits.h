@@ -10,14 +10,22 @@
 
 #define GSO_BIT_COUNT 32
 
+#define DROP_REASON_SIZE 48
+
+struct drop_reason {
+	uint32_t value;
+	char name[DROP_REASON_SIZE]; /* without SKB_DROP_REASON_ */
+};
+
 /* What the running kernel lets the BPF programs use, and so which causes they can tell. */
 struct hooks {
 	bool fexit;
-	bool consume_has_location;
+	bool consume_has_location, drop_has_reason;
 	bool has_snprintf;    /* which names an address */
 	bool names_functions; /* by that, or by /proc/kallsyms */
 	/* The SKB_GSO_* bits, without that prefix; "BIT_21" if the kernel has none. */
 	char bit_names[GSO_BIT_COUNT][32];
+	struct VEC(struct drop_reason) drop_reasons;
 };
 
 bool hooks_see(const struct hooks *hooks, enum verdict_cause cause);
@@ -41,6 +49,7 @@ struct call_site {
 	enum place place;
 	/* Of the qdisc, the kind or IPsec; in a driver or an unknown place, of the function. */
 	char name[TRACE_SYMBOL_SIZE];
+	struct symbol function;
 };
 
 /* @stack has the innermost function first, and empty names where they are unknown. */
@@ -68,7 +77,20 @@ struct split {
 
 /* Returns false if the record is of no split.  @ns is any namespace of the running kernel. */
 bool split_judge(const struct split_key *key, const struct split_value *value,
-		 struct call_site site, struct netns *ns, struct split *split);
+		 struct call_site site, const struct hooks *hooks, struct netns *ns,
+		 struct split *split);
+
+/* Super-packets of one row that one function dropped for one reason. */
+struct drop {
+	char reason[DROP_REASON_SIZE];	  /* empty if the kernel gives none */
+	char function[TRACE_SYMBOL_SIZE]; /* empty if it is unknown */
+	uint64_t packets;
+};
+
+/* Returns false if the record is of no drop. */
+bool drop_judge(const struct split_key *key, const struct split_value *value, struct call_site site,
+		const struct hooks *hooks, struct drop *drop);
+
 /* Whether the device never got these packets whole, and so has not counted them. */
 bool split_is_above_device(const struct split *split);
 struct masks split_masks(const struct split *split);
