@@ -30,8 +30,9 @@ const struct command cmd_doctor = {
 	.details =
 		"It looks for symptoms in the kernel's log and counters, and for known faults.\n"
 		"It follows full-size TCP and UDP packets from each sender to each way out, and\n"
-		"exits 1 if there is an error or a warning. Nothing is sent or changed. It covers\n"
-		"each namespace whose traffic passes through this one; -A adds the others.\n"
+		"in to each pod and guest. It exits 1 if there is an error or a warning. Nothing\n"
+		"is sent or changed. It covers each namespace whose traffic passes through this\n"
+		"one; -A adds the others.\n"
 		"What a policy asks for is only info. With no FILE, the policy is\n" POLICY_DIRECTORY
 		"/*.conf.",
 	.examples = WORDS("doctor", "--from host.json doctor",

@@ -359,3 +359,65 @@ request() {
 	findings
 	assert_output ""
 }
+
+@test "each pod's door is checked, and the bridge before them is one finding" {
+	node 4
+	ethtool -K to-pod3 tx off
+	findings
+	assert_output "warning split to-pod3 feature-off 2"
+	assert_regex "$ANSWER" '"direction":"in".*TCP and UDP to netns pod3 are split at to-pod3'
+	cure
+	ethtool -K cni0 tx off
+	findings
+	assert_output "warning split cni0 feature-off 1"
+	cure
+	is_healthy
+}
+
+@test "GRO that is off or held down is unmerged, unless it is a default or a policy asks for it" {
+	need_kind vxlan
+	need_limit gro_max_size
+	node 2
+	ip link add vx0 up type vxlan id 1 dstport 4789 remote 10.9.0.2
+	ip address add 10.244.0.1/24 dev vx0
+	# These do no GRO of their own.
+	ethtool -K nic0 gro off
+	ethtool -K cni0 gro off
+	findings
+	assert_output ""
+
+	ethtool -K vx0 gro off
+	ethtool -K vx0 rx-gro-list on
+	findings
+	assert_output "warning unmerged vx0 null 0"
+	run -1 gsoctl -n pod2 doctor
+	assert_line "warning  incoming TCP is not merged at vx0: rx-gro is off"
+	ethtool -K vx0 rx-gro-list off
+	printf '[vx0]\ngro = off\n' >policy.conf
+	findings policy.conf
+	output=$ANSWER assert_json '[.findings[] | [.code, .severity, .intended, .fix]]' \
+		'[["unmerged","info",true,[]]]'
+
+	ip link set vx0 gro_max_size 8000
+	findings
+	cure
+	is_healthy
+	ip link set vx0 gro_max_size 8000
+	run -1 gsoctl doctor
+	assert_line --regexp "not fully merged at vx0: gro_(ipv4_)?max_size is 8000, and the default is 65536$"
+}
+
+@test "a limit on one guest's tap is found, from the wire and from the other guests" {
+	need_tap
+	ip link add br0 up type bridge
+	ip link add vx0 up master br0 type vxlan id 1 dstport 4789 remote 10.9.1.2
+	uplink nic1 1
+	for n in 0 1 2; do OFFLOADS=15 guest vnet$n br0; done
+	eventually gsoctl -q get vnet2 tso
+	is_healthy
+	ip link set vnet2 gso_max_size 30000
+	findings
+	assert_output "warning split vnet2 size-limit 2"
+	cure
+	is_healthy
+}

@@ -159,7 +159,7 @@ stored() {
 	output=$ANSWER assert_json '.findings[0].fix' '["gsoctl -n pod1 bisect --dry-run"]'
 	ip netns delete pod1
 	run -0 gsoctl doctor --format prometheus
-	assert_line 'gsoctl_doctor_finding_senders{code="symptom",severity="warning",netns="unnamed"} 0'
+	assert_line 'gsoctl_doctor_finding_senders{code="symptom",severity="warning",netns="ip:10.8.1.2"} 0'
 }
 
 # This comes last, since the counters stay.
