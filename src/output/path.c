@@ -476,7 +476,9 @@ void path_print(const void *row, const struct output *output)
 	if (check.len)
 		output_command(output, "check: %s", buf_str(&check));
 	/* A drop on receipt shows in no hop, so the table does not account for it. */
-	if (path->verdict != VERDICT_UNKNOWN && ending_is_drop(path->way.branches.trouble.ending))
+	if (path->verdict != VERDICT_UNKNOWN &&
+	    (ending_is_drop(path->way.branches.trouble.ending) ||
+	     (path->way.branches.dropped && !path->way.hops.len)))
 		output_line(output, "reason: %s", buf_str(&reason));
 	if (!path_query_is_about_stack(&path->way.query)) {
 		path_print_ends(path, output);

@@ -60,3 +60,8 @@ arrives() {
 	[ "$status" -le 1 ] || { echo "$output" && exit 2; }
 	return "$status"
 }
+
+# as_kernel RELEASE: a snapshot of this host in "host.json", as though it ran that.
+as_kernel() {
+	gsoctl snapshot | sed "s/\"$(uname -r)\"/\"$1\"/" >host.json
+}

@@ -242,11 +242,6 @@ bridged_overlay() {
 	done
 }
 
-# as_kernel RELEASE: a snapshot of this host in "host.json", as though it ran that.
-as_kernel() {
-	gsoctl snapshot | sed "s/\"$(uname -r)\"/\"$1\"/" >host.json
-}
-
 @test "unsafe: a fault counts only on the series where it was seen" {
 	overlay
 	ethtool -K wan0 gro on

@@ -205,8 +205,13 @@ static bool try_fix(const struct way *way, unsigned int concessions, struct path
 static struct path_fix spare(const struct way *way)
 {
 	CLEANUP(fix_search_free) struct fix_search search = { 0 };
+	const struct fault *spoiler = way->hops.len ? NULL : way->branches.trouble.strike.fault;
 	struct path_fix fix = { 0 };
 
+	if (spoiler)
+		spoiler->spare(&search, way, NULL);
+	if (search.steps.len)
+		fix.spares_from = spoiler;
 	vec_for_each(hop, &way->hops) {
 		const struct fault *fault = hop->check.strike.fault;
 		const size_t before = search.steps.len;

@@ -225,9 +225,9 @@ static struct path_fix find_fix(struct way *way)
 
 struct path path_follow(const struct path_query *query)
 {
-	const struct walker walker = { WALK_AS_IS, faults_strike, .takes_notes = true };
+	const struct walker walker = { WALK_AS_IS, .takes_notes = true };
 	const struct sizes sizes = sizes_choose(query);
-	struct path path = { .way = walk_way(walker, query, &sizes) };
+	struct path path = { .way = faults_walk(walker, query, &sizes) };
 
 	path.verdict = branches_verdict(&path.way.branches);
 	path.cause = branches_cause(&path.way.branches);

@@ -13,7 +13,8 @@
  * that can lead to its fault, and any other change is made without a look.
  *
  * A walk hands each whole packet to the table, at each device, and a row may strike it there.  That
- * is how path and gso learn of a fault.
+ * is how path and gso learn of a fault.  What is lost as GRO builds it meets no such device, so the
+ * table also looks at the finished way.
  *
  * A driver's fault depends on hardware and firmware that we cannot see, so most hosts that could
  * have it do not.  No change is refused for it.  doctor tells of it, and no fix undoes its
@@ -94,8 +95,12 @@ struct fault {
 	/* On a packet's way.  All of these are optional. */
 	/* Whether it applies to @check.  If so it adds an obstacle, or else it is only a threat. */
 	bool (*strikes)(struct xmit_check *check);
+	/* Whether it loses what GRO builds for @tunnel at @point, before any hop. */
+	bool (*spoils)(const struct way *way, const struct gro_point *point,
+		       const struct device *tunnel);
 	const char *reason;
-	/* Adds the steps that spare the packet that it has struck at @hop. */
+	/* Adds the steps that spare the packet that it has struck at @hop, or spoilt without one.
+	 */
 	void (*spare)(struct fix_search *fix, const struct way *way, const struct hop *hop);
 	const char *spared;
 	/* Adds a NOTE_FAULT wherever it would strike other packets of the same flow. */
@@ -126,14 +131,16 @@ extern const struct fault tunnel_faults[], forwarding_faults[], driver_faults[];
 
 /* The strike of a walker. */
 void faults_strike(struct xmit_check *check);
+/* walk_way(), with the faults. */
+struct way faults_walk(struct walker walker, const struct path_query *query,
+		       const struct sizes *sizes);
 /* Adds to the notes of @way what the table has to say of it. */
 void faults_note(struct way *way);
 
 /* The way of a packet, faults included, without any notes. */
 #define AUTO_WAY(name, query, sizes, walk_mode) \
 	CLEANUP(way_free)                       \
-	struct way name =                       \
-		walk_way((struct walker){ walk_mode, .strike = faults_strike }, query, sizes)
+	struct way name = faults_walk((struct walker){ .mode = (walk_mode) }, query, sizes)
 
 /* Whether a row names that change to @dev, on this kernel. */
 bool faults_name(const struct device *dev, struct setting_change change);

@@ -29,6 +29,42 @@ void faults_strike(struct xmit_check *check)
 	}
 }
 
+/* Among the merges of a way, a tunnel follows its cards. */
+static const struct device *tunnel_at(const struct way *way, const struct gro_point *point)
+{
+	for (; point < way->merges.at + way->merges.len; point++)
+		if (point->dev->kind->ops->wrap)
+			return point->dev;
+	return NULL;
+}
+
+static void end_in_loss(struct way *way, const struct fault *fault, struct device *dev)
+{
+	way->branches = branches_of(&(struct xmit_check){
+		dev, way->packet, .obstacles = O(FAULT_LOSES), .strike.fault = fault });
+	way->branches.dropped = true;
+	way->hops.len = way->ends.len = 0;
+	vec_push(&way->ends, (struct end){ END_REFUSED, dev, dev->netns, .hop = NO_HOP });
+}
+
+struct way faults_walk(struct walker walker, const struct path_query *query,
+		       const struct sizes *sizes)
+{
+	const struct gro_point *point;
+	const struct device *tunnel;
+	struct way way;
+
+	walker.strike = faults_strike;
+	way = walk_way(walker, query, sizes);
+	point = gro_first(&way.merges);
+	tunnel = point && !point->ending ? tunnel_at(&way, point) : NULL;
+	for_each_fault(fault)
+		if (tunnel && fault->spoils && applies(fault, tunnel) &&
+		    fault->spoils(&way, point, tunnel))
+			end_in_loss(&way, fault, point->dev);
+	return way;
+}
+
 void faults_note(struct way *way)
 {
 	for_each_fault(fault) {

@@ -343,6 +343,26 @@ static void tunnel_merge(struct fix_search *fix, const struct hazard *hazard)
 
 /* A card that merges a UDP tunnel's packets beyond what their UDP header can count. */
 
+static bool big_merge_spoils(const struct way *way, const struct gro_point *point,
+			     const struct device *tunnel)
+{
+	struct packet outer = way->sizes.packet;
+
+	if (point->dev == tunnel || !tunnel->kind->ops->over_udp || !packet_is_tcp(&outer) ||
+	    point->mode != GRO_L4 || !(limits_big(&point->dev->link) & BIT(point->limit)))
+		return false;
+	tunnel->kind->ops->wrap(tunnel, &(struct remote){ 0 }, &outer);
+	return way->query.segs == SEGS_MOST || packet_is_big(&outer);
+}
+
+static void big_merge_spare(struct fix_search *fix, const struct way *way,
+			    UNUSED const struct hop *hop)
+{
+	vec_for_each(point, &way->merges)
+		if (!is_tunnel(point->dev))
+			lower_limits(fix, point->dev, BIT(point->limit), LEGACY_MAX_SIZE);
+}
+
 static bool big_merge_names(const struct device *dev, struct setting_change change)
 {
 	return (change.raised_big & LIMITS_GRO) ||
@@ -386,13 +406,31 @@ static void big_merge_lower(struct fix_search *fix, const struct hazard *hazard)
 
 /* GRE inside FOU.  With a checksum or with sequence numbers, no card merges that. */
 
+static bool is_gre_in_fou(const struct link *link)
+{
+	return link->type == ARPHRD_IPGRE && link->tunnel.fou && !link->tunnel.checksum &&
+	       !link->tunnel.sequence;
+}
+
+static bool gre_in_fou_spoils(UNUSED const struct way *way, const struct gro_point *point,
+			      const struct device *tunnel)
+{
+	return point->dev != tunnel && is_gre_in_fou(&tunnel->link);
+}
+
+static void gre_in_fou_spare(struct fix_search *fix, const struct way *way,
+			     UNUSED const struct hop *hop)
+{
+	vec_for_each(point, &way->merges)
+		fix_search_turn(fix, point->dev, device_catalog(point->dev)->bit[K_GRO],
+				is_tunnel(point->dev));
+}
+
 static bool gre_in_fou_match(struct hazard *hazard, UNUSED struct route_cache *cache)
 {
-	const struct link *link = &hazard->dev->link;
 	AUTO_DEVICES(cards);
 
-	if (link->type == ARPHRD_IPGRE && link->tunnel.fou && !link->tunnel.checksum &&
-	    !link->tunnel.sequence)
+	if (is_gre_in_fou(&hazard->dev->link))
 		list_cards(hazard->dev, &cards);
 	vec_for_each(card, &cards) {
 		hazard->at = *card;
@@ -400,6 +438,52 @@ static bool gre_in_fou_match(struct hazard *hazard, UNUSED struct route_cache *c
 			return true;
 	}
 	return false;
+}
+
+/*
+ * A list of datagrams that a tunnel builds, after the check of the outer checksum has left
+ * CHECKSUM_COMPLETE behind.  A socket here without UDP_GRO counts it in UdpInCsumErrors.
+ */
+
+static void summed_list_spare(struct fix_search *fix, const struct way *way,
+			      UNUSED const struct hop *hop)
+{
+	vec_for_each(point, &way->merges)
+		fix_search_turn(fix, point->dev, device_catalog(point->dev)->bit[K_GRO], true);
+}
+
+static bool summed_list_names(const struct device *dev, struct setting_change change)
+{
+	return is_tunnel(dev) && (change.on & (F(GRO) | F(GRO_LIST)));
+}
+
+static bool summed_list_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	const struct device *tunnel = hazard->dev;
+	AUTO_DEVICES(cards);
+
+	if (is_tunnel(tunnel) && tunnel->link.tunnel.checksum &&
+	    gro_flags_of_device(tunnel) == GRO_FLAGS_LIST)
+		list_cards(tunnel, &cards);
+	hazard->risk = RISK_POSSIBLE;
+	vec_for_each(card, &cards) {
+		hazard->at = *card;
+		if (gro_flags_of_device(*card) <= GRO_FLAGS_OFF)
+			return true;
+	}
+	return false;
+}
+
+static bool summed_list_spoils(UNUSED const struct way *way, const struct gro_point *point,
+			       const struct device *tunnel)
+{
+	return point->dev == tunnel && point->mode == GRO_FRAGLIST && point->is_for_socket &&
+	       summed_list_match(&(struct hazard){ .dev = point->dev }, NULL);
+}
+
+static void summed_list_forgo(struct fix_search *fix, const struct hazard *hazard)
+{
+	fix_search_turn(fix, hazard->dev, device_catalog(hazard->dev)->bit[K_GRO_LIST], false);
 }
 
 #define SPLIT_INSTEAD "the fix stops the loss by having the packet split"
@@ -449,6 +533,11 @@ const struct fault tunnel_faults[] = {
 		.names = big_merge_names,
 		.match = big_merge_match,
 		.cures = { big_merge_lower },
+		.spoils = big_merge_spoils,
+		.reason =
+			"data is lost: this kernel cuts a UDP tunnel's packet short if GRO merges it beyond 64 KiB",
+		.spare = big_merge_spare,
+		.spared = "the fix stops the loss by keeping what the card merges within 64 KiB",
 	},
 	{
 		.harm = "what %A merges for %D is lost at the FOU socket, on this kernel",
@@ -456,6 +545,22 @@ const struct fault tunnel_faults[] = {
 		.names = card_starts_merging,
 		.match = gre_in_fou_match,
 		.cures = { underlay_stop_merging },
+		.spoils = gre_in_fou_spoils,
+		.reason = "packets are lost: on this kernel, a FOU socket takes no merged gre",
+		.spare = gre_in_fou_spare,
+		.spared = "the fix stops the loss by leaving the merging to the tunnel",
+	},
+	{
+		.harm = "the lists that rx-gro-list builds on %D %R lost at this host's UDP sockets, "
+			"because %A does no GRO",
+		.names = summed_list_names,
+		.match = summed_list_match,
+		.cures = { summed_list_forgo },
+		.spoils = summed_list_spoils,
+		.reason =
+			"packets are lost: without GRO at the card, this list fails a UDP socket's checksum",
+		.spare = summed_list_spare,
+		.spared = "the fix stops the loss by having the card's GRO check each datagram",
 	},
 	{ 0 },
 };
