@@ -20,7 +20,7 @@ CLONE_NEWNS = 0x20000
 SUBJECTS = {
     "stacks": "stacks.generate", "cases": "stacks.cases", "oversize": "stacks.oversize",
     "hosts": "hosts.scene", "probe": "hosts.probes", "doctor": "hosts.checkup",
-    "set": "hosts.accepted", "bisect": "cards.cures",
+    "set": "hosts.accepted", "bisect": "cards.cures", "inbound": "inbound.scene",
 }
 
 
@@ -66,13 +66,13 @@ def main():
     parser.add_argument("--count", type=int, default=1, help="of hosts")
     parser.add_argument("--jobs", type=int, default=1, help="hosts at once")
     parser.add_argument("--snapshot-every", type=int, default=1, metavar="N",
-                        help="stacks, hosts: how often a snapshot must give the same answer")
+                        help="stacks, hosts, inbound: how often a snapshot must agree")
     parser.add_argument("--options", action="store_true",
                         help="hosts: name a random packet and flow, and leave neither to gsoctl")
     parser.add_argument("--beyond-tunnels", action="store_true",
                         help="hosts, probe: the far end of a tunnel forwards what it unwraps")
     parser.add_argument("--rehearse", action="store_true",
-                        help="hosts: only build them and send the packets, without gsoctl")
+                        help="hosts, inbound: only build them and send, without gsoctl")
     parser.add_argument("--mtu", action="store_true",
                         help="doctor: spoil MTUs, and send single packets")
     parser.add_argument("--changes", type=int, default=30, help="set: to each host")

@@ -179,6 +179,16 @@ caught() {
 	caught "a fix was missed" '.fix = []' "${hosts[@]}"
 }
 
+@test "the judge catches a false verdict or merging device on the way in" {
+	need_tap
+	need_kind vxlan
+	need_qdisc tbf
+	need_veth_gro
+	# The card merges TCP for a vxlan.
+	caught "wrong verdict" '.verdict = "unmerged"' inbound --seed 19 --snapshot-every 9
+	caught "wrong merging device" '.gro.device = "tun0"' inbound --seed 19 --snapshot-every 9
+}
+
 @test "unknown is accepted on 3 of 100 hosts or stacks and no more, and excuses no false hop" {
 	need_tap
 	local subject doubt='.verdict = "unknown" | .end.reason = "lie" | .hops = [] | .fix = [] |

@@ -6,7 +6,7 @@ import struct
 
 NLM_F_REQUEST, NLM_F_ACK, NLM_F_DUMP, NLM_F_NEW = 0x1, 0x4, 0x300, 0x600
 NLMSG_ERROR, NLA_F_NESTED = 2, 0x8000
-RTM_NEWLINK, RTM_GETLINK = 16, 18
+RTM_NEWLINK, RTM_GETLINK, RTM_SETLINK = 16, 18, 19
 IFLA_IFNAME, IFLA_LINK, IFLA_LINKINFO, IFLA_NET_NS_FD = 3, 5, 18, 28
 IFLA_NUM_TX_QUEUES, IFLA_NUM_RX_QUEUES = 31, 32
 IFLA_INFO_KIND, IFLA_INFO_DATA = 1, 2
@@ -50,10 +50,21 @@ def request(ns, protocol, kind, flags, body):
     return reply[16:length]
 
 
+def get_link(ns, name):
+    reply = request(ns, socket.NETLINK_ROUTE, RTM_GETLINK, 0,
+                    ANY_LINK + attribute(IFLA_IFNAME, name))
+    return attributes(reply[len(ANY_LINK):])
+
+
+def set_link(ns, name, settings):
+    request(ns, socket.NETLINK_ROUTE, RTM_SETLINK, NLM_F_ACK,
+            ANY_LINK + attribute(IFLA_IFNAME, name) + settings)
+
+
 def hasten_carrier(ns, name):
     """The link watcher takes 100 events a second for the whole machine. Since Linux 6.8, asking
     about a device has its event handled at once."""
-    request(ns, socket.NETLINK_ROUTE, RTM_GETLINK, 0, ANY_LINK + attribute(IFLA_IFNAME, name))
+    get_link(ns, name)
 
 
 def add_link(ns, kind, link, data):
