@@ -355,6 +355,69 @@ static const struct field vlan_fields[] = {
 	{ 0 },
 };
 
+static const struct field table_fields[] = {
+	{ "name", FIELD_TEXT, MEMBER(rule_table, name) },
+	{ "family", FIELD_NUMBER, MEMBER(rule_table, family) },
+	{ 0 },
+};
+
+static const struct field base_fields[] = {
+	{ "chain", FIELD_NUMBER, MEMBER(base_chain, chain) },
+	{ "hook", FIELD_NUMBER, MEMBER(base_chain, hook), .max = RULE_HOOK_COUNT - 1 },
+	{ "type", FIELD_NUMBER, MEMBER(base_chain, type), .max = CHAIN_ROUTE },
+	{ "devices", FIELD_STRINGS, MEMBER(base_chain, devices) },
+	{ 0 },
+};
+
+static const struct field op_fields[] = {
+	{ "code", FIELD_NUMBER, MEMBER(rule_op, code), .max = OP_COUNT - 1 },
+	{ "key", FIELD_NUMBER, MEMBER(rule_op, key), .max = KEY_COUNT - 1 },
+	{ "reg", FIELD_NUMBER, MEMBER(rule_op, reg) },
+	{ "from", FIELD_NUMBER, MEMBER(rule_op, from) },
+	{ "len", FIELD_NUMBER, MEMBER(rule_op, len) },
+	{ "offset", FIELD_NUMBER, MEMBER(rule_op, offset) },
+	{ "inverted", FIELD_BOOL, MEMBER(rule_op, inverted) },
+	{ "last", FIELD_BOOL, MEMBER(rule_op, is_last) },
+	{ "target", FIELD_NUMBER, MEMBER(rule_op, target) },
+	{ "a", FIELD_HW_ADDRESS, MEMBER(rule_op, a) },
+	{ "b", FIELD_HW_ADDRESS, MEMBER(rule_op, b) },
+	{ 0 },
+};
+
+static const struct field chain_fields[] = {
+	{ "name", FIELD_TEXT, MEMBER(rule_chain, name) },
+	{ "table", FIELD_NUMBER, MEMBER(rule_chain, table) },
+	{ "ops", FIELD_LIST, ELEMENTS(rule_chain, ops), op_fields },
+	{ 0 },
+};
+
+static const struct field element_fields[] = {
+	{ "first", FIELD_HW_ADDRESS, MEMBER(set_element, first) },
+	{ "last", FIELD_HW_ADDRESS, MEMBER(set_element, last) },
+	{ "verdict", FIELD_NUMBER, MEMBER(set_element, verdict), .max = OP_COUNT - 1 },
+	{ "target", FIELD_NUMBER, MEMBER(set_element, target) },
+	{ 0 },
+};
+
+static const struct field set_fields[] = {
+	{ "unknown", FIELD_BOOL, MEMBER(rule_set, is_unknown) },
+	{ "elements", FIELD_LIST, ELEMENTS(rule_set, elements), element_fields },
+	{ 0 },
+};
+
+static const struct field ruleset_fields[] = {
+	{ "read", FIELD_BOOL, MEMBER(ruleset, is_read) },
+	{ "gaps", FIELD_BOOL, MEMBER(ruleset, has_gaps) },
+	{ "legacy", FIELD_BOOL, MEMBER(ruleset, has_legacy) },
+	{ "translates_sources", FIELD_BOOL, MEMBER(ruleset, translates_sources) },
+	{ "big_endian", FIELD_BOOL, MEMBER(ruleset, is_big_endian) },
+	{ "tables", FIELD_LIST, ELEMENTS(ruleset, tables), table_fields },
+	{ "bases", FIELD_LIST, ELEMENTS(ruleset, bases), base_fields },
+	{ "chains", FIELD_LIST, ELEMENTS(ruleset, chains), chain_fields },
+	{ "sets", FIELD_LIST, ELEMENTS(ruleset, sets), set_fields },
+	{ 0 },
+};
+
 static const struct field peer_fields[] = {
 	{ "nsid", FIELD_NUMBER, MEMBER(peer_netns, nsid), .required = true },
 	{ "namespace", FIELD_NUMBER, MEMBER(peer_netns, id), .required = true },
@@ -388,6 +451,7 @@ const struct field snapshot_netns_fields[] = {
 	{ "proxied", FIELD_LIST, ELEMENTS(netns, routing.proxied), address_fields },
 	{ "has_netfilter", FIELD_BOOL, MEMBER(netns, routing.has_netfilter) },
 	{ "netfilter_unread", FIELD_BOOL, MEMBER(netns, routing.netfilter_unread) },
+	{ "ruleset", FIELD_OBJECT, MEMBER(netns, routing.ruleset), ruleset_fields },
 	{ "neighbours", FIELD_LIST, ELEMENTS(netns, neighbours), neighbour_fields },
 	{ "bridge_entries", FIELD_LIST, ELEMENTS(netns, bridge_entries), entry_fields },
 	{ "vlans", FIELD_LIST, ELEMENTS(netns, vlans), vlan_fields },

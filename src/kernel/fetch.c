@@ -11,6 +11,7 @@
 #include "kernel/ip.h"
 #include "kernel/kinds.h"
 #include "kernel/masks.h"
+#include "kernel/nftables.h"
 #include "kernel/procfs.h"
 #include "kernel/qdisc.h"
 #include "kernel/route.h"
@@ -53,7 +54,7 @@ int fetch_netns(struct host *host, struct netns *ns, topic_set topics, struct er
 	if (topics & TOPIC_IPSEC)
 		ip_collect_ipsec(host, ns);
 	if (topics & TOPIC_NETFILTER)
-		ip_collect_netfilter(host, ns);
+		nftables_collect_tables(host, ns);
 	ns->topics |= topics & (TOPIC_IPSEC | TOPIC_NETFILTER);
 	if ((topics & TOPIC_ROUTES)
 		    ? route_collect_all(host, ns, err)
@@ -67,6 +68,8 @@ int fetch_netns(struct host *host, struct netns *ns, topic_set topics, struct er
 		return -1;
 	if (topics & TOPIC_TABLES)
 		ipvs_collect_all(host, ns);
+	if ((topics & TOPIC_TABLES) && ns->routing.has_netfilter)
+		nftables_collect_all(host, ns);
 	ns->has_tables |= !!(topics & TOPIC_TABLES);
 	ns->topics |= topics;
 	return 0;
@@ -457,6 +460,12 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 		return tables_ask_port(host, ns, question, &fact->port, err);
 	default:
 		break;
+	}
+	if (question->part) {
+		if (fetch_netns(host, ns, TOPIC_NETFILTER | TOPIC_RULES | TOPIC_IPSEC, err))
+			return -1;
+		nftables_collect(host, ns, question->part, question->ifindex, &question->mac);
+		return 0;
 	}
 	if (!question->ifindex)
 		return fetch_netns(host, ns, question->topics, err);

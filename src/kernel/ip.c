@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Policy rules, addresses, settings, whether netfilter has tables, and IPsec. */
+/* Policy rules, addresses, settings, and IPsec. */
 #include "kernel/ip.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/fib_rules.h>
 #include <linux/netconf.h>
-#include <linux/netfilter/nf_tables.h>
-#include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/xfrm.h>
-#include <unistd.h>
 
-#include "base/descriptors.h"
 #include "kernel/compat.h"
 #include "kernel/netlink.h"
 #include "kernel/procfs.h"
@@ -237,48 +232,6 @@ int ip_collect_settings(struct host *host, struct netns *ns, struct error *err)
 	all->filters_bridged[0] = procfs_sysctl(host, ns, "bridge/bridge-nf-call-iptables");
 	all->filters_bridged[1] = procfs_sysctl(host, ns, "bridge/bridge-nf-call-ip6tables");
 	return collect_proxied(host, ns, err);
-}
-
-static void on_table(UNUSED const struct nlmsghdr *message, void *routing)
-{
-	((struct routing *)routing)->has_netfilter = true;
-}
-
-/* The tables of legacy iptables appear in these files once they are used. */
-static int find_legacy_tables(void *context, UNUSED struct error *err)
-{
-	static const char *const lists[] = { "/proc/thread-self/net/ip_tables_names",
-					     "/proc/thread-self/net/ip6_tables_names" };
-	struct routing *routing = context;
-
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		AUTO_CLOSE int fd = open(lists[i], O_RDONLY | O_CLOEXEC);
-		char first;
-
-		routing->netfilter_unread |= fd < 0 && errno == EACCES;
-		routing->has_netfilter |= fd >= 0 && read(fd, &first, 1) == 1;
-	}
-	return 0;
-}
-
-void ip_collect_netfilter(struct host *host, struct netns *ns)
-{
-	struct routing *routing = &ns->routing;
-	struct netlink_request request;
-	struct error err;
-	struct nl *nl;
-
-	host_visit(host, ns, find_legacy_tables, routing, &err);
-	if (!(procfs_protocols(host) & BIT(NETLINK_NETFILTER)) ||
-	    !modules_would_load_none("nf_tables"))
-		return;
-	nl = host_socket(host, ns, SOCKET_NETFILTER, &err);
-	if (!nl ||
-	    netlink_talk(nl,
-			 netlink_start(&request, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETTABLE,
-				       NLM_F_DUMP, sizeof(struct nfgenmsg)),
-			 on_table, routing, &err))
-		routing->netfilter_unread |= err.errnum == EPERM;
 }
 
 static struct address address_of(const xfrm_address_t *address, uint16_t family)

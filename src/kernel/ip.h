@@ -7,6 +7,5 @@
 int ip_collect_rules(struct host *host, struct netns *ns, struct error *err);
 int ip_collect_addresses(struct host *host, struct netns *ns, uint8_t family, struct error *err);
 int ip_collect_settings(struct host *host, struct netns *ns, struct error *err);
-/* These two take CAP_NET_ADMIN, so a failure is only noted. */
-void ip_collect_netfilter(struct host *host, struct netns *ns);
+/* This takes CAP_NET_ADMIN, so a failure is only noted. */
 void ip_collect_ipsec(struct host *host, struct netns *ns);

@@ -151,24 +151,28 @@ static void word_guess(struct buf *out, enum quirk quirk)
 		   claims[quirk] ?: quirk_name(quirk));
 }
 
-static void word_steering(struct buf *out, const struct steering *steering)
+static void word_steering(struct buf *out, const struct note *note)
 {
 	static const char *const texts[] = {
 		[STEER_DNAT] = "may translate the destination",
 		[STEER_REDIRECT] = "may redirect the packet to a local socket",
 		[STEER_FORWARD] = "may forward the packet to another device",
 		[STEER_MARK] = "may set a mark that a routing rule reads",
-		[STEER_REWRITE] = "may rewrite or divert the packet",
+		[STEER_REWRITE] = "may rewrite the destination",
+		[STEER_TANGLE] = "leads to more rules than can be tried",
 		[STEER_TC] = "a tc filter may redirect the packet",
 		[STEER_TC_MARK] = "a tc filter may set a mark that a routing rule reads",
 		[STEER_PROGRAM] = "a BPF program may redirect the packet",
 		[STEER_IPVS] = "IPVS may send the packet to a real server",
 	};
+	const struct ruleset *rules = &note->netns->routing.ruleset;
+	const uint32_t chain = note->steering.chain - 1;
+	const struct rule_table *table = ruleset_table_of(rules, chain);
 
-	if (steering->chain)
-		buf_printf(out, "a rule in chain %s of table %s ", steering->chain,
-			   steering->table);
-	buf_puts(out, texts[steering->by]);
+	if (table)
+		buf_printf(out, "a rule in chain %s of table %s ", rules->chains.at[chain].name,
+			   table->name);
+	buf_puts(out, texts[note->steering.by]);
 }
 
 static void word_unread(struct buf *out, enum unread_rules why)
@@ -180,6 +184,7 @@ static void word_unread(struct buf *out, enum unread_rules why)
 			"the rules of legacy iptables, which could steer the packet, are not read",
 		[UNREAD_FILTERS] =
 			"the snapshot lacks its tc filters, which could steer the packet",
+		[UNREAD_GAPS] = "some rules could not be read, as happens while they are replaced",
 		[UNREAD_UNRECORDED] = "the snapshot lacks the rules that could steer the packet",
 	};
 
@@ -279,7 +284,7 @@ static void word_facts(struct buf *out, const struct note *note)
 		buf_puts(out, note->fault->spared);
 		break;
 	case NOTE_MAY_STEER:
-		word_steering(out, &note->steering);
+		word_steering(out, note);
 		break;
 	case NOTE_RULES_UNREAD:
 		word_unread(out, note->number);

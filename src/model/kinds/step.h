@@ -84,10 +84,11 @@ enum way_doubt {
 	DOUBT_SPLIT = BIT(0),	   /* a qdisc has split some packets like it */
 	DOUBT_MERGED = BIT(1),	   /* GRO has merged its pieces again */
 	DOUBT_MERGED_BIG = BIT(2), /* and into packets over 64 KiB */
-	DOUBT_ADDRESSES = BIT(3),  /* netfilter has translated them */
+	DOUBT_ADDRESSES = BIT(3),  /* netfilter has steered it */
 	DOUBT_MARK = BIT(4),	   /* a tc filter has marked it since it came in */
 	DOUBT_PORT = BIT(5),	   /* Open vSwitch has sent the frame another way */
 	DOUBT_NEIGHBOUR = BIT(6),  /* a port's settings have kept its sender from the next hop */
+	DOUBT_SOURCE = BIT(7),	   /* netfilter has translated its source */
 };
 
 #define DOUBTS_OF_GRO (DOUBT_MERGED | DOUBT_MERGED_BIG)
@@ -140,7 +141,7 @@ struct position {
 	const struct device *sender; /* the last that has transmitted it, if any has */
 	uint8_t nesting;	     /* dev_recursion_level(), to which a tunnel adds twice */
 	bool crossed;		     /* it has been received since */
-	bool answered; /* and an IP layer or an owner has taken the frame as its own */
+	bool answered;	   /* and an IP layer or an owner has taken the frame as its own */
 	size_t trail_hops; /* how many of the query's trail it has reached */
 
 	/* The rest is the key of the walk's memo, so there is no padding in it. */

@@ -292,6 +292,16 @@ void facts_of_addresses(const struct netns *ns, uint8_t family)
 		facts_of_netns(ns, family == AF_INET ? TOPIC_IPV4_ADDRESSES : TOPIC_IPV6_ADDRESSES);
 }
 
+void facts_of_ruleset(const struct netns *ns, enum ruleset_part part, uint32_t index,
+		      const rule_bytes *key)
+{
+	if (ns->world->provider->answer)
+		ask(ns, (struct question){ .topics = TOPIC_NETFILTER,
+					   .part = part,
+					   .ifindex = index,
+					   .mac = key ? *key : (rule_bytes){ 0 } });
+}
+
 struct device *facts_device(const struct netns *ns, uint32_t ifindex)
 {
 	struct device *dev = netns_find_ifindex(ns, ifindex);

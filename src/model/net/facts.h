@@ -18,6 +18,9 @@
 void facts_of_device(const struct device *dev, topic_set topics);
 void facts_of_netns(const struct netns *ns, topic_set topics);
 void facts_of_addresses(const struct netns *ns, uint8_t family);
+/* Adds to the ruleset, which may move its chains and sets.  Only an element has a @key. */
+void facts_of_ruleset(const struct netns *ns, enum ruleset_part part, uint32_t index,
+		      const rule_bytes *key);
 /* With TOPIC_DEVICE.  NULL if there is no such device. */
 struct device *facts_device(const struct netns *ns, uint32_t ifindex);
 

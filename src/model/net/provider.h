@@ -71,7 +71,8 @@ struct question {
 	uint32_t ifindex; /* 0 for a question about the namespace */
 	uint16_t vid;
 	struct hw_address mac;
-	uint8_t spare;
+	uint8_t part; /* of the ruleset, with TOPIC_NETFILTER; its index is @ifindex, its key @mac
+		       */
 };
 
 _Static_assert(sizeof(struct question) == 100, "struct question has no padding");

@@ -217,6 +217,17 @@ bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool i
 	return false;
 }
 
+bool routing_marks_read(const struct routing *routing)
+{
+	vec_for_each(rule, &routing->rules)
+		if (rule->mark_mask)
+			return true;
+	vec_for_each(policy, &routing->ipsec.policies)
+		if (policy->mark_mask)
+			return true;
+	return false;
+}
+
 bool routing_has_address(const struct routing *routing, const struct address *address,
 			 uint32_t ifindex)
 {
@@ -282,5 +293,6 @@ void routing_free(struct routing *routing)
 	vec_free(&routing->services);
 	vec_free(&routing->ipsec.policies);
 	vec_free(&routing->ipsec.states);
+	ruleset_free(&routing->ruleset);
 	*routing = (struct routing){ 0 };
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "model/net/ruleset.h"
 #include "model/net/service.h"
 
 /* What a policy rule can match on, and a flow may lack.  Snapshots store these numbers. */
@@ -233,6 +234,7 @@ struct routing {
 	struct ipsec ipsec;
 	struct ip_settings all;
 	bool has_netfilter, netfilter_unread;
+	struct ruleset ruleset;
 };
 
 /* Whether there is a route, but we cannot tell through which one device the packet leaves. */
@@ -246,6 +248,8 @@ const struct route_answer *routing_recorded(const struct routing *routing, const
 /* The keys that @flow lacks, and on which a rule that could apply to it matches. */
 uint32_t routing_open_keys(const struct routing *routing, const struct flow *flow);
 bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool ingress);
+/* Whether a rule or an IPsec policy goes by marks. */
+bool routing_marks_read(const struct routing *routing);
 /* On device @ifindex or, for 0, on any. */
 bool routing_has_address(const struct routing *routing, const struct address *address,
 			 uint32_t ifindex);

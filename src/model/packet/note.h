@@ -6,18 +6,8 @@
 
 /* What may send a packet another way than its route. */
 struct steering {
-	enum steered_by {
-		STEER_DNAT,
-		STEER_REDIRECT, /* to a socket of this host, as tproxy does too */
-		STEER_FORWARD,	/* straight to a device */
-		STEER_MARK,	/* which a routing rule reads */
-		STEER_REWRITE,	/* of a header, or by a program that is handed the packet */
-		STEER_TC,
-		STEER_TC_MARK,
-		STEER_PROGRAM,
-		STEER_IPVS,
-	} by;
-	const char *table, *chain; /* of a netfilter rule */
+	enum steered_by by;
+	uint32_t chain; /* of a rule of nftables: 1 more than its index in the ruleset */
 	/* What it wants of a flow that leaves these open; 0 for anything. */
 	uint8_t protocol;
 	uint16_t port;
@@ -29,6 +19,7 @@ enum unread_rules {
 	UNREAD_DENIED,
 	UNREAD_LEGACY, /* iptables-legacy has a nat or a mangle table */
 	UNREAD_FILTERS,
+	UNREAD_GAPS,	   /* see struct ruleset */
 	UNREAD_UNRECORDED, /* by a snapshot */
 };
 

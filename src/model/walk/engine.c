@@ -325,6 +325,7 @@ static void look_ahead(struct walker *w, const struct position *at, struct xmit_
 	const size_t first = w->ahead.len, next = s->next.len;
 	const struct position *only;
 
+	netfilter_ask_egress(s, at);
 	transmit_step(w, at, check);
 	if (s->query->follow == FOLLOW_NOT)
 		stay_in_netns(s, next, at);

@@ -81,6 +81,7 @@ void receive_step(struct stepper *s, const struct position *from)
 	struct position at = *from;
 	struct device *dev = at.dev, *vlan, *master;
 
+	netfilter_ask_ingress(s, &at);
 	/* skb_vlan_untag(), and then vlan_do_receive(), which comes before any master */
 	if (at.packet.frame_tags && !at.packet.outer_tag) {
 		at.packet.frame_tags--;

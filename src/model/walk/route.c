@@ -42,6 +42,8 @@ static void take_hop(struct stepper *s, const struct position *at, const struct 
 	next.frame = (struct link_frame){ .next_hop = *next_hop };
 	next.flow.iif = 0;
 	next.doubts &= ~DOUBT_PORT;
+	if (s->query->heeds_rules && at->netns->routing.ruleset.translates_sources)
+		next.doubts |= DOUBT_SOURCE;
 	if (!s->about_stack && group)
 		next.frame.addressing = FRAME_FOR_GROUP;
 	else if (!s->about_stack)
@@ -351,7 +353,6 @@ static bool gets_past_ingress(struct stepper *s, struct position at,
 			      const struct route_answers *hops)
 {
 	at.dev = ip_device_of(s->query->ingress);
-	at.doubts |= at.netns->routing.has_netfilter ? DOUBT_ADDRESSES : 0;
 	if (!link_is_up(&s->query->ingress->link))
 		step_end(s, &at, END_DOWN, s->query->ingress);
 	else if (hops->at->local)
@@ -382,7 +383,7 @@ void route_through(struct stepper *s, const struct position *from, struct device
 	}
 	facts_of_netns(at.netns, TOPIC_IPSEC);
 	at.dev = forwarded ? ip_device_of(ingress) : NULL;
-	netfilter_ask(s, &at);
+	netfilter_ask(s, &at, false);
 	at.dev = NULL;
 	hops = facts_route(at.netns, &at.flow);
 	if (forwarded && !gets_past_ingress(s, at, hops))
@@ -399,7 +400,6 @@ void route_through(struct stepper *s, const struct position *from, struct device
 
 void route_step(struct stepper *s, const struct position *from)
 {
-	const struct routing *routing = &from->netns->routing;
 	struct position at = *from;
 
 	if (!at.flow.to.family) {
@@ -407,20 +407,16 @@ void route_step(struct stepper *s, const struct position *from)
 		return;
 	}
 	facts_of_netns(at.netns, TOPIC_IPSEC);
-	if (!s->about_stack && routing->has_netfilter)
-		at.doubts |= DOUBT_ADDRESSES;
 	if (at.dev) {
 		facts_of_netns(at.netns, TOPIC_SETTINGS);
 		if (!source_is_valid(&at)) {
-			give_up(s, &at, END_SOURCE_REFUSED);
+			give_up(s, &at,
+				at.doubts & DOUBT_SOURCE ? END_UP_TO_NETFILTER
+							 : END_SOURCE_REFUSED);
 			return;
 		}
 		at.packet.may_have_socket = at.packet.skipped_cells = false; /* ip_rcv_core() */
 		at.flow = ip_flow_from(at.dev, at.flow);
-		/* A packet comes in without a mark, and only a hook or netfilter can give it one.
-		 */
-		at.flow.has_mark |= at.lost_mark && !(at.doubts & DOUBT_MARK) &&
-				    !routing->has_netfilter && !routing->netfilter_unread;
 		at.reach = (struct reach){ REACH_ROUTING, .via = at.dev };
 	}
 	route(s, &at);

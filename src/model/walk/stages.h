@@ -34,6 +34,9 @@ void route_through(struct stepper *s, const struct position *from, struct device
 
 /* Asks whether a rule at the prerouting or the output hook may steer the packet, which it may mark.
  */
-void netfilter_ask(struct stepper *s, struct position *at);
+void netfilter_ask(struct stepper *s, struct position *at, bool nat_is_settled);
 /* The same for a frame that bridge @at->dev passes from port to port. */
 void netfilter_ask_bridged(struct stepper *s, const struct position *at);
+/* And at the hooks of @at->dev itself. */
+void netfilter_ask_ingress(struct stepper *s, struct position *at);
+void netfilter_ask_egress(struct stepper *s, const struct position *at);
