@@ -371,6 +371,14 @@ request() {
 	findings
 	assert_output "warning split cni0 feature-off 1"
 	cure
+	# The bridge then loses an offload too, which is no cause of its own.
+	ip netns delete pod3
+	ip netns delete pod4
+	eventually sh -c "[ \$(bridge link | wc -l) = 2 ]"
+	for n in 1 2; do ethtool -K to-pod$n tx off; done
+	findings
+	assert_output "$(printf 'warning split to-pod%s feature-off 2\n' 1 2)"
+	cure
 	is_healthy
 }
 

@@ -263,6 +263,26 @@ static void examine_hop(struct examiner *ex, const struct xmit_check *check)
 		report(ex, PROBLEM_UNKNOWN, ns, check);
 }
 
+/* Whether @check is at the bridge of a way in, which lacks only what none of its ports has. */
+static bool is_due_to_ports(const struct path_query *query, const struct xmit_check *check)
+{
+	if (!query->port || check->dev != query->dev || check->obstacles != O(FEATURES_OFF))
+		return false;
+	featset_for_each(bit, known_bits(device_catalog(check->dev), check->off))
+		if (rules_why(check->dev, bit).reason != REASON_PORTS)
+			return false;
+	return true;
+}
+
+static void examine_port(struct examiner *ex, struct device *port, struct packet packet)
+{
+	struct xmit_check check;
+
+	packet.routed = packet.local = false;
+	check = xmit_check_run(port, &packet, false);
+	examine_hop(ex, &check);
+}
+
 static void examine_end(struct examiner *ex, const struct end *end)
 {
 	struct xmit_check check = { end->dev, ex->way->packet, .ending = end->ending };
@@ -299,8 +319,12 @@ static void examine_sample(struct examiner *ex, const struct sample *sample)
 	AUTO_WAY(way, &sample->query, &sizes, WALK_AS_IS);
 	ex->sample = sample;
 	ex->way = &way;
-	vec_for_each(hop, &way.hops)
-		examine_hop(ex, &hop->check);
+	vec_for_each(hop, &way.hops) {
+		if (is_due_to_ports(&sample->query, &hop->check))
+			examine_port(ex, sample->query.port, hop->check.packet);
+		else
+			examine_hop(ex, &hop->check);
+	}
 	/* The way in ends at the tenant's door, with segments that fit. */
 	if (!sample->is_inbound)
 		examine_ends(ex);

@@ -104,7 +104,9 @@ class FullNode(Node):
     def spoil(self):
         """It also picks devices that no packet leaves by, whose settings must not count."""
         host, dice = self.host, self.dice
+        self.spoilt_for_udp = set()
         for device in dice.sample(host.devices, dice.randint(0, 3)):
+            features = None
             how = dice.choice(["feature", "feature", "limit", "qdisc"])
             if how == "feature":
                 features = dice.choice([TSO, [USO], TUNNEL_TYPES, [CHECKSUM]])
@@ -115,6 +117,8 @@ class FullNode(Node):
             else:
                 device.ns.queue("tc", f"qdisc add dev {device.name} root handle 1: "
                                       "tbf rate 1gbit limit 1000000 burst 15000")
+            if features not in (TSO, TUNNEL_TYPES):
+                self.spoilt_for_udp.add(device)
         host.devices.append(self.card)
         how = dice.random()
         if how < 0.15:
@@ -167,17 +171,21 @@ class FullNode(Node):
             for destination in [*self.ways, *others]:
                 for packet in PACKETS:
                     if lengths := self.send(ns, destination, packet):
-                        ways.append(lengths)
+                        ways.append((packet.protocol, lengths))
                     else:
                         culprits.add(self.first_device(ns, destination))
         for destination in self.pods:
-            ways.append(self.burst(destination))
-            if len(ways[-1][self.card]) > 1:
+            ways.append(("tcp", lengths := self.burst(destination)))
+            if len(lengths[self.card]) > 1:
                 culprits.add(self.card)
-        for lengths in ways:
+        for protocol, lengths in ways:
             # TCP may build several packets, each of which is still many segments long.
-            culprits.update([device for device in lengths
-                             if max(lengths[device]) < 2 * PACKETS[0].size][:1])
+            split = [device for device in lengths if max(lengths[device]) < 2 * PACKETS[0].size]
+            # A bridge keeps TSO, but loses USO if none of its ports has it.  The port is the cause.
+            if protocol == "udp" and split and split[0].kind == "bridge" and \
+                    split[0] not in self.spoilt_for_udp:
+                del split[0]
+            culprits.update(split[:1])
         return {(device.ns.name, device.name) for device in culprits}
 
     def first_device(self, ns, destination):
