@@ -20,6 +20,7 @@ bench: all
 	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/against-ethtool
 	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/growth
 	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/doctor
+	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/services
 	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/bisect
 
 .PHONY: bench test-programs

@@ -384,23 +384,46 @@ void path_print_fix(const struct path *path, const struct output *output)
 		output_command(output, "fix: %s", *command);
 }
 
-void path_print_ends(const struct path *path, const struct output *output)
+static bool may_filter(const struct netns *ns)
+{
+	return ns->routing.has_netfilter || ns->routing.netfilter_unread;
+}
+
+/* Rules that only filter are not read. */
+static bool may_meet_firewall(const struct way *way, const struct end *end)
+{
+	for (const struct hop *hop = way_hop(way, end->hop); hop; hop = way_hop(way, hop->parent))
+		if (may_filter(hop->check.dev->netns))
+			return true;
+	return may_filter(end->netns);
+}
+
+static void print_ends(const struct path *path, bool is_predicted, const struct output *output)
 {
 	static const char *const texts[] = {
 		[END_NIC] = "leaves the machine through",
 		[END_OWNER] = "is read by the program behind",
 		[END_LOCAL] = "is delivered locally, having come in by",
 	};
-	const char *subject = steering_is_possible(&path->way) ? "by its route, it" : "it";
+	const char *subject =
+		is_predicted && steering_is_possible(&path->way) ? "by its route, it" : "it";
 
 	vec_for_each(end, &path->ends) {
 		if (end->ending < ARRAY_SIZE(texts))
-			output_line(output, "end: %s %s %s", subject, texts[end->ending],
-				    device_label(end->dev).text);
+			output_line(output, "end: %s %s %s%s", subject, texts[end->ending],
+				    device_label(end->dev).text,
+				    is_predicted && may_meet_firewall(&path->way, end)
+					    ? ", unless a firewall drops it"
+					    : "");
 		else if (ending_is_drop(end->ending) && end->dev && path->ends.len > 1)
 			output_line(output, "end: %s is dropped at %s", subject,
 				    device_label(end->dev).text);
 	}
+}
+
+void path_print_ends(const struct path *path, const struct output *output)
+{
+	print_ends(path, false, output);
 }
 
 /* Other hops may settle the verdict, and leave open whether the packet arrives. */
@@ -481,7 +504,7 @@ void path_print(const void *row, const struct output *output)
 	     (path->way.branches.dropped && !path->way.hops.len)))
 		output_line(output, "reason: %s", buf_str(&reason));
 	if (!path_query_is_about_stack(&path->way.query)) {
-		path_print_ends(path, output);
+		print_ends(path, true, output);
 		print_blind_ends(path, output);
 	}
 	print_inability(path, output);

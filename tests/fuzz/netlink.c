@@ -159,7 +159,7 @@ static void collect(uint32_t choice)
 	static const char *const kinds[] = { "team", "wireguard", "openvswitch", "vxlan", NULL };
 	CLEANUP(world_free) struct world world = { 0 };
 	CLEANUP(host_close) struct host host = { 0 };
-	const struct path_query query = { .flow.to.family = AF_INET };
+	const struct path_query query = { .flow.to.family = AF_INET, .heeds_rules = true };
 	struct error err;
 	struct netns *ns;
 	struct device *dev;

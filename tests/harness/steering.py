@@ -37,7 +37,7 @@ def build(node, pod, sink):
     node.sysctl("ipv6/conf/all/forwarding", 1)
     for net, name in enumerate(("in", "usual", "other"), 1):
         node.ip(f"link add {name} address 02:00:00:00:00:0{net} up type veth "
-                f"peer name {name} netns {'pod' if net == 1 else 'sink'}",
+                f"peer name {name} netns {'lan' if net == 1 else 'sink'}",
                 f"address add {prefix(4, net, 1, 8)} dev {name}",
                 f"address add {prefix(6, net, 1, 8)} dev {name} nodad")
         (pod if net == 1 else sink).ip(f"link set {name} up")
@@ -188,7 +188,7 @@ def trial(seed, node, pod, captures, snapshot, tally):
         is_local = dice.random() < 0.2
         to = address(rules.family, 1, 1) if is_local else rules.host()
         port, source_port = dice.choice(PORTS), next(SOURCE_PORTS)
-        words = ["-n", "pod"] * (sender is pod) + ["path", "--to", to]
+        words = ["-n", "lan"] * (sender is pod) + ["path", "--to", to]
         words += ["--mark", "0"] * (sender is node)
         if dice.random() < 0.75:
             words += ["--proto", protocol, "--dport", str(port)]
@@ -207,7 +207,7 @@ def main(first, count):
     # So that a packet has crossed every veth when its send returns.
     keep_to_one_processor()
     tally = collections.Counter()
-    with Netns.create("node") as node, Netns.create("pod") as pod, Netns.create("sink") as sink, \
+    with Netns.create("node") as node, Netns.create("lan") as pod, Netns.create("sink") as sink, \
             tempfile.NamedTemporaryFile() as snapshot:
         build(node, pod, sink)
         captures = {}

@@ -691,21 +691,6 @@ in_container() {
 	expect verdict=unknown reason~IPsec fix=
 }
 
-@test "netfilter and tc, which may send the packet elsewhere, get a note" {
-	need_program nft
-	need_qdisc ingress
-	skip_if_refused "this kernel has no nftables" 'not supported' nft add table ip probe
-	two_ways
-	follow pod 10.0.2.2
-	expect "notes!~^(netfilter|tc):"
-
-	nft 'add table ip nat; add chain ip nat in { type nat hook prerouting priority dstnat; }
-		add rule ip nat in ip daddr 10.0.2.2 dnat to 10.0.3.2'
-	sees "pod/eth0 to-right:split" udp pod 10.0.2.2
-	follow pod 10.0.2.2
-	expect "notes~^netfilter: .*gsoctl probe" "caveats~gsoctl probe"
-}
-
 # Tunnels
 
 # A vxlan's outer packet is delivered in left or right, and only the way to right splits it.
@@ -1259,13 +1244,16 @@ with_ipv6() {
 	router
 	follow pod 10.96.0.1
 	expect verdict=fails
-	nft 'add table ip service'
+	nft 'table ip service { chain in { type nat hook prerouting priority dstnat
+		ip daddr 10.96.0.1 dnat to 10.0.2.2; }; }'
 	follow pod 10.96.0.1
-	expect verdict=unknown "reason~netfilter"
+	expect verdict=unknown "reason~may translate" "end=unknown to-pod"
+	follow pod 10.96.0.2
+	expect verdict=fails
 	ip route add default via 10.0.2.2
 	ip netns exec far sh -c "echo 0 >$FORWARDING"
 	follow pod 10.96.0.1
-	expect verdict=unknown "reason~netfilter"
+	expect verdict=unknown "reason~may translate" "end=unknown far/eth0"
 }
 
 @test "a locked port is unknown" {

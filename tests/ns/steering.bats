@@ -54,7 +54,7 @@ chain() {
 		expect verdict=unknown "reason~may translate the destination"
 		run -1 gsoctl -n pod path --to 10.0.1.1
 		assert_line "check: gsoctl -n pod probe --to 10.0.1.1 --proto tcp --dport 8080"
-		assert_line "end: by its route, it is delivered locally, having come in by to-pod"
+		assert_line "end: by its route, it is delivered locally, having come in by to-pod, unless a firewall drops it"
 		# 198.51.100.66, which only a filter names.
 		run -0 gsoctl snapshot
 		refute_output --partial c6:33:64:42

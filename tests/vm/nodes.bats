@@ -188,6 +188,36 @@ borrow_eth2() {
 	fix_gives "bond0 eth2"
 }
 
+@test "wg-quick's full tunnel has no branch that gets past wg0" {
+	need_program wg-quick
+	need_program nft
+	local config=$BATS_TEST_TMPDIR/wg0.conf sender
+	routed pod 1
+	routed far 2
+	ip route add default via 10.0.2.2
+	cat >"$config" <<-EOF
+		[Interface]
+		PrivateKey = $KEY_BASE64
+		Address = 10.66.0.2/32
+		[Peer]
+		PublicKey = $(wg pubkey <<<"${KEY_BASE64/aEh1/AAAA}")
+		Endpoint = 10.0.2.2:51820
+		AllowedIPs = 0.0.0.0/0
+	EOF
+	undo "wg-quick down $config; sysctl -qw net.ipv4.conf.all.src_valid_mark=0"
+	wg-quick up "$config"
+	run -0 nft list ruleset
+	assert_output --partial "meta mark set ct mark"
+
+	for sender in . pod; do
+		follow $sender 198.51.100.7
+		expect "hops~^(pod/eth0 )?wg0:split to-far:split$" verdict=split split_at=wg0 \
+			"notes!~^(netfilter|policy-rules):"
+	done
+	follow . 198.51.100.7 --mark 51820 --no-follow
+	expect hops=to-far verdict=whole
+}
+
 @test "a NAT router with cake" {
 	need_program nft
 	borrow_eth2
@@ -215,7 +245,7 @@ borrow_eth2() {
 	sees "lan/eth0 eth2:split" tcp lan 198.51.100.7
 	follow lan 198.51.100.7 --proto tcp
 	expect hops=seen verdict=split split_at=eth2 split_netns=null cause=qdisc "end=nic eth2" \
-		"notes~^netfilter: .*gsoctl probe" "fix~no-split-gso"
+		"notes!~^netfilter:" "fix~no-split-gso"
 	fix_gives "lan/eth0 eth2"
 	is_stock
 	run -0 tc qdisc show dev eth2
