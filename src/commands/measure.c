@@ -5,6 +5,12 @@
 #include "cli/run.h"
 #include "model/advice/bisect.h"
 
+const struct cli_option opt_probe_proto = {
+	.name = "proto",
+	.value = "PROTO",
+	.help = "udp, or tcp to follow a connection to --dport (udp)",
+};
+
 const struct command cmd_probe = {
 	.run = helper_run_traffic,
 	.name = "probe",
@@ -14,11 +20,14 @@ const struct command cmd_probe = {
 		"It sends the largest UDP_SEGMENT packet to the discard port of ADDR, watches every\n"
 		"device in every namespace for up to --seconds (3), and tells where the packet really\n"
 		"went, also under netfilter, BPF and Open vSwitch. It compares that with 'gsoctl path'.\n"
+		"With --proto tcp it opens a connection, sends nothing, and judges a full-size packet\n"
+		"along the way that the SYN took. That also needs CAP_NET_ADMIN.\n"
 		"The exit status is 0 only if the packet stayed whole. Needs CAP_NET_RAW.",
 	.examples = WORDS("probe --to 192.0.2.7", "probe --to 2001:db8::7 --size 1200 --segs 40",
-			  "-n pod probe --to 10.244.1.5"),
-	.options =
-		OPTIONS(&opt_to, &opt_size, &opt_segs, FLOW_OPTIONS, &opt_seconds_long, &opt_netns),
+			  "-n pod probe --to 10.244.1.5",
+			  "-n pod probe --proto tcp --to 10.96.0.10 --dport 80"),
+	.options = OPTIONS(&opt_to, &opt_probe_proto, &opt_size, &opt_segs, FLOW_OPTIONS,
+			   &opt_seconds_long, &opt_netns),
 };
 
 const struct cli_option opt_splits = {

@@ -11,6 +11,8 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/fix.h \
 	src/model/advice/inbound.c \
 	src/model/advice/inbound.h \
+	src/model/advice/handshake.c \
+	src/model/advice/handshake.h \
 	src/model/advice/path.c \
 	src/model/advice/path.h \
 	src/model/advice/probe.c \
@@ -141,6 +143,8 @@ libgsoctl_a_SOURCES += \
 	src/model/walk/socket.c \
 	src/model/walk/stages.h \
 	src/model/walk/start.c \
+	src/model/walk/trail.c \
+	src/model/walk/trail.h \
 	src/model/walk/translate.c \
 	src/model/walk/transmit.c \
 	src/model/walk/unwrap.c \

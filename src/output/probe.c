@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/probe.h"
 
+#include <errno.h>
+
 #include "output/fix.h"
 #include "output/path.h"
 #include "output/reason.h"
+#include "output/shell_words.h"
 #include "output/table.h"
 
 struct answer_note {
@@ -67,6 +70,111 @@ static const struct column hop_columns[] = {
 	{ 0 },
 };
 
+static GETTER(get_judged)
+{
+	AUTO_BUF(reason);
+
+	reason_of_hop(&reason, row);
+	cell->tone = path_verdict_tone(ROW(hop)->verdict);
+	buf_printf(&cell->own, "%s%s%s", verdict_name(ROW(hop)->verdict), reason.len ? ": " : "",
+		   buf_str(&reason));
+}
+
+static GETTER(get_judged_reason)
+{
+	reason_of_hop(&cell->own, row);
+}
+
+/* Of TCP, where only the SYN was seen. */
+static const struct column judged_hop_columns[] = {
+	{ DEVICE_KEYS(hop, check.dev) },
+	{ NULL, "NETNS", CELL_TEXT, .get = get_netns },
+	{ NULL, "DEVICE", DEVICE_NAME(hop, check.dev), .depth_at = offsetof(struct hop, depth) },
+	{ DEVICE_KIND(hop, check.dev) },
+	{ "depth", NULL, FIELD(hop, depth) },
+	{ "predicted", "PREDICTED", CELL_TEXT, .get = get_predicted },
+	{ NULL, "JUDGED", CELL_TEXT, .get = get_judged },
+	{ SAME_ROW(path_hop_verdict_columns) },
+	{ "reason", NULL, CELL_TEXT, .get = get_judged_reason },
+	{ 0 },
+};
+
+static bool is_tcp(const struct probe *probe)
+{
+	return packet_is_tcp(&probe->predicted.way.packet);
+}
+
+static GETTER(get_hops)
+{
+	const struct probe *probe = &ROW(answer)->probe;
+
+	cell->sheet =
+		SHEET_OF(is_tcp(probe) ? judged_hop_columns : hop_columns, &probe->seen.way.hops);
+}
+
+static const char *outcome_name(int errnum)
+{
+	if (errnum == ECONNREFUSED)
+		return "refused";
+	return errnum == ETIMEDOUT ? "unanswered" : errnum ? "failed" : "accepted";
+}
+
+static GETTER(get_outcome)
+{
+	cell->text = outcome_name(ROW(probe)->send_errno);
+}
+
+static GETTER(get_syn_to)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	if (ROW(probe)->last_syn)
+		buf_puts(&cell->own, address_format(&ROW(probe)->last_syn->to, text));
+}
+
+static GETTER(get_syn_port)
+{
+	cell->null = !ROW(probe)->last_syn;
+	cell->uint = cell->null ? 0 : ROW(probe)->last_syn->port;
+}
+
+static GETTER(get_connection)
+{
+	static const struct column columns[] = {
+		{ "outcome", NULL, CELL_TEXT, .get = get_outcome },
+		{ "to", NULL, CELL_TEXT, .get = get_syn_to },
+		{ "dport", NULL, CELL_UINT, .get = get_syn_port },
+		{ "size", NULL, FIELD(probe, seen.way.packet.size) },
+		{ "segs", NULL, FIELD(probe, seen.way.packet.segs) },
+		{ 0 },
+	};
+	const struct probe *probe = &ROW(answer)->probe;
+
+	cell->sheet = SHEET_OF_ONE(columns, probe);
+	cell->absent = !is_tcp(probe);
+}
+
+static void print_connection(const struct probe *probe, const struct output *output)
+{
+	const struct flow *flow = &probe->predicted.way.query.flow;
+	const struct sighting *syn = probe->last_syn;
+	const char *outcome = outcome_name(probe->send_errno);
+	char address[INET6_ADDRSTRLEN];
+	AUTO_BUF(text);
+
+	buf_puts(&text, syn ? "the SYN took this way" : "no SYN that could be followed");
+	if (syn && (!address_equal(&syn->to, &flow->to) || syn->port != flow->port))
+		buf_printf(&text, ", translated to %s port %u", address_format(&syn->to, address),
+			   syn->port);
+	if (streq(outcome, "failed"))
+		buf_printf(&text, "; the connection failed (%s)", strerror(probe->send_errno));
+	else
+		buf_printf(&text, "; the connection was %s", outcome);
+	output_line(output, "seen: %s", buf_str(&text));
+	if (syn)
+		output_line(output, "judged: a full-size packet along that way; no data was sent");
+}
+
 static GETTER(get_device)
 {
 	static const struct column columns[] = {
@@ -109,6 +217,9 @@ static void word_remark(struct buf *out, const struct probe *probe)
 
 	switch (probe->remark) {
 	case REMARK_NONE:
+		if (is_tcp(probe) && (probe->seen.verdict == VERDICT_UNKNOWN ||
+				      probe->seen.verdict == VERDICT_FAILS))
+			reason_of_path(out, &probe->seen);
 		break;
 	case REMARK_SEND_FAILED:
 		buf_printf(out, "the send failed with %s (%s)", error_name(probe->send_errno),
@@ -191,7 +302,8 @@ static const struct column columns[] = {
 	{ "reason", NULL, CELL_TEXT, .get = get_remark },
 	{ "predicted", NULL, VERDICT_FIELD(answer, probe.predicted.verdict) },
 	{ "agrees", NULL, CELL_BOOL, .get = get_agrees },
-	{ "hops", NULL, LIST(answer, probe.seen.way.hops, hop_columns) },
+	{ "connection", NULL, CELL_OBJECT, .get = get_connection },
+	{ "hops", NULL, CELL_LIST, .get = get_hops },
 	{ MEMBERS(answer, probe.seen, path_end_and_fix_columns) },
 	{ "departure", NULL, CELL_OBJECT, .get = get_departure },
 	{ "notes", NULL, LIST(answer, notes, answer_note_columns) },
@@ -252,6 +364,22 @@ static void note_hop(struct answer *answer, const struct hop *hop)
 	}
 }
 
+static void note_tcp(struct answer *answer, const struct path_query *query)
+{
+	char address[INET6_ADDRSTRLEN];
+	AUTO_BUF(command);
+
+	shell_words_start_in(&command, "probe", query->netns);
+	buf_printf(&command, " --to %s --proto tcp --dport ",
+		   address_format(&query->flow.to, address));
+	if (answer->probe.tcp_port)
+		buf_printf(&command, "%u", answer->probe.tcp_port);
+	else
+		buf_puts(&command, "PORT");
+	note(answer, "tcp-may-differ",
+	     xasprintf("a rule may send TCP another way; see '%s'", buf_str(&command)));
+}
+
 static void print(const void *row, const struct output *output)
 {
 	static const char *const agreements[] = {
@@ -265,10 +393,16 @@ static void print(const void *row, const struct output *output)
 	AUTO_BUF(remark);
 
 	if (seen->way.hops.len)
-		table_print(&SHEET_OF(hop_columns, &seen->way.hops), output);
+		table_print(&SHEET_OF(is_tcp(probe) ? judged_hop_columns : hop_columns,
+				      &seen->way.hops),
+			    output);
+	if (is_tcp(probe))
+		print_connection(probe, output);
 	path_word_verdict(&verdict, seen);
 	output_line(output, "verdict: %s%s%s", verdict_name(seen->verdict), buf_str(&verdict),
-		    agreements[probe->agreement]);
+		    probe->tcp_may_differ && probe->agreement != DISAGREES
+			    ? ", for UDP only"
+			    : agreements[probe->agreement]);
 	word_remark(&remark, probe);
 	if (remark.len)
 		output_line(output, "reason: %s", buf_str(&remark));
@@ -287,11 +421,14 @@ void probe_write(const struct probe *probe, const struct session *session,
 
 	/* A loss that was foreseen shows no pieces, and its fix is that of the prediction. */
 	if (probe->remark == REMARK_MAY_BE_LOST ||
-	    (probe->seen.verdict == VERDICT_FAILS && probe->agreement == AGREES))
+	    (!is_tcp(probe) && probe->seen.verdict == VERDICT_FAILS && probe->agreement == AGREES))
 		answer.probe.seen.fix = probe->predicted.fix;
 	note_departure(&answer, &probe->departure);
 	vec_for_each(hop, &probe->seen.way.hops)
-		note_hop(&answer, hop);
+		if (hop->seen)
+			note_hop(&answer, hop);
+	if (probe->tcp_may_differ)
+		note_tcp(&answer, &probe->predicted.way.query);
 	if (left_out)
 		note(&answer, "left-out",
 		     xasprintf("%zu network namespace%s could not be watched, such as that of '%s'",

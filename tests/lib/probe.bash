@@ -58,6 +58,21 @@ trails() {
 	assert_equal "$status" "$expected"
 }
 
+NAMED='def named(ns; name): if ns then ns + "/" + name else name end;'
+
+# carries NETNS ADDR PORT SERVER_NETNS SERVER_PORT WAY: both probe and the transfer find WAY.
+carries() {
+	local expected=1
+	[[ $6 != *whole ]] || expected=0
+	run --separate-stderr python3 "$TESTS/harness/follow_up.py" "${@:1:5}" \
+		gsoctl -j -n "${1/#.//proc/self/ns/net}" probe --proto tcp --to "$2" --dport "$3"
+	assert_equal "$stderr" "$6; 0 bytes"
+	assert_json "$NAMED"'([.hops[] | named(.netns; .name)] | join(" ")) + "; " + .verdict +
+		if .split_at then " at " + named(.split_netns; .split_at) else "" end' "$6"
+	assert_json '.connection | [.outcome, .dport]' "[\"accepted\",$5]"
+	assert_equal "$status" "$expected"
+}
+
 # departs AFTER EXPECTED SEEN: where the last answer says that the packet left the predicted way.
 departs() {
 	assert_json '.departure | "\(.after.name) \(.expected.name) \(.seen.name)"' "$*"

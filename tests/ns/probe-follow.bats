@@ -64,7 +64,7 @@ load ../lib/probe
 	nft 'add rule ip t c ip daddr 10.0.2.2 dnat to 10.0.3.2; add rule ip t c ip daddr 10.0.2.3 dnat to 10.0.4.2'
 	run -1 gsoctl -j -n pod probe --to 10.0.2.2
 	assert_json "[($COUNTS), .verdict, .split_at, .predicted, .end.netns]" \
-		'["pod/eth0=1 to-other=44","split","to-other","whole","other"]'
+		'["pod/eth0=1 to-other=44","split","to-other","unknown","other"]'
 	apply_fix
 	run -0 gsoctl -n pod probe --to 10.0.2.2
 

@@ -10,6 +10,7 @@
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 #include <netinet/ip_icmp.h>
+#include <netinet/tcp.h>
 #include <netinet/udp.h>
 #include <pthread.h>
 #include <sys/param.h>
@@ -33,6 +34,8 @@ enum {
 	/* An error quotes no more than fits into these. */
 	ICMP_ERROR_MAX = 576,
 	ICMP6_ERROR_MAX = 1280,
+	TCP_HEADER_MAX = 60,
+	FILTER_MAX = 96,
 };
 
 /* The devices whose ifindex leaves the remainder @index. */
@@ -40,16 +43,29 @@ struct share {
 	uint32_t index, count;
 };
 
+static int draw(struct marks *marks, uint8_t syn_family, struct error *err)
+{
+	if (getrandom(marks, sizeof(*marks), 0) != sizeof(*marks))
+		return fail_errno(err, errno, "cannot get random bytes");
+	/* 0 would leave the choice to the kernel. */
+	marks->sequence |= 1;
+	marks->syn_family = syn_family;
+	return 0;
+}
+
+int captures_mark_syn(struct captures *captures, uint8_t family, struct error *err)
+{
+	return draw(&captures->marks, family, err);
+}
+
 uint8_t *captures_mark(struct captures *captures, uint32_t size, uint32_t segs, size_t *len,
 		       struct error *err)
 {
 	struct marks *marks = &captures->marks;
 	uint8_t *payload;
 
-	if (getrandom(marks, sizeof(*marks), 0) != sizeof(*marks)) {
-		error_set_errno(err, errno, "cannot get random bytes");
+	if (draw(marks, 0, err))
 		return NULL;
-	}
 	marks->size = size;
 	marks->segs = segs;
 	/* The kernel refuses every length from 64 KiB upward alike. */
@@ -77,21 +93,49 @@ static uint32_t fill_word(const struct marks *marks, unsigned int phase)
 #define LOAD_ANCILLARY(what) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + (what))
 #define DROP BPF_STMT(BPF_RET | BPF_K, 0)
 #define DROP_UNLESS(value) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 1, 0), DROP
-#define KEEP_IF_FILL(marks, back)                                                         \
+#define KEEP BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)
+/* A frame that is shorter than that is dropped. */
+#define LOAD_FROM_END(back)                                                               \
 	BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0), BPF_STMT(BPF_ALU | BPF_SUB | BPF_K, back), \
-		BPF_STMT(BPF_MISC | BPF_TAX, 0), BPF_STMT(BPF_LD | BPF_W | BPF_IND, 0),   \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 0), 3, 0),           \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 1), 2, 0),           \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 2), 1, 0),           \
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 3), 0, 1),           \
-		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)
-/* Either of the last two words will do, since netem may have damaged one. */
-#define KEEP_ONLY_MARKED(marks) KEEP_IF_FILL(marks, 4), KEEP_IF_FILL(marks, 8), DROP
+		BPF_STMT(BPF_MISC | BPF_TAX, 0), BPF_STMT(BPF_LD | BPF_W | BPF_IND, 0)
+#define KEEP_IF_FILL(marks, back)                                                            \
+	LOAD_FROM_END(back), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 0), 3, 0), \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 1), 2, 0),              \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 2), 1, 0),              \
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fill_word(marks, 3), 0, 1), KEEP
 
-static int attach(int fd, struct sock_filter *code, unsigned short len)
+struct filter {
+	struct sock_filter code[FILTER_MAX];
+	unsigned short len;
+};
+
+#define APPEND(filter, ...)                                                 \
+	do {                                                                \
+		const struct sock_filter more[] = { __VA_ARGS__ };          \
+                                                                            \
+		memcpy((filter)->code + (filter)->len, more, sizeof(more)); \
+		(filter)->len += ARRAY_SIZE(more);                          \
+	} while (0)
+
+static void keep_only_marked(struct filter *filter, const struct marks *marks)
 {
-	const struct sock_fprog program = { len, code };
+	/* Either of the last two words will do, since netem may have damaged one. */
+	if (!marks->syn_family)
+		APPEND(filter, KEEP_IF_FILL(marks, 4), KEEP_IF_FILL(marks, 8));
+	for (uint32_t len = sizeof(struct tcphdr); marks->syn_family && len <= TCP_HEADER_MAX;
+	     len += 4)
+		APPEND(filter, LOAD_FROM_END(len - (uint32_t)offsetof(struct tcphdr, seq)),
+		       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, marks->sequence, 0, 1), KEEP);
+	APPEND(filter, DROP);
+}
 
+/* It adds the test of the marks to @filter. */
+static int attach(int fd, struct filter *filter, const struct marks *marks)
+{
+	struct sock_fprog program = { .filter = filter->code };
+
+	keep_only_marked(filter, marks);
+	program.len = filter->len;
 	if (setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program)))
 		return -1;
 	return udp_set_option(fd, SOL_SOCKET, SO_TIMESTAMPNS, 1);
@@ -119,25 +163,24 @@ static int start_packet_socket(int fd, const struct marks *marks, struct share s
 {
 	const struct sockaddr_ll all = { .sll_family = AF_PACKET,
 					 .sll_protocol = htons(ETH_P_ALL) };
-	struct sock_filter code[] = {
-		LOAD_ANCILLARY(SKF_AD_PKTTYPE), DROP_UNLESS(PACKET_OUTGOING),
-		LOAD_ANCILLARY(SKF_AD_IFINDEX), BPF_STMT(BPF_ALU | BPF_MOD | BPF_K, share.count),
-		DROP_UNLESS(share.index),	KEEP_ONLY_MARKED(marks),
-	};
+	struct filter filter = { .len = 0 };
 
-	if (attach(fd, code, ARRAY_SIZE(code)))
+	APPEND(&filter, LOAD_ANCILLARY(SKF_AD_PKTTYPE), DROP_UNLESS(PACKET_OUTGOING),
+	       LOAD_ANCILLARY(SKF_AD_IFINDEX), BPF_STMT(BPF_ALU | BPF_MOD | BPF_K, share.count),
+	       DROP_UNLESS(share.index));
+	if (attach(fd, &filter, marks))
 		return -1;
 	return bind(fd, (const struct sockaddr *)&all, sizeof(all));
 }
 
 static int add_raw_socket(struct captures *captures, struct capture capture, int level, int option)
 {
-	struct sock_filter code[] = { KEEP_ONLY_MARKED(&captures->marks) };
-	const int fd = open_socket(captures, capture, SOCK_RAW, IPPROTO_UDP);
+	const int fd = open_socket(captures, capture, SOCK_RAW,
+				   captures->marks.syn_family ? IPPROTO_TCP : IPPROTO_UDP);
 
 	if (fd < 0)
 		return errno == EAFNOSUPPORT ? 0 : -1;
-	if (attach(fd, code, ARRAY_SIZE(code)))
+	if (attach(fd, &(struct filter){ .len = 0 }, &captures->marks))
 		return -1;
 	udp_grow_receive_buffer(fd, BUFFER_BYTES);
 	/* It had no filter at first. */
@@ -171,7 +214,8 @@ struct message {
 	uint8_t start[HEADERS_MAX];
 	size_t len;
 	struct sockaddr_ll from;
-	uint32_t arrival; /* the ifindex, on a raw socket */
+	uint32_t arrival;  /* the ifindex, on a raw socket */
+	struct address to; /* on one for IPv6, which omits the IP header */
 	struct timespec time;
 	bool has_control;
 };
@@ -190,6 +234,7 @@ static void read_control(struct message *message, struct cmsghdr *header)
 	} else if (header->cmsg_level == SOL_IPV6 && header->cmsg_type == IPV6_PKTINFO) {
 		memcpy(&info6, CMSG_DATA(header), sizeof(info6));
 		message->arrival = info6.ipi6_ifindex;
+		message->to = address_from_bytes(&info6.ipi6_addr, sizeof(info6.ipi6_addr));
 	}
 }
 
@@ -307,32 +352,109 @@ static size_t plain_headers(const struct capture *capture, const uint8_t *header
 			       : udp_overhead(AF_INET6) + sizeof(struct ip6_frag);
 }
 
-static void count(const struct marks *marks, const struct capture *capture,
-		  const struct message *message, struct sightings *sightings)
+static bool read_datagram(const struct marks *marks, const struct capture *capture,
+			  const struct message *message, struct sighting *frame)
 {
 	const size_t kept = MIN(message->len, sizeof(message->start));
 	const uint8_t *head = memmem(message->start, kept, marks->head, sizeof(marks->head));
+
+	frame->fragmented = !frame->is_delivery && is_fragment(message->start);
+	/* No segment begins in a later fragment. */
+	if (head) {
+		frame->headers = (uint32_t)(head - message->start);
+		frame->segments = (uint32_t)howmany(message->len - frame->headers, marks->size);
+	}
+	frame->wrapped = frame->headers > plain_headers(capture, message->start);
+	frame->whole = frame->segments >= marks->segs && !frame->fragmented;
+	frame->pieces = !frame->whole;
+	/* An ICMP error only quotes our packet. */
+	return !has_error_header(message->start, head ? frame->headers : kept);
+}
+
+struct ip_header {
+	struct address to;
+	uint8_t protocol, ttl;
+	size_t len;
+};
+
+/* There must be room for one of IPv6 at @at.  Anything but IP gives no address. */
+static struct ip_header read_ip(const uint8_t *at)
+{
+	struct ip6_hdr ip6;
+	struct iphdr ip;
+
+	memcpy(&ip, at, sizeof(ip));
+	memcpy(&ip6, at, sizeof(ip6));
+	if (is_ipv4(at))
+		return (struct ip_header){ address_from_bytes(&ip.daddr, sizeof(ip.daddr)),
+					   ip.protocol, ip.ttl, (size_t)ip.ihl * 4 };
+	if (ip.version == 6)
+		return (struct ip_header){ address_from_bytes(&ip6.ip6_dst, sizeof(ip6.ip6_dst)),
+					   ip6.ip6_nxt, ip6.ip6_hlim, sizeof(ip6) };
+	return (struct ip_header){ .len = 0 };
+}
+
+/* Our SYN's header, if @message ends in that; otherwise NULL. */
+static const uint8_t *find_syn(const struct marks *marks, const struct message *message,
+			       struct tcphdr *tcp)
+{
+	for (size_t len = sizeof(*tcp); len <= MIN(message->len, TCP_HEADER_MAX); len += 4) {
+		const uint8_t *at = message->start + message->len - len;
+
+		memcpy(tcp, at, sizeof(*tcp));
+		if (ntohl(tcp->seq) == marks->sequence && tcp->doff == len / 4 && tcp->syn &&
+		    !tcp->ack)
+			return at;
+	}
+	return NULL;
+}
+
+static bool read_syn(const struct marks *marks, const struct capture *capture,
+		     const struct message *message, struct sighting *frame)
+{
+	const size_t ip_len = marks->syn_family == AF_INET ? IPV4_HEADER : IPV6_HEADER;
+	const struct ip_header outer = read_ip(message->start);
+	struct ip_header inner;
+	const uint8_t *syn;
+	struct udphdr udp;
+	struct tcphdr tcp;
+
+	if (message->len > sizeof(message->start) || !(syn = find_syn(marks, message, &tcp)))
+		return false;
+	frame->segments = frame->whole = 1;
+	frame->port = ntohs(tcp.dest);
+	frame->to = message->to;
+	if (capture->family == AF_INET6)
+		return true;
+	if ((size_t)(syn - message->start) < ip_len)
+		return false;
+	inner = read_ip(syn - ip_len);
+	frame->headers = (uint32_t)(syn - ip_len - message->start);
+	frame->wrapped = frame->headers;
+	frame->to = inner.to;
+	frame->ttl = outer.ttl;
+	memcpy(&udp, message->start + outer.len, sizeof(udp));
+	if (frame->wrapped)
+		frame->outer = (struct route_encap){
+			true, outer.to, .checksum = outer.protocol == IPPROTO_UDP && udp.check
+		};
+	return inner.protocol == IPPROTO_TCP && inner.len == ip_len &&
+	       !has_error_header(message->start, frame->headers + ip_len);
+}
+
+static void count(const struct marks *marks, const struct capture *capture,
+		  const struct message *message, struct sightings *sightings)
+{
 	const bool sent = capture->family == AF_PACKET;
 	struct sighting frame = {
 		.netns = capture->netns,
 		.ifindex = sent ? (uint32_t)message->from.sll_ifindex : message->arrival,
 		.is_delivery = !sent,
-		.fragmented = sent && is_fragment(message->start),
 		.first_ns = message->time.tv_sec * INT64_C(1000000000) + message->time.tv_nsec,
 	};
 
-	/* No segment begins in a later fragment. */
-	if (head) {
-		frame.headers = (uint32_t)(head - message->start);
-		frame.segments = (uint32_t)howmany(message->len - frame.headers, marks->size);
-	}
-	/* An ICMP error only quotes our packet. */
-	if (has_error_header(message->start, head ? frame.headers : kept))
-		return;
-	frame.wrapped = frame.headers > plain_headers(capture, message->start);
-	frame.whole = frame.segments >= marks->segs && !frame.fragmented;
-	frame.pieces = !frame.whole;
-	sightings_add(sightings, &frame);
+	if ((marks->syn_family ? read_syn : read_datagram)(marks, capture, message, &frame))
+		sightings_add(sightings, &frame);
 }
 
 static bool has_overflowed(int fd)

@@ -8,6 +8,9 @@
  * marks.  Each segment starts with random bytes, its head, and one random word fills the rest.  So
  * every piece and every fragment ends in that word, which is what the kernel filters on, and the
  * heads in a frame say how many segments it holds.
+ *
+ * A SYN has no payload.  Its mark is its sequence number, which no translation changes, and it is
+ * the end of any frame that carries it.
  */
 #pragma once
 
@@ -20,6 +23,8 @@
 struct marks {
 	uint8_t head[8], fill[4];
 	uint32_t size, segs;
+	uint32_t sequence;
+	uint8_t syn_family; /* 0 unless the packet is a SYN */
 };
 
 struct capture {
@@ -36,6 +41,8 @@ struct captures {
 /* Chooses the marks, and returns the payload that has them.  The caller frees it. */
 uint8_t *captures_mark(struct captures *captures, uint32_t size, uint32_t segs, size_t *len,
 		       struct error *err);
+/* Chooses the sequence number of a SYN instead. */
+int captures_mark_syn(struct captures *captures, uint8_t family, struct error *err);
 /* Watches @ns, which the caller must be in.  @expected asks for room for several devices. */
 int captures_watch(struct captures *captures, struct netns *ns, bool expected, struct error *err);
 /* The kernel starts to take timestamps a little after the first socket has asked for them. */

@@ -19,6 +19,8 @@ gsoctl_traffic_SOURCES = \
 	src/helpers/traffic/capture.h \
 	src/helpers/traffic/client.c \
 	src/helpers/traffic/client.h \
+	src/helpers/traffic/connection.c \
+	src/helpers/traffic/connection.h \
 	src/helpers/traffic/lab.c \
 	src/helpers/traffic/lab.h \
 	src/helpers/traffic/main.c \

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* gsoctl probe: predicts a path, watches every namespace, and sends one packet. */
+/* gsoctl probe: predicts a path, watches every namespace, and sends one packet or SYN. */
 #include <errno.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "change/review.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
+#include "commands/measure.h"
 #include "helpers/traffic/capture.h"
+#include "helpers/traffic/connection.h"
 #include "helpers/traffic/main.h"
 #include "helpers/traffic/udp.h"
+#include "model/advice/handshake.h"
+#include "model/advice/steering.h"
 #include "output/device.h"
 #include "output/probe.h"
 #include "session/destination.h"
@@ -64,7 +69,10 @@ static int open_socket(void *context, struct error *err)
 	const struct flow *flow = &run->query.flow;
 
 	descriptors_close(&run->socket);
-	run->socket = udp_socket(flow->to.family, err);
+	if (flow->protocol == IPPROTO_TCP)
+		run->socket = connection_socket(flow->to.family, run->captures.marks.sequence, err);
+	else
+		run->socket = udp_socket(flow->to.family, err);
 	if (run->socket < 0)
 		return -1;
 	if (flow->mark && udp_set_option(run->socket, SOL_SOCKET, SO_MARK, (int)flow->mark))
@@ -88,22 +96,67 @@ static uint32_t segment_room(struct run *run)
 	return mtu > overhead ? (uint32_t)(mtu - overhead) : 0;
 }
 
+static int read_protocol(const struct invocation *inv, bool *tcp, struct error *err)
+{
+	const char *protocol = opt_value(inv, &opt_probe_proto) ?: "udp";
+
+	*tcp = word_eq(protocol, "tcp");
+	if (!*tcp && !word_eq(protocol, "udp"))
+		return fail(err, STATUS_USAGE, "--proto takes tcp or udp, not '%s'", protocol);
+	if (*tcp && !opt_given(inv, &opt_dport))
+		return fail(err, STATUS_USAGE, "name the port to connect to with --dport");
+	return 0;
+}
+
+static gso_set tcp_type(const struct address *to)
+{
+	return BIT(to->family == AF_INET6 ? GSO_TCPV6 : GSO_TCPV4);
+}
+
+/* A Service's rule is mostly for TCP, and a datagram to its address misses that. */
+static void look_for_tcp_rule(struct probe *probe, struct path_query query, bool has_port)
+{
+	struct sizes sizes;
+
+	query.types = tcp_type(&query.flow.to);
+	query.flow.protocol = IPPROTO_TCP;
+	query.flow.port = has_port ? query.flow.port : 0;
+	sizes = (struct sizes){ .packet = sizes_least(&query) };
+
+	CLEANUP(way_free)
+	struct way way = walk_way((struct walker){ .takes_notes = true }, &query, &sizes);
+	vec_for_each(note, &way.notes) {
+		if (note->kind != NOTE_MAY_STEER)
+			continue;
+		probe->tcp_may_differ = true;
+		probe->tcp_port = query.flow.port ?: note->steering.port;
+		break;
+	}
+}
+
 static int predict(struct run *run, const struct invocation *inv, struct error *err)
 {
 	const uint32_t room = IP_PACKET_MAX - (uint32_t)udp_overhead(AF_INET6);
 	struct path_query *query = &run->query;
 	struct path *path = &run->probe.predicted;
 	struct destination to;
+	bool tcp;
 
 	query->flow.port = DISCARD_PORT;
-	if (packet_options_read(inv, MARKED_SIZE_MIN, SEGS_USUAL, query, err) ||
+	query->heeds_rules = true;
+	if (read_protocol(inv, &tcp, err) ||
+	    packet_options_read(inv, MARKED_SIZE_MIN, SEGS_USUAL, query, err) ||
 	    destination_parse(opt_value(inv, &opt_to), &to, err))
 		return -1;
+	query->types = tcp ? tcp_type(&to.address) : 0;
 	if (source_open(&run->session, inv, err) || destination_set(&run->session, &to, query, err))
 		return -1;
 	if (destination_follow(&run->session, query, path, err))
 		return -1;
-	if (path->way.hops.len && path->way.packet.size >= MARKED_SIZE_MIN)
+	/* What may steer the datagram too is no news. */
+	if (!tcp && !steering_is_possible(&path->way))
+		look_for_tcp_rule(&run->probe, *query, opt_given(inv, &opt_dport));
+	if (tcp || (path->way.hops.len && path->way.packet.size >= MARKED_SIZE_MIN))
 		return 0;
 	/* The model knows of no device, or so many segments would each be too small to mark. */
 	if (!query->size) {
@@ -215,6 +268,28 @@ static int observe(struct run *run, int64_t wait_ms, struct error *err)
 	return facts_check(&run->session.world, err);
 }
 
+/* By the time of the answer, the captures hold all that there is to see. */
+static int observe_handshake(struct run *run, int64_t wait_ms, struct error *err)
+{
+	const struct flow *flow = &run->query.flow;
+	const struct endpoint to = endpoint_of(&flow->to, flow->oif, flow->port);
+	struct probe *probe = &run->probe;
+
+	if (captures_mark_syn(&run->captures, flow->to.family, err) ||
+	    host_visit(&run->session.host, run->query.netns, open_socket, run, err) ||
+	    watch(run, err))
+		return -1;
+	probe->send_errno = connection_open(run->socket, &to, wait_ms);
+	if (!probe->send_errno) {
+		probe->mss = connection_mss(run->socket);
+		connection_finish(run->socket);
+	}
+	descriptors_close(&run->socket);
+	captures_read(&run->captures, 0, probe);
+	handshake_judge(probe);
+	return facts_check(&run->session.world, err);
+}
+
 int probe_run(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(run_free) struct run run = { .socket = -1 };
@@ -225,7 +300,9 @@ int probe_run(const struct invocation *inv, struct error *err)
 		return fail(err, STATUS_USAGE, "name the packet's destination with --to");
 	if (opt_seconds(inv, &opt_seconds_long, &wait_ms, err))
 		return -1;
-	if (predict(&run, inv, err) || observe(&run, wait_ms, err))
+	if (predict(&run, inv, err) ||
+	    (run.query.flow.protocol == IPPROTO_TCP ? observe_handshake : observe)(&run, wait_ms,
+										   err))
 		return -1;
 	if (review_fix(&review, &run.probe.seen.fix, err) ||
 	    review_path(&review, &run.probe.predicted, err))

@@ -66,7 +66,7 @@ static struct end end_at(enum ending ending, struct device *dev)
 	return (struct end){ ending, dev, .netns = dev->netns };
 }
 
-static struct end end_after(const struct way *predicted, const struct hop *hop)
+struct end probe_end_after(const struct way *predicted, const struct hop *hop)
 {
 	const struct sighting *seen = hop->seen;
 	const enum ending exit = seen_exit_of(seen->dev);
@@ -120,7 +120,8 @@ static struct branches end_branch(struct branch_facts *found, const struct hop *
 	struct probe *probe = found->probe;
 	const struct way *predicted = &probe->predicted.way;
 	const struct sighting *seen = last->seen, *delivery = seen->delivery;
-	const struct end end = loser ? end_at(END_REFUSED, loser) : end_after(predicted, last);
+	const struct end end =
+		loser ? end_at(END_REFUSED, loser) : probe_end_after(predicted, last);
 	const bool arrived = end.ending <= END_CONTINUES, in_sight = seen_next_netns(seen->dev);
 	/* A flooded copy that nobody was predicted to want. */
 	const bool is_unwanted = end.ending == END_OPEN && !delivery && seen->forked &&
@@ -473,4 +474,5 @@ void probe_free(struct probe *probe)
 	path_free(&probe->seen);
 	path_free(&probe->predicted);
 	vec_free(&probe->sightings);
+	vec_free(&probe->trail.hops);
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "model/advice/path.h"
+#include "model/walk/trail.h"
 #include "model/way/sighting.h"
 
 enum agreement {
@@ -38,7 +39,8 @@ enum remark {
 struct probe {
 	struct path predicted;
 	struct sightings sightings;
-	int send_errno;
+	int send_errno;	 /* for TCP, that of the connection */
+	uint32_t mss;	 /* of a connection that was accepted */
 	bool overflowed; /* some frames were lost to us */
 
 	/* What follows from those. */
@@ -48,10 +50,18 @@ struct probe {
 	enum remark remark;
 	const struct device *remarked;
 	bool is_complete; /* waiting would show no more */
+	/* For TCP, @seen is a walk along this; see handshake.h. */
+	struct trail trail;
+	const struct sighting *last_syn; /* NULL if there was none */
+	/* For UDP: something on its way may steer TCP alone. */
+	bool tcp_may_differ;
+	uint16_t tcp_port; /* that it is for; 0 if that is open */
 };
 
 /* It may be repeated as sightings come in. */
 void probe_judge(struct probe *probe);
 /* After the last of those: finds the obstacles of the hops that split, the cause, and the fix. */
 void probe_explain(struct probe *probe);
+/* The end of a branch that was last seen at @hop. */
+struct end probe_end_after(const struct way *predicted, const struct hop *hop);
 void probe_free(struct probe *probe);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "model/walk/arrival.h"
 #include "model/walk/stages.h"
+#include "model/walk/trail.h"
 
 /* Only a forged snapshot has so many mixes of tunnels, tags and MTUs that it takes more visits. */
 #define VISITS_PER_DEVICE 128
@@ -318,6 +319,21 @@ static int32_t record_hop(struct walker *w, const struct position *at,
 	return (int32_t)w->way->hops.len - 1;
 }
 
+/* The same as advance(), for the positions that a device or the start has led to. */
+static void advance_to_hops(struct walker *w, size_t next)
+{
+	const size_t first = w->ahead.len;
+	struct position sent;
+
+	if (!w->stepper.query->trail || next == w->stepper.next.len) {
+		advance(w, next, 0);
+		return;
+	}
+	sent = w->stepper.next.at[next];
+	advance(w, next, 0);
+	trail_keep_to(w, first, &sent);
+}
+
 /* Puts ahead the positions that follow the transmission at @at. */
 static void look_ahead(struct walker *w, const struct position *at, struct xmit_check *check)
 {
@@ -329,7 +345,7 @@ static void look_ahead(struct walker *w, const struct position *at, struct xmit_
 	transmit_step(w, at, check);
 	if (s->query->follow == FOLLOW_NOT)
 		stay_in_netns(s, next, at);
-	advance(w, next, 0);
+	advance_to_hops(w, next);
 	/* If we cannot tell where a device sends the packet at all, that is a doubt about it. */
 	only = w->ahead.len == first + 1 ? &w->ahead.at[first] : NULL;
 	if (only && only->stage == STAGE_END && !only->crossed && only->dev == at->dev &&
@@ -481,7 +497,7 @@ static struct branches walk_from(struct walker *w, const struct position *at)
 	struct position first;
 
 	vec_push(&w->stepper.next, *at);
-	advance(w, 0, 0);
+	advance_to_hops(w, 0);
 	if (!w->ahead.len)
 		return (struct branches){ 0 };
 	first = w->ahead.at[0];

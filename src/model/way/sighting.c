@@ -10,7 +10,7 @@ void sightings_add(struct sightings *sightings, const struct sighting *frame)
 
 		/* A frame in which no segment begins belongs with any other of its device. */
 		if (known->netns != frame->netns || known->ifindex != frame->ifindex ||
-		    known->is_delivery != frame->is_delivery ||
+		    known->is_delivery != frame->is_delivery || known->ttl != frame->ttl ||
 		    (frame->segments && known->segments && known->headers != frame->headers))
 			continue;
 		if (frame->segments) {

@@ -21,6 +21,11 @@ struct sighting {
 	uint32_t whole, pieces; /* frames */
 	uint32_t segments;	/* in them all; without any, the frames may be anybody's */
 	int64_t first_ns;
+	/* Only of a SYN, whose @headers are those before its own IP header. */
+	struct address to;
+	uint16_t port;
+	uint8_t ttl; /* of the outermost header */
+	struct route_encap outer;
 
 	/* Set by way_of_sightings(). */
 	struct device *dev;
