@@ -138,20 +138,14 @@ services_in_nftables() {
 		EOF
 		for service; do
 			front=${service%=*} back=${service#*=} n=$((n + 1))
-			cat <<-EOF
-				table ip kube-proxy {
-					chain endpoint-$n {
-						ip saddr ${back%:*} jump mark-for-masquerade
-						meta l4proto tcp dnat to $back
-					}
-					chain service-$n {
-						ip daddr ${front%:*} tcp dport ${front#*:} ip saddr != 10.244.0.0/16 jump mark-for-masquerade
-						numgen random mod 1 vmap { 0 : goto endpoint-$n }
-					}
-				}
-				add element ip kube-proxy cluster-ips { ${front%:*} }
-				add element ip kube-proxy service-ips { ${front%:*} . tcp . ${front#*:} : goto service-$n }
-			EOF
+			# Not a block for each: nft takes 400 kB for every one.
+			printf 'add %s ip kube-proxy %s\n' chain "endpoint-$n" chain "service-$n" \
+				rule "endpoint-$n ip saddr ${back%:*} jump mark-for-masquerade" \
+				rule "endpoint-$n meta l4proto tcp dnat to $back" \
+				rule "service-$n ip daddr ${front%:*} tcp dport ${front#*:} ip saddr != 10.244.0.0/16 jump mark-for-masquerade" \
+				rule "service-$n numgen random mod 1 vmap { 0 : goto endpoint-$n }" \
+				element "cluster-ips { ${front%:*} }" \
+				element "service-ips { ${front%:*} . tcp . ${front#*:} : goto service-$n }"
 		done
 	} | nft -f -
 }
@@ -177,15 +171,12 @@ services_in_iptables() {
 			front="-d ${service%%:*}/32 -p tcp -m tcp --dport" back=${service#*=} n=$((n + 1))
 			service=${service%=*}
 			front+=" ${service#*:}"
-			cat <<-EOF
-				:KUBE-SVC-$n - [0:0]
-				:KUBE-SEP-$n - [0:0]
-				-A KUBE-SERVICES $front -m comment --comment "default/s$n cluster IP" -j KUBE-SVC-$n
-				-A KUBE-SVC-$n ! -s 10.244.0.0/16 $front -j KUBE-MARK-MASQ
-				-A KUBE-SVC-$n -m comment --comment "default/s$n -> $back" -j KUBE-SEP-$n
-				-A KUBE-SEP-$n -s ${back%:*}/32 -j KUBE-MARK-MASQ
-				-A KUBE-SEP-$n -p tcp -m tcp -j DNAT --to-destination $back
-			EOF
+			printf '%s\n' ":KUBE-SVC-$n - [0:0]" ":KUBE-SEP-$n - [0:0]" \
+				"-A KUBE-SERVICES $front -m comment --comment \"default/s$n cluster IP\" -j KUBE-SVC-$n" \
+				"-A KUBE-SVC-$n ! -s 10.244.0.0/16 $front -j KUBE-MARK-MASQ" \
+				"-A KUBE-SVC-$n -m comment --comment \"default/s$n -> $back\" -j KUBE-SEP-$n" \
+				"-A KUBE-SEP-$n -s ${back%:*}/32 -j KUBE-MARK-MASQ" \
+				"-A KUBE-SEP-$n -p tcp -m tcp -j DNAT --to-destination $back"
 		done
 		echo "-A KUBE-SERVICES -m addrtype --dst-type LOCAL -j KUBE-NODEPORTS"
 		echo COMMIT
