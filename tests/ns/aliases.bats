@@ -24,13 +24,13 @@ pod() {
 	pod 3 nginx
 	gsoctl snapshot >"$snapshot"
 	for from in "" "--from=$snapshot"; do
-		run -0 gsoctl $from path --proto tcp --to 10.0.1.2
+		run -0 gsoctl ${from:+"$from"} path --proto tcp --to 10.0.1.2
 		assert_line --partial "eth0 (netns $pause [10.0.1.2])"
-		run -0 gsoctl $from path --proto tcp --to 10.0.2.2
+		run -0 gsoctl ${from:+"$from"} path --proto tcp --to 10.0.2.2
 		assert_line --partial "eth0 (netns $uuid [10.0.2.2])"
-		run -0 gsoctl $from -n ip:10.0.3.2 path --proto tcp --to 10.0.3.1
+		run -0 gsoctl ${from:+"$from"} -n ip:10.0.3.2 path --proto tcp --to 10.0.3.1
 		assert_line --regexp "^$pid \[nginx 10.0.3.2\] +eth0 "
-		run -0 gsoctl $from -j -n ip:10.0.3.2 show eth0
+		run -0 gsoctl ${from:+"$from"} -j -n ip:10.0.3.2 show eth0
 		assert_json '.devices[0].netns' $pid
 	done
 }

@@ -82,7 +82,7 @@ static bool is_detour(const struct hop *hop)
 static bool lay_trail(struct trail *trail, const struct way *syn, const struct hop *hop)
 {
 	const struct hop *parent = way_hop(syn, hop->parent);
-	const struct sighting *seen = hop->seen, *from = parent ? parent->seen : NULL;
+	const struct sighting *seen = hop->seen, *from = seen->parent;
 
 	if (parent && !lay_trail(trail, syn, parent))
 		return false;
@@ -134,15 +134,12 @@ static void compare(struct probe *probe)
 			break;
 		differs |= twin->verdict != hop->verdict;
 	}
+	differs |= judged->verdict != predicted->verdict && predicted->verdict != VERDICT_MIXED;
 	if (judged->verdict == VERDICT_UNKNOWN || predicted->verdict == VERDICT_UNKNOWN ||
 	    probe->departure.kind == DEPARTURE_BEYOND)
 		probe->agreement = INCOMPARABLE;
-	else if (probe->departure.kind || differs)
-		probe->agreement = DISAGREES;
-	else if (judged->verdict == predicted->verdict || predicted->verdict == VERDICT_MIXED)
-		probe->agreement = AGREES;
 	else
-		probe->agreement = DISAGREES;
+		probe->agreement = probe->departure.kind || differs ? DISAGREES : AGREES;
 }
 
 void handshake_judge(struct probe *probe)

@@ -103,9 +103,9 @@ static struct position choose(const struct walker *w, size_t first, const struct
 		return stop(w, sent, (struct end){ END_TRAIL_LOST, .dev = sent->dev });
 	if (only && is_unseen(only))
 		return *only;
-	for (size_t i = first; i < w->ahead.len; i++)
-		if (is_at(&w->ahead.at[i], hop))
-			return w->ahead.at[i];
+	vec_for_each(at, &w->ahead)
+		if (at >= w->ahead.at + first && is_at(at, hop))
+			return *at;
 	return hop ? jump(w, sent, hop) : stop(w, sent, trail->end);
 }
 
