@@ -126,7 +126,7 @@ shaper() {
 	expect verdict=split split_at=eth0
 }
 
-@test "a BPF program makes the verdict unknown in its own direction" {
+@test "a BPF program makes the verdict unknown in its own direction, and doctor judges past it" {
 	need_real_root
 	! kernel_is_before 6.6 || skip "this kernel has no tcx"
 	router
@@ -138,6 +138,12 @@ shaper() {
 	sees "far/eth0 to-pod => pod" udp far 10.0.1.2
 	follow far 10.0.1.2
 	expect verdict=whole hops=seen
+
+	shaper 2000
+	tc qdisc add dev to-pod ingress
+	redirect to-pod ingress shaper
+	run -1 gsoctl -A doctor
+	assert_output --regexp 'shaper.*tbf'
 }
 
 # live NETNS SOURCE SPORT ADDRESS DPORT: asks about that whole flow, which no snapshot holds.

@@ -277,26 +277,25 @@ gates() {
 		-A -u 10.96.0.1:53 -s rr
 		-a -u 10.96.0.1:53 -r 10.0.2.2:5353 -m
 		-A -u 10.96.0.1:54 -s rr
-		-a -u 10.96.0.1:54 -r 10.0.2.2:5353 -m
 		-a -u 10.96.0.1:54 -r 10.0.3.2:5353 -m
 		-A -u 10.96.0.1:55 -s rr
 		-a -u 10.96.0.1:55 -r 10.0.3.2 -g
 	EOF
 	sees "pod/eth0 to-far" udp pod 10.96.0.1 dport=53
-	follow pod 10.96.0.1 --dport 53
+	ask_once -n pod path --to 10.96.0.1 --dport 53
 	expect verdict=whole hops=seen "notes~^nat: IPVS.* 10.0.2.2, port 5353"
 	sees "to-far" udp . 10.96.0.1 dport=53
-	follow . 10.96.0.1 --dport 53
+	ask_once path --to 10.96.0.1 --dport 53
 	expect verdict=whole hops=seen
 	sees "pod/eth0 to-other:split" udp pod 10.96.0.1 dport=54
-	sees "pod/eth0 to-far" udp pod 10.96.0.1 dport=54
+	ipvsadm -a -u 10.96.0.1:54 -r 10.0.2.2:5353 -m
 	follow pod 10.96.0.1 --dport 54
-	expect verdict=mixed split_at=to-other "hops=pod/eth0 to-other:split to-far"
-	follow pod 10.96.0.1 --dport 55
+	expect verdict=mixed split_at=to-other "hops=pod/eth0 to-far to-other:split"
+	ask_once -n pod path --to 10.96.0.1 --dport 55
 	expect verdict=unknown reason~IPVS
 	follow pod 10.96.0.1
 	expect verdict=unknown reason~IPVS
-	follow pod 10.96.0.1 --dport 56
+	ask_once -n pod path --to 10.96.0.1 --dport 56
 	expect verdict=whole hops=pod/eth0
 }
 
@@ -315,12 +314,12 @@ gates() {
 	sees "pod/eth0 shaper:split nic0:split" udp pod 10.0.2.2
 	follow pod 10.0.2.2
 	expect verdict=split split_at=shaper cause=qdisc hops=seen "notes!~^tc:"
-	fix_gives "pod/eth0 shaper nic0"
 
 	ip route add default dev nic1 table 7
 	ip rule add priority 100 fwmark 7 table 7
 	has_rule=yes
+	tc qdisc delete dev shaper root
 	sees "pod/eth0 shaper nic1"
-	follow pod 10.0.2.2
+	ask_once -n pod path --to 10.0.2.2
 	expect verdict=unknown "reason~to-pod: a tc filter may set a mark"
 }

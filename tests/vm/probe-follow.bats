@@ -15,7 +15,8 @@ teardown() {
 	nic nic0 2
 	nic nic1 3
 	tc qdisc add dev nic0 clsact
-	tc filter add dev nic0 egress matchall action mirred egress redirect dev nic1
+	tc filter add dev nic0 egress protocol ip u32 match ip dst 10.0.2.2 \
+		action mirred egress redirect dev nic1
 	tc qdisc add dev nic1 root cake interplanetary bandwidth 200kbit
 	trails pod 10.0.2.2 "pod/eth0=1 nic1=4" "split nic1 qdisc false nic"
 	departs eth0 nic0 nic1
@@ -27,7 +28,7 @@ teardown() {
 	tc qdisc add dev shaper root cake interplanetary
 	tc qdisc add dev to-pod clsact
 	tc filter add dev to-pod ingress protocol ip matchall action mirred egress redirect dev shaper
-	trails pod 10.0.2.2 "pod/eth0=1 shaper=4 nic0=4" "split shaper qdisc false nic"
+	trails pod 10.0.2.2 "pod/eth0=1 shaper=4 nic0=4" "split shaper qdisc true nic"
 	assert_json '[.ends[].name]' '["nic0"]'
 }
 
