@@ -172,6 +172,8 @@ static void word_steering(struct buf *out, const struct note *note)
 	if (table)
 		buf_printf(out, "a rule in chain %s of table %s ", rules->chains.at[chain].name,
 			   table->name);
+	else if (note->steering.by == STEER_DNAT)
+		buf_puts(out, "conntrack ");
 	buf_puts(out, texts[note->steering.by]);
 }
 

@@ -158,7 +158,7 @@ live() {
 		add chain ip nat out { type nat hook postrouting priority srcnat; }
 		add rule ip nat out oif to-other masquerade'
 	live pod 10.0.1.2 4000 10.0.2.2 5000
-	expect "notes!~^nat:"
+	expect verdict=unknown "notes!~^nat:"
 	sees "pod/eth0 to-other:split" udp pod 10.0.2.2 sport=4000 dport=5000
 	live pod 10.0.1.2 4000 10.0.2.2 5000
 	expect verdict=split split_at=to-other hops=seen \
@@ -167,6 +167,11 @@ live() {
 	sees "other/eth0 to-pod" udp other 10.0.3.1 sport=5000 dport=4000
 	live other 10.0.3.2 5000 10.0.3.1 4000
 	expect verdict=whole hops=seen "notes~destination to 10.0.1.2, port 4000"
+
+	# GRO comes before the translation, and so the address is not known to be a socket's.
+	turn on to-other gro rx-udp-gro-forwarding
+	ask_once path --ingress to-other --source 10.0.3.2 --sport 5000 --to 10.0.3.1 --dport 4000
+	expect verdict=unknown "reason~conntrack may translate"
 }
 
 @test "br_netfilter keeps a translated flow inside its bridge" {

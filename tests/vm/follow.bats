@@ -290,7 +290,8 @@ gates() {
 	sees "pod/eth0 to-other:split" udp pod 10.96.0.1 dport=54
 	ipvsadm -a -u 10.96.0.1:54 -r 10.0.2.2:5353 -m
 	follow pod 10.96.0.1 --dport 54
-	expect verdict=mixed split_at=to-other "hops=pod/eth0 to-far to-other:split"
+	expect verdict=mixed "hops=pod/eth0 to-far to-other:split" \
+		"notes~server 10.0.2.2" "notes~server 10.0.3.2"
 	ask_once -n pod path --to 10.96.0.1 --dport 55
 	expect verdict=unknown reason~IPVS
 	follow pod 10.96.0.1

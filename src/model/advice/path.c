@@ -60,15 +60,23 @@ static void note_merging(struct way *way)
 /* A device can be met many times, and each thing about it is said once. */
 static void drop_repeats(struct notes *notes)
 {
-	CLEANUP(hash_free)
-	struct hash said = { .key_size = 3 * sizeof(uintptr_t), .value_size = 1 };
+	struct key {
+		uintptr_t kind, fault, subject, port;
+		uint8_t server[sizeof(struct in6_addr)];
+	};
+	CLEANUP(hash_free) struct hash said = { .key_size = sizeof(struct key), .value_size = 1 };
 	size_t kept = 0;
 
 	vec_for_each(note, notes) {
-		const uintptr_t key[] = { note->kind, (uintptr_t)note->fault,
-					  (uintptr_t)note->dev ?: (uintptr_t)note->netns };
-		bool *was_said = hash_add(&said, key);
+		struct key key = { note->kind, (uintptr_t)note->fault,
+				   .subject = (uintptr_t)note->dev ?: (uintptr_t)note->netns };
+		bool *was_said;
 
+		if (note->kind == NOTE_BALANCED) {
+			key.port = note->number;
+			memcpy(key.server, note->address.bytes, sizeof(key.server));
+		}
+		was_said = hash_add(&said, &key);
 		if (!*was_said)
 			notes->at[kept++] = *note;
 		*was_said = true;
@@ -113,6 +121,11 @@ static void follow_singles(struct way *way)
 	/* What is for a published port meets no socket here, and so is merged under the flags. */
 	vec_for_each(note, &singles.notes) {
 		note->names_netns = true;
+		if (note->kind == NOTE_TRANSLATED || note->kind == NOTE_BALANCED) {
+			note->steering.by =
+				note->kind == NOTE_BALANCED ? STEER_IPVS : STEER_DNAT;
+			note->kind = NOTE_MAY_STEER;
+		}
 		if (note->kind == NOTE_MAY_STEER || note->kind == NOTE_RULES_UNREAD)
 			vec_push(&way->notes, *note);
 	}
