@@ -12,7 +12,10 @@ setup() {
 	ip netns exec client timeout 60 "$TESTS/harness/packets.py" udp 10.96.0.2 100000000 4 3>&- &
 	eventually grep -q .... /sys/class/net/vx0/statistics/tx_packets
 	counts_one_flow
+	# Packets of this one are under way when the trace starts.
+	run -0 gsoctl -j -A trace --to 10.96.0.2 --seconds 0.3
 	kill $!
+	assert_json '[.devices[] | select(.counts != []) | .name]' '["c0","in0","vx0","up0","down0","vx1"]'
 }
 
 @test "each dropped super-packet counts under its reason, and one that is split does not" {
@@ -96,4 +99,19 @@ setup() {
 	assert_line --regexp "^$pod \[sleep 10.1.0.1\] +eth0 +tx "
 	run -0 --separate-stderr gsoctl -A trace --format prometheus -- nsenter -t $pod -n "${send[@]}"
 	assert_line --regexp '^gsoctl_trace_dropped_packets_total.netns="ip:10.1.0.1",device="eth0-peer",.* 5$'
+}
+
+@test "a flow is found inside each kind of tunnel" {
+	need_kind geneve
+	need_kind gre remote 192.0.2.1
+	local kind number=1
+	way_out a0 1 | ip -batch -
+	for kind in "geneve id 1" "gre key 1 csum" gretap ipip "sit mode any"; do
+		number=$((number + 1))
+		echo "link add t$number up type $kind remote 10.1.0.2"
+		echo "address add 10.$number.0.1/24 dev t$number"
+		echo "link set t$number arp off"
+	done | ip -batch -
+	traced a0 --dport 9 -- udp "$(echo 10.{2..6}.0.2 | tr ' ' ,)" 3 1
+	assert_json '[.devices[].counts[].packets]' '[15]'
 }
