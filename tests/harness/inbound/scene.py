@@ -43,7 +43,8 @@ class Inbound(Scene):
 
     def verify_cause(self, judge, answer, real):
         """Advice to set UDP_GRO is a part of the fix, though gsoctl cannot see it followed."""
-        if self.takes_merged or real.verdict != "unmerged" or "UDP_GRO" not in str(answer):
+        advice = answer if answer["fix"] else answer["reason"]
+        if self.takes_merged or real.verdict != "unmerged" or "UDP_GRO" not in str(advice):
             return True
         judge.run_fix(answer["fix"])
         self.takes_merged = self.observe().verdict != "whole"
@@ -67,14 +68,14 @@ class InboundJudge(Judge):
         self.both += f"\n  gro={answer['gro']}"
         if real.merger:
             self.host.traits.add("at-card" if real.merger is node.card else "in-cells")
+        self.check(answer["verdict"] in (real.verdict, "unknown"), "wrong verdict")
+        merger = answer["gro"]["device"] if answer["gro"]["mode"] != "none" else None
+        # A doubt excuses no false device.
+        if merger or answer["verdict"] != "unknown":
+            self.check(merger == (real.merger and real.merger.name), "wrong merging device")
         if answer["verdict"] == "unknown":
             self.host.traits.add("unknown")
             return answer, real
-
-        self.check(answer["verdict"] == real.verdict, "wrong verdict")
-        gro = answer["gro"]
-        self.check((gro["device"] if gro["mode"] != "none" else None) ==
-                   (real.merger and real.merger.name), "wrong merging device")
         if real.verdict == "split":
             self.check(self.find(answer["split_netns"], answer["split_at"]) is real.splitter,
                        "wrong split_at")
