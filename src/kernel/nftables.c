@@ -254,7 +254,7 @@ static void parse_element(struct reading *r, const struct nlattr *nest)
 					verdict.code, verdict.target };
 	r->has_fields |= attrs[NFTA_SET_ELEM_KEY_END] != NULL;
 	if (nft_u32(attrs[NFTA_SET_ELEM_FLAGS]) & NFT_SET_ELEM_INTERVAL_END)
-		element.first.len = 0;
+		element.first = (rule_bytes){ 0 };
 	vec_push(&r->elements, element);
 }
 
@@ -287,6 +287,8 @@ static void pair_bounds(struct reading *r)
 		const struct set_element *next = element + 1;
 		size_t i = element->first.len;
 
+		if (!i)
+			continue;
 		if (element == vec_last(&r->elements) || next->last.len != i) {
 			memset(element->last.bytes, UINT8_MAX, i);
 			continue;
