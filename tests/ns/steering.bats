@@ -104,8 +104,7 @@ chain() {
 }
 
 @test "a device's own chain may forward what it receives" {
-	skip_if_refused "this kernel has no fwd" . \
-		chain netdev filter "ingress device to-far" "fwd to to-other"
+	chain netdev filter "ingress device to-far" "fwd to to-other"
 	follow pod 10.0.2.2
 	expect verdict=whole
 	chain netdev filter "ingress device to-pod" "ip daddr 10.0.2.2 fwd to to-other"
