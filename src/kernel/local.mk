@@ -36,10 +36,6 @@ libgsoctl_a_SOURCES += \
 	src/kernel/nft_rule.h \
 	src/kernel/nftables.c \
 	src/kernel/nftables.h \
-	src/model/net/ruleset.c \
-	src/model/net/ruleset.h \
-	src/model/net/ruleset_run.c \
-	src/model/net/ruleset_run.h \
 	src/kernel/presence.c \
 	src/kernel/presence.h \
 	src/kernel/procfs.c \

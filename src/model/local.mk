@@ -101,6 +101,10 @@ libgsoctl_a_SOURCES += \
 	src/model/net/quirks.h \
 	src/model/net/route.c \
 	src/model/net/route.h \
+	src/model/net/ruleset.c \
+	src/model/net/ruleset.h \
+	src/model/net/ruleset_run.c \
+	src/model/net/ruleset_run.h \
 	src/model/net/service.h \
 	src/model/net/ways_in.c \
 	src/model/net/ways_in.h \

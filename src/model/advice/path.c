@@ -122,8 +122,7 @@ static void follow_singles(struct way *way)
 	vec_for_each(note, &singles.notes) {
 		note->names_netns = true;
 		if (note->kind == NOTE_TRANSLATED || note->kind == NOTE_BALANCED) {
-			note->steering.by =
-				note->kind == NOTE_BALANCED ? STEER_IPVS : STEER_DNAT;
+			note->steering.by = note->kind == NOTE_BALANCED ? STEER_IPVS : STEER_DNAT;
 			note->kind = NOTE_MAY_STEER;
 		}
 		if (note->kind == NOTE_MAY_STEER || note->kind == NOTE_RULES_UNREAD)
