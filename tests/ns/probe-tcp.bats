@@ -64,6 +64,19 @@ finds_services() {
 	services nftables 10.96.0.10:80=10.244.0.3:8080
 	ethtool -K cni0 tso off
 	carries pod2 10.96.0.10 80 pod3 8080 "pod2/eth0 $HOST_END; whole"
+	assert_json '.notes[0].text | split(" ")[-1]' "$HOST_END"
+}
+
+@test "the way ends at a tap, even if the SYN comes back to this machine beyond it" {
+	need_cni
+	need_tap
+	cni_node tap
+	cni_pod 2 bridge masq
+	local summary='[.hops[].name, .end.kind, .connection.outcome] | join(" ")'
+	run gsoctl -j -n pod2 probe --proto tcp --to 10.244.1.2 --dport 80
+	assert_json "$summary" "eth0 flannel.1 eth0 owner refused"
+	run gsoctl -j -n pod2 probe --proto tcp --to 203.0.113.9 --dport 80
+	assert_json "$summary" "eth0 eth0 owner refused"
 }
 
 @test "a mark steers IPv6 onto a way that splits, while other connections are being opened" {

@@ -149,6 +149,9 @@ void handshake_judge(struct probe *probe)
 	const struct hop *last;
 
 	probe->departure = way_compare(&syn, &probe->predicted.way);
+	vec_for_each(hop, &syn.hops)
+		if (hop->check.dev == probe->departure.seen && is_detour(hop))
+			probe->departure.seen = hop[1].check.dev;
 	last = way_hop(&syn, find_last(probe, &syn, &probe->trail.end));
 	if (last) {
 		lay_trail(&probe->trail, &syn, last);

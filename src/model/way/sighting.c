@@ -106,12 +106,17 @@ static struct sighting *find_parent(const struct sightings *all, size_t count,
 {
 	struct sighting *parent = NULL;
 	enum closeness best = CLOSE_NOT;
+	bool has_left = false;
 
 	for (size_t i = count; i-- && best != CLOSE_DEVICE;) {
 		struct sighting *each = &all->at[i];
 		const enum closeness closeness =
 			each->dev && !each->is_delivery ? closeness_of(each, seen) : CLOSE_NOT;
 
+		/* What turns up far off, after the packet has left the kernel, has come back. */
+		has_left |= each->dev && !each->is_delivery && seen_exit_of(each->dev) != END_OPEN;
+		if (has_left && closeness == CLOSE_KERNEL)
+			continue;
 		/* A copy that has led nowhere yet is likelier than one that is accounted for. */
 		if (closeness > best || (closeness == CLOSE_KERNEL && best == closeness &&
 					 parent->children && !each->children)) {
