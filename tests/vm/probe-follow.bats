@@ -53,6 +53,30 @@ protect() {
 	ip xfrm policy add dst "$1" dir out "${@:2}" tmpl src 10.0.2.1 dst 10.0.2.2 proto esp mode tunnel
 }
 
+@test "probe: TCP is followed through IPVS and ipip, and not beyond IPsec" {
+	need_program ipvsadm
+	routed pod 1
+	routed far 2
+	ip link add tun0 up type ipip local 10.0.2.1 remote 10.0.2.2
+	ip route add 10.244.1.0/24 dev tun0
+	ip -n far -batch - <<-EOF
+		link add tun0 up type ipip local 10.0.2.2 remote 10.0.2.1
+		address add 10.244.1.5/32 dev tun0
+		route add 10.0.1.0/24 dev tun0
+	EOF
+	ip address add 10.96.0.1/32 dev to-pod
+	undo="ipvsadm -C"
+	ipvsadm -R <<<$'-A -t 10.96.0.1:80 -s rr\n-a -t 10.96.0.1:80 -r 10.244.1.5:8080 -m'
+	turn off to-far tx-ipxip4-segmentation
+	carries pod 10.96.0.1 80 far 8080 "pod/eth0 tun0 to-far; split at to-far"
+	ipvsadm -C
+
+	protect 10.9.0.0/24
+	ip route add 10.9.0.0/24 via 10.0.2.2
+	run -1 gsoctl -j -n pod probe --proto tcp --to 10.9.0.1 --dport 80 --seconds 0.2
+	assert_json '[.verdict, .cause, .end.kind]' '["split","encryption","unknown"]'
+}
+
 # ends_sealed DEVICE: the last answer offers no fix, and says that the trail ends at DEVICE.
 ends_sealed() {
 	assert_json '[.fix, [.notes[] | select(.code == "encrypted").text | test("'"$1"'.*trail ends")]]' \
