@@ -390,7 +390,7 @@ in_container() {
 @test "a container that cannot see the host is whole as far as its veth, unless it insists" {
 	router
 	run -0 in_container setpriv --bounding-set -all --inh-caps -all gsoctl path --to 10.0.2.2
-	assert_line "verdict: whole (UDP, 44 segments of 1472 bytes), as far as eth0"
+	assert_line "verdict: whole (UDP, 44 segments of 1472 bytes), as far as eth0, by the routes alone"
 	assert_line --regexp "^note: .*host.*gsoctl -n PID path --to 10.0.2.2"
 	run -1 --separate-stderr in_container gsoctl -j path --follow --to 10.0.2.2
 	assert_json '[.verdict, .end.kind, [.hops[].name]]' '["unknown","unknown",["eth0"]]'

@@ -61,7 +61,7 @@ static void note_merging(struct way *way)
 static void drop_repeats(struct notes *notes)
 {
 	struct key {
-		uintptr_t kind, fault, subject, port;
+		uintptr_t kind, fault, subject, port, in_pieces;
 		uint8_t server[sizeof(struct in6_addr)];
 	};
 	CLEANUP(hash_free) struct hash said = { .key_size = sizeof(struct key), .value_size = 1 };
@@ -69,7 +69,8 @@ static void drop_repeats(struct notes *notes)
 
 	vec_for_each(note, notes) {
 		struct key key = { note->kind, (uintptr_t)note->fault,
-				   .subject = (uintptr_t)note->dev ?: (uintptr_t)note->netns };
+				   .subject = (uintptr_t)note->dev ?: (uintptr_t)note->netns,
+				   .in_pieces = note->steering.in_pieces };
 		bool *was_said;
 
 		if (note->kind == NOTE_BALANCED) {

@@ -16,7 +16,7 @@
 /* Operations and elements.  Chains that call one another can take exponential time. */
 #define SPENT_MAX (1 << 22)
 /* No offset and length of an operation reach beyond it. */
-#define BYTES_MAX (2 * (UINT8_MAX + 1))
+#define BYTES_MAX 512
 #define WORD sizeof(uint32_t)
 /* Clear in the numbers of IPIP and of IPv6 in IP.  TCP has one of them, and UDP the other. */
 #define PORTLESS_BITS 0x12

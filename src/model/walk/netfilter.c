@@ -248,7 +248,10 @@ static bool enters_vpn(const struct position *at)
 					   ? facts_device(at->netns, hop->ifindex)
 					   : NULL;
 
-	return dev && (streq(dev->kind->name, "wireguard") || streq(dev->kind->name, "tun"));
+	/* WireGuard tells its mark only to those who could read the rules too. */
+	if (dev && streq(dev->kind->name, "wireguard"))
+		return dev->link.tunnel.mark || at->netns->routing.netfilter_unread;
+	return dev && streq(dev->kind->name, "tun") && !packet_link_header(dev);
 }
 
 static bool heeds_rules(const struct stepper *s)
