@@ -250,7 +250,7 @@ static bool enters_vpn(const struct position *at)
 
 	/* WireGuard tells its mark only to those who could read the rules too. */
 	if (dev && streq(dev->kind->name, "wireguard"))
-		return dev->link.tunnel.mark || at->netns->routing.netfilter_unread;
+		return dev->link.details.mark || at->netns->routing.netfilter_unread;
 	return dev && streq(dev->kind->name, "tun") && !packet_link_header(dev);
 }
 
