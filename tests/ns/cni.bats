@@ -36,7 +36,7 @@ transfer() {
 }
 
 # spoilt FINDING DEVICE TRANSFER...: "CODE DEVICE DIRECTION" is the only warning. The transfer is in
-# pieces at DEVICE, and after the fix whole everywhere.
+# pieces at DEVICE, and after the fix whole everywhere but at the last hop $STILL, if that is set.
 spoilt() {
 	findings
 	assert_equal "$(jq -r '.findings[] | select(.severity != "info") |
@@ -47,7 +47,58 @@ spoilt() {
 	is_stock
 	transfer "${@:3}"
 	assert_regex " $output" " $2=whole"
-	refute_output --partial split
+	assert_regex "$output" "^([^ ]+=whole ?)+${STILL:+$STILL=split}\$"
+}
+
+# The devices of this node and its pods among the hops of an answer, as "transfer" prints them.
+HOPS='[.hops[] | "\([.netns, .name | values] | join("/"))=\(.verdict)"] | join(" ")'
+
+# ask COMMAND SENDER ADDRESS PORT: its answer about TCP is left in $output.
+ask() {
+	run gsoctl -j -n "$2" "$1" --proto tcp --to "$3" --dport "$4"
+}
+
+# is_definite TRANSFER...: path tells the way of that transfer, before the kernel has seen it.
+is_definite() {
+	local said
+	ask path "${@:1:3}"
+	assert_json '.verdict | IN("whole", "split")' true
+	said=$(jq -r "$HOPS" <<<"$output")
+	transfer "$@"
+	assert_equal "$said" "$output"
+}
+
+# is_probed TRANSFER...: path does not guess, and probe finds the way of that transfer.
+is_probed() {
+	local said
+	ask path "${@:1:3}"
+	assert_json '[.verdict, (.check | test("probe"))]' '["unknown",true]'
+	ip netns exec "$4" python3 -c 'import signal, socket
+listener = socket.create_server(("", 80))
+signal.pause()' 3>&- &
+	eventually ip netns exec "$4" sh -c 'ss -ltn | grep -q :80'
+	ask probe "${@:1:3}"
+	kill $!
+	wait $! || :
+	said=$(jq -r "$HOPS" <<<"$output")
+	transfer "$@"
+	assert_equal "$said" "$output"
+}
+
+follows_rules() {
+	cluster "$@"
+	ethtool -K flannel.1 tso off
+	is_definite pod2 10.244.0.3 80 pod3
+	is_definite pod3 10.244.1.2 80 remote
+	is_definite pod2 203.0.113.9 80 outside
+	# While the neighbour is unconfirmed, br_netfilter sends translated packets through cni0 itself.
+	[ "$1" != bridge ] || for n in 2 3; do
+		ip neighbour replace "10.244.0.$n" dev cni0 \
+			lladdr "$(ip -n "pod$n" -j link show eth0 | jq -r '.[0].address')"
+	done
+	is_probed pod2 10.96.0.10 80 remote
+	is_probed pod2 10.96.0.11 80 pod3
+	is_probed pod3 192.168.0.1 8080 pod2 80
 }
 
 @test "doctor names what is spoilt on a bridge node's way in or out, and its fix clears it" {
@@ -60,7 +111,8 @@ spoilt() {
 	ethtool -K "$END3" tx off
 	spoilt "split $END3 in" "$END3" pod2 10.244.0.3 80 pod3
 	ethtool -K flannel.1 tso off
-	spoilt "split flannel.1 out" flannel.1 pod3 10.96.0.10 80 remote
+	# The tap has no tunnel offloads.
+	STILL=eth0 spoilt "split flannel.1 out" flannel.1 pod3 10.96.0.10 80 remote
 }
 
 @test "and on a ptp node's" {
@@ -74,4 +126,12 @@ spoilt() {
 	spoilt "split pod2/eth0 out" pod2/eth0 pod2 203.0.113.9 80 outside
 	ip link set eth0 gro_max_size 2000
 	spoilt "unmerged eth0 in" "$END2" outside 192.168.0.1 8080 pod2 80
+}
+
+@test "path and probe agree with transfers on a bridge node, with Services in iptables" {
+	follows_rules bridge iptables
+}
+
+@test "and on a ptp node, with Services in nftables" {
+	follows_rules ptp nftables
 }
