@@ -11,8 +11,9 @@
  * its doubts.  Each position is at one stage, and each stage has a function that says which
  * positions follow.  A pod's packet to another node passes these:
  *
- *   start, route, transmit (eth0), ingress (its peer), receive, switch (cni0), ingress (cni0),
- *   receive, route, transmit (flannel.1), route, transmit (the card), end
+ *   start, route, lookup, transmit (eth0), ingress (its peer), receive, switch (cni0),
+ *   ingress (cni0), receive, route, lookup, transmit (flannel.1), route, lookup,
+ *   transmit (the card), end
  *
  * What depends on the kind of a device is left to that kind's operations.  A stage may lead to
  * several positions, and engine.c takes each.  It asks for facts as it needs them (net/facts.h),
