@@ -61,7 +61,7 @@ const struct cli_option opt_netns = {
 	.letter = 'n',
 	.value = "NAME|PID|PATH",
 	.kind = WORD_NETNS,
-	.help = "work in that network namespace",
+	.help = "work in that network namespace; ip:ADDR is the one with that address",
 };
 const struct cli_option opt_all_netns = {
 	.name = "all-netns",

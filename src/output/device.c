@@ -58,8 +58,7 @@ struct label netns_text(const struct netns *ns)
 
 struct label netns_metric_label(const struct netns *ns)
 {
-	const bool by_pid = netns_goes_by_pid(ns) && netns_needs_alias(ns);
-	const struct address *address = by_pid ? netns_main_address(ns) : NULL;
+	const struct address *address = netns_needs_alias(ns) ? netns_main_address(ns) : NULL;
 	char text[INET6_ADDRSTRLEN];
 	struct label label;
 
@@ -67,7 +66,7 @@ struct label netns_metric_label(const struct netns *ns)
 		snprintf(label.text, sizeof(label.text), ADDRESS_PREFIX "%.45s",
 			 address_format(address, text));
 	else
-		snprintf(label.text, sizeof(label.text), "%.199s", by_pid ? "unnamed" : ns->name ?: "");
+		snprintf(label.text, sizeof(label.text), "%.199s", netns_goes_by_pid(ns) ? "unnamed" : ns->name ?: "");
 	return label;
 }
 

@@ -33,6 +33,8 @@ pod() {
 		run -0 gsoctl ${from:+"$from"} -j -n ip:10.0.3.2 show eth0
 		assert_json '.devices[0].netns' $pid
 	done
+	run gsoctl -n $uuid check --format prometheus - <<<$'[eth0]\nrx-checksum = off'
+	assert_line --partial 'drift{netns="ip:10.0.2.2",'
 }
 
 @test "-n ip:ADDR wants just one namespace to have the address" {

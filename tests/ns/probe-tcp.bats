@@ -36,8 +36,17 @@ finds_services() {
 	run -0 gsoctl -n pod2 probe --to 10.96.0.10
 	assert_line --regexp '^verdict: whole .*, for UDP only$'
 	assert_line --partial 'gsoctl -n pod2 probe --to 10.96.0.10 --proto tcp --dport 80'
+	run -0 gsoctl -n pod2 probe --to 10.96.0.10 --dport 80
+	assert_line --regexp '^verdict: whole .*, for UDP only$'
 	run -0 gsoctl -n pod2 probe --to 10.244.1.2
 	assert_line --regexp '^verdict: whole .*, as predicted$'
+	run -1 gsoctl -n pod2 probe --to 10.244.1.2 --proto tcp --dport 80 --size 9000
+	assert_line --regexp '^verdict: fails .*, as predicted$'
+
+	skip_if_refused "this kernel has no legacy iptables" . \
+		ip netns exec pod2 iptables-legacy -t nat -A OUTPUT -j ACCEPT
+	run -0 gsoctl -n pod2 probe --to 10.244.1.2
+	assert_line --regexp '^verdict: whole .*, for UDP only$'
 }
 
 @test "a published port is followed to its pod, through the bandwidth plugin's ifb, and back in" {

@@ -121,16 +121,16 @@ static void look_for_tcp_rule(struct probe *probe, struct path_query query, bool
 	query.types = tcp_type(&query.flow.to);
 	query.flow.protocol = IPPROTO_TCP;
 	query.flow.port = has_port ? query.flow.port : 0;
+	probe->tcp_port = query.flow.port;
 	sizes = (struct sizes){ .packet = sizes_least(&query) };
 
 	CLEANUP(way_free)
 	struct way way = walk_way((struct walker){ .takes_notes = true }, &query, &sizes);
 	vec_for_each(note, &way.notes) {
-		if (note->kind != NOTE_MAY_STEER)
-			continue;
-		probe->tcp_may_differ = true;
-		probe->tcp_port = query.flow.port ?: note->steering.port;
-		break;
+		if (note->kind == NOTE_MAY_STEER || note->kind == NOTE_RULES_UNREAD)
+			probe->tcp_may_differ = true;
+		if (note->kind == NOTE_MAY_STEER)
+			probe->tcp_port = probe->tcp_port ?: note->steering.port;
 	}
 }
 
@@ -148,7 +148,7 @@ static int predict(struct run *run, const struct invocation *inv, struct error *
 	    packet_options_read(inv, MARKED_SIZE_MIN, SEGS_USUAL, query, err) ||
 	    destination_parse(opt_value(inv, &opt_to), &to, err))
 		return -1;
-	query->types = tcp ? tcp_type(&to.address) : 0;
+	query->types = tcp ? tcp_type(&to.address) : BIT(GSO_UDP_L4);
 	if (source_open(&run->session, inv, err) || destination_set(&run->session, &to, query, err))
 		return -1;
 	if (destination_follow(&run->session, query, path, err))

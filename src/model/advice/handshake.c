@@ -134,6 +134,9 @@ static void compare(struct probe *probe)
 			break;
 		differs |= twin->verdict != hop->verdict;
 	}
+	/* A SYN gets past the device that refuses a long packet, where both ways end. */
+	if (twin && twin->verdict == VERDICT_FAILS && !differs)
+		probe->departure = (struct departure){ .kind = DEPARTURE_NONE };
 	differs |= judged->verdict != predicted->verdict && predicted->verdict != VERDICT_MIXED;
 	if (judged->verdict == VERDICT_UNKNOWN || predicted->verdict == VERDICT_UNKNOWN ||
 	    probe->departure.kind == DEPARTURE_BEYOND)
