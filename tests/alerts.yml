@@ -17,7 +17,7 @@ tests:
         values: 0+60000x40
       - series: gsoctl_trace_dropped_packets_total{device="eth1",reason="NETFILTER_DROP"}
         values: 0+600x40
-      - series: gsoctl_trace_dropped_packets_total{device="eth2",reason="QDISC_DROP"}
+      - series: gsoctl_trace_dropped_packets_total{device="eth2",reason="QDISC_DROP",routine="true"}
         values: 0+600x40
       - series: gsoctl_trace_dropped_packets_total{device="eth3"}
         values: 0+600x40

@@ -30,11 +30,9 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.device }} splits packets in software: {{ $labels.cause }}"
-      # Full queues, closed sockets, TCP's duplicates and flooded frames are part of healthy traffic.
+      # A kernel that gives no reasons cannot tell a full queue from a fault.
       - alert: GsoctlDropping
-        expr: >-
-          rate(gsoctl_trace_dropped_packets_total{reason!~
-          "|(QDISC|FQ|CAKE|TCP|SOCKET)_.*|CPU_BACKLOG|FULL_RING|NO_SOCKET|QUEUE_PURGE|OTHERHOST"}[5m]) > 1
+        expr: rate(gsoctl_trace_dropped_packets_total{routine!="true",reason!=""}[5m]) > 1
         for: 15m
         labels:
           severity: warning

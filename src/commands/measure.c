@@ -32,7 +32,7 @@ const struct command cmd_probe = {
 
 const struct cli_option opt_splits = {
 	.name = "splits",
-	.help = "only rows with splits or drops, and exit 1 if there are any",
+	.help = "only rows with splits or drops; exit 1 unless all are routine",
 };
 
 const struct cli_option opt_interval = {

@@ -120,7 +120,7 @@ static GETTER(get_dropped)
 	const struct count *count = &ROW(trace_row)->count;
 
 	cell->uint = count->dropped;
-	cell->tone = count->dropped ? TONE_BAD : TONE_GOOD;
+	cell->tone = count_has_faulty_drops(count) ? TONE_BAD : TONE_GOOD;
 	cell->absent = ROW(trace_row)->hides_drops;
 	if (!count->gso_type) {
 		cell->text = "-";
@@ -179,6 +179,7 @@ static const struct column drop_columns[] = {
 	{ "reason", NULL, FIELD_IF_SET(drop, reason) },
 	{ "function", NULL, FIELD_IF_SET(drop, function) },
 	{ "packets", NULL, FIELD(drop, packets) },
+	{ "routine", NULL, FIELD(drop, is_routine) },
 	{ 0 },
 };
 
@@ -311,6 +312,8 @@ static void print_drop(const struct trace_row *row, const struct drop *drop,
 		buf_printf(&text, " (%s)", drop->reason);
 	if (*drop->function)
 		buf_printf(&text, " in %s()", drop->function);
+	if (drop->is_routine)
+		buf_puts(&text, ", which is routine");
 	output_line(output, "%s", buf_str(&text));
 }
 
@@ -401,7 +404,8 @@ static void add_drops(struct metrics *metrics, const struct traced_device *devic
 			    LABELS({ "netns", netns_metric_label(device->netns).text },
 				   { "device", device->name },
 				   { "direction", directions[count->direction] },
-				   { "reason", *drop->reason ? drop->reason : NULL }),
+				   { "reason", *drop->reason ? drop->reason : NULL },
+				   { "routine", drop->is_routine ? "true" : NULL }),
 			    drop->packets);
 }
 

@@ -296,4 +296,8 @@ counts_drops() {
 	assert_causes <<<"off tx feature-off 5 tx-tcp-segmentation"
 	queue=$(jq -r '.devices[].counts[].drop_reasons[].reason // "-"' <<<"$output" | grep -xE -e "$queue")
 	assert_drops <<<"full tx $queue 5"
+	# Without a reason, nothing shows that the queue was full.
+	assert_json '[.devices[].counts[].drop_reasons[].routine]' "[$([ "$queue" = - ] && echo false || echo true)]"
+	run -0 --separate-stderr gsoctl -j trace --splits -- "$TESTS/harness/packets.py" tap tap0 3 4 10.99.0.1
+	assert_json '[.devices[].counts[].drop_reasons[] | [.packets, .routine]]' '[[3,true]]'
 }

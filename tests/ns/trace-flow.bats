@@ -83,6 +83,40 @@ setup() {
 	assert_json '.devices[].counts' '[]'
 }
 
+# An ifb shapes what a0 sends, by a filter before its queue or in it, and another what its peer gets.
+@test "a packet that an ifb hands back counts once, in the order of its way" {
+	need_tap
+	need_kind ifb
+	need_qdisc htb
+	local redirect=(u32 match u32 0 0 action mirred egress redirect dev)
+	# shellcheck disable=SC2016  # jq's variable
+	local rows='[.devices[] | .name as $name | .counts[] | select(.gso_type != []) |
+		"\($name) \(.direction) \(.packets)"]'
+	{ way_out a0 1 && guest_on_tap && printf 'link add %s up type ifb\n' out in; } | ip -batch -
+	tc qdisc add dev a0-peer ingress
+	tc filter add dev a0-peer ingress "${redirect[@]}" in
+	tc qdisc add dev a0 clsact
+	tc filter add dev a0 egress "${redirect[@]}" out
+	traced --to 10.1.0.2 -- tap tap0 5 4 10.1.0.2
+	assert_json "$rows" '["tap0 rx 5","out tx 5","a0 tx 5","a0-peer rx 5","in tx 5"]'
+	traced a0-peer -- tap tap0 5 4 10.1.0.2
+	assert_json "$rows" '["a0-peer rx 5"]'
+	tc qdisc del dev a0 clsact
+	tc qdisc add dev a0 root handle 1: htb
+	tc filter add dev a0 parent 1: "${redirect[@]}" out
+	traced --to 10.1.0.2 -- tap tap0 5 4 10.1.0.2
+	assert_json "$rows" '["tap0 rx 5","a0 tx 5","out tx 5","a0-peer rx 5","in tx 5"]'
+}
+
+@test "a note says that a flow's way does not show a macvlan" {
+	way_out a0 1 | ip -batch -
+	ip link add mv0 link a0 type macvlan
+	ip link add mv1 link a0 type macvlan
+	run -0 gsoctl trace --to 10.1.0.9 -- true
+	assert_equal "$(grep -c 'such as the macvlan mv0 receives is counted on the device below' <<<"$output")" 1
+	refute_output --partial mv1
+}
+
 @test "a bad address or port is refused before the command runs" {
 	run -2 gsoctl trace --to nowhere -- echo ran
 	refute_line ran

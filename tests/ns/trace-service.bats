@@ -219,7 +219,7 @@ series() {
 	assert_line 'gsoctl_trace_packets_total{direction="rx"} 25'
 	assert_line 'gsoctl_trace_segments_total{direction="rx"} 40'
 	assert_line 'gsoctl_trace_drops_total{direction="rx"} 5'
-	assert_line --regexp '^gsoctl_trace_dropped_packets_total.device="b0-peer",direction="rx"(,reason="OTHERHOST")?. 5$'
+	assert_line --regexp '^gsoctl_trace_dropped_packets_total.device="b0-peer",direction="rx"(,reason="OTHERHOST",routine="true")?. 5$'
 	assert_line 'gsoctl_trace_missed_events_total 0'
 	assert_line 'gsoctl_trace_devices 5'
 	assert_line --regexp '^gsoctl_trace_timestamp_seconds [0-9]{10}$'

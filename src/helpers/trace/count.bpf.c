@@ -177,7 +177,7 @@ static __always_inline bool has_grown(const struct sk_buff *skb, struct gso gso,
 	return grown;
 }
 
-/* What it returns has a size if it counted a super-packet. */
+/* What it returns has a size for a super-packet that counts, or has counted here before. */
 static __always_inline struct gso count(const struct sk_buff *skb, enum direction direction)
 {
 	const struct net_device *dev = skb->dev;
@@ -198,6 +198,8 @@ static __always_inline struct gso count(const struct sk_buff *skb, enum directio
 	value = find_count(&key, dev);
 	if (!value)
 		return (struct gso){ 0 };
+	if (is_back_from_ifb(skb, direction))
+		return gso;
 
 	if (is_filtered()) {
 		add_stop(mark, (struct stop){ key.device, direction });

@@ -60,6 +60,7 @@ struct net_device {
 	const struct net_device_ops *netdev_ops;
 	const struct rtnl_link_ops *rtnl_link_ops;
 	possible_net_t nd_net;
+	void *nf_hooks_egress;
 } RELOCATED;
 
 struct dst_entry {
@@ -74,6 +75,7 @@ struct sk_buff {
 	int skb_iif;
 	__u8 ip_summed : 2;
 	__u8 encapsulation : 1;
+	__u8 tc_skip_classify : 1;
 	__u32 vlan_all;
 	__be16 protocol;
 	__u16 inner_transport_header, transport_header, network_header, mac_header;
@@ -123,6 +125,21 @@ static __always_inline struct gso read_gso(const struct sk_buff *skb)
 static __always_inline bool is_encapsulated(const struct sk_buff *skb)
 {
 	return READ_BITS(skb, encapsulation);
+}
+
+/*
+ * An ifb hands a packet back to the device that it was redirected from, with its own index and a
+ * flag that lasts until tc would redirect the packet again.  So the flag shows at a tracepoint only
+ * if the redirect comes after that, and the packet has been there before.  The exception is a
+ * redirect by netfilter's egress hook, which comes first and leaves the flag.
+ */
+static __always_inline bool is_back_from_ifb(const struct sk_buff *skb, enum direction direction)
+{
+	if (!bpf_core_field_exists(skb->tc_skip_classify) || !READ_BITS(skb, tc_skip_classify) ||
+	    !skb->skb_iif)
+		return false;
+	return direction == DIRECTION_RX || !bpf_core_field_exists(skb->dev->nf_hooks_egress) ||
+	       !BPF_CORE_READ(skb, dev, nf_hooks_egress);
 }
 
 /* From skb->data to the payload. */

@@ -44,7 +44,7 @@ struct trace {
 	struct tally tally;
 	struct history history;
 	struct trace_report report;
-	bool saw_faults; /* splits or drops */
+	bool saw_faults; /* splits, or drops that are not routine */
 };
 
 static void trace_free(struct trace *trace)
@@ -215,7 +215,7 @@ static int update(struct trace *trace, struct error *err)
 	if (trace->counter.filtered)
 		way_number_steps(&trace->tally);
 	vec_for_each(count, &trace->tally.counts)
-		trace->saw_faults |= count->split || count->dropped;
+		trace->saw_faults |= count->split || count_has_faulty_drops(count);
 	scope_list_devices(trace->scope, &trace->tally, &trace->report);
 	return 0;
 }
@@ -345,9 +345,18 @@ static int follow(struct trace *trace, const struct invocation *inv, struct erro
 static void print_notes(const struct trace *trace)
 {
 	vec_for_each(dev, &trace->scope->devices) {
-		if (trace->selector && (*dev)->kind->ops->receives_unseen)
+		if (!(*dev)->kind->ops->receives_unseen)
+			continue;
+		if (trace->selector) {
 			log_line("what %s receives is counted on the device below it",
 				 device_label(*dev).text);
+		} else if (trace->counter.filtered) {
+			/* The way may seem to end early.  There can be one in each container. */
+			log_line(
+				"what a device such as the %s %s receives is counted on the device below it",
+				(*dev)->kind->name, device_label(*dev).text);
+			break;
+		}
 	}
 	trace_report_log_blind_spots(&trace->report);
 }

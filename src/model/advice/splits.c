@@ -344,6 +344,32 @@ static void name_reason(const struct hooks *hooks, uint32_t value, struct drop *
 			memcpy(drop->reason, known->name, sizeof(drop->reason));
 }
 
+static bool lacks_reason(const struct drop *drop)
+{
+	return !*drop->reason || streq(drop->reason, "NOT_SPECIFIED");
+}
+
+/* Full queues, closed sockets, TCP's duplicates and flooded frames are part of healthy traffic. */
+static bool is_routine(const struct drop *drop)
+{
+	static const char *const reasons[] = {
+		"QDISC_*",     "FQ_*",	    "CAKE_*",	"DUALPI2_*", "CPU_BACKLOG", "FULL_RING",
+		"QUEUE_PURGE", "NO_SOCKET", "SOCKET_*", "TCP_*",     "OTHERHOST",   NULL,
+	};
+	/* A socket also refuses what is damaged or forbidden. */
+	static const char *const refusals[] = {
+		"*_CSUM", "*_FILTER", "TCP_MD5*", "TCP_AO*", "TCP_MINTTL", NULL,
+	};
+	/* Older kernels give no reason, but these show that the packet had come all the way. */
+	static const char *const sockets[] = {
+		"tcp_*", "__udp[46]_lib_rcv", "udp*_queue_rcv*", "sk_stream_kill_queues", NULL,
+	};
+
+	if (lacks_reason(drop))
+		return matches_any(drop->function, sockets);
+	return matches_any(drop->reason, reasons) && !matches_any(drop->reason, refusals);
+}
+
 /* The drivers of many cards free what they have sent as though they were dropping it. */
 static bool may_have_been_sent(const struct split_key *key, const struct split_value *value,
 			       const struct drop *drop)
@@ -363,8 +389,7 @@ static bool may_have_been_sent(const struct split_key *key, const struct split_v
 		NULL,
 	};
 
-	return key->drop_direction == DIRECTION_TX && !value->kind[0] &&
-	       (!*drop->reason || streq(drop->reason, "NOT_SPECIFIED")) &&
+	return key->drop_direction == DIRECTION_TX && !value->kind[0] && lacks_reason(drop) &&
 	       !matches_any(drop->function, above_driver);
 }
 
@@ -380,5 +405,6 @@ bool drop_judge(const struct split_key *key, const struct split_value *value, st
 	*drop = (struct drop){ .packets = value->volume.packets };
 	memcpy(drop->function, site.function.name, sizeof(drop->function));
 	name_reason(hooks, key->drop_reason, drop);
+	drop->is_routine = is_routine(drop);
 	return !may_have_been_sent(key, value, drop);
 }

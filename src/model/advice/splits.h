@@ -85,6 +85,7 @@ struct drop {
 	char reason[DROP_REASON_SIZE];	  /* empty if the kernel gives none */
 	char function[TRACE_SYMBOL_SIZE]; /* empty if it is unknown */
 	uint64_t packets;
+	bool is_routine; /* healthy traffic has such drops too */
 };
 
 /* Returns false if the record is of no drop. */

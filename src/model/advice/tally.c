@@ -154,6 +154,14 @@ void tally_sum(struct tally *tally)
 		sum_count(count);
 }
 
+bool count_has_faulty_drops(const struct count *count)
+{
+	vec_for_each(drop, &count->drops)
+		if (!drop->is_routine)
+			return true;
+	return false;
+}
+
 void count_free(struct count *count)
 {
 	vec_for_each(split, &count->splits)

@@ -40,6 +40,7 @@ void tally_add_copy(struct tally *tally, const struct count *count, struct devic
 /* Sorts by namespace, ifindex, direction and type, and merges what is alike. */
 void tally_sum(struct tally *tally);
 void tally_free(struct tally *tally);
+bool count_has_faulty_drops(const struct count *count);
 void count_free(struct count *count);
 
 /* Of two things that start with a struct device_key, as for qsort(). */
