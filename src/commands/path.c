@@ -164,7 +164,7 @@ static int find_inbound(const struct invocation *inv, struct session *session,
 	if (!query->netns)
 		return -1;
 	query->ipv6 |= to->address.family == AF_INET6;
-	routed = arrival_choose(query);
+	routed = arrival_choose(query, &to->address);
 	if (facts_check(&session->world, err))
 		return -1;
 	if (!routed && source)

@@ -16,6 +16,8 @@ static const struct {
 				   "gsoctl cannot tell whether the card below it merges first" },
 	[NOTE_UNDERLAY_ASSUMED] = { "underlay",
 				    "it names no remote, so its packets are taken to come in by the default route's device" },
+	[NOTE_LAST_HOP] = { "last-hop",
+			    "only this last hop is judged, and not the way to its peer; ask in the peer's namespace for that" },
 	[NOTE_SPLITS_CHAINS] = { .code = "gro" },
 	[NOTE_SPLITS_IF_MERGED] = { "fix",
 				    "it would split whatever GRO merged, so there is no fix" },

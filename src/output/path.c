@@ -145,8 +145,14 @@ static GETTER(get_gro_mode)
 
 static GETTER(get_gro_reason)
 {
-	cell->text = ROW(gro_point)->role == GRO_UNWRAPS ? "passed on as the card has left it"
-							 : reason_of_ending(ROW(gro_point)->ending);
+	const struct gro_point *point = row;
+
+	if (point->role != GRO_UNWRAPS)
+		cell->text = reason_of_ending(point->ending);
+	else if (point->joins)
+		cell->text = "it joins the packets that the card has merged";
+	else
+		cell->text = "passed on as the card has left it";
 }
 
 static const struct column point_columns[] = {
@@ -285,7 +291,7 @@ static void word_point(struct cell *cell, const struct gro_point *point)
 
 	cell->tone = point->role == GRO_DECIDES ? path_verdict_tone(verdict) : TONE_DIM;
 	if (point->role == GRO_UNWRAPS)
-		buf_puts(&cell->own, "unwrapped");
+		buf_puts(&cell->own, point->joins ? "unwrapped, and merged further" : "unwrapped");
 	else if (point->ending)
 		buf_printf(&cell->own, "%s: %s", verdict_name(verdict),
 			   reason_of_ending(point->ending));

@@ -53,6 +53,8 @@ static const char *const endings[ENDING_COUNT] = {
 	[END_UP_TO_SOURCE] = "it admits frames by their source address, which is not followed",
 	[END_UP_TO_GRO] = "whether it is dropped here depends on what GRO has merged again",
 	[END_UP_TO_BIG_GRO] = "this kernel drops here what GRO may have merged beyond 64 KiB",
+	[END_UP_TO_UPPER] =
+		"the address is on this link, and may be that of a macvtap's guest or of a namespace that cannot be entered; --to-mac names its owner",
 	[END_UP_TO_NEIGHBOUR] =
 		"the neighbour is not resolved, and a port on the way limits learning, flooding or sources; 'gsoctl probe' shows whether it is found",
 	[END_TUNNEL_ENDS] =
@@ -63,7 +65,8 @@ static const char *const endings[ENDING_COUNT] = {
 		"gsoctl does not know what a device of this kind does with what its ports receive",
 	[END_UNRECORDED] =
 		"the snapshot lacks the tables that tell the way on; take a new one, as root",
-	[END_TRAIL_LOST] = "the SYN could not be followed further; it was dropped, encrypted, copied or taken by a program",
+	[END_TRAIL_LOST] =
+		"the SYN could not be followed further; it was dropped, encrypted, copied or taken by a program",
 	[END_ENDLESS] = "the devices below it form a loop, or are nested without end",
 
 	[END_GRO_GENERIC_XDP] = "a generic XDP program turns GRO off",

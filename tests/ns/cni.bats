@@ -135,3 +135,53 @@ follows_rules() {
 @test "and on a ptp node, with Services in nftables" {
 	follows_rules ptp nftables
 }
+
+# way_in OPTION...: "VERDICT SPLIT-AT GRO-DEVICE... END" for TCP from outside, in $output.
+way_in() {
+	run gsoctl -j path --inbound --proto tcp "$@"
+	ANSWER=$output
+	output=$(jq -r '[.verdict, .split_at, .gro.devices[]?.name, .end.netns, .end.name | values] |
+		join(" ")' <<<"$ANSWER")
+}
+
+@test "a pod's way in starts at its host's card, and a macvlan's ends at the macvlan" {
+	need_kind macvlan
+	cni_node tap
+	cni_pod 2 bridge
+	eventually sh -c "bridge link | grep -q forwarding && ip -br link show cni0 | grep -q ' UP '"
+	local pod=(-n pod2 --to 10.244.0.2 --source 10.244.1.2)
+	way_in "${pod[@]}"
+	assert_output "whole eth0 flannel.1 pod2 eth0"
+	ip link set eth0 gro_max_size 8000
+	way_in "${pod[@]}"
+	assert_regex "$ANSWER" "it joins the packets that the card has merged"
+	ip link set eth0 gro_max_size 65536
+	ethtool -K cni0 tx off
+	way_in "${pod[@]}"
+	assert_output "split cni0 eth0 flannel.1 pod2 eth0"
+	run -0 ip netns exec pod2 gsoctl path --inbound --proto tcp --to 10.244.0.2
+	assert_output --partial "only this last hop is judged"
+
+	ip netns add mv
+	ip link add mv0 link eth0 netns mv type macvlan mode bridge
+	ip -n mv link set mv0 up
+	ip -n mv address add 192.168.0.50/24 dev mv0
+	transfer outside 192.168.0.50 80 mv
+	for forwards in 1 0; do
+		echo $forwards >/proc/sys/net/ipv4/ip_forward
+		way_in --to 192.168.0.50
+		assert_output "whole eth0 mv mv0"
+	done
+	ip link add mvt0 link eth0 up type macvtap
+	way_in --to 192.168.0.51
+	assert_output "unknown eth0 eth0"
+}
+
+@test "doctor and path both take a tap with NAPI for a card" {
+	cni_node tap
+	ethtool -K eth0 gro off
+	findings
+	assert_line "warning unmerged eth0 null 0"
+	way_in --to 192.168.0.1
+	assert_output "unmerged eth0 eth0"
+}

@@ -429,3 +429,39 @@ request() {
 	cure
 	is_healthy
 }
+
+@test "a firewall bridge leads out to a bridge without a wire too" {
+	need_tap
+	ip -batch - <<-EOF
+		link add br0 up type bridge
+		address add 10.8.0.1/24 dev br0
+		link add fwbr0 up type bridge
+		link add fwpr0 up master br0 type veth peer name fwln0
+		link set fwln0 up master fwbr0
+	EOF
+	OFFLOADS=15 guest vnet0 fwbr0
+	OFFLOADS=15 guest vnet1 br0
+	eventually sh -c "[ \$(bridge link | grep -c forwarding) = 4 ]"
+	ethtool -K fwln0 tso off
+	findings
+	assert_output "warning split fwln0 feature-off 1"
+	assert_regex "$ANSWER" '"direction":"out".*TCP from the guest on vnet0 is split at fwln0'
+}
+
+@test "GRO that is off is one finding for both modes, and is found in a snapshot without tables" {
+	veth a0 a1
+	ethtool -K a0 gro off rx-gro-list on rx-udp-gro-forwarding on
+	findings
+	assert_output "warning ineffective a0 null 0"
+	python3 - "$TESTS/fixtures/machines/node.json" >node.json <<-'EOF'
+		import json, sys
+		node = json.load(open(sys.argv[1]))
+		gro = 1 << node["features"].index("rx-gro")
+		for device in node["namespaces"][0]["devices"]:
+		    if device["name"] == "eth1":
+		        device.update({k: "%x" % (int(device[k], 16) & ~gro) for k in ("wanted", "active")})
+		print(json.dumps(node))
+	EOF
+	run -1 gsoctl -j doctor --from node.json
+	assert_json '[.findings[] | select(.code == "unmerged") | .name]' '["eth1"]'
+}

@@ -61,22 +61,12 @@ static struct packet packet_of(const struct path_query *query)
 	return sizes_fit(query, extent, least.headers).packet;
 }
 
-static bool arrives_large(const struct device *dev)
-{
-	if (dev->kind->ops->has_peer)
-		return !dev->peer || !(device_active(dev) & F(GRO)) ||
-		       !gro_takes_from_peer(dev, dev->peer, false);
-	/* The owner of a tap that asks for GRO acts as a card. */
-	return ways_out_faces_inward(dev) && !dev->link.single_writes &&
-	       device_gro_site(dev) != GRO_SITE_HERE;
-}
-
 static struct gro_points find_points(struct path_query query, struct device *inlet)
 {
 	struct stepper stepper = { .query = &query };
 	struct packet packet;
 
-	if (arrives_large(inlet))
+	if (arrival_is_large(inlet))
 		return stepper.merges;
 	query.ingress = inlet;
 	size_for(&query, NULL);

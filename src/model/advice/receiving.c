@@ -171,8 +171,13 @@ static void examine_settings(struct examiner *ex, struct device *dev)
 
 	featset_for_each(bit, featset_and(modes, dev->features.active)) {
 		vec_push(&findings, finding_of_feature(dev, bit));
-		if (vec_last(&findings)->reason == REASON_INEFFECTIVE && !is_told_off(ex, dev))
-			report_setting(ex, vec_last(&findings), bit);
+		if (vec_last(&findings)->reason != REASON_INEFFECTIVE || is_told_off(ex, dev))
+			continue;
+		report_setting(ex, vec_last(&findings), bit);
+		/* The other mode would have the same cause, and the same fix. */
+		if (vec_last(&findings)->detail == DETAIL_GRO_OFF &&
+		    vec_last(ex->problems)->severity == SEVERITY_WARNING)
+			break;
 	}
 	limit_findings_add_surprises(&findings, dev, limits_big(&dev->link) & LIMITS_GRO);
 	vec_for_each(finding, &findings)

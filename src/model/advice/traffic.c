@@ -214,7 +214,9 @@ static void add_inbound(struct lister *lister, const struct netns *ns)
 		return;
 	vec_for_each(inlet, &ways.inlets)
 		vec_push(&lister->traffic.inlets, *inlet);
-	inbound_list(&ways, &queries);
+	/* GRO at an inlet can be judged without the tables that lead on from there. */
+	if (netns_has_tables(ns))
+		inbound_list(&ways, &queries);
 	vec_for_each(query, &queries) {
 		const struct device *ingress = query->ingress;
 
@@ -246,7 +248,7 @@ struct traffic traffic_list(const struct world *world)
 		add_arrivals(&lister, *ns);
 	}
 	vec_for_each(ns, &world->namespaces)
-		if (!(*ns)->unrelated && netns_has_tables(*ns))
+		if (!(*ns)->unrelated && (netns_has_tables(*ns) || (*ns)->covered))
 			add_inbound(&lister, *ns);
 	hash_free(&lister.numbers);
 	vec_for_each(ns, &world->namespaces)

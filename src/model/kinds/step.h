@@ -26,6 +26,7 @@ struct path_query {
 	struct device *dev;	/* this transmits it */
 	struct netns *netns;	/* a socket here sends it */
 	bool arrives_large;	/* there is no need for GRO */
+	bool starts_late;	/* at a pod's own end of its pair, and not at its host's card */
 	bool skips_cards;	/* those below a tunnel are taken to merge nothing */
 
 	/* Where it is going; all optional. */

@@ -3,6 +3,8 @@
 
 #include <linux/rtnetlink.h>
 
+#include "model/net/ip_layer.h"
+
 /* Of the routes through one device that may each lead elsewhere. */
 #define WAYS_PER_DEVICE 64
 
@@ -60,9 +62,15 @@ const struct device *ways_out_bridge_of(const struct device *port)
 	return master && master->kind->ops->choose_port ? master : NULL;
 }
 
+/* Whether @bridge only joins two ports, as a guest's firewall bridge does. */
+static bool is_mere_link(const struct device *bridge)
+{
+	return bridge && bridge->lowers.len == 2 && !ip_is_addressed(bridge, AF_INET);
+}
+
 /*
- * A bridge without a wire leads out through a pair whose other end is on a bridge with one, as a
- * guest's firewall bridge does, or is in the caller's namespace, as in a pod with a guest.
+ * A bridge without a wire leads out through a pair whose other end is on a bridge with one, or with
+ * more to it than a firewall bridge, or is in the caller's namespace, as in a pod with a guest.
  */
 bool ways_out_port_leads_out(const struct device *port, bool has_wire)
 {
@@ -75,6 +83,8 @@ bool ways_out_port_leads_out(const struct device *port, bool has_wire)
 	next = ways_out_bridge_of(port->peer);
 	if (next && !ways_out_has_only_tenants(next))
 		return true;
+	if (next && next->netns == port->netns)
+		return is_mere_link(ways_out_bridge_of(port)) && !is_mere_link(next);
 	return port->netns->name && !port->peer->netns->name;
 }
 

@@ -35,6 +35,7 @@ struct gro_point {
 	enum limit limit; /* that bounds those */
 	enum gro_role role;
 	bool is_for_socket; /* they are UDP, for an address of its namespace */
+	bool joins;	    /* it unwraps them, and makes one packet of several of a card's */
 	bool fixes_id;	    /* what it builds gains TCP_FIXEDID */
 	bool keeps_sum;	    /* or CHECKSUM_COMPLETE */
 };

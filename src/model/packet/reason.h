@@ -163,6 +163,7 @@ enum __attribute__((packed)) ending {
 	END_UP_TO_GRO,
 	END_UP_TO_BIG_GRO,
 	END_UP_TO_NEIGHBOUR,
+	END_UP_TO_UPPER,
 	END_TUNNEL_ENDS,
 	END_MADE_UP, /* doctor's destination is nobody's beyond a tunnel */
 	END_UNKNOWN_MASTER,

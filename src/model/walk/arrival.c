@@ -92,34 +92,77 @@ static struct entry find_entry(const struct netns *ns, const struct flow *back)
 	return enter_by(dev, hop->gateway.family ? &hop->gateway : &back->to);
 }
 
+bool arrival_is_large(const struct device *dev)
+{
+	if (dev->kind->ops->has_peer)
+		return !dev->peer || !gro_takes_from_peer(dev, dev->peer, false);
+	/* The owner of a tap that asks for GRO acts as a card. */
+	return dev->kind->ops->distrusts && !dev->link.single_writes &&
+	       device_gro_site(dev) != GRO_SITE_HERE;
+}
+
 bool arrival_is_written_large(const struct path_query *query)
 {
-	const struct device *dev = query->ingress;
-
-	return dev->kind->ops->distrusts && !dev->link.single_writes &&
-	       packet_types_are_tcp(query->types);
+	return query->ingress->kind->ops->distrusts && packet_types_are_tcp(query->types) &&
+	       arrival_is_large(query->ingress);
 }
 
-/* Whether @dev gets packets as its peer has them, and GRO has no part in that. */
-static bool is_handed_large(const struct device *dev)
+/* The way into the caller's namespace, if that passes packets for @to on to a pod's @door. */
+static struct entry find_host_entry(const struct device *door, const struct flow *back,
+				    const struct address *to)
 {
-	return dev->kind->ops->has_peer &&
-	       (!dev->peer || !gro_takes_from_peer(dev, dev->peer, false));
+	const struct device *peer, *onward;
+	struct entry entry = { 0 };
+
+	facts_of_device(door, TOPIC_PEER);
+	peer = door->peer;
+	if (!door->netns->name || !peer || peer->netns->name || !netns_has_tables(peer->netns))
+		return entry;
+	facts_of_device(peer, TOPIC_DEVICE);
+	onward = find_entry(peer->netns, &(struct flow){ .to = *to }).routed;
+	if (onward == peer || (onward && onward->kind->ops->choose_port && peer->link.master))
+		entry = find_entry(peer->netns, back);
+	return entry.dev == peer ? (struct entry){ 0 } : entry;
 }
 
-struct device *arrival_choose(struct path_query *query)
+/* Whether the peer of @door is in a namespace that has a way in of its own, or may be. */
+static bool hides_host(const struct device *door, bool ipv6)
+{
+	const struct device *peer = door->peer, *uplink;
+
+	if (!peer || door->netns->name)
+		return true;
+	if (peer->netns == door->netns || !netns_has_tables(peer->netns))
+		return false;
+	uplink = find_entry(peer->netns, &(struct flow){ .to = far_away(ipv6) }).routed;
+	return peer->link.master || (uplink && uplink != peer);
+}
+
+struct device *arrival_choose(struct path_query *query, const struct address *to)
 {
 	const struct address *from = &query->flow.from;
 	const struct flow back = { .to = address_is_any(from) ? far_away(query->ipv6) : *from };
-	const struct entry entry = find_entry(query->netns, &back);
+	struct entry entry = find_entry(query->netns, &back);
+	struct device *dev;
 
-	if (entry.dev) {
-		facts_of_device(entry.dev, TOPIC_UNDERLAYS | TOPIC_RECEIVING);
-		query->ingress = entry.dev;
-		query->vlan = query->vlan ?: entry.vlan;
-		query->arrives_large |=
-			is_handed_large(entry.dev) || arrival_is_written_large(query);
+	if (!entry.dev)
+		return entry.routed;
+	/* Whoever names a device or describes the frame means this namespace's link. */
+	if (!query->dev && !query->vlan && !query->to_mac.len) {
+		const struct entry host = find_host_entry(entry.dev, &back, to);
+
+		if (host.dev)
+			entry = host;
 	}
+	query->ingress = dev = entry.dev;
+	query->netns = dev->netns;
+	query->vlan = query->vlan ?: entry.vlan;
+	facts_of_device(dev, TOPIC_UNDERLAYS | TOPIC_RECEIVING);
+	if (dev->kind->ops->has_peer) {
+		query->arrives_large |= arrival_is_large(dev);
+		query->starts_late = hides_host(dev, query->ipv6);
+	}
+	query->arrives_large |= arrival_is_written_large(query);
 	return entry.routed;
 }
 
@@ -329,14 +372,17 @@ static bool leaves_sum(const struct device *card, const struct device *tunnel)
 static void add_tunnel(struct arrival *a, struct gro_point cells)
 {
 	const bool has_cells = device_gro_site(cells.dev) == GRO_SITE_HERE;
-	bool gets_singles, is_unsure;
+	bool gets_singles, is_unsure, joins = false;
 
 	find_cards(a, cells.dev);
 	gets_singles = !a->cards.len;
 	is_unsure = gets_singles && cells.dev->kind->ops->wrap;
 	vec_for_each(card, &a->cards) {
 		if (!card->ending) {
+			const uint32_t own = card->segs;
+
 			pass_cells(a, card, &cells);
+			joins |= card->segs > own;
 		} else if (has_cells) {
 			card->role = GRO_PASSES;
 			gets_singles = true;
@@ -348,7 +394,8 @@ static void add_tunnel(struct arrival *a, struct gro_point cells)
 			vec_push(&a->s->merges, *card);
 	}
 	if (!gets_singles)
-		cells = (struct gro_point){ cells.dev, .limit = cells.limit, .role = GRO_UNWRAPS };
+		cells = (struct gro_point){ cells.dev, .limit = cells.limit, .role = GRO_UNWRAPS,
+					    .joins = joins };
 	else if (is_unsure && !cells.ending)
 		NOTE(a->s->notes, NOTE_UNDERLAY_MERGES, .dev = cells.dev);
 	else if (is_unsure && !check_size(a) && cells.ending != END_GRO_NEEDS_SOCKET)

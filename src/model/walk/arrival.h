@@ -11,9 +11,12 @@
 /*
  * Has the packet of @query arrive in @query->netns by the device that routes its source, or else
  * by the default route's.  Returns that device, or NULL if there is no such route.  If it is a
- * bridge, the ingress is the port that leads there; it stays NULL if several may.
+ * bridge, the ingress is the port that leads there; it stays NULL if several may.  For a pod
+ * to which the caller's namespace passes packets for @to, it is that namespace's device instead.
  */
-struct device *arrival_choose(struct path_query *query);
+struct device *arrival_choose(struct path_query *query, const struct address *to);
+/* Whether @dev gets packets as its peer or its guest has them, and GRO has no part in that. */
+bool arrival_is_large(const struct device *dev);
 /* Whether a guest is behind the ingress of @query, and writes such packets large. */
 bool arrival_is_written_large(const struct path_query *query);
 /* Fills the stepper's merges with the points that the segments of @packet meet, in that order. */

@@ -47,11 +47,62 @@ static bool may_be_for_ipvlan(const struct position *at)
 	       !at->dev->kind->ops->claims && !is_of_use(at);
 }
 
+/* Whether @upper stands on @lower, and takes frames from it by their address. */
+static bool shares_link(const struct device *upper, const struct device *lower)
+{
+	return upper && upper->kind->ops->claims && link_is_up(&upper->link) &&
+	       link_netns(upper) == lower->netns && upper->link.lower == lower->ifindex;
+}
+
+/*
+ * Of a frame from outside we may know only the packet's destination.  If a macvlan or an ipvlan
+ * has that address, its sender has asked for it and not for a router.  Returns whether that is so,
+ * or may be.
+ */
+static bool pass_to_owner(struct stepper *s, const struct position *at)
+{
+	const struct address *to = &at->flow.to;
+	struct device *dev = at->dev;
+	const struct route_answer *hop;
+	struct position next = *at;
+	bool is_open, is_on_link;
+
+	if (at->sender || at->frame.addressing != FRAME_FOR_ANYONE || !to->family ||
+	    packet_is_tagged(&at->packet) || !packet_link_header(dev))
+		return false;
+	hop = facts_route(dev->netns, &(struct flow){ .to = *to })->at;
+	if (is_of_use(at) &&
+	    (hop->local || !shares_link(facts_device(dev->netns, hop->ifindex), dev)))
+		return false;
+	is_on_link = hop->ifindex == dev->ifindex && !hop->gateway.family;
+	is_open = facts_uppers(dev, NULL)->partial;
+	for (size_t i = 0; i < dev->uppers.len; i++) {
+		struct device *upper = dev->uppers.at[i];
+
+		if (!shares_link(upper, dev))
+			continue;
+		/* Only its guest knows the addresses behind a macvtap. */
+		if (upper->kind->ops->receive || !netns_has_tables(upper->netns)) {
+			is_open = true;
+		} else if (ip_answers_for(upper, to)) {
+			next.frame =
+				(struct link_frame){ FRAME_ADDRESSED, .mac = upper->link.address };
+			step_to(s, &next, STAGE_INGRESS, upper);
+			return true;
+		}
+	}
+	if (is_open && is_on_link)
+		step_end(s, at, END_UP_TO_UPPER, dev);
+	return is_open && is_on_link;
+}
+
 static void pass_up(struct stepper *s, const struct position *at)
 {
 	const bool own = is_own(at), addressed = at->frame.addressing == FRAME_ADDRESSED;
 	struct position next = *at;
 
+	if (pass_to_owner(s, at))
+		return;
 	if (!own || may_be_for_ipvlan(at)) {
 		const bool partial =
 			facts_uppers(at->dev, addressed && !own ? &at->frame.mac : NULL)->partial;

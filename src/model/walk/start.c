@@ -30,6 +30,8 @@ static void describe_arrival(struct stepper *s, struct position *at)
 		at->frame =
 			(struct link_frame){ mac->bytes[0] & 1 ? FRAME_FOR_GROUP : FRAME_ADDRESSED,
 					     .mac = *mac };
+	if (query->starts_late)
+		NOTE(s->notes, NOTE_LAST_HOP, .dev = query->ingress);
 	if (query->arrives_large && query->ingress->link.single_writes)
 		NOTE(s->notes, NOTE_SINGLE_WRITES, .dev = query->ingress);
 }
