@@ -85,6 +85,14 @@ signal.pause()' 3>&- &
 	assert_equal "$said" "$output"
 }
 
+# way_in OPTION...: "VERDICT SPLIT-AT GRO-DEVICE... END" for TCP from outside, in $output.
+way_in() {
+	run gsoctl -j path --inbound --proto tcp "$@"
+	ANSWER=$output
+	output=$(jq -r '[.verdict, .split_at, .gro.devices[]?.name, .end.netns, .end.name | values] |
+		join(" ")' <<<"$ANSWER")
+}
+
 follows_rules() {
 	cluster "$@"
 	ethtool -K flannel.1 tso off
@@ -134,14 +142,6 @@ follows_rules() {
 
 @test "and on a ptp node, with Services in nftables" {
 	follows_rules ptp nftables
-}
-
-# way_in OPTION...: "VERDICT SPLIT-AT GRO-DEVICE... END" for TCP from outside, in $output.
-way_in() {
-	run gsoctl -j path --inbound --proto tcp "$@"
-	ANSWER=$output
-	output=$(jq -r '[.verdict, .split_at, .gro.devices[]?.name, .end.netns, .end.name | values] |
-		join(" ")' <<<"$ANSWER")
 }
 
 @test "a pod's way in starts at its host's card, and a macvlan's ends at the macvlan" {
