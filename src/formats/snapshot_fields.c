@@ -410,6 +410,7 @@ static const struct field ruleset_fields[] = {
 	{ "gaps", FIELD_BOOL, MEMBER(ruleset, has_gaps) },
 	{ "legacy", FIELD_BOOL, MEMBER(ruleset, has_legacy) },
 	{ "translates_sources", FIELD_BOOL, MEMBER(ruleset, translates_sources) },
+	{ "flowtable", FIELD_BOOL, MEMBER(ruleset, has_flowtable) },
 	{ "big_endian", FIELD_BOOL, MEMBER(ruleset, is_big_endian) },
 	{ "tables", FIELD_LIST, ELEMENTS(ruleset, tables), table_fields },
 	{ "bases", FIELD_LIST, ELEMENTS(ruleset, bases), base_fields },

@@ -6,6 +6,7 @@
 #include <linux/netfilter/nf_tables_compat.h>
 #include <linux/netfilter/xt_addrtype.h>
 #include <linux/netfilter/xt_connmark.h>
+#include <linux/netfilter/xt_iprange.h>
 #include <linux/netfilter/xt_mark.h>
 #include <linux/netfilter/xt_multiport.h>
 #include <linux/netfilter/xt_tcpudp.h>
@@ -116,6 +117,19 @@ static void parse_immediate(struct parser *p)
 					  .len = value.len, .a = value });
 }
 
+static void emit_rewrite(struct parser *p, uint32_t fields)
+{
+	if (fields)
+		emit(p, (struct rule_op){ OP_SET, KEY_FIELDS, .target = fields });
+}
+
+/* What routing rules can read from byte @first up to @end of a header, be it IPv4's or IPv6's. */
+static uint32_t fields_of_ip(uint32_t first, uint32_t end)
+{
+	return (first < 2 ? BIT(FLOW_TOS) : 0) | (first < 4 && end > 2 ? BIT(FLOW_LABEL) : 0) |
+	       (end > 10 ? BIT(FLOW_SOURCE) : 0);
+}
+
 static void parse_payload(struct parser *p)
 {
 	const uint32_t base = number(p, NFTA_PAYLOAD_BASE), len = number(p, NFTA_PAYLOAD_LEN);
@@ -132,6 +146,11 @@ static void parse_payload(struct parser *p)
 	/* The destination is first in a frame, and starts at 16 or later in an IP header. */
 	else if (is_link ? offset < 6 : is_network && offset >= 16)
 		emit_steer(p, STEER_REWRITE);
+	else if (is_network)
+		emit_rewrite(p, fields_of_ip(offset, offset + len));
+	else if (base == NFT_PAYLOAD_TRANSPORT_HEADER && offset < 4)
+		emit_rewrite(p, (offset < 2 ? BIT(FLOW_SOURCE_PORT) : 0) |
+					(offset + len > 2 ? BIT(FLOW_PORT) : 0));
 }
 
 static void parse_meta(struct parser *p)
@@ -185,10 +204,13 @@ static void parse_ct(struct parser *p)
 static void parse_fib(struct parser *p)
 {
 	const uint32_t result = number(p, NFTA_FIB_RESULT);
+	const uint32_t flags = number(p, NFTA_FIB_FLAGS),
+		       of_device = NFTA_FIB_F_IIF | NFTA_FIB_F_OIF;
 	const bool is_type =
-		result == NFT_FIB_RESULT_ADDRTYPE && number(p, NFTA_FIB_FLAGS) == NFTA_FIB_F_DADDR;
+		result == NFT_FIB_RESULT_ADDRTYPE && (flags & ~of_device) == NFTA_FIB_F_DADDR;
+	const enum rule_key key = flags & of_device ? KEY_DEVICE_TYPE : KEY_DESTINATION_TYPE;
 
-	emit_load(p, is_type ? KEY_DESTINATION_TYPE : KEY_UNKNOWN, reg(p, NFTA_FIB_DREG), 0,
+	emit_load(p, is_type ? key : KEY_UNKNOWN, reg(p, NFTA_FIB_DREG), 0,
 		  result == NFT_FIB_RESULT_OIFNAME ? DEVICE_NAME_SIZE : NFT_REG32_SIZE);
 }
 
@@ -273,6 +295,18 @@ static void match_ports(struct parser *p, uint8_t offset, const uint16_t *range,
 				  .a = port_bytes(range[0]), .b = port_bytes(range[1]) });
 }
 
+static void match_addresses(struct parser *p, bool of_destination, const union nf_inet_addr *first,
+			    const union nf_inet_addr *last, bool inverted)
+{
+	const bool ipv6 = p->table < p->rules->tables.len &&
+			  p->rules->tables.at[p->table].family == NFPROTO_IPV6;
+	const uint32_t len = ipv6 ? sizeof(first->ip6) : sizeof(first->ip);
+
+	emit_load(p, KEY_NETWORK_HEADER, SCRATCH, (ipv6 ? 8 : 12) + of_destination * len, len);
+	emit(p, (struct rule_op){ OP_RANGE, .reg = SCRATCH, .inverted = inverted,
+				  .a = bytes_of(first, len), .b = bytes_of(last, len) });
+}
+
 /* The ports become a set, whose name is one that nft cannot give. */
 static void match_multiport(struct parser *p, const struct xt_multiport_v1 *info)
 {
@@ -323,6 +357,7 @@ static void parse_match(struct parser *p)
 		struct xt_multiport_v1 ports;
 		struct xt_addrtype_info_v1 type;
 		struct xt_mark_mtinfo1 mark;
+		struct xt_iprange_mtinfo range;
 	} info;
 
 	attr_copy(p->attrs[NFTA_MATCH_INFO], &info, sizeof(info));
@@ -337,11 +372,19 @@ static void parse_match(struct parser *p)
 	} else if (streq(name, "multiport") && revision == 1 &&
 		   info.ports.flags != XT_MULTIPORT_EITHER) {
 		match_multiport(p, &info.ports);
-	} else if (streq(name, "addrtype") && revision == 1 && info.type.dest &&
-		   !(info.type.flags &
-		     (XT_ADDRTYPE_LIMIT_IFACE_IN | XT_ADDRTYPE_LIMIT_IFACE_OUT))) {
-		match_masked(p, KEY_DESTINATION_TYPE_BIT, info.type.dest, 0,
-			     !(info.type.flags & XT_ADDRTYPE_INVERT_DEST));
+	} else if (streq(name, "iprange") && revision == 1) {
+		if (info.range.flags & IPRANGE_SRC)
+			match_addresses(p, false, &info.range.src_min, &info.range.src_max,
+					info.range.flags & IPRANGE_SRC_INV);
+		if (info.range.flags & IPRANGE_DST)
+			match_addresses(p, true, &info.range.dst_min, &info.range.dst_max,
+					info.range.flags & IPRANGE_DST_INV);
+	} else if (streq(name, "addrtype") && revision == 1 && info.type.dest) {
+		const bool of_device = info.type.flags &
+				       (XT_ADDRTYPE_LIMIT_IFACE_IN | XT_ADDRTYPE_LIMIT_IFACE_OUT);
+
+		match_masked(p, of_device ? KEY_DEVICE_TYPE_BIT : KEY_DESTINATION_TYPE_BIT,
+			     info.type.dest, 0, !(info.type.flags & XT_ADDRTYPE_INVERT_DEST));
 		if (info.type.source)
 			emit_maybe(p);
 	} else if (streq(name, "mark") && revision == 1) {
@@ -399,6 +442,8 @@ static void parse_target(struct parser *p)
 		emit_steer(p, STEER_DNAT);
 	else if (streq(name, "REDIRECT") || streq(name, "TPROXY") || streq(name, "redirect"))
 		emit_steer(p, STEER_REDIRECT);
+	else if (streq(name, "DSCP") || streq(name, "TOS"))
+		emit_rewrite(p, BIT(FLOW_TOS));
 	else if (streq(name, "MARK") && revision == 2)
 		set_mark(p, KEY_MARK, KEY_MARK, ~mark.mask, mark.mark);
 	else if (streq(name, "CONNMARK"))

@@ -194,6 +194,13 @@ static int compare_bases(const void *left, const void *right)
 	return (a->chain < b->chain) - (a->chain > b->chain);
 }
 
+static void on_flowtable(UNUSED const struct nlmsghdr *message, void *context)
+{
+	struct reading *r = context;
+
+	r->rules->has_flowtable = true;
+}
+
 /* The kernel cannot list the base chains alone. */
 static bool read_bases(struct reading *r)
 {
@@ -202,6 +209,8 @@ static bool read_bases(struct reading *r)
 	if (r->rules->tables.len && !talk(r, start(r, NFT_MSG_GETCHAIN, NLM_F_DUMP), on_chain))
 		return false;
 	vec_sort(&r->rules->bases, compare_bases);
+	if (r->rules->tables.len)
+		talk(r, start(r, NFT_MSG_GETFLOWTABLE, NLM_F_DUMP), on_flowtable);
 	return true;
 }
 
@@ -404,6 +413,8 @@ void nftables_collect_all(struct host *host, struct netns *ns)
 {
 	struct ruleset *rules = &ns->routing.ruleset;
 	uint32_t chain = 0, set = 0;
+	/* Later chains may go by these, even if no routing rule does. */
+	uint32_t fields = BIT(FLOW_SOURCE) | BIT(FLOW_SOURCE_PORT) | BIT(FLOW_PORT);
 
 	nftables_collect(host, ns, RULESET_BASES, 0, NULL);
 	/* Each that is read may name more. */
@@ -415,5 +426,7 @@ void nftables_collect_all(struct host *host, struct netns *ns)
 			if (!rules->sets.at[set].is_loaded)
 				nftables_collect(host, ns, RULESET_SET, set, NULL);
 	}
-	ruleset_prune(rules, routing_marks_read(&ns->routing));
+	vec_for_each(rule, &ns->routing.rules)
+		fields |= rule->keys;
+	ruleset_prune(rules, routing_marks_read(&ns->routing), fields);
 }

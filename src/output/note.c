@@ -33,6 +33,8 @@ static const struct {
 			     "the route has several next hops, and each is judged; over IPv4, --source, --sport and --dport can choose one" },
 	[NOTE_MAY_STEER] = { .code = "netfilter" },
 	[NOTE_RULES_UNREAD] = { .code = "netfilter" },
+	[NOTE_FLOWTABLE] = { "netfilter",
+			     "a flowtable may send established flows past it, and then its features do not count" },
 	[NOTE_NEAR_IPSEC_MTU] = { "mtu",
 				  "with IPsec's headers a segment may exceed the MTU, and then be dropped or fragmented" },
 	[NOTE_UNDERLAY_BY_ROUTES] = { "underlay",
@@ -161,6 +163,9 @@ static void word_steering(struct buf *out, const struct note *note)
 		[STEER_FORWARD] = "may forward the packet to another device",
 		[STEER_MARK] = "may set a mark that a routing rule reads",
 		[STEER_REWRITE] = "may rewrite the destination",
+		[STEER_HEADER] = "may rewrite a field that a routing rule reads",
+		[STEER_SOURCE] =
+			"netfilter may change the source, which a routing rule or an IPsec policy reads",
 		[STEER_TANGLE] = "leads to more rules than can be tried",
 		[STEER_TC] = "a tc filter may redirect the packet",
 		[STEER_TC_MARK] = "a tc filter may set a mark that a routing rule reads",

@@ -205,6 +205,9 @@ static GETTER(get_by_routes)
 	cell->absent = !cell->flag;
 }
 
+/* A connection needs one, even if what steers it asks for none. */
+#define ANY_TCP_PORT 80
+
 /* The command that shows where the packet goes, if something may steer it. */
 static void spell_check(struct buf *out, const struct way *way)
 {
@@ -225,8 +228,10 @@ static void spell_check(struct buf *out, const struct way *way)
 	else
 		shell_words_start_in(out, "probe", path_query_netns(query));
 	buf_printf(out, " --to %s", address_format(&flow.to, address));
-	if (!query->ingress && flow.protocol == IPPROTO_TCP)
-		buf_puts(out, flow.port ? " --proto tcp" : " --proto tcp --dport PORT");
+	if (!query->ingress && flow.protocol == IPPROTO_TCP) {
+		buf_puts(out, " --proto tcp");
+		flow.port = flow.port ?: ANY_TCP_PORT;
+	}
 	if (flow.port)
 		buf_printf(out, " --dport %u", flow.port);
 	if (query->ingress)

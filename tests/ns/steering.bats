@@ -84,6 +84,120 @@ chain() {
 	expect verdict=unknown "reason~may set a mark"
 }
 
+@test "behind masquerading, only what goes by the source is in doubt" {
+	chain ip filter prerouting
+	nft 'add chain t out { type nat hook postrouting priority 100; }; add rule t out masquerade'
+	ip route add 10.0.8.0/24 via 10.0.2.2
+	ip rule add priority 100 from 10.0.2.1 table 7
+	ip netns exec far sh -c "echo 1 >$FORWARDING"
+	ip -n far -batch - <<-EOF
+		link add up0 up type veth peer name down0 netns other
+		link add up1 up type veth peer name down1 netns other
+		route add 10.0.8.0/24 dev up0
+		route add 10.0.8.0/24 dev up1 table 7
+		rule add from 10.0.2.2 table 7
+		rule add from 10.0.2.1 table 8
+	EOF
+	ip -n other -batch - <<-EOF
+		link set down0 up
+		link set down1 up
+		address add 10.0.8.8/32 dev lo
+	EOF
+	turn off far/up1 tx-udp-segmentation
+	follow pod 10.0.8.8
+	expect verdict=whole
+	ip -n far rule add from 10.0.2.1 table 7
+	sees "pod/eth0 to-far far/up1:split => other" udp pod 10.0.8.8
+	follow pod 10.0.8.8
+	expect verdict=unknown "reason~may change the source"
+	follow pod 10.0.2.2
+	expect verdict=whole
+
+	skip_if_refused "this kernel has no IPsec" . \
+		ip -n far xfrm policy add src 10.0.2.1 dst 10.0.2.2 dir in action block
+	follow pod 10.0.2.2
+	expect verdict=unknown "reason~may change the source"
+	ip -n far xfrm policy flush
+	ip xfrm policy add src 10.0.2.1 dst 10.0.2.2 dir out action block
+	follow pod 10.0.2.2
+	ip xfrm policy flush
+	expect verdict=unknown "reason~may change the source"
+}
+
+@test "a rewritten field counts only if a routing rule reads it" {
+	local each
+	for each in "ip saddr set 10.0.1.9:from 10.0.1.9" "ip dscp set 4:tos 0x10" \
+		"udp sport set 7:sport 7" "DSCP --set-dscp 4:tos 0x10" "TOS --set-tos 0x10:tos 0x10"; do
+		if [[ $each == [A-Z][A-Z]*--* ]]; then
+			nft flush ruleset
+			# shellcheck disable=SC2086  # several words
+			iptables-nft -t mangle -A PREROUTING -j ${each%:*}
+		else
+			chain ip filter prerouting "${each%:*}"
+		fi
+		follow pod 10.0.2.2
+		expect verdict=whole
+		# shellcheck disable=SC2086
+		ip rule add priority 100 ${each#*:} iif to-pod table 7
+		sees "pod/eth0 to-other:split" udp pod 10.0.2.2
+		follow pod 10.0.2.2
+		expect verdict=unknown "reason~may rewrite a field"
+		ip rule delete priority 100
+	done
+}
+
+@test "rules for other addresses, and a proxy in the pod at the end, steer nothing" {
+	chain ip nat prerouting "fib daddr . iif type local dnat to 10.0.3.2"
+	iptables-nft -t nat -A PREROUTING -m iprange --dst-range 10.0.2.3-10.0.2.9 -j DNAT --to 10.0.3.2
+	ip netns exec far iptables-nft -t nat -A PREROUTING -p tcp -j REDIRECT --to-ports 15006
+	follow pod 10.0.2.2
+	expect verdict=whole
+	follow pod 10.0.2.3
+	expect verdict=unknown "reason~chain PREROUTING .* may translate"
+	follow pod 10.0.1.1
+	expect verdict=unknown "reason~chain c .* may translate"
+}
+
+@test "the check names a port that the rule takes" {
+	local each
+	for each in ":" "ip protocol tcp: --proto tcp --dport 80" \
+		"tcp dport != 80: --proto tcp --dport 443" "tcp dport 0-23: --proto tcp --dport 23"; do
+		chain ip nat prerouting "${each%:*} dnat to 10.0.3.2"
+		run -1 gsoctl -n pod path --to 10.0.2.2
+		assert_line "check: gsoctl -n pod probe --to 10.0.2.2${each#*:}"
+	done
+}
+
+@test "a snapshot names nobody for a mark that no routing rule reads" {
+	ip rule add priority 100 fwmark 0x80000/0xff0000 table 7
+	chain ip filter prerouting "ip saddr 198.51.100.66 accept" "meta mark set 5"
+	follow pod 10.0.2.2
+	expect verdict=whole
+	run -1 grep c6:33:64:42 "$SNAPSHOT"
+	nft 'add chain t d { type filter hook prerouting priority 0; }
+		add rule t d meta mark 5 meta mark set 0x80000'
+	follow pod 10.0.2.2
+	expect verdict=unknown "reason~may set a mark"
+	grep -q c6:33:64:42 "$SNAPSHOT"
+}
+
+# Few kernels have flowtables built in, so a snapshot is given one.
+@test "a split at a bridge that a flowtable can skip has a note" {
+	local edited=$BATS_TEST_TMPDIR/flowtable.json
+	ip link add br0 up type bridge
+	ip address add 10.0.4.1/24 dev br0
+	attach lan 4 2 "link set to-lan master br0"
+	turn off br0 tx
+	follow pod 10.0.4.2
+	expect split_at=br0 "notes!~flowtable"
+	jq '.namespaces[0].ruleset.flowtable = true' "$SNAPSHOT" >"$edited"
+	run gsoctl --from "$edited" -n pod path --to 10.0.4.2
+	assert_line --regexp "^note: br0.*: a flowtable may send"
+	run gsoctl --from "$edited" -n pod path --to 10.0.3.2
+	assert_line --partial "verdict: split at to-other"
+	refute_output --partial flowtable
+}
+
 @test "a tunnel's packet meets the output hook, with the mark of its payload" {
 	ip -batch - <<-EOF
 		link add vx0 up type vxlan id 1 dstport 4789 remote 10.0.2.2

@@ -217,15 +217,15 @@ bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool i
 	return false;
 }
 
-bool routing_marks_read(const struct routing *routing)
+uint32_t routing_marks_read(const struct routing *routing)
 {
+	uint32_t bits = 0;
+
 	vec_for_each(rule, &routing->rules)
-		if (rule->mark_mask)
-			return true;
+		bits |= rule->mark_mask;
 	vec_for_each(policy, &routing->ipsec.policies)
-		if (policy->mark_mask)
-			return true;
-	return false;
+		bits |= policy->mark_mask;
+	return bits;
 }
 
 bool routing_has_address(const struct routing *routing, const struct address *address,

@@ -248,8 +248,8 @@ const struct route_answer *routing_recorded(const struct routing *routing, const
 /* The keys that @flow lacks, and on which a rule that could apply to it matches. */
 uint32_t routing_open_keys(const struct routing *routing, const struct flow *flow);
 bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool ingress);
-/* Whether a rule or an IPsec policy goes by marks. */
-bool routing_marks_read(const struct routing *routing);
+/* The bits of a mark that rules and IPsec policies go by. */
+uint32_t routing_marks_read(const struct routing *routing);
 /* On device @ifindex or, for 0, on any. */
 bool routing_has_address(const struct routing *routing, const struct address *address,
 			 uint32_t ifindex);

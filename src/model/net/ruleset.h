@@ -31,6 +31,8 @@ enum steered_by {
 	STEER_TC_MARK,
 	STEER_PROGRAM,
 	STEER_IPVS,
+	STEER_HEADER, /* a rewritten field that a routing rule reads */
+	STEER_SOURCE, /* a translated one, likewise */
 };
 
 /* What a rule can load. */
@@ -51,6 +53,9 @@ enum rule_key {
 	KEY_OUT_NAME,
 	KEY_DESTINATION_TYPE,	  /* RTN_* */
 	KEY_DESTINATION_TYPE_BIT, /* BIT() of that */
+	KEY_DEVICE_TYPE,	  /* the same two, if only one device's addresses count */
+	KEY_DEVICE_TYPE_BIT,
+	KEY_FIELDS, /* only for OP_SET: @target has a BIT() for each flow_key that it rewrites */
 	KEY_COUNT
 };
 
@@ -146,7 +151,8 @@ struct ruleset {
 	bool has_gaps;		 /* a part could not be, as when it is replaced meanwhile */
 	bool has_legacy;	 /* iptables-legacy has a nat or a mangle table */
 	bool translates_sources; /* there is a chain for that */
-	bool is_big_endian;	 /* as are marks and ifindexes in its rules */
+	bool has_flowtable;
+	bool is_big_endian; /* as are marks and ifindexes in its rules */
 	struct VEC(struct rule_table) tables;
 	struct VEC(struct base_chain) bases; /* in the order in which a packet meets them */
 	struct VEC(struct rule_chain) chains;
@@ -170,6 +176,9 @@ uint32_t ruleset_set(struct ruleset *rules, uint32_t table, const char *name);
 const struct rule_table *ruleset_table_of(const struct ruleset *rules, uint32_t chain);
 /* Whether a packet's way can depend on @base.  @marks_route if routing rules read marks. */
 bool ruleset_base_matters(const struct base_chain *base, bool marks_route);
-/* Forgets each chain and set, among all that are loaded, on which no packet's way can depend. */
-void ruleset_prune(struct ruleset *rules, bool marks_route);
+/*
+ * Forgets each chain and set, among all that are loaded, on which no packet's way can depend.
+ * That depends on these bits of its mark, and on the @fields that are as for KEY_FIELDS.
+ */
+void ruleset_prune(struct ruleset *rules, uint32_t marks, uint32_t fields);
 void ruleset_free(struct ruleset *rules);

@@ -102,8 +102,9 @@ static void put_network_header(const struct rule_run *run, struct bytes *to)
 		put(to, source_at + len, run->flow.to.bytes, len);
 }
 
-static void put_destination_type(const struct frame *f, struct bytes *to, bool as_bit)
+static void put_destination_type(const struct frame *f, struct bytes *to, enum rule_key key)
 {
+	const bool as_bit = key == KEY_DESTINATION_TYPE_BIT || key == KEY_DEVICE_TYPE_BIT;
 	const struct rule_run *run = f->run;
 	const struct device *vrf = run->in ? device_vrf(run->in) : NULL;
 	const struct flow flow = { .to = run->flow.to };
@@ -112,9 +113,15 @@ static void put_destination_type(const struct frame *f, struct bytes *to, bool a
 			      : hop->group || address_is_group(&flow.to) ? RTN_BROADCAST
 			      : hop->local				 ? RTN_LOCAL
 									 : RTN_UNICAST;
+	uint32_t known = UINT32_MAX;
 
+	/* What is not local is not so on any device.  IPv6 may call it unreachable by that one. */
+	if (key >= KEY_DEVICE_TYPE && type != RTN_UNICAST)
+		return;
+	if (key >= KEY_DEVICE_TYPE && flow.to.family == AF_INET6)
+		known = as_bit ? BIT(RTN_LOCAL) : RTN_UNICAST & RTN_UNREACHABLE;
 	if (!vrf && !address_is_any(&flow.to) && hop->result != ROUTE_BY_RULES)
-		put_word(f, to, as_bit ? BIT(type) : type, UINT32_MAX);
+		put_word(f, to, as_bit ? BIT(type) : type, known);
 }
 
 static void put_device(const struct frame *f, struct bytes *to, bool out, bool by_name)
@@ -177,9 +184,8 @@ static void put_key(const struct frame *f, const struct rule_op *op, struct byte
 		put_device(f, to, op->key == KEY_OUT_INDEX || op->key == KEY_OUT_NAME,
 			   op->key >= KEY_IN_NAME);
 		break;
-	case KEY_DESTINATION_TYPE:
-	case KEY_DESTINATION_TYPE_BIT:
-		put_destination_type(f, to, op->key == KEY_DESTINATION_TYPE_BIT);
+	case KEY_DESTINATION_TYPE ... KEY_DEVICE_TYPE_BIT:
+		put_destination_type(f, to, op->key);
 		break;
 	default:
 		break;
@@ -234,6 +240,11 @@ static enum truth is_between(const struct bytes *regs, size_t at, const uint8_t 
 	return memcmp(least, first, len) >= 0 && memcmp(most, last, len) <= 0 ? YES : MAYBE;
 }
 
+static uint16_t port_of(const rule_bytes *bytes, int at)
+{
+	return (uint16_t)(bytes->bytes[at] << 8 | bytes->bytes[at + 1]);
+}
+
 /* Each field that the registers of @op hold is compared by itself. */
 static enum truth compare(struct frame *f, const struct rule_op *op, const rule_bytes *first,
 			  const rule_bytes *last)
@@ -249,7 +260,7 @@ static enum truth compare(struct frame *f, const struct rule_op *op, const rule_
 					      last->bytes + at, end - at));
 	}
 	if (truth && !op->inverted && port_at >= 0 && port_at + 1 < first->len)
-		f->port = (uint16_t)(first->bytes[port_at] << 8 | first->bytes[port_at + 1]);
+		f->port = port_of(first, port_at) ?: port_of(last, port_at);
 	return truth;
 }
 
@@ -275,8 +286,34 @@ static void set_mark(struct frame *f, const struct rule_op *op)
 	*mark = new;
 }
 
+static void rewrite(const struct frame *f, uint32_t fields)
+{
+	struct rule_run *run = f->run;
+
+	run->rewritten |= fields;
+	run->rewritten_in = f->chain + 1;
+	run->rewritten_port = f->port;
+	if (fields & BIT(FLOW_SOURCE))
+		run->flow.from = (struct address){ 0 };
+	if (fields & BIT(FLOW_SOURCE_PORT))
+		run->flow.source_port = 0;
+	if (fields & BIT(FLOW_PORT))
+		run->flow.port = 0;
+}
+
+static bool is_for_own_address(const struct rule_run *run)
+{
+	if (!run->is_plain_input || !run->in)
+		return false;
+	facts_of_addresses(run->netns, run->flow.to.family);
+	return routing_has_address(&run->netns->routing, &run->flow.to, run->in->ifindex);
+}
+
 static unsigned int steer(const struct frame *f, enum steered_by by)
 {
+	/* It only gets to another socket, as in a pod with a proxy. */
+	if (by == STEER_REDIRECT && is_for_own_address(f->run))
+		return f->is_nat ? EXIT_ENDS : EXIT_ENDS | EXIT_GOES_ON;
 	if (!f->run->steered_in) {
 		f->run->steered_in = f->chain + 1;
 		f->run->by = by;
@@ -384,7 +421,10 @@ static unsigned int run_rule(struct frame *f, const struct rule_op *op, const st
 			truth = MAYBE;
 			break;
 		case OP_SET:
-			set_mark(f, op);
+			if (op->key == KEY_FIELDS)
+				rewrite(f, op->target);
+			else
+				set_mark(f, op);
 			break;
 		case OP_STEER:
 			return exits | steer(f, MIN(op->key, STEER_TANGLE));

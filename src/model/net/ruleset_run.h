@@ -17,13 +17,16 @@ struct rule_run {
 	bool is_local;		       /* it has come in by no device */
 	bool lacks_ports;	       /* its protocol is neither TCP nor UDP */
 	bool skips_nat;
+	bool is_plain_input; /* @in has handed it to the IP layer, and it is no tunnel's */
 	struct partial_mark mark;
 	struct partial_mark ct_mark; /* rules only widen it, to all that they may set it to */
 
 	/* What has come of it.  Chains are counted from 1, so that 0 is none. */
-	uint32_t steered_in, marked_in;
+	uint32_t steered_in, marked_in, rewritten_in;
+	uint32_t rewritten; /* as for KEY_FIELDS; @flow has lost those */
 	enum steered_by by;
-	uint16_t port, marked_port; /* that those rules want, if the flow has none */
+	uint16_t port, marked_port,
+		rewritten_port; /* that those rules want, if the flow has none */
 	bool has_read_ct_mark;
 	size_t spent;
 };

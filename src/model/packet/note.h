@@ -50,6 +50,7 @@ enum note_kind {
 	NOTE_BALANCED,		/* likewise */
 	NOTE_MAY_STEER,		/* @steering, at @dev or else in @netns */
 	NOTE_RULES_UNREAD,	/* of @netns; @number is an enum unread_rules */
+	NOTE_FLOWTABLE,
 	NOTE_NEAR_IPSEC_MTU,
 	/* A device. */
 	NOTE_DOWN,

@@ -96,7 +96,7 @@ static void inherit_mark(const struct stepper *s, const struct position *at, str
 	run->is_local = true;
 	run->in = NULL;
 	run->out = outer.out;
-	run->steered_in = 0;
+	run->steered_in = run->rewritten = 0;
 }
 
 /* Widens the connection's mark to whatever the packets of either direction may leave there. */
@@ -198,29 +198,73 @@ enum scope {
 	SCOPE_NO_MARKS, /* the packet will not be routed here */
 };
 
+/* Whether a routing rule that could apply to the packet reads a field that @run has rewritten. */
+static bool rewrite_steers(const struct rule_run *run)
+{
+	vec_for_each(rule, &run->netns->routing.rules)
+		if (rule_open_keys(rule, &run->flow) & run->rewritten)
+			return true;
+	return false;
+}
+
+/* Runs the hook, and counts what steers by way of the routing rules too. */
+static struct rule_run judge(const struct stepper *s, const struct position *at,
+			     struct rule_run start, enum rule_hook hook, enum scope scope)
+{
+	struct rule_run run = run_hook(s, at, start, hook);
+
+	if (run.steered_in || scope == SCOPE_NO_MARKS)
+		return run;
+	if (run.marked_in && mark_steers(at, run.mark)) {
+		run.steered_in = run.marked_in;
+		run.by = STEER_MARK;
+		run.port = run.marked_port;
+	} else if (run.rewritten && rewrite_steers(&run)) {
+		run.steered_in = run.rewritten_in;
+		run.by = STEER_HEADER;
+		run.port = run.rewritten_port;
+	}
+	return run;
+}
+
+/* For a rule that names no port, or only those that it spares: one that it takes, or 0. */
+static uint16_t find_port(const struct stepper *s, const struct position *at, struct rule_run start,
+			  enum rule_hook hook, enum scope scope)
+{
+	static const uint16_t ports[] = { 80, 443, 1, UINT16_MAX };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ports); i++) {
+		start.flow.port = ports[i];
+		if (judge(s, at, start, hook, scope).steered_in)
+			return ports[i];
+	}
+	return 0;
+}
+
 static void ask(struct stepper *s, struct position *at, enum rule_hook hook, enum scope scope)
 {
-	const uint8_t protocols[] = { IPPROTO_TCP, 0 };
 	struct rule_run start, run;
 
 	if (!at->flow.to.family || !has_hook(at, hook))
 		return;
 	start = describe(at, hook);
 	start.skips_nat = scope == SCOPE_NO_NAT;
-	for (size_t i = !may_be_tcp(s, at); i < ARRAY_SIZE(protocols); i++) {
-		struct rule_run each = start;
+	start.is_plain_input = hook == AT_PREROUTING && scope != SCOPE_NO_MARKS &&
+			       !at->packet.wrapped && !at->packet.encapsulated;
+	run = judge(s, at, start, hook, scope);
+	if (may_be_tcp(s, at)) {
+		struct rule_run tcp;
 
-		each.flow.protocol = protocols[i] ?: start.flow.protocol;
-		run = run_hook(s, at, each, hook);
-		if (!run.steered_in && run.marked_in && scope != SCOPE_NO_MARKS &&
-		    mark_steers(at, run.mark)) {
-			run.steered_in = run.marked_in;
-			run.by = STEER_MARK;
-			run.port = run.marked_port;
-		}
-		if (run.steered_in)
-			break;
+		start.flow.protocol = IPPROTO_TCP;
+		tcp = judge(s, at, start, hook, scope);
+		/* Without a port, UDP is the easier to check. */
+		if (tcp.steered_in && (tcp.port || at->flow.port || !run.steered_in))
+			run = tcp;
 	}
+	if (run.steered_in && run.flow.protocol == IPPROTO_TCP && !run.port && !at->flow.port)
+		run.port = find_port(s, at, start, hook, scope);
+	if (run.rewritten & BIT(FLOW_SOURCE))
+		at->doubts |= DOUBT_SOURCE;
 	if (at->netns->routing.ruleset.has_gaps)
 		step_rules_unread(s, at, UNREAD_GAPS);
 	if (run.steered_in) {

@@ -86,15 +86,48 @@ static void transform(struct stepper *s, const struct position *at,
 	}
 }
 
-static struct ipsec_ruling ask_ipsec(const struct position *at, enum ipsec_direction direction,
-				     uint32_t if_id)
+static void blame_source(struct stepper *s, const struct position *at)
 {
-	return ipsec_rule_on(&at->netns->routing.ipsec, direction, if_id, &at->flow);
+	step_may_steer(s, at, NULL, (struct steering){ .by = STEER_SOURCE });
+}
+
+/* With @doubts_source, it says so if another source could get another ruling. */
+static struct ipsec_ruling ask_ipsec(struct stepper *s, const struct position *at,
+				     enum ipsec_direction direction, uint32_t if_id,
+				     bool doubts_source)
+{
+	const struct ipsec *ipsec = &at->netns->routing.ipsec;
+	const struct ipsec_ruling ruling = ipsec_rule_on(ipsec, direction, if_id, &at->flow);
+	struct flow any = at->flow;
+
+	any.from = (struct address){ 0 };
+	if (doubts_source && ipsec_rule_on(ipsec, direction, if_id, &any).effect != ruling.effect)
+		blame_source(s, at);
+	return ruling;
+}
+
+/* nf_xfrm_me_harder() asks the policies again once the source is translated. */
+static struct ipsec_ruling ask_ipsec_out(struct stepper *s, struct position *at,
+					 const struct route_answer *hop)
+{
+	const struct routing *routing = &at->netns->routing;
+	const struct flow *tracked = routing->ipsec.policies.len ? translate_tracked(s, at) : NULL;
+	bool may_translate = routing->ruleset.translates_sources && !tracked;
+
+	if (tracked)
+		at->flow.from = tracked->from;
+	/* Masquerading would give this host's own packet the source that it has. */
+	if (!at->dev && address_equal(&at->flow.from, &hop->source))
+		may_translate &= ask_ipsec(s, at, IPSEC_OUT, 0, false).effect != IPSEC_TRANSFORMS;
+	return ask_ipsec(s, at, IPSEC_OUT, 0,
+			 !hop->local &&
+				 (may_translate || (at->dev && (at->doubts & DOUBT_SOURCE))));
 }
 
 void encrypt_step(struct stepper *s, const struct position *at)
 {
-	const struct ipsec_ruling ruling = ask_ipsec(at, IPSEC_OUT, at->tunnel->link.tunnel.if_id);
+	const struct ipsec_ruling ruling = ask_ipsec(
+		s, at, IPSEC_OUT, at->tunnel->link.tunnel.if_id, at->doubts & DOUBT_SOURCE);
 
 	if (ruling.effect == IPSEC_TRANSFORMS)
 		transform(s, at, ruling.policy, NULL);
@@ -109,12 +142,14 @@ void encrypt_step(struct stepper *s, const struct position *at)
 static bool passes_inbound_ipsec(struct stepper *s, const struct position *at,
 				 enum ipsec_direction direction)
 {
-	const enum ipsec_effect effect = ask_ipsec(at, direction, 0).effect;
 	const bool ipv6 = at->flow.to.family == AF_INET6;
+	enum ipsec_effect effect;
 
 	if ((at->dev->link.ip.skips_ipsec[ipv6] || at->netns->routing.all.skips_ipsec[ipv6]) &&
 	    (!ipv6 || direction == IPSEC_FORWARD))
 		return true;
+	effect = ask_ipsec(s, at, direction, 0, (at->doubts & DOUBT_SOURCE) && at->packet.types)
+			 .effect;
 	if (effect == IPSEC_BLOCKS)
 		give_up(s, at, END_IPSEC_BLOCKS);
 	else if (effect == IPSEC_TRANSFORMS && at->packet.types && at->sender)
@@ -146,7 +181,7 @@ static void send_out(struct stepper *s, const struct position *at, const struct 
 	if (at->netns->routing.ipsec.unread)
 		NOTE(s->notes, for_tunnel ? NOTE_UNDERLAY_IPSEC_UNREAD : NOTE_ROUTE_IPSEC_UNREAD,
 		     .dev = for_tunnel ? at->tunnel : dev);
-	ruling = ask_ipsec(&next, IPSEC_OUT, 0);
+	ruling = ask_ipsec_out(s, &next, hop);
 	if (ruling.effect == IPSEC_PASSES || hop->local) {
 		take_hop(s, &next, hop);
 	} else if (ruling.effect == IPSEC_TRANSFORMS) {
@@ -265,6 +300,29 @@ static bool follow_other_rules(struct stepper *s, const struct position *at,
 	return any;
 }
 
+/* Whether a rule that goes by the source would route a forwarded packet otherwise with another. */
+static bool source_steers(const struct position *at, const struct route_answers *usual)
+{
+	struct flow any = at->flow;
+
+	any.from = (struct address){ 0 };
+	vec_for_each(rule, &at->netns->routing.rules) {
+		struct flow filled = any;
+
+		if (!(rule_open_keys(rule, &any) & BIT(FLOW_SOURCE)))
+			continue;
+		rule_fill_flow(rule, &filled);
+		/* No packet comes in from an address of this host. */
+		if (facts_route(at->netns, &(struct flow){ .to = filled.from })->at->local &&
+		    rule->source_len == 8 * address_len(&rule->source) && !rule->inverted)
+			continue;
+		if (!route_answers_equal(usual, facts_route(at->netns, &filled)) ||
+		    !route_answers_equal(usual, facts_route(at->netns, &any)))
+			return true;
+	}
+	return false;
+}
+
 static void route(struct stepper *s, const struct position *at)
 {
 	const uint32_t choices =
@@ -272,6 +330,9 @@ static void route(struct stepper *s, const struct position *at)
 	const struct route_answers *hops = facts_route(at->netns, &at->flow);
 	uint32_t open = routing_open_keys(&at->netns->routing, &at->flow);
 
+	if (at->dev && (at->doubts & DOUBT_SOURCE) && !(open & BIT(FLOW_SOURCE)) &&
+	    !hops->at->local && source_steers(at, hops))
+		blame_source(s, at);
 	follow_hops(s, at, hops);
 	if (!s->about_stack && (open & choices)) {
 		if (follow_other_rules(s, at, hops))

@@ -120,6 +120,9 @@ void translate_step(struct stepper *s, const struct position *from)
 	if ((address_equal(&at.flow.to, &flow->to) || !stays_in_bridge(s, &at)) && !balance(s, &at))
 		route_step(s, &at);
 
+	for (size_t i = first; tracked && !(from->doubts & DOUBT_SOURCE) && i < s->next.len; i++)
+		if (address_equal(&s->next.at[i].flow.to, &tracked->to))
+			s->next.at[i].doubts &= ~DOUBT_SOURCE;
 	/* The source changes only once the route is chosen. */
 	if (!tracked || (address_equal(&tracked->from, &flow->from) &&
 			 tracked->source_port == flow->source_port))

@@ -188,6 +188,16 @@ static void note_driver(struct notes *notes, const struct xmit_check *check)
 		     .dev = dev);
 }
 
+/* nft_dev_forward_path() finds the device below these, and the flow's packets go straight there. */
+static bool may_be_skipped(const struct position *at)
+{
+	const struct device *dev = at->dev;
+
+	return dev->netns->routing.ruleset.has_flowtable && at->packet.forwarded &&
+	       at->flow.to.family &&
+	       (streq(dev->kind->name, "bridge") || streq(dev->kind->name, "vlan"));
+}
+
 void transmit_note(struct notes *notes, const struct position *at, const struct xmit_check *check)
 {
 	const struct packet *packet = &at->packet;
@@ -199,6 +209,8 @@ void transmit_note(struct notes *notes, const struct position *at, const struct 
 	note_device(notes, dev);
 	if (!packet->routed && packet_segment_length(packet) > dev->link.mtu)
 		NOTE(notes, NOTE_OVER_MTU, .dev = dev, .number = dev->link.mtu);
+	if (xmit_check_is_trouble(check) && may_be_skipped(at))
+		NOTE(notes, NOTE_FLOWTABLE, .dev = dev);
 	if (ungranted)
 		NOTE(notes, NOTE_OWNER_MAY_GRANT, .dev = dev, .features = ungranted);
 	if (packet_is_whole(packet) && dev->kind->is_nic && !xmit_check_is_trouble(check))
