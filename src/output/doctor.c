@@ -138,12 +138,12 @@ static void word_unmerged(struct buf *out, const struct problem *problem)
 		buf_puts(out, reason_of_ending(problem->check.ending));
 }
 
-static void problem_word(struct buf *out, const struct problem *problem)
+static void problem_word(struct buf *out, const struct problem *problem, bool with_age)
 {
 	const struct finding *setting = &problem->setting;
 
 	if (problem->sign) {
-		sign_word(out, problem->sign);
+		sign_word(out, problem->sign, with_age);
 	} else if (problem->hazard.fault) {
 		hazard_word(out, &problem->hazard);
 		if (problem->hazard.fault->summary)
@@ -196,7 +196,7 @@ static GETTER(get_senders)
 
 static GETTER(get_text)
 {
-	problem_word(&cell->own, row);
+	problem_word(&cell->own, row, false);
 }
 
 /* Only the user knows a test for bisect, so the caller chooses its @arguments. */
@@ -258,7 +258,7 @@ static void print_problem(const struct problem *problem, const struct output *ou
 	AUTO_BUF(text);
 
 	buf_printf(&text, "%-*s", (int)strlen(INDENT), severity_name(problem->severity));
-	problem_word(&text, problem);
+	problem_word(&text, problem, true);
 	screen_fold(buf_str(&text), margins, output->stream);
 	for (size_t i = 0; i < commands.len && i < FIXES_SHOWN; i++)
 		output_command(output, INDENT "fix: %s", commands.at[i]);

@@ -38,7 +38,7 @@ static void word_age(struct buf *out, const struct sign *sign)
 	buf_puts(out, " ago");
 }
 
-static void word_evidence(struct buf *out, const struct sign *sign)
+static void word_evidence(struct buf *out, const struct sign *sign, bool with_age)
 {
 	const bool has_timeouts = sign->dev && (sign->symptoms & BIT(SYMPTOM_TX_TIMEOUTS));
 
@@ -46,7 +46,8 @@ static void word_evidence(struct buf *out, const struct sign *sign)
 		buf_printf(out, "the log has \"%s\"", sign->logged->line);
 		if (sign->logged->count > 1)
 			buf_printf(out, " %u times", sign->logged->count);
-		word_age(out, sign);
+		if (with_age)
+			word_age(out, sign);
 	}
 	if (has_timeouts) {
 		buf_puts(out, sign->logged ? ", and it has had " : "it has had ");
@@ -99,7 +100,7 @@ char *sign_bisect_command(const struct sign *sign, const char *arguments)
 	return buf_take(&command);
 }
 
-void sign_word(struct buf *out, const struct sign *sign)
+void sign_word(struct buf *out, const struct sign *sign, bool with_age)
 {
 	const struct symptom_row *row = &symptom_rows[sign->symptom];
 
@@ -108,7 +109,7 @@ void sign_word(struct buf *out, const struct sign *sign)
 	else if (sign->netns->name)
 		buf_printf(out, "netns %s: ", netns_text(sign->netns).text);
 	buf_printf(out, "%s (", row->meaning);
-	word_evidence(out, sign);
+	word_evidence(out, sign, with_age);
 	buf_puts(out, ")");
 	if (sign->is_treated) {
 		buf_puts(out, "; the offload that usually does that is off, and should stay so");
