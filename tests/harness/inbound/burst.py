@@ -164,6 +164,10 @@ class Burst:
         """@takes_merged says whether a UDP socket has UDP_GRO."""
         for _ in range(CHANCES if self.node.is_encrypted else 1):
             arrival = self.once(takes_merged)
+            # Conntrack, which Open vSwitch may have turned on everywhere, lets only one packet of
+            # a new flow's first batch through.  A real flow has begun with a handshake.
+            if arrival.verdict == "fails":
+                arrival = self.once(takes_merged)
             if arrival.merger:
                 break
         return arrival
