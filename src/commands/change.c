@@ -342,7 +342,8 @@ static void warn_of_habit(struct run *run, struct device *dev, enum habit habit,
 	if (bit == NO_FEATURE)
 		return;
 	kernel_backend_reserve(&run->change.kernel, NULL);
-	warnings_add(&run->session->warnings, (struct warning){ code, .step = { dev, .bit = bit } });
+	warnings_add(&run->session->warnings,
+		     (struct warning){ code, .step = { dev, .bit = bit } });
 }
 
 static void warn_of_habits(struct run *run)

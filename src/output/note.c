@@ -177,6 +177,7 @@ static void word_steering(struct buf *out, const struct note *note)
 	const struct rule_table *table = ruleset_table_of(rules, chain);
 
 	if (table)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): such a note has a netns */
 		buf_printf(out, "a rule in chain %s of table %s ", rules->chains.at[chain].name,
 			   table->name);
 	else if (note->steering.by == STEER_DNAT)

@@ -104,11 +104,10 @@ CURE='[.cure[] | "\(.name) \(.setting) \(.value) \(.driver)"] | join(", ")'
 	ip link delete bond0
 }
 
-# nothing_undoes CARD ADDRESS STATUS: no command offers to turn anything back on.
+# nothing_undoes CARD ADDRESS: no command offers to turn anything back on.
 nothing_undoes() {
 	local said
-	run -"$3" gsoctl doctor --all
-	said=$output$(gsoctl path --to "$2" --proto tcp || :; gsoctl explain "$1" || :)
+	said=$(gsoctl doctor --all || :; gsoctl path --to "$2" --proto tcp || :; gsoctl explain "$1" || :)
 	! grep "gsoctl set $1 .* on" <<<"$said" || fail "$said"
 }
 
@@ -135,7 +134,8 @@ nothing_undoes() {
 
 	jq -er '.findings[0].fix[]' <<<"$ANSWER" | sh -e
 	assert_flag eth2 tx-tcp-segmentation off
-	nothing_undoes eth2 198.51.100.2 0
+	nothing_undoes eth2 198.51.100.2
+	run -0 gsoctl doctor
 	assert_line --regexp '^info +eth2: .* ago\); .* should stay so'
 	ethtool -K eth2 tx-tcp-segmentation on tx-tcp6-segmentation on
 }
@@ -155,8 +155,9 @@ nothing_undoes() {
 	assert_json '.findings[0] | [.code, .name, .fix[]]' \
 		'["symptom","eth4","gsoctl set eth4 tx-checksum-ip-generic off","gsoctl bisect --dry-run"]'
 	jq -er '.findings[0].fix[]' <<<"$output" | sh -e
+	nothing_undoes eth4 10.244.0.2
 	# It is the senders that spoil them, so nothing that is done here ends the warning.
-	nothing_undoes eth4 10.244.0.2 1
+	run -1 gsoctl doctor
 	assert_equal "$(grep -c ^warning <<<"$output")" 1
 	# In this order, so that the kernel gives back the LRO that the vxlan has kept off.
 	ip link delete vx1
