@@ -44,7 +44,7 @@ static void emit_maybe(struct parser *p)
 
 static void emit_steer(struct parser *p, enum steered_by by)
 {
-	emit(p, (struct rule_op){ OP_STEER, .key = by });
+	emit(p, (struct rule_op){ OP_STEER, .key = (uint8_t)by });
 }
 
 static void emit_load(struct parser *p, enum rule_key key, uint8_t reg, uint32_t offset,
@@ -398,7 +398,7 @@ static void set_mark(struct parser *p, enum rule_key key, enum rule_key from, ui
 		     uint32_t flip)
 {
 	load_masked(p, from, mask, flip);
-	emit(p, (struct rule_op){ OP_SET, key, .reg = SCRATCH });
+	emit(p, (struct rule_op){ OP_SET, (uint8_t)key, .reg = SCRATCH });
 }
 
 /* Clears some bits of one mark, and flips those that are set in a part of the other. */
@@ -406,7 +406,8 @@ static void copy_mark(struct parser *p, enum rule_key key, enum rule_key from, u
 		      uint32_t copied)
 {
 	load_masked(p, copied & ~cleared ? KEY_UNKNOWN : from, copied, 0);
-	emit(p, (struct rule_op){ OP_SET, key, .reg = SCRATCH, .target = ~(cleared | copied) });
+	emit(p, (struct rule_op){ OP_SET, (uint8_t)key, .reg = SCRATCH,
+				  .target = ~(cleared | copied) });
 }
 
 static void target_connmark(struct parser *p, bool may_shift)

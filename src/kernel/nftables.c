@@ -152,7 +152,8 @@ static void add_base(struct reading *r, const struct nlattr *const *attrs)
 								  : CHAIN_FILTER };
 
 	attr_parse_nest(attrs[NFTA_CHAIN_HOOK], hook);
-	base.hook = hook_of(r->rules->tables.at[r->table].family, nft_u32(hook[NFTA_HOOK_HOOKNUM]));
+	base.hook = (uint8_t)hook_of(r->rules->tables.at[r->table].family,
+				     nft_u32(hook[NFTA_HOOK_HOOKNUM]));
 	base.priority = (int32_t)nft_u32(hook[NFTA_HOOK_PRIORITY]);
 	r->rules->translates_sources |= base.type == CHAIN_NAT && base.hook == AT_POSTROUTING;
 	if (base.hook == RULE_HOOK_COUNT ||

@@ -74,6 +74,13 @@ merging_card() {
 @test "a tunnel with checksums builds no lists above a card without GRO" {
 	pod_node
 	overlay udpcsum
+	# A veth's peer leaves the checksums unfinished, so nothing checks them.
+	ip netns exec far ethtool -K vx0 tx-udp-segmentation off
+	gsoctl -q set vx0 rx-gro-list on
+	arrives far . 10.9.0.1 udp
+	gsoctl -q set vx0 rx-gro-list off
+
+	ip netns exec far ethtool -K isp0 tx off
 	as_kernel 7.3.8
 	is_unsafe --from host.json set vx0 rx-gro-list on --dry-run
 	merging_card

@@ -457,28 +457,38 @@ static bool summed_list_names(const struct device *dev, struct setting_change ch
 	return is_tunnel(dev) && (change.on & (F(GRO) | F(GRO_LIST)));
 }
 
-static bool summed_list_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+/* The first card of @tunnel that is in that state; or NULL. */
+static struct device *find_summing_card(const struct device *tunnel)
 {
-	const struct device *tunnel = hazard->dev;
 	AUTO_DEVICES(cards);
 
 	if (is_tunnel(tunnel) && tunnel->link.tunnel.checksum &&
 	    gro_flags_of_device(tunnel) == GRO_FLAGS_LIST)
 		list_cards(tunnel, &cards);
-	hazard->risk = RISK_POSSIBLE;
-	vec_for_each(card, &cards) {
-		hazard->at = *card;
+	vec_for_each(card, &cards)
 		if (gro_flags_of_device(*card) <= GRO_FLAGS_OFF)
-			return true;
-	}
-	return false;
+			return *card;
+	return NULL;
+}
+
+/* A veth starts without GRO, but a peer that offloads checksums leaves none to be checked. */
+static bool summed_list_match(struct hazard *hazard, UNUSED struct route_cache *cache)
+{
+	struct device *card = find_summing_card(hazard->dev);
+
+	hazard->at = card;
+	hazard->risk = RISK_POSSIBLE;
+	if (!card || !card->kind->ops->has_peer)
+		return card;
+	facts_of_device(card, TOPIC_PEER);
+	return card->peer && !(device_active(card->peer) & F_CSUMS);
 }
 
 static bool summed_list_spoils(UNUSED const struct way *way, const struct gro_point *point,
 			       const struct device *tunnel)
 {
 	return point->dev == tunnel && point->mode == GRO_FRAGLIST && point->is_for_socket &&
-	       summed_list_match(&(struct hazard){ .dev = point->dev }, NULL);
+	       find_summing_card(tunnel);
 }
 
 static void summed_list_forgo(struct fix_search *fix, const struct hazard *hazard)

@@ -297,7 +297,7 @@ void facts_of_ruleset(const struct netns *ns, enum ruleset_part part, uint32_t i
 {
 	if (ns->world->provider->answer)
 		ask(ns, (struct question){ .topics = TOPIC_NETFILTER,
-					   .part = part,
+					   .part = (uint8_t)part,
 					   .ifindex = index,
 					   .mac = key ? *key : (rule_bytes){ 0 } });
 }

@@ -14,9 +14,12 @@ static uint32_t place_of(struct ruleset *rules, struct place_key key, const char
 	uint32_t *place;
 
 	snprintf(key.name, sizeof(key.name), "%s", name);
-	rules->places.key_size = sizeof(key);
-	rules->places.value_size = sizeof(*place);
-	place = hash_add(&rules->places, &key);
+	if (!rules->places) {
+		rules->places = xcalloc(1, sizeof(*rules->places));
+		*rules->places =
+			(struct hash){ .key_size = sizeof(key), .value_size = sizeof(*place) };
+	}
+	place = hash_add(rules->places, &key);
 	*place = *place ?: (uint32_t)next + 1;
 	return *place - 1;
 }
@@ -245,5 +248,8 @@ void ruleset_free(struct ruleset *rules)
 	vec_free(&rules->bases);
 	vec_free(&rules->chains);
 	vec_free(&rules->sets);
-	hash_free(&rules->places);
+	if (rules->places)
+		hash_free(rules->places);
+	free(rules->places);
+	rules->places = NULL;
 }

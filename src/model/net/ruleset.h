@@ -157,7 +157,7 @@ struct ruleset {
 	struct VEC(struct base_chain) bases; /* in the order in which a packet meets them */
 	struct VEC(struct rule_chain) chains;
 	struct VEC(struct rule_set) sets;
-	struct hash places; /* of the chains and sets, by name */
+	struct hash *places; /* of the chains and sets, by name; NULL until there is one */
 };
 
 /* What can be fetched.  All but the first are of the chain or the set with a given index. */
