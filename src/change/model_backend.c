@@ -18,7 +18,8 @@ static void pass_limits_up(struct simulation *simulation, const struct device *d
 		if (!inherited)
 			continue;
 		simulation_set_limits(simulation, *upper, &values, inherited);
-		if ((*upper)->kind->ops->has_ports)
+		/* A master that closes a loop in a snapshot has lost its rules; see connect.c. */
+		if ((*upper)->kind->ops->has_ports && (*upper)->kind->ops->settle)
 			pass_limits_up(simulation, *upper);
 	}
 }
