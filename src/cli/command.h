@@ -16,6 +16,7 @@ enum word_kind {
 	WORD_FEATURE,
 	WORD_SETTING, /* a feature, then its value */
 	WORD_GSO_TYPE,
+	WORD_VERDICT,
 	WORD_NETNS,
 	WORD_FILE,
 };

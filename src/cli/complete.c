@@ -10,6 +10,7 @@
 #include "cli/source.h"
 #include "model/features/goal.h"
 #include "model/packet/gso_type.h"
+#include "model/packet/reason.h"
 #include "session/session.h"
 
 /* The exit status that tells the shell to offer files. */
@@ -187,6 +188,10 @@ static int offer_kind(struct completion *completion, enum word_kind kind)
 		keep_through_last(completion, ",");
 		for (int type = 0; type < GSO_TYPE_COUNT; type++)
 			offer(completion, "", gso_types[type].name);
+		break;
+	case WORD_VERDICT:
+		for (enum verdict verdict = 0; verdict <= VERDICT_UNKNOWN; verdict++)
+			offer(completion, "", verdict_name(verdict));
 		break;
 	case WORD_NETNS:
 		offer_namespaces(completion);

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "cli/packet_options.h"
 #include "model/advice/bisect.h"
 #include "output/result.h"
 
@@ -201,9 +202,31 @@ static void choose_output(struct invocation *inv)
 	output->color = output_is_text(output) && wants_color(opt_value(inv, &opt_color));
 }
 
+/* ping and its like take the destination as an operand.  A device so named still works. */
+static void hint_at_destination(const struct invocation *inv, struct error *err)
+{
+	const struct command *command = inv->entry->command;
+	const struct cli_option *const *option = command->options;
+	struct address address;
+	struct error ignored;
+	const char *zone;
+
+	while (option && *option && *option != &opt_to)
+		option++;
+	if (!option || !*option || opt_given(inv, &opt_to) ||
+	    (err->code != STATUS_USAGE && err->code != STATUS_NOT_FOUND))
+		return;
+	vec_for_each(operand, &inv->operands)
+		if (!address_parse_zoned(*operand, &address, &zone, &ignored))
+			error_set(err, err->code,
+				  "a destination goes after --to, as in 'gsoctl %s --to %s'",
+				  command->name, *operand);
+}
+
 static int dispatch(struct invocation *inv, struct error *err)
 {
 	const bool understood = !parse_words(inv, err);
+	int status;
 
 	choose_output(inv);
 	if (!understood)
@@ -222,7 +245,11 @@ static int dispatch(struct invocation *inv, struct error *err)
 	}
 	if (!inv->entry)
 		inv->entry = inv->table;
-	return parse_check(inv, err) ? -1 : (inv->entry->run ?: inv->entry->command->run)(inv, err);
+	status = parse_check(inv, err) ? -1
+				       : (inv->entry->run ?: inv->entry->command->run)(inv, err);
+	if (status < 0)
+		hint_at_destination(inv, err);
+	return status;
 }
 
 int run_command_line(const struct table_entry *table, char **argv)

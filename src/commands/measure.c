@@ -2,6 +2,7 @@
 /* The options and the help of the commands that run in src/helpers. */
 #include "commands/measure.h"
 
+#include "cli/expect.h"
 #include "cli/run.h"
 #include "model/advice/bisect.h"
 
@@ -22,12 +23,13 @@ const struct command cmd_probe = {
 		"went, also under netfilter, BPF and Open vSwitch. It compares that with 'gsoctl path'.\n"
 		"With --proto tcp it opens a connection, sends nothing, and judges a full-size packet\n"
 		"along the way that the SYN took. That also needs CAP_NET_ADMIN.\n"
-		"The exit status is 0 only if the packet stayed whole. Needs CAP_NET_RAW.",
+		"The exit status is 0 only if the packet stayed whole, or as --expect says.\n"
+		"Needs CAP_NET_RAW.",
 	.examples = WORDS("probe --to 192.0.2.7", "probe --to 2001:db8::7 --size 1200 --segs 40",
-			  "-n pod probe --to 10.244.1.5",
+			  "-n pod probe --to 10.244.1.5 --expect split:flannel.1",
 			  "-n pod probe --proto tcp --to 10.96.0.10 --dport 80"),
 	.options = OPTIONS(&opt_to, &opt_probe_proto, &opt_size, &opt_segs, FLOW_OPTIONS,
-			   &opt_seconds_long, &opt_netns),
+			   &opt_expect, &opt_seconds_long, &opt_netns),
 };
 
 const struct cli_option opt_splits = {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "change/review.h"
+#include "cli/expect.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
 #include "model/walk/arrival.h"
@@ -55,14 +56,14 @@ const struct command cmd_path = {
 		"The packet is the largest that its sender builds. With --to it is followed to its "
 		"end, through other namespaces, and a device that is down drops it. Without, DEV's "
 		"stack is judged as if it were up. The exit status is 0 only if the packet stays "
-		"whole. Nothing is sent. gsoctl-stack(7) explains the subject.",
+		"whole, or as --expect says. Nothing is sent. gsoctl-stack(7) explains the subject.",
 	.examples = WORDS("-n pod path --to 10.244.1.5 --proto tcp", "path vx0",
 			  "path --to 192.0.2.7 --size 1200 --segs 40", "path bond0 --type TCPV6",
 			  "path --inbound --to 10.244.0.7 --proto tcp", "path eth1 --ingress eth0",
-			  "path --ingress tap0 --proto tcp"),
+			  "path --ingress tap0 --proto tcp", "path mv0 --expect split:eth0"),
 	.options = OPTIONS(&opt_to, FLOW_OPTIONS, &opt_inbound, &opt_ingress, &opt_to_mac,
 			   &opt_vlan, &opt_type, &opt_proto, &opt_size, &opt_segs, &opt_ipv6,
-			   &opt_exact, SOURCE_OPTIONS),
+			   &opt_expect, &opt_exact, SOURCE_OPTIONS),
 	.max_operands = 1,
 	.first_operand = WORD_DEVICE,
 };
@@ -240,16 +241,17 @@ static int read_query(const struct invocation *inv, struct session *session,
 static int run(const struct invocation *inv, struct error *err)
 {
 	struct path_query query = { .heeds_rules = true };
+	struct expectation expected;
 	AUTO_SESSION(session);
 	AUTO_REVIEW(review, &session);
 	AUTO_PATH(path);
 
-	if (read_query(inv, &session, &query, err))
+	if (expect_read(inv, &expected, err) || read_query(inv, &session, &query, err))
 		return -1;
 	if (destination_follow(&session, &query, &path, err))
 		return -1;
-	if (review_path(&review, &path, err))
+	if (expect_locate(&expected, &session, &path, err) || review_path(&review, &path, err))
 		return -1;
 	output_write(&inv->output, &(struct result){ path_columns, &path, path_print, &session });
-	return path.verdict == VERDICT_WHOLE ? STATUS_OK : STATUS_NO;
+	return expect_judge(&expected, &path, &inv->output);
 }

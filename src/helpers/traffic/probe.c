@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "change/review.h"
+#include "cli/expect.h"
 #include "cli/packet_options.h"
 #include "cli/source.h"
 #include "commands/measure.h"
@@ -290,23 +291,35 @@ static int observe_handshake(struct run *run, int64_t wait_ms, struct error *err
 	return facts_check(&run->session.world, err);
 }
 
+/* No capture shows which device has refused a packet at once, so that is the prediction's to say.
+ */
+static const struct path *outcome_of(const struct probe *probe)
+{
+	const bool was_refused = !probe->seen.way.hops.len && probe->seen.verdict == VERDICT_FAILS;
+
+	return was_refused && probe->predicted.verdict == VERDICT_FAILS ? &probe->predicted
+									: &probe->seen;
+}
+
 int probe_run(const struct invocation *inv, struct error *err)
 {
 	CLEANUP(run_free) struct run run = { .socket = -1 };
 	AUTO_REVIEW(review, &run.session);
 	int64_t wait_ms = DEFAULT_WAIT_MS;
+	struct expectation expected;
 
 	if (!opt_given(inv, &opt_to))
 		return fail(err, STATUS_USAGE, "name the packet's destination with --to");
-	if (opt_seconds(inv, &opt_seconds_long, &wait_ms, err))
+	if (opt_seconds(inv, &opt_seconds_long, &wait_ms, err) || expect_read(inv, &expected, err))
 		return -1;
 	if (predict(&run, inv, err) ||
 	    (run.query.flow.protocol == IPPROTO_TCP ? observe_handshake : observe)(&run, wait_ms,
 										   err))
 		return -1;
-	if (review_fix(&review, &run.probe.seen.fix, err) ||
+	if (expect_locate(&expected, &run.session, outcome_of(&run.probe), err) ||
+	    review_fix(&review, &run.probe.seen.fix, err) ||
 	    review_path(&review, &run.probe.predicted, err))
 		return -1;
 	probe_write(&run.probe, &run.session, &inv->output);
-	return run.probe.seen.verdict == VERDICT_WHOLE ? STATUS_OK : STATUS_NO;
+	return expect_judge(&expected, outcome_of(&run.probe), &inv->output);
 }

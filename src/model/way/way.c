@@ -13,6 +13,13 @@ struct branches branches_of(const struct xmit_check *check)
 	return branches;
 }
 
+static bool has_trouble_apart(const struct branches *branches, const struct xmit_check *check)
+{
+	return branches->scattered ||
+	       (xmit_check_is_trouble(&branches->trouble) && xmit_check_is_trouble(check) &&
+		branches->trouble.dev != check->dev);
+}
+
 void branches_precede(struct branches *branches, const struct xmit_check *check)
 {
 	const enum verdict verdict = xmit_check_verdict(check);
@@ -25,6 +32,10 @@ void branches_precede(struct branches *branches, const struct xmit_check *check)
 	if (verdict == VERDICT_WHOLE || branches->endless ||
 	    (verdict != VERDICT_FAILS && all_dropped))
 		return;
+	/* A later trouble still counts if @check may let the packet pass, or if it is a drop. */
+	branches->scattered =
+		(verdict == VERDICT_MIXED || (verdict != VERDICT_FAILS && branches->dropped)) &&
+		has_trouble_apart(branches, check);
 	branches->trouble = *check;
 	branches->outweighed = (struct xmit_check){ 0 };
 	if (verdict == VERDICT_MIXED) {
@@ -84,6 +95,7 @@ void branches_merge(struct branches *branches, const struct branches *other)
 	if (!other->verdicts)
 		return;
 	branches->verdicts |= other->verdicts;
+	branches->scattered = other->scattered || has_trouble_apart(branches, &other->trouble);
 	add_trouble(branches, &other->trouble);
 	if (xmit_check_is_trouble(&other->outweighed))
 		add_trouble(branches, &other->outweighed);

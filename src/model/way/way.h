@@ -53,8 +53,9 @@ struct branches {
 	uint32_t verdicts;	   /* BIT() of the verdict of each */
 	struct xmit_check trouble; /* the first that accounts for their sum, if that is not whole */
 	struct xmit_check outweighed; /* the first doubt if @trouble is certain, and vice versa */
-	bool dropped;		      /* one of them is, whatever happened to it before */
-	bool endless;		      /* there is a loop below, or no end to the devices */
+	bool scattered;	 /* some have a trouble at another device than that of @trouble */
+	bool dropped;	 /* one of them is, whatever happened to it before */
+	bool endless;	 /* there is a loop below, or no end to the devices */
 	bool advertised; /* a card's mask or port table applies on one, and was not read */
 	bool answered;	 /* the frame has found its owner */
 	/* If nobody wants the frame on any of them, how and where the first came to its end. */
