@@ -18,7 +18,7 @@ doc_DATA = CHANGELOG.md \
 	docs/bench.md docs/bisect.md docs/decode.md docs/doctor.md docs/ethtool.md docs/formats.md \
 	docs/install.md docs/json.md docs/known-faults.md docs/managers.md docs/monitoring.md \
 	docs/path.md docs/probe.md docs/provisioning.md docs/speed.md docs/testing.md docs/trace.md \
-	docs/unsafe.md
+	docs/scripts.md docs/unsafe.md
 
 include src/local.mk
 include contrib/local.mk

@@ -49,6 +49,10 @@ refuse-stranded-policy:
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(policydir)'
 
+# bats looks in lib/bats, whatever the architecture's libdir is.
+batsdir = $(prefix)/lib/bats/gsoctl
+dist_bats_DATA = contrib/bats/gsoctl/load.bash
+
 dist_bashcompletion_DATA = completions/bash/gsoctl
 dist_zshcompletion_DATA = completions/zsh/_gsoctl
 dist_fishcompletion_DATA = completions/fish/gsoctl.fish

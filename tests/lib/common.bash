@@ -14,6 +14,9 @@ fi
 TESTS=${BATS_TEST_DIRNAME%/*}
 BUILD=${BUILD:-$TESTS/../build}
 PATH=$BUILD:$PATH:/usr/sbin:/sbin
+# Its assertions take gsoctl's word. Where gsoctl itself is on trial, use assert_flag or a capture.
+BATS_LIB_PATH=$TESTS/../contrib/bats:$BATS_LIB_PATH
+bats_load_library gsoctl
 
 # Tests delete every device that they can see, so they run nowhere but in a throwaway namespace.
 if [ "${GSOCTL_SANDBOX:-}" != "$(readlink /proc/self/ns/net)" ]; then
