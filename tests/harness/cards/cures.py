@@ -1,5 +1,9 @@
 """Builds a random node whose card has broken offloads, and checks the cure that "gsoctl bisect"
-finds against real traffic."""
+finds against real traffic.
+
+That traffic first shows, without gsoctl, that the expected cure works and that each part of it is
+needed.  The search must then find exactly that cure, and leave every setting as it was.
+"""
 
 import contextlib
 import itertools

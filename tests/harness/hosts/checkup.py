@@ -1,4 +1,8 @@
-"""Holds "gsoctl doctor" against captures of full-size traffic on a random spoiled node."""
+"""Holds "gsoctl doctor" against captures of full-size traffic on a random spoiled node.
+
+The traffic goes out, in from a card, and between every two pods.  With --mtu, doctor must name the
+devices that still drop a single full-size datagram once path MTU discovery has run its course.
+"""
 
 import json
 import random

@@ -1,4 +1,9 @@
-"""Holds "gsoctl path --to" against the kernel on a random host."""
+"""Holds "gsoctl path --to" against the kernel on a random host.
+
+Without --options, the packet has the size that "path" has chosen, and the kernel judges that choice
+too: the segments must fill the path MTU, UDP must refuse one more, and TCP must build as many by
+itself, or one more.
+"""
 
 from common.judge import Judge, Scene, expect
 from common.netns import Netns

@@ -4,6 +4,7 @@ A random node that receives, and the router in front of it.
     feed - [far] - wire === nic - bond - vlan - tunnel - [node] - cni0 - pod or guest
 
 The card is a veth whose peer has no TSO.  The rest is optional, and the node routes or bridges.
+A veth shows nothing about a driver's buffers, or about a card's own merging.
 """
 
 import collections
