@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Print the bytes a second that one thread can send and receive again, in its faster batches.
+"""Print the nanoseconds that one thread takes to send a UDP packet and to receive all of it.
 
-fastest.py NETNS ADDR SEGS plain|gro
+round_time.py NETNS ADDR SEGS plain|gro
 
-A batch is shorter than a time slice, so other work on the machine leaves many of them alone.
+It is the median of many rounds, which leaves out those that an interrupt has lengthened.
 """
 import socket
+import statistics
 import sys
 import time
 
@@ -14,7 +15,7 @@ from common.traffic import DISCARD_PORT, UDP_SEGMENT
 from packets import listen
 
 SIZE = 1400
-BATCHES, SENDS = 500, 4
+ROUNDS = 101
 
 
 def main(netns, address, segs, mode):
@@ -25,14 +26,13 @@ def main(netns, address, segs, mode):
     receive = listen(address, mode).recv_into
     payload, room = bytes(SIZE * int(segs)), bytearray(65536)
     times = []
-    for _ in range(BATCHES):
-        start = time.perf_counter()
-        for _ in range(SENDS):
-            left = sender.send(payload)
-            while left:
-                left -= receive(room)
-        times.append(time.perf_counter() - start)
-    print(len(payload) * SENDS / sorted(times)[BATCHES // 10])
+    for _ in range(ROUNDS):
+        start = time.perf_counter_ns()
+        left = sender.send(payload)
+        while left:
+            left -= receive(room)
+        times.append(time.perf_counter_ns() - start)
+    print(statistics.median(times))
 
 
 if __name__ == "__main__":
