@@ -259,16 +259,16 @@ void screen_fold(const char *text, struct screen_margins margins, FILE *stream)
 	putc('\n', stream);
 }
 
-static int fold_case(char c)
+char word_fold(char c)
 {
 	if (c >= 'A' && c <= 'Z')
-		return c - 'A' + 'a';
-	return c == '_' ? '-' : c;
+		return (char)(c - 'A' + 'a');
+	return (char)(c == '_' ? '-' : c);
 }
 
 bool word_eq(const char *a, const char *b)
 {
-	for (; fold_case(*a) == fold_case(*b); a++, b++)
+	for (; word_fold(*a) == word_fold(*b); a++, b++)
 		if (!*a)
 			return true;
 	return false;
@@ -294,7 +294,7 @@ bool word_parse_number(const char *word, uint64_t *value)
 	if (!isdigit((uint8_t)word[0]))
 		return false;
 	errno = 0;
-	*value = strtoull(word, &end, fold_case(word[1]) == 'x' ? 16 : 10);
+	*value = strtoull(word, &end, word_fold(word[1]) == 'x' ? 16 : 10);
 	return !errno && !*end;
 }
 
@@ -313,9 +313,9 @@ static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b
 			}
 			best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
 			best = MIN(best, cost[i - 1][j - 1] +
-						 (fold_case(a[i - 1]) != fold_case(b[j - 1])));
-			if (i > 1 && j > 1 && fold_case(a[i - 1]) == fold_case(b[j - 2]) &&
-			    fold_case(a[i - 2]) == fold_case(b[j - 1]))
+						 (word_fold(a[i - 1]) != word_fold(b[j - 1])));
+			if (i > 1 && j > 1 && word_fold(a[i - 1]) == word_fold(b[j - 2]) &&
+			    word_fold(a[i - 2]) == word_fold(b[j - 1]))
 				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = (uint8_t)best;
 		}

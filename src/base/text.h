@@ -49,6 +49,8 @@ void screen_fold(const char *text, struct screen_margins margins, FILE *stream);
 
 /* Equality that ignores letter case and takes '_' for '-'. */
 bool word_eq(const char *a, const char *b);
+/* The one character for all that word_eq() takes for @c. */
+char word_fold(char c);
 /* on, off, true, false, yes, no, 1 or 0. */
 bool word_parse_bool(const char *word, bool *value);
 /* A whole number, decimal or 0x hexadecimal, and nothing else. */

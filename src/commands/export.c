@@ -259,14 +259,19 @@ static int choose_manager(const char *word, enum manager *manager, struct error 
 		    word);
 }
 
+static int compare_to_file(const void *name, const void *file)
+{
+	return strcmp(name, ((const struct manager_file *)file)->name);
+}
+
+/* The files are in the order of their names. */
 static bool is_stale(const struct answer *answer, const char *name)
 {
-	if (!manager_files_owns(answer->export.manager, name))
-		return false;
-	vec_for_each(file, &answer->files)
-		if (streq(file->name, name))
-			return false;
-	return true;
+	const struct manager_files *files = &answer->files;
+
+	return manager_files_owns(answer->export.manager, name) &&
+	       !(files->len &&
+		 bsearch(name, files->at, files->len, sizeof(*files->at), compare_to_file));
 }
 
 /* A file of an earlier export would keep in force what the policy no longer says. */

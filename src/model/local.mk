@@ -134,6 +134,8 @@ libgsoctl_a_SOURCES += \
 	src/model/policy/selector.h \
 	src/model/policy/site.c \
 	src/model/policy/site.h \
+	src/model/policy/term_index.c \
+	src/model/policy/term_index.h \
 	src/model/walk/arrival.c \
 	src/model/walk/arrival.h \
 	src/model/walk/engine.c \

@@ -12,8 +12,32 @@
 
 #define OMIT(export, ...) vec_push(&(export)->omissions, (struct omission){ __VA_ARGS__ })
 
-/* The terms of one family that are exported, each before the first that matches all it does. */
-struct choices VEC(const struct term *);
+/* A term that is exported.  It goes right before @parent, the first one that matches all it does.
+ */
+struct choice {
+	const struct term *term;
+	const struct choice *parent;
+	size_t number, depth;
+};
+
+/* Those of one family. */
+struct choices {
+	struct VEC(struct choice *);
+	struct term_index index;
+};
+
+/* A term of a section that is in force here; NULL if the section has only exclusions. */
+struct source {
+	const struct section *section;
+	const struct term *term;
+};
+
+struct sources {
+	struct VEC(struct source);
+	struct term_index index;
+};
+
+#define AUTO_PLACES CLEANUP(places_free) struct places
 
 static bool is_made_of(const char *text, const char *characters)
 {
@@ -32,6 +56,8 @@ static enum cover term_covers_unit(const struct term *outer, const struct export
 
 static bool is_spared(const struct selector *selector, const struct export_unit *unit)
 {
+	if (!selector->exclusions)
+		return true;
 	vec_for_each(each, &selector->terms)
 		if (each->excludes && term_covers_unit(each, unit) != COVERS_NONE)
 			return false;
@@ -43,13 +69,11 @@ static bool is_elsewhere(const struct section *section)
 	return section->netns && !streq(section->netns, OWN_NETNS);
 }
 
-static bool section_covers(const struct section *section, const struct export_unit *unit)
+static void add_source(struct sources *sources, const struct section *section,
+		       const struct term *term)
 {
-	bool included = selector_only_excludes(&section->selector);
-
-	vec_for_each(each, &section->selector.terms)
-		included |= !each->excludes && term_covers_unit(each, unit) == COVERS_ALL;
-	return included && !is_elsewhere(section) && is_spared(&section->selector, unit);
+	term_index_add(&sources->index, term, sources->len);
+	vec_push(sources, (struct source){ section, term });
 }
 
 static bool udev_lacks(const struct export *export, const char *key)
@@ -113,14 +137,51 @@ static bool stands_in_way(const struct site *site, const struct link_file *file,
 	       (takes == COVERS_SOME && !site->knows_devices && !file->is_packaged);
 }
 
+static void index_name(struct export *export, char *name, size_t place)
+{
+	term_index_add(&export->files, &(struct term){ TERM_NAME, .value = name }, place);
+}
+
+static void index_file(struct export *export, const struct link_file *file)
+{
+	const size_t place = (size_t)(file - export->site->files.at);
+
+	if (file->is_later || (!file->gives && !file->match[FAMILY_NAME].len))
+		term_index_add(&export->files, NULL, place);
+	if (file->gives)
+		index_name(export, file->gives, place);
+	vec_for_each(term, &file->match[FAMILY_NAME])
+		term_index_add(&export->files, term, place);
+	vec_for_each(dev, &file->devices) {
+		index_name(export, (*dev)->name, place);
+		vec_for_each(name, &(*dev)->alt_names)
+			index_name(export, *name, place);
+	}
+}
+
+/* The site's files that may bear on @term. */
+static struct places files_near(const struct export *export, const struct term *term)
+{
+	struct places all = { 0 };
+
+	if (term->type == TERM_NAME)
+		return term_index_find(&export->files, &term, 1);
+	for (size_t i = 0; i < export->site->files.len; i++)
+		vec_push(&all, i);
+	return all;
+}
+
 /* udev applies only the first file that matches.  Returns whether @term is to get one of ours. */
 static bool fits_among_files(struct export *export, const struct section *section,
 			     const struct term *term)
 {
 	const bool is_one_device = term->type == TERM_NAME || term->type == TERM_MAC;
 	const bool is_renamed = udev_names_of(term) != BIT(UDEV_NAME_ORIGINAL);
+	AUTO_PLACES near = files_near(export, term);
 
-	vec_for_each(file, &export->site->files) {
+	vec_for_each(place, &near) {
+		const struct link_file *file = &export->site->files.at[*place];
+
 		if (file->is_later && (is_renamed || link_file_admits(file, term))) {
 			OMIT(export, OMISSION_LATER_FILE, section, .term = term, .file = file);
 			return false;
@@ -143,9 +204,12 @@ static bool fits_among_files(struct export *export, const struct section *sectio
  * the one that has its addresses.  One without a .link file would get one, which turns off
  * wake-on-LAN and takes the device from the file that names it.
  */
-static const struct link_file *netplan_file(const struct site *site, const struct term *term)
+static const struct link_file *netplan_file(const struct export *export, const struct term *term)
 {
-	vec_for_each(file, &site->files) {
+	AUTO_PLACES near = files_near(export, term);
+
+	vec_for_each(place, &near) {
+		const struct link_file *file = &export->site->files.at[*place];
 		const struct terms *names = &file->match[FAMILY_NAME];
 		const char *name = file->gives ?: names->len == 1 ? names->at->value : "";
 
@@ -161,7 +225,7 @@ static const struct link_file *netplan_file(const struct site *site, const struc
 static bool fits_netplan(struct export *export, const struct section *section,
 			 const struct term *term)
 {
-	const struct link_file *file = netplan_file(export->site, term);
+	const struct link_file *file = netplan_file(export, term);
 
 	if (file && !file->is_outdated)
 		return true;
@@ -177,25 +241,54 @@ static bool fits_site(struct export *export, const struct section *section, cons
 	return export->manager == MANAGER_NMCLI || fits_netplan(export, section, term);
 }
 
+/* Each follows its children, and children of one parent stay in the order of the policy. */
+static int compare_choices(const void *left, const void *right)
+{
+	const struct choice *a = *(struct choice *const *)left, *b = *(struct choice *const *)right;
+	const int if_related = (a->depth < b->depth) - (a->depth > b->depth);
+
+	while (a->depth > b->depth)
+		a = a->parent;
+	while (b->depth > a->depth)
+		b = b->parent;
+	while (a->parent != b->parent) {
+		a = a->parent;
+		b = b->parent;
+	}
+	return (a->number > b->number) - (a->number < b->number) ?: if_related;
+}
+
 static void add_choice(struct choices *choices, const struct term *term)
 {
-	size_t at = choices->len;
+	AUTO_PLACES near = term_index_find(&choices->index, &term, 1);
+	struct choice *choice, *parent = NULL;
 
-	for (size_t i = choices->len; i--;) {
-		if (term_covers(choices->at[i], term) != COVERS_ALL)
+	vec_for_each(place, &near) {
+		struct choice *other = choices->at[*place];
+
+		if (term_covers(other->term, term) != COVERS_ALL)
 			continue;
-		if (term_covers(term, choices->at[i]) == COVERS_ALL)
+		if (term_covers(term, other->term) == COVERS_ALL)
 			return;
-		at = i;
+		if (!parent || compare_choices(&other, &parent) < 0)
+			parent = other;
 	}
-	vec_push(choices, term);
-	for (size_t i = choices->len - 1; i > at; i--)
-		choices->at[i] = choices->at[i - 1];
-	choices->at[at] = term;
+	choice = xcalloc(1, sizeof(*choice));
+	*choice = (struct choice){ term, parent, choices->len, parent ? parent->depth + 1 : 0 };
+	term_index_add(&choices->index, term, choices->len);
+	vec_push(choices, choice);
+}
+
+static void choices_free(struct choices *choices)
+{
+	vec_for_each(choice, choices)
+		free(*choice);
+	vec_free(choices);
+	term_index_free(&choices->index);
 }
 
 static void add_section(struct export *export, const struct section *section,
-			struct choices choices[FAMILY_COUNT])
+			struct choices choices[FAMILY_COUNT], struct sources *sources)
 {
 	if (goal_is_empty(&section->goal))
 		return;
@@ -205,13 +298,16 @@ static void add_section(struct export *export, const struct section *section,
 	}
 	if (section->stack)
 		OMIT(export, OMISSION_STACK, .section = section);
-	if (selector_only_excludes(&section->selector))
+	if (selector_only_excludes(&section->selector)) {
 		OMIT(export, OMISSION_EXCLUSION, .section = section);
+		add_source(sources, section, NULL);
+	}
 	vec_for_each(term, &section->selector.terms) {
 		struct export_unit alone = { 0 };
 
 		if (term->excludes)
 			continue;
+		add_source(sources, section, term);
 		alone.terms[term_family(term)] = term;
 		if (!can_match(export->manager, term))
 			OMIT(export, OMISSION_SELECTOR, section, .term = term);
@@ -235,8 +331,10 @@ static int add_units(struct export *export, struct choices choices[FAMILY_COUNT]
 	for (enum term_family family = 0; family < FAMILY_COUNT; family++)
 		terms += choices[family].len;
 	for (enum term_family family = 0; family < FAMILY_COUNT; family++) {
-		if (!choices[family].len || !term_is_everything(*vec_last(&choices[family])))
-			vec_push(&choices[family], NULL);
+		vec_sort(&choices[family], compare_choices);
+		if (!choices[family].len ||
+		    !term_is_everything((*vec_last(&choices[family]))->term))
+			vec_push(&choices[family], xcalloc(1, sizeof(struct choice)));
 		count *= choices[family].len;
 		if (count > 1 + terms + MIXES_MAX)
 			return fail(
@@ -249,7 +347,7 @@ static int add_units(struct export *export, struct choices choices[FAMILY_COUNT]
 		size_t rest = number;
 
 		for (size_t family = FAMILY_COUNT; family--; rest /= choices[family].len)
-			unit.terms[family] = choices[family].at[rest % choices[family].len];
+			unit.terms[family] = choices[family].at[rest % choices[family].len]->term;
 		vec_push(&export->units, unit);
 	}
 	return 0;
@@ -402,17 +500,17 @@ static bool goal_includes(const struct goal *goal, const struct goal *part)
 }
 
 /* A file cannot ask for two globs at once, so those have no mix. */
-static void find_overlaps(struct export *export)
+static void find_overlaps(struct export *export, const struct term_index *units)
 {
-	const struct export_unit *end = export->units.at + export->units.len;
-
 	vec_for_each(unit, &export->units) {
 		const struct term *term = sole_term(unit);
+		AUTO_PLACES near = { 0 };
 
-		if (!term || term->type != TERM_GLOB || !unit->settings.len)
-			continue;
-		for (const struct export_unit *later = unit + 1; later < end; later++) {
-			const struct term *other = sole_term(later);
+		if (term && term->type == TERM_GLOB && unit->settings.len)
+			near = term_index_find(units, &term, 1);
+		vec_for_each(place, &near) {
+			const struct export_unit *later = &export->units.at[*place];
+			const struct term *other = later > unit ? sole_term(later) : NULL;
 
 			if (other && other->type == TERM_GLOB && later->settings.len &&
 			    term_covers(other, term) == COVERS_SOME &&
@@ -449,11 +547,16 @@ static bool sets_the_same(const struct export_unit *a, const struct export_unit 
 	return true;
 }
 
-static bool is_needed(const struct export_unit *unit, const struct export_unit *later,
-		      const struct export_unit *end)
+static bool is_needed(const struct export *export, const struct term_index *units,
+		      const struct export_unit *unit)
 {
-	for (; later < end; later++) {
-		const enum cover cover = unit_covers(later, unit);
+	AUTO_PLACES near = term_index_find(units, unit->terms, FAMILY_COUNT);
+
+	vec_for_each(place, &near) {
+		const struct export_unit *later = &export->units.at[*place];
+		const enum cover cover = later > unit && !later->is_needless
+						 ? unit_covers(later, unit)
+						 : COVERS_NONE;
 
 		if (cover == COVERS_ALL)
 			return !sets_the_same(unit, later);
@@ -464,56 +567,72 @@ static bool is_needed(const struct export_unit *unit, const struct export_unit *
 }
 
 /* Keeps only the units without which a device would get other settings. */
-static void drop_needless(struct export *export)
+static void drop_needless(struct export *export, const struct term_index *units)
 {
-	struct export_unit *const end = export->units.at + export->units.len, *kept = end;
-
 	for (size_t i = export->units.len; i--;) {
 		struct export_unit *unit = &export->units.at[i];
 
-		if (is_needed(unit, kept, end))
-			*--kept = *unit;
-		else
+		unit->is_needless = !is_needed(export, units, unit);
+		if (unit->is_needless)
 			vec_free(&unit->settings);
 	}
-	export->units.len = (size_t)(end - kept);
-	memmove(export->units.at, kept, export->units.len * sizeof(*kept));
+	vec_keep_if(unit, &export->units, !unit->is_needless);
 }
 
-static void fill_unit(struct export *export, struct export_unit *unit, const struct policy *policy,
-		      const struct catalog *catalog)
+static void fill_unit(struct export *export, struct export_unit *unit,
+		      const struct sources *sources, const struct catalog *catalog)
 {
-	vec_for_each(section, &policy->sections) {
-		if (!section_covers(section, unit))
+	AUTO_PLACES near = term_index_find(&sources->index, unit->terms, FAMILY_COUNT);
+	const struct section *merged = NULL;
+
+	vec_for_each(place, &near) {
+		const struct source *source = &sources->at[*place];
+
+		if (source->section == merged ||
+		    (source->term && term_covers_unit(source->term, unit) != COVERS_ALL) ||
+		    !is_spared(&source->section->selector, unit))
 			continue;
-		goal_merge(&unit->goal, &section->goal, catalog, catalog->named);
-		limit_goal_merge(&unit->goal.limits, &section->goal.limits);
+		merged = source->section;
+		goal_merge(&unit->goal, &merged->goal, catalog, catalog->named);
+		limit_goal_merge(&unit->goal.limits, &merged->goal.limits);
 	}
 	add_features(export, unit, catalog);
 	add_limits(export, unit);
 	if (export->manager == MANAGER_NETPLAN)
-		unit->netplan_id = netplan_file(export->site, unit->terms[FAMILY_NAME])->netplan_id;
+		unit->netplan_id = netplan_file(export, unit->terms[FAMILY_NAME])->netplan_id;
+}
+
+static void sources_free(struct sources *sources)
+{
+	vec_free(sources);
+	term_index_free(&sources->index);
 }
 
 int export_policy(struct export *export, const struct policy *policy, const struct catalog *catalog,
 		  struct error *err)
 {
 	struct choices choices[FAMILY_COUNT] = { 0 };
+	CLEANUP(sources_free) struct sources sources = { 0 };
+	CLEANUP(term_index_free) struct term_index units = { 0 };
 	int result;
 
+	vec_for_each(file, &export->site->files)
+		index_file(export, file);
 	vec_for_each(section, &policy->sections)
-		add_section(export, section, choices);
+		add_section(export, section, choices, &sources);
 	result = add_units(export, choices, err);
 	for (enum term_family family = 0; family < FAMILY_COUNT; family++)
-		vec_free(&choices[family]);
+		choices_free(&choices[family]);
 	if (result)
 		return -1;
 	/* The last has no terms, unless the policy has one for all devices. */
 	export->units.len -= !sole_term(vec_last(&export->units));
-	vec_for_each(unit, &export->units)
-		fill_unit(export, unit, policy, catalog);
-	find_overlaps(export);
-	drop_needless(export);
+	for (size_t i = 0; i < export->units.len; i++) {
+		fill_unit(export, &export->units.at[i], &sources, catalog);
+		term_index_add(&units, sole_term(&export->units.at[i]), i);
+	}
+	find_overlaps(export, &units);
+	drop_needless(export, &units);
 	return 0;
 }
 
@@ -536,4 +655,5 @@ void export_free(struct export *export)
 		vec_free(&unit->settings);
 	vec_free(&export->units);
 	vec_free(&export->omissions);
+	term_index_free(&export->files);
 }

@@ -9,7 +9,7 @@
 
 #include "model/features/feature.h"
 #include "model/policy/policy.h"
-#include "model/policy/site.h"
+#include "model/policy/term_index.h"
 
 struct export_setting {
 	const char *key; /* the manager's */
@@ -22,6 +22,7 @@ struct export_unit {
 	const char *netplan_id;
 	struct goal goal;
 	struct VEC(struct export_setting) settings;
+	bool is_needless;
 };
 
 enum omission_code {
@@ -58,6 +59,7 @@ struct export
 {
 	enum manager manager;
 	const struct site *site;
+	struct term_index files;	      /* of the site, by the names that they may take */
 	struct VEC(struct export_unit) units; /* the first that matches a device is its own */
 	struct VEC(struct omission) omissions;
 };

@@ -87,6 +87,13 @@ static struct term parse_term(const char *text, const char *rest)
 	return term;
 }
 
+size_t term_stem(const struct term *term)
+{
+	if (term->type == TERM_GLOB)
+		return strcspn(term->value, "*?[\\");
+	return term->type == TERM_NAME ? strlen(term->value) : 0;
+}
+
 struct selector selector_parse(const char *text, bool exact_wins_over_escapes)
 {
 	struct selector selector = {
@@ -100,6 +107,7 @@ struct selector selector_parse(const char *text, bool exact_wins_over_escapes)
 		AUTO_FREE char *term = trimmed(text, len);
 
 		vec_push(&selector.terms, parse_term(term, text + len));
+		selector.exclusions += vec_last(&selector.terms)->excludes;
 		text += len;
 	} while (*text++);
 	return selector;
@@ -115,10 +123,7 @@ bool selector_has(const struct selector *selector, enum term_type type)
 
 bool selector_only_excludes(const struct selector *selector)
 {
-	vec_for_each(term, &selector->terms)
-		if (!term->excludes)
-			return false;
-	return true;
+	return selector->exclusions == selector->terms.len;
 }
 
 bool selector_is_plain(const struct selector *selector)
@@ -195,18 +200,23 @@ static bool term_matches(const struct term *term, const struct device *dev)
 	}
 }
 
+static bool any_matches(const struct selector *selector, bool excludes, const struct device *dev)
+{
+	vec_for_each(term, &selector->terms)
+		if (term->excludes == excludes && term_matches(term, dev))
+			return true;
+	return false;
+}
+
+static bool is_excluded(const struct selector *selector, const struct device *dev)
+{
+	return selector->exclusions && any_matches(selector, true, dev);
+}
+
 static bool terms_match(const struct selector *selector, const struct device *dev)
 {
-	bool included = selector_only_excludes(selector);
-
-	vec_for_each(term, &selector->terms) {
-		if (!term_matches(term, dev))
-			continue;
-		if (term->excludes)
-			return false;
-		included = true;
-	}
-	return included;
+	return (selector_only_excludes(selector) || any_matches(selector, false, dev)) &&
+	       !is_excluded(selector, dev);
 }
 
 static struct device *find_whole(const struct selector *selector, const struct netns *ns)
@@ -234,12 +244,44 @@ static void sort_unique(struct devices *devices)
 	devices->len = kept;
 }
 
+/* How many names of @ns sort before the stem of @term, or with @or_alike before what follows it. */
+static size_t count_names_before(const struct netns *ns, const struct term *term, bool or_alike)
+{
+	const size_t stem = term_stem(term);
+	size_t low = 0, high = ns->by_name.len;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (strncmp(ns->by_name.at[middle].name, term->value, stem) < or_alike)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Unless the stem of @term rules out most names, going by the devices saves sorting them. */
+static void pick_by_term(const struct selector *selector, const struct term *term,
+			 const struct netns *ns, struct devices *devices)
+{
+	const size_t first = count_names_before(ns, term, false);
+	const size_t alike = count_names_before(ns, term, true) - first;
+	const bool by_name = term_stem(term) && alike < ns->devices.len / 4;
+
+	for (size_t i = 0; i < (by_name ? alike : ns->devices.len); i++) {
+		struct device *dev = by_name ? ns->by_name.at[first + i].dev : ns->devices.at[i];
+
+		if (!dev->gone && term_matches(term, dev) && !is_excluded(selector, dev))
+			vec_push(devices, dev);
+	}
+}
+
 /* Returns whether the selector was a device's exact name.  Sets found[i] if term i names one. */
 static bool pick_in(const struct selector *selector, const struct netns *ns, bool *found,
 		    struct selection *selection)
 {
 	struct device *dev = find_whole(selector, ns);
-	const bool plain = selector_is_plain(selector);
 
 	if (dev) {
 		vec_push(&selection->named, dev);
@@ -248,16 +290,17 @@ static bool pick_in(const struct selector *selector, const struct netns *ns, boo
 	for (size_t i = 0; i < selector->terms.len; i++) {
 		const struct term *term = &selector->terms.at[i];
 
+		if (term->type != TERM_NAME && !term->excludes)
+			pick_by_term(selector, term, ns, &selection->devices);
 		if (term->type != TERM_NAME || !(dev = netns_find_name(ns, term->value)))
 			continue;
 		found[i] = true;
-		if (plain || terms_match(selector, dev))
+		if (!is_excluded(selector, dev))
 			vec_push(&selection->named, dev);
 	}
-	if (!plain)
-		vec_for_each(each, &ns->devices)
-			if (!(*each)->gone && terms_match(selector, *each))
-				vec_push(&selection->devices, *each);
+	if (selector_only_excludes(selector))
+		pick_by_term(selector, &(struct term){ TERM_ALL, .value = selector->text }, ns,
+			     &selection->devices);
 	return false;
 }
 

@@ -34,6 +34,7 @@ struct selector {
 	char *text;
 	bool try_whole; /* @text may be a name as it stands, whatever it looks like */
 	struct VEC(struct term) terms;
+	size_t exclusions;	     /* how many of those exclude */
 	struct device_id saved_from; /* if the save command wrote it, the device that it named */
 };
 
@@ -42,6 +43,9 @@ struct selection {
 	struct devices devices; /* in order, each once */
 	struct devices named;	/* those among them that were asked for by name */
 };
+
+/* How many bytes all the names that @term matches start with; 0 unless it goes by name. */
+size_t term_stem(const struct term *term);
 
 /*
  * On a command line, an exact name wins even over its reading as \xHH escapes.  A NULL @text

@@ -93,7 +93,7 @@ enum cover term_covers(const struct term *outer, const struct term *inner)
 	case TERM_NAME:
 		return streq(outer->value, inner->value) ? COVERS_ALL : COVERS_NONE;
 	case TERM_GLOB: {
-		const size_t a = strcspn(outer->value, "*?[\\"), b = strcspn(inner->value, "*?[\\");
+		const size_t a = term_stem(outer), b = term_stem(inner);
 
 		if (strncmp(outer->value, inner->value, a < b ? a : b) != 0)
 			return COVERS_NONE;
