@@ -10,18 +10,22 @@
 
 #include "base/descriptors.h"
 
-int file_read(const char *path, struct buf *out, struct error *err)
+int file_read(const char *path, size_t max_mib, struct buf *out, struct error *err)
 {
+	const size_t most = out->len + (max_mib << 20);
 	FILE *stream = fopen(path, "re");
 	char chunk[BUFSIZ];
 	int errnum;
 
 	if (!stream)
 		return errno == ENOENT ? 0 : fail_errno(err, errno, "cannot read %s", path);
-	while (!feof(stream) && !ferror(stream))
+	while (!feof(stream) && !ferror(stream) && out->len <= most)
 		buf_add(out, chunk, fread(chunk, 1, sizeof(chunk), stream));
 	errnum = ferror(stream) ? errno : 0;
 	fclose(stream);
+	if (out->len > most)
+		return fail(err, STATUS_USAGE, "%s: larger than the limit of %zu MiB", path,
+			    max_mib);
 	return errnum ? fail_errno(err, errnum, "cannot read %s", path) : 0;
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/alloc.h"
 
-/* Appends it to @out.  A file that is not there is empty. */
-int file_read(const char *path, struct buf *out, struct error *err);
+/* Appends it to @out, unless it has more than @max_mib.  A file that is not there is empty. */
+int file_read(const char *path, size_t max_mib, struct buf *out, struct error *err);
 
 struct replacement {
 	const char *name;

@@ -240,7 +240,8 @@ static int take(struct json_reader *reader, const struct token *token)
 		return leave(reader, token);
 	if (token->type == TOKEN_OBJECT || token->type == TOKEN_ARRAY) {
 		if (reader->depth == DEPTH_MAX)
-			return malformed(reader, token->offset, "maximum parsing depth reached");
+			return malformed(reader, token->offset,
+					 "nested deeper than the limit of %d levels", DEPTH_MAX);
 		reader->first_key[reader->depth++] = reader->keys.len;
 	}
 	if (token->type == TOKEN_STRING && strlen(text) < token->len)

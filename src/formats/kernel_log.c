@@ -380,28 +380,44 @@ static size_t count_controls(const char *bytes, size_t len)
 	return count;
 }
 
+static size_t count_zeroes(const char *bytes, size_t len)
+{
+	static const char block[VECTOR_SIZE];
+	size_t count = 0;
+
+	while (len - count >= VECTOR_SIZE && !memcmp(bytes + count, block, VECTOR_SIZE))
+		count += VECTOR_SIZE;
+	while (count < len && !bytes[count])
+		count++;
+	return count;
+}
+
 /* A crash leaves a run of zeroes in a log file, which counts as one control and ends the line. */
 static void add_bytes(struct reader *reader, const char *bytes, size_t len)
 {
 	const size_t before = reader->raw.len;
 
 	for (const char *end = bytes + len; bytes < end;) {
-		const size_t text = *bytes ? strnlen(bytes, end - bytes) : 0;
+		const size_t text = strnlen(bytes, end - bytes);
+		const size_t zeroes = count_zeroes(bytes, end - bytes);
 
 		if (text || !reader->in_zeroes) {
 			reader->controls += count_controls(bytes, text ?: 1);
 			buf_add(&reader->raw, text ? bytes : "\n", text ?: 1);
 		}
-		reader->zeroes += !text;
+		reader->zeroes += zeroes;
 		reader->in_zeroes = !text;
-		bytes += text ?: 1;
+		bytes += text + zeroes;
 	}
 	reader->bytes += reader->raw.len - before;
 }
 
 static int check_text(const struct reader *reader, struct error *err)
 {
-	if (reader->controls * BYTES_PER_CONTROL <= reader->bytes && reader->zeroes <= INPUT_MAX)
+	if (reader->zeroes > INPUT_MAX)
+		return fail(err, STATUS_USAGE, "%s: more than the limit of %zu MiB of zero bytes",
+			    reader->input->name, INPUT_MAX >> 20);
+	if (reader->controls * BYTES_PER_CONTROL <= reader->bytes)
 		return 0;
 	return fail(err, STATUS_USAGE,
 		    "%s: not text; unpack a compressed log, and save one in UTF-16 as UTF-8",
@@ -585,6 +601,9 @@ static int read_piece(struct reader *reader, bool is_stream, bool *ended, struct
 	if (len < 0)
 		return fail_errno(err, errno, "cannot read %s", input->name);
 	*ended = !len;
+	/* A log that is answered as it comes may be endless. */
+	if (!reader->listener)
+		input->consumed += (size_t)len;
 	add_bytes(reader, piece, (size_t)len);
 	reader->next_tick = reader->next_tick ?: now_ms() + TICK_MS;
 	return input_check(input, err);

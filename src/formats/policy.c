@@ -17,6 +17,7 @@
 
 #define LINE_MAX_BYTES (64 << 10)
 #define SECTIONS_MAX 500000
+#define TERMS_MAX 1000000
 #define DIGITS "0123456789"
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -96,6 +97,10 @@ static int read_heading(struct reader *reader, char *text, struct error *err)
 						    .line = reader->line,
 					    });
 	reader->in_section = true;
+	reader->policy->terms += vec_last(&reader->policy->sections)->selector.terms.len;
+	if (reader->policy->terms > TERMS_MAX)
+		return fail(err, STATUS_USAGE, "more than the limit of %d terms in all selectors",
+			    TERMS_MAX);
 	return selector_check(&vec_last(&reader->policy->sections)->selector, err);
 }
 
@@ -522,7 +527,8 @@ int policy_save_cure(const char *path, const char *policy, struct error *err)
 	struct stat status;
 	AUTO_BUF(text);
 
-	if (!stat(path, &status) && S_ISREG(status.st_mode) && file_read(path, &text, err))
+	if (!stat(path, &status) && S_ISREG(status.st_mode) &&
+	    file_read(path, INPUT_MAX >> 20, &text, err))
 		return -1;
 	if (text.len != strlen(buf_str(&text)))
 		return fail(err, STATUS_SYSTEM, "cannot add to %s, so it is left alone", path);

@@ -13,6 +13,8 @@
 #include "formats/manager_files.h"
 
 #define UDEV_DATA "/run/udev/data"
+#define TEXT_MAX_MIB 1
+#define PROGRAM_MAX_MIB 256
 #define BLANKS " \t\r"
 
 /* Of two files of one name, udev and netplan read the one under the earlier of these. */
@@ -164,7 +166,7 @@ static int read_part(struct draft *draft, const char *path, bool *is_empty, stru
 	AUTO_BUF(joined);
 	char *rest;
 
-	if (file_read(path, &text, err))
+	if (file_read(path, TEXT_MAX_MIB, &text, err))
 		return -1;
 	/* A file is masked by an empty one, or by a link to /dev/null. */
 	*is_empty = !text.len;
@@ -363,7 +365,7 @@ static int read_keys(const struct reader *reader, struct error *err)
 		return fail(
 			err, STATUS_USAGE,
 			"udev is not installed here, and .link files must keep the names that it gives; export on the machine itself, or into its image");
-	if (file_read(path, &program, err))
+	if (file_read(path, PROGRAM_MAX_MIB, &program, err))
 		return -1;
 	for (size_t at = 0; at < program.len; at += strlen(program.data + at) + 1) {
 		const char *text = program.data + at;
@@ -423,6 +425,11 @@ int site_read(struct site *site, enum manager manager, const char *directory, st
 	return read_link_files(&reader, err);
 }
 
+static int compare_to_file(const void *path, const void *file)
+{
+	return strcmp(name_of(path), name_of(((const struct link_file *)file)->path));
+}
+
 void site_read_devices(struct site *site, const struct devices *devices)
 {
 	vec_for_each(dev, devices) {
@@ -430,17 +437,18 @@ void site_read_devices(struct site *site, const struct devices *devices)
 		struct error ignored;
 		AUTO_BUF(data);
 
-		if (file_read(path, &data, &ignored))
+		if (file_read(path, TEXT_MAX_MIB, &data, &ignored))
 			continue;
 		for (char *rest = data.data; rest;) {
 			const char *applied =
 				skip_prefix(strsep(&rest, "\n"), "E:ID_NET_LINK_FILE=/");
+			struct link_file *file = NULL;
 
-			if (!applied)
-				continue;
-			vec_for_each(file, &site->files)
-				if (streq(name_of(file->path), name_of(applied - 1)))
-					vec_push(&file->devices, *dev);
+			if (applied && site->files.len)
+				file = bsearch(applied - 1, site->files.at, site->files.len,
+					       sizeof(*file), compare_to_file);
+			if (file)
+				vec_push(&file->devices, *dev);
 		}
 	}
 }

@@ -364,6 +364,13 @@ named() {
 	run -2 gsoctl -j decode < <(seq -f 'eth%g: Detected Tx Unit Hang' 101000)
 }
 
+@test "an endless log is refused unless it is answered as it comes" {
+	run -2 gsoctl decode </dev/zero
+	assert_output --partial "stdin: more than the limit of 256 MiB of zero bytes"
+	run -2 gsoctl -j decode < <(yes "$(printf '%1000s' '')" | tr ' ' .)
+	assert_output --partial "stdin: larger than the limit of 256 MiB"
+}
+
 @test "a hang is reported once, with its count, its driver's known fault and what to try" {
 	run -0 gsoctl -j decode hangs.log
 	assert_json '[.reports[] | [.kind, .device, .driver, .count]]' \

@@ -375,3 +375,24 @@ generated() {
 	assert_flag b0 rx-gro-list on
 	assert_equal "$(ip -d -j link show a0 | jq '.[0].gso_max_segs')" 9
 }
+
+@test "each of thousands of sections gets its own settings, and those of the patterns around it" {
+	{
+		printf '%s\n' '[up*]' rx=on
+		seq 2000 | sed 's/.*/[up&]\ngso_max_segs=&/'
+		printf '%s\n' '[up19*]' gro=on '[up1999]' gro=off
+	} >policy.conf
+	gsoctl -j export link policy.conf | jq -r '.files[].text | [scan("(?:OriginalName|ReceiveChecksum\\w+|Generic\\w+)=(.*)")[]] | join(" ")' >got
+	seq 2000 | sed -E 's/^1999$/up& yes no &/; s/^19.*/up& yes yes &/; s/^[0-9]+$/up& yes &/' >wanted
+	printf '%s\n' 'up19* yes yes' 'up* yes' >>wanted
+	diff <(sort got) <(sort wanted)
+	assert_equal "$(grep -A 999 -F 'up19*' got | grep -c '^up19[0-9 ]')" 0
+	assert_equal "$(tail -n 1 got)" 'up* yes'
+}
+
+@test "an endless .link file is refused" {
+	policy '[a0]' gro=on
+	ln -s /dev/zero $LINKS/10-endless.link
+	run -2 gsoctl export link policy.conf
+	assert_output --partial "10-endless.link: larger than the limit of 1 MiB"
+}

@@ -103,6 +103,11 @@ reads_clean() {
 	iconv -t UTF-16 clean.txt | refused UTF-16
 	ethtool --json -k a0 | head -n 30 | refused stdin:
 	echo hello | refused 'nor the output of ethtool -k'
+	yes | refused 'larger than the limit of 64 MiB'
+	refused 'a NUL byte' </dev/zero
+	seq -f 'Features for a%g:' 100001 | refused 'stdin:100001: more than the limit of 100000 devices'
+	{ head -n 1 clean.txt && seq -f 'rx-new-%g: on' 999; } | refused 'more than the limit of 128 features'
+	{ printf '[{"active":' && printf '[%.0s' {1..3000}; } | refused 'deeper than the limit of 2048 levels'
 }
 
 @test "questions that the text cannot answer are refused" {

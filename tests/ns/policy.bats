@@ -163,6 +163,13 @@ malformed() {
 	assert_output --partial "stdin:1: the line is longer than the limit of 64 KiB"
 	run -2 sh -c 'yes "[a0]" | gsoctl check -'
 	assert_output --partial "larger than the limit of 256 MiB"
+	run -2 gsoctl check <(yes '[a0]' | head -n 500001)
+	assert_output --partial ":500001: more than the limit of 500000 sections"
+	yes "[$(seq -s , 1000)]" | head -n 600 >wide.conf
+	run -2 gsoctl check wide.conf wide.conf
+	assert_output --partial "wide.conf:401: more than the limit of 1000000 terms"
+	run -2 gsoctl check /dev/zero
+	assert_output --partial "/dev/zero:1: a NUL byte"
 }
 
 @test "a policy stored with the first release still opens" {

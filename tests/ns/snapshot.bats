@@ -103,7 +103,7 @@ broken() {
 	broken "malformed snapshot" <<<'{"version": 1,, }'
 	head -c 100000 /dev/zero | tr '\0' '[' >nested
 	broken "not a snapshot" <nested
-	{ printf '{"x":' && cat nested; } | broken "maximum parsing depth"
+	{ printf '{"x":' && cat nested; } | broken "nested deeper than the limit of 2048 levels"
 	gsoctl -j show | broken "not a snapshot"
 	jq '.version = 2' host.json | broken "version 2 is newer"
 	jq '.namespaces[0].devices[1].mtu = "big"' host.json | broken 'devices[1]: "mtu" must be a number'
@@ -187,7 +187,7 @@ need_plain_allocator() {
 		assert_output --partial "the limit of"
 	done
 	run -2 within 24 nesting 50000000
-	assert_output --partial "maximum parsing depth"
+	assert_output --partial "nested deeper than the limit of 2048 levels"
 	run -2 within 24 spaces 270000000
 	assert_output --partial "larger than the limit of 256 MiB"
 }

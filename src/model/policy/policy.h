@@ -23,6 +23,7 @@ struct section {
 struct policy {
 	struct VEC(struct section) sections;
 	struct strings files;
+	size_t terms; /* in all the selectors that were read from those */
 };
 
 static inline void policy_free(struct policy *policy)
