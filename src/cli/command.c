@@ -372,8 +372,11 @@ int parse_check(const struct invocation *inv, struct error *err)
 		return fail(err, STATUS_USAGE, "too few arguments; usage: gsoctl %s %s",
 			    command->name, command->usage);
 	if (inv->operands.len > command->max_operands)
-		return fail(err, STATUS_USAGE, "unexpected argument '%s'; usage: gsoctl %s %s",
-			    inv->operands.at[command->max_operands], command->name, command->usage);
+		return fail(err, STATUS_USAGE, "unexpected argument '%s'; usage: gsoctl %s %s%s",
+			    inv->operands.at[command->max_operands], command->name, command->usage,
+			    command->first_operand == WORD_SELECTOR
+				    ? "; a SELECTOR joins devices with commas, as in eth0,eth1"
+				    : "");
 	if (inv->child_argv && !inv->child_argv[0])
 		return fail(err, STATUS_USAGE, "a command must follow '--'");
 	if (sources > 1)

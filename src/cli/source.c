@@ -3,8 +3,11 @@
 
 #include "cli/run.h"
 #include "model/features/feature.h"
+#include "output/shell_words.h"
 #include "output/warnings.h"
 #include "session/sections.h"
+
+#define DEVICES_JOINED 8
 
 const struct cli_option opt_skip_unsupported = {
 	.name = "skip-unsupported",
@@ -43,6 +46,37 @@ int source_open(struct session *session, const struct invocation *inv, struct er
 	if (exact && !session->world.exact)
 		return fail(err, STATUS_USAGE, "the snapshot was taken without --exact");
 	return 0;
+}
+
+static bool names_only_devices(struct session *session, const char *word)
+{
+	AUTO_DEVICES(devices);
+	struct feature feature;
+	struct error ignored;
+
+	return !limit_find(word) &&
+	       feature_resolve_portably(&session->world.catalog, word, &feature, &ignored) &&
+	       !session_select(session, word, 0, &devices, &ignored);
+}
+
+int source_hint_at_selector(struct session *session, const struct invocation *inv,
+			    struct error *err)
+{
+	AUTO_BUF(selector);
+	AUTO_BUF(quoted);
+	size_t count = 1;
+
+	while (count < inv->operands.len && count <= DEVICES_JOINED &&
+	       names_only_devices(session, inv->operands.at[count]))
+		count++;
+	if (count == 1)
+		return -1;
+	for (size_t i = 0; i < count && i < DEVICES_JOINED; i++)
+		buf_join(&selector, ",", inv->operands.at[i]);
+	shell_words_add(&quoted, buf_str(&selector));
+	return fail(err, STATUS_USAGE,
+		    "'%.80s' is no setting; join the devices with commas:%.200s%s",
+		    inv->operands.at[1], buf_str(&quoted), count > DEVICES_JOINED ? ",..." : "");
 }
 
 /* Elsewhere, a setting that the source lacks is one that its kernel lacks, and so is off. */

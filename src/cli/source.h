@@ -16,6 +16,9 @@ extern exact_reader *source_exact_reader;
 
 struct session_options source_options(const struct invocation *inv);
 int source_open(struct session *session, const struct invocation *inv, struct error *err);
+/* After an operand has been refused: rewords @err if devices stand in place of settings.  Fails. */
+int source_hint_at_selector(struct session *session, const struct invocation *inv,
+			    struct error *err);
 /* sections_load() of the operands from @first on, under --skip-unsupported if that was given. */
 int source_load_policy(struct session *session, const struct invocation *inv, size_t first,
 		       struct policy *policy, struct error *err);

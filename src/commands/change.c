@@ -428,9 +428,10 @@ static int run_set(const struct invocation *inv, struct error *err)
 			 .force = opt_given(inv, &opt_force),
 			 .skip_unsupported = opt_given(inv, &opt_skip_unsupported),
 		 });
-	if (open_session(&session, inv, err) ||
-	    settings_to_goal(&settings, &session.world.catalog, &policy.sections.at[0].goal, err))
+	if (open_session(&session, inv, err))
 		return -1;
+	if (settings_to_goal(&settings, &session.world.catalog, &policy.sections.at[0].goal, err))
+		return source_hint_at_selector(&session, inv, err);
 	return run_policy(&session, inv, &policy, NULL, err);
 }
 

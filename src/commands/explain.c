@@ -263,7 +263,7 @@ static int run(const struct invocation *inv, struct error *err)
 			continue;
 		}
 		if (feature_resolve(&session.world.catalog, inv->operands.at[i], &feature, err))
-			return -1;
+			return source_hint_at_selector(&session, inv, err);
 		question.features = featset_or(question.features, feature.members);
 		question.ufo |= feature.group == GROUP_UFO;
 	}

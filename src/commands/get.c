@@ -1,61 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * get prints a setting's value, or asserts one.  A value is read as set reads it, and the devices
+ * are those of the plan that set would make.
+ */
+#include "change/plan.h"
+#include "cli/settings.h"
 #include "cli/source.h"
-#include "model/features/feature.h"
-#include "model/features/limit.h"
+#include "model/features/stack_targets.h"
 #include "output/device.h"
-#include "session/session.h"
+
+static const struct cli_option opt_stack = {
+	.name = "stack",
+	.help = "ask the devices that 'set --stack' would change",
+};
 
 static command_fn run;
 
 const struct command cmd_get = {
 	.run = run,
 	.name = "get",
-	.usage = "SELECTOR FEATURE",
-	.summary = "Print whether a feature is on, off or mixed",
-	.details = "With -q, it prints nothing, and exits 0 only if the feature is on everywhere.\n"
-		   "For a limit, such as gso_max_size, it prints the number or mixed.",
-	.examples = WORDS("get eth0 uso", "get -q kind:physical rx-gro-list && echo yes"),
-	.options = OPTIONS(SOURCE_OPTIONS),
+	.usage = "SELECTOR SETTING [VALUE]",
+	.summary = "Print a feature or a limit, or assert its value",
+	.details =
+		"It prints on, off or the number of a limit, or mixed if the devices differ.\n"
+		"With a VALUE, spelled as for set, it exits 0 only if every device has that value,\n"
+		"and otherwise lists those that do not, and exits 1.\n"
+		"With -q and no VALUE, it exits 0 only if the feature is on everywhere.",
+	.examples = WORDS("get eth0 uso", "get bond0 gro-list on --stack",
+			  "get -q kind:physical gso_max_size 64k || echo changed"),
+	.options = OPTIONS(&opt_stack, SOURCE_OPTIONS),
 	.min_operands = 2,
-	.max_operands = 2,
+	.max_operands = 3,
 	.first_operand = WORD_SELECTOR,
-	.later_operands = WORD_FEATURE,
+	.later_operands = WORD_SETTING,
 };
 
 struct row {
 	const struct device *dev;
 	bool active;
-	uint32_t value; /* of a limit */
+	uint32_t value;	  /* of a limit */
+	bool ok;	  /* it has the value that is expected */
+	struct miss miss; /* otherwise, what it lacks */
+	const struct answer *answer;
 };
 
 struct answer {
-	const char *value;
 	enum limit limit;
-	char number[sizeof("4294967295")];
-	bool yes; /* what -q tells */
+	struct feature feature; /* unless it is about @limit */
+	const char *expected;	/* as it was typed, or NULL */
+	struct goal goal;
 	struct VEC(struct row) rows;
+	const char *value;
+	char number[sizeof("4294967295")];
+	bool ok; /* the exit status, with a value or with -q */
 };
 
-static GETTER(get_devices)
+static GETTER(get_active)
 {
-	static const struct column row_columns[] = {
-		{ DEVICE_KEYS(row, dev) },
-		{ "active", NULL, FIELD(row, active) },
-		{ 0 },
-	};
-	static const struct column limit_columns[] = {
-		{ DEVICE_KEYS(row, dev) },
-		{ "value", NULL, FIELD(row, value) },
-		{ 0 },
-	};
-
-	cell->sheet =
-		SHEET_OF(ROW(answer)->limit ? limit_columns : row_columns, &ROW(answer)->rows);
+	cell->flag = ROW(row)->active;
+	cell->absent = ROW(row)->answer->limit;
 }
+
+static GETTER(get_value)
+{
+	cell->uint = ROW(row)->value;
+	cell->absent = !ROW(row)->answer->limit;
+}
+
+static GETTER(get_ok)
+{
+	cell->flag = ROW(row)->ok;
+	cell->absent = !ROW(row)->answer->expected;
+}
+
+static const struct column row_columns[] = {
+	{ DEVICE_KEYS(row, dev) },
+	{ "active", NULL, CELL_BOOL, .get = get_active },
+	{ "value", NULL, CELL_UINT, .get = get_value },
+	{ "ok", NULL, CELL_BOOL, .get = get_ok },
+	{ 0 },
+};
+
+static const struct column assertion_columns[] = {
+	{ "ok", NULL, FIELD(answer, ok) },
+	{ "expected", NULL, FIELD(answer, expected) },
+	{ "value", NULL, FIELD(answer, value) },
+	{ "devices", NULL, LIST(answer, rows, row_columns) },
+	{ 0 },
+};
 
 static const struct column columns[] = {
 	{ "value", NULL, FIELD(answer, value) },
-	{ "devices", NULL, CELL_LIST, .get = get_devices },
+	{ "devices", NULL, LIST(answer, rows, row_columns) },
 	{ 0 },
 };
 
@@ -64,50 +100,143 @@ static void print(const void *row, const struct output *output)
 	fprintf(output->stream, "%s\n", ROW(answer)->value);
 }
 
-static int get_feature(struct session *session, const struct invocation *inv, struct answer *answer,
-		       struct error *err)
+static void print_differences(const void *row, const struct output *output)
 {
-	AUTO_DEVICES(devices);
-	struct feature feature;
-	size_t on = 0;
+	enum tone tone;
 
-	if (feature_resolve(&session->world.catalog, inv->operands.at[1], &feature, err))
-		return -1;
-	if (session_select(session, inv->operands.at[0], 0, &devices, err))
-		return -1;
-	vec_for_each(dev, &devices) {
-		const bool active = featset_overlap((*dev)->features.active, feature.main);
+	vec_for_each(each, &ROW(answer)->rows) {
+		const struct device *dev = each->dev;
+		const struct miss *miss = &each->miss;
 
-		vec_push(&answer->rows, (struct row){ *dev, .active = active });
-		on += active;
+		if (each->ok)
+			continue;
+		if (miss->limit)
+			output_line(output, "%s: %s is %u, not %u", device_label(dev).text,
+				    limit_name(miss->limit), each->value, miss->value);
+		else
+			output_line(output, "%s: %s is %s, not %s%s", device_label(dev).text,
+				    miss_feature(device_catalog(dev), miss),
+				    device_state_text(dev, featset_of(miss->bit), &tone),
+				    miss->wish_only ? "requested " : "", on_off(miss->on));
 	}
-	answer->yes = on == devices.len;
-	answer->value = on && !answer->yes ? "mixed" : on_off(on);
+}
+
+static int read_question(const struct session *session, const struct strings *words, bool asserts,
+			 struct answer *answer, struct error *err)
+{
+	const struct catalog *catalog = &session->world.catalog;
+	/* A feature that only other kernels have is off, as it is for set. */
+	const bool portably = asserts && !catalog->pasted;
+	struct feature *feature = &answer->feature;
+
+	answer->limit = limit_find(words->at[0]);
+	answer->expected = asserts ? words->at[1] : NULL;
+	if (answer->limit && session_refuse_pasted(session, "limits", err))
+		return -1;
+	/* Without a value, the goal serves only to choose the devices of a stack. */
+	if (answer->limit)
+		return limit_goal_add(&answer->goal.limits, answer->limit, answer->expected ?: "0",
+				      err);
+	if ((portably ? feature_resolve_portably : feature_resolve)(catalog, words->at[0], feature,
+								    err))
+		return -1;
+	if (asserts && feature->group != NO_GROUP &&
+	    !feature_group_is_named(catalog, feature->group) &&
+	    session_refuse_excerpt(session, err))
+		return -1;
+	return goal_add(&answer->goal, catalog, words->at[0], answer->expected ?: "on", err);
+}
+
+/* @asked is what the device has a say in. */
+static void add_row(struct answer *answer, const struct device *dev, struct featset asked)
+{
+	const struct featset main = featset_and(answer->feature.main, asked);
+	struct row row = { dev, featset_overlap(dev->features.active, main), .answer = answer };
+
+	if (answer->limit)
+		row.value = limit_get(&dev->link, answer->limit);
+	row.ok = !answer->expected || goal_holds(&answer->goal, dev, main, &row.miss);
+	vec_push(&answer->rows, row);
+}
+
+static int ask_stacks(struct session *session, const struct devices *tops, struct answer *answer,
+		      struct error *err)
+{
+	const struct featset main = answer->feature.main;
+	CLEANUP(plan_free) struct plan plan = { 0 };
+
+	vec_for_each(dev, tops)
+		if (plan_add(&plan, *dev, &answer->goal, true, err))
+			return -1;
+	plan_close(&plan);
+	vec_for_each(dev, &plan.devices) {
+		const struct record *record = plan_record(&plan, *dev);
+
+		if (record->blind)
+			warnings_add(&session->warnings,
+				     (struct warning){ WARNING_UNDERLAY_UNKNOWN, .dev = *dev });
+		if (featset_any(main) ? featset_overlap(record->asked, main) : record->target)
+			add_row(answer, *dev, record->asked);
+	}
 	return 0;
 }
 
-static int get_limit(struct session *session, const struct invocation *inv, struct answer *answer,
-		     struct error *err)
+static bool may_be_idle(const struct device *dev, struct featset main)
 {
-	AUTO_DEVICES(devices);
+	const known_set fixed_on = known_of(
+		device_catalog(dev), featset_without(dev->features.active, dev->features.hw));
 
-	if (session_refuse_pasted(session, "limits", err))
-		return -1;
-	if (session_select(session, inv->operands.at[0], TOPIC_LINK, &devices, err))
-		return -1;
-	answer->yes = true;
-	vec_for_each(dev, &devices) {
-		const uint32_t value = limit_get(&(*dev)->link, answer->limit);
+	return known_of(device_catalog(dev), main) &
+	       (F(GRO) | F_GRO_MODES | (fixed_on & F_SOFTWARE_TYPES));
+}
 
-		if (!(limits_present(&(*dev)->link) & BIT(answer->limit)))
+/*
+ * Warns of the first device whose flag does nothing, and is not that of the devices which decide.
+ * The flags alone rule out most, so that the usual get stays a single request.
+ */
+static void warn_if_misleading(struct session *session, const struct answer *answer,
+			       struct devices *devices)
+{
+	const struct featset main = answer->feature.main;
+	struct error ignored;
+
+	vec_keep_if(dev, devices, may_be_idle(*dev, main));
+	if (!devices->len || session_fetch(session, devices, TOPIC_LINK, &ignored))
+		return;
+	vec_keep_if(dev, devices, device_leaves_gro_below(*dev));
+	if (!devices->len || session_fetch(session, devices, TOPIC_STACK, &ignored))
+		return;
+	vec_for_each(dev, devices) {
+		const struct device *other = stack_targets_overruling(*dev, main);
+
+		if (!other)
+			continue;
+		warnings_add(&session->warnings,
+			     (struct warning){
+				     WARNING_DECIDED_BELOW, device_label(other).text, .dev = *dev,
+				     .number = featset_overlap(other->features.active, main) });
+		return;
+	}
+}
+
+static int sum_up(const struct session *session, struct answer *answer, struct error *err)
+{
+	const struct row *first = answer->rows.at;
+	bool alike = true;
+
+	answer->ok = true;
+	vec_for_each(row, &answer->rows) {
+		if (answer->limit && !(limits_present(&row->dev->link) & BIT(answer->limit)))
 			return fail(err, STATUS_REFUSED, "%s has no %s",
 				    session->live ? "this kernel" : "the snapshot",
 				    limit_name(answer->limit));
-		vec_push(&answer->rows, (struct row){ *dev, .value = value });
-		answer->yes &= value == answer->rows.at[0].value;
-		snprintf(answer->number, sizeof(answer->number), "%u", value);
+		alike &= row->active == first->active && row->value == first->value;
+		answer->ok &= row->ok;
 	}
-	answer->value = answer->yes ? answer->number : "mixed";
+	snprintf(answer->number, sizeof(answer->number), "%u", first->value);
+	answer->value = !alike ? "mixed" : answer->limit ? answer->number : on_off(first->active);
+	if (!answer->expected)
+		answer->ok = alike && (answer->limit || first->active);
 	return 0;
 }
 
@@ -118,15 +247,42 @@ static void answer_free(struct answer *answer)
 
 static int run(const struct invocation *inv, struct error *err)
 {
-	CLEANUP(answer_free) struct answer answer = { .limit = limit_find(inv->operands.at[1]) };
+	const bool stack = opt_given(inv, &opt_stack);
+	const bool asserts = inv->operands.len > 2 || strchr(inv->operands.at[1], '=');
+	CLEANUP(strings_free) struct strings words = settings_split(inv);
+	CLEANUP(answer_free) struct answer answer = { 0 };
 	AUTO_SESSION(session);
+	AUTO_DEVICES(devices);
+	topic_set needed;
 
+	if (words.len > 2)
+		return fail(err, STATUS_USAGE, "get takes one setting; for several, use check");
 	if (source_open(&session, inv, err))
 		return -1;
-	if ((answer.limit ? get_limit : get_feature)(&session, inv, &answer, err))
+	if (read_question(&session, &words, asserts, &answer, err))
+		return source_hint_at_selector(&session, inv, err);
+	if (stack && session_refuse_pasted(&session, "what lies below a device", err))
 		return -1;
-	output_write(&inv->output, &(struct result){ columns, &answer, print, &session });
-	if (inv->output.format)
+	needed = stack || answer.goal.limits.most ? TOPIC_UNDERLAYS : answer.limit ? TOPIC_LINK : 0;
+	if (session_select(&session, inv->operands.at[0], needed, &devices, err))
+		return -1;
+	if (stack && ask_stacks(&session, &devices, &answer, err))
+		return -1;
+	for (size_t i = 0; !stack && i < devices.len; i++)
+		add_row(&answer, devices.at[i], answer.feature.main);
+	if (!answer.rows.len)
+		return fail(err, STATUS_NOT_FOUND, "no device of that stack decides this");
+	if (sum_up(&session, &answer, err))
+		return -1;
+	if (!stack && inv->output.format)
+		warn_if_misleading(&session, &answer, &devices);
+	if (!asserts && inv->output.format) {
+		output_write(&inv->output, &(struct result){ columns, &answer, print, &session });
 		return STATUS_OK;
-	return answer.yes ? session_require_all(&session, err) : STATUS_NO;
+	}
+	if (answer.ok && session_require_all(&session, err))
+		return -1;
+	output_write(&inv->output,
+		     &(struct result){ assertion_columns, &answer, print_differences, &session });
+	return answer.ok ? STATUS_OK : STATUS_NO;
 }

@@ -538,7 +538,7 @@ static int run(const struct invocation *inv, struct error *err)
 	if (source_open(&session, inv, err))
 		return -1;
 	if (choose_columns(inv, &answer, err))
-		return -1;
+		return source_hint_at_selector(&session, inv, err);
 	if (session_select(&session, invocation_operand(inv, 0, NULL), TOPIC_TREE, &answer.devices,
 			   err))
 		return -1;

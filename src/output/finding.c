@@ -26,7 +26,7 @@ static void word_gro_below(struct buf *out, const struct finding *finding)
 	const char *kind = finding->dev->link.kind;
 	const size_t count = finding->gro.count;
 
-	if (finding->detail == DETAIL_AS_REQUESTED_YET_ON_BELOW)
+	if (finding->detail == DETAIL_AS_REQUESTED_YET_BELOW)
 		buf_puts(out, "that is what was requested, but ");
 	buf_printf(out, "%s %s does no GRO itself", article(kind), kind);
 	for (size_t i = 0; i < count && i < FINDING_GRO_NAMED; i++)
@@ -35,8 +35,12 @@ static void word_gro_below(struct buf *out, const struct finding *finding)
 		buf_printf(out, " and %zu more", count - FINDING_GRO_NAMED);
 	if (count)
 		buf_puts(out, count == 1 ? " does" : " do");
-	if (finding->detail != DETAIL_GRO_IS_BELOW)
-		buf_puts(out, ", and it is on there");
+	if (!count || finding->detail == DETAIL_GRO_IS_BELOW)
+		return;
+	if (finding->having && finding->having < count)
+		buf_printf(out, ", and it is on at %zu of them", finding->having);
+	else
+		buf_printf(out, ", and it is %s there", on_off(finding->having));
 }
 
 static void word_ports(struct buf *out, const struct finding *finding)
@@ -133,7 +137,7 @@ void finding_word(struct buf *out, const struct finding *finding)
 	case DETAIL_UPPER:
 		buf_printf(out, "%s, above it, does not request it", finding->other->name);
 		break;
-	case DETAIL_AS_REQUESTED_YET_ON_BELOW:
+	case DETAIL_AS_REQUESTED_YET_BELOW:
 	case DETAIL_GRO_IS_BELOW:
 	case DETAIL_ON_BELOW:
 		word_gro_below(out, finding);

@@ -11,6 +11,8 @@ static const char *const code_names[] = {
 	[WARNING_LEFT_OUT] = "left-out",
 	[WARNING_UNKNOWN_KIND] = "unknown-kind",
 	[WARNING_PARTLY_OFF] = "partly-off",
+	[WARNING_DECIDED_BELOW] = "decided-below",
+	[WARNING_UNDERLAY_UNKNOWN] = "underlay-unknown",
 	[WARNING_PASTED] = "pasted",
 	[WARNING_EXCERPT] = "excerpt",
 	[WARNING_GUESSED] = "guessed",
@@ -74,6 +76,16 @@ static void word(struct buf *out, const struct warning *warning)
 	case WARNING_PARTLY_OFF:
 		finding = leftover_describe(warning->dev, warning->number);
 		finding_word_sentence(out, &finding);
+		break;
+	case WARNING_DECIDED_BELOW:
+		buf_printf(
+			out,
+			"%s: its own flag does nothing, and on %s below it this is %s; --stack asks the devices that decide",
+			device_label(warning->dev).text, subject, on_off(warning->number));
+		break;
+	case WARNING_UNDERLAY_UNKNOWN:
+		buf_printf(out, "%s: its underlay is not known, so nothing below it is included",
+			   device_label(warning->dev).text);
 		break;
 	case WARNING_PASTED:
 		buf_printf(

@@ -20,10 +20,10 @@ rejected() {
 	rejected 2 "uso needs a value" set a0 gro on uso
 	rejected 2 "gro cannot be 'maybe'" set a0 gro maybe
 	rejected 2 "too few arguments" get a0
-	rejected 2 "unexpected argument 'on'" get a0 gro on
+	rejected 2 "unexpected argument 'tso'" get a0 gro on tso
 	rejected 2 "unknown command 'sho'; did you mean 'show'?" sho
 	rejected 2 "unknown option '--dry'" set a0 gro on --dry
-	rejected 2 "--stack does not go with get" get a0 gro --stack
+	rejected 2 "--stack does not go with show" show a0 gro --stack
 	rejected 2 "use ethtool" -i a0
 	rejected 2 "use ethtool" -a a0
 	rejected 2 "a selector must come before" set gro on
@@ -38,6 +38,21 @@ rejected() {
 	rejected 2 "a command must follow" set a0 gro on --
 	rejected 2 "exclude each other" -A -n blue show
 	rejected 2 "a snapshot cannot be changed" --from /dev/null set a0 gro on
+}
+
+@test "several devices as several words get a hint at the selector" {
+	veth a0 b0
+	veth "it's" gro
+	rejected 2 "'b0' is no setting; join the devices with commas: a0,b0,lo" show a0 b0 lo
+	rejected 2 "with commas: a0,b0" get a0 b0 gro
+	rejected 2 "with commas: a0,b0" set a0 b0 gro on
+	rejected 2 "with commas: 'a0,b*'" explain a0 'b*' uso
+	rejected 2 "with commas: 'a0,it'\\''s'" show a0 "it's"
+	rejected 2 "joins devices with commas" get a0 b0 gro on
+	rejected 2 "joins devices with commas" save a0 b0
+	rejected 2 "unknown feature 'b9'" show a0 b9
+	# A device's name does not hide the feature of that name.
+	rejected 2 "gro cannot be 'maybe'" get a0 gro maybe
 }
 
 @test "a missing device or namespace is exit 3" {

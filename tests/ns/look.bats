@@ -10,7 +10,7 @@ setup() {
 
 # picks SELECTOR NAMES
 picks() {
-	run -0 gsoctl -j get "$1" gro
+	run --separate-stderr -0 gsoctl -j get "$1" gro
 	assert_json '[.devices[].name] | sort | join(" ")' "$2"
 }
 

@@ -77,6 +77,28 @@ toggles_if_offered() {
 	assert_output --partial "a bond does no GRO itself; p0, p2 do"
 }
 
+@test "get --stack and explain go to the ports of a bond and a team" {
+	ip -batch - <<-EOF
+		link add bond0 type bond
+		link add team0 type team
+		link add p0 master bond0 type veth peer name p1
+		link add p2 master bond0 type veth peer name p3
+		link set p1 master team0
+	EOF
+	gsoctl -q set bond0,team0 gro on gro-list on --stack
+	assert_flag bond0 rx-gro-list off
+	gsoctl get bond0,team0 gro-list on --stack
+	run -0 gsoctl get team0 gro-list
+	assert_output --partial "on p1 below it this is on; --stack"
+	ethtool -K p2 rx-gro-list off
+	run -1 gsoctl get bond0,team0 gro-list on --stack
+	assert_output "p2: rx-gro-list is off, not on"
+	run -0 gsoctl explain bond0,team0 gro-list
+	assert_line '  to change it: gsoctl set p2 rx-gro-list on'
+	assert_line '  to change it: gsoctl set p1 rx-gro-list off'
+	refute_output --regexp 'set (bond|team)0'
+}
+
 @test "vlan, ipvlan and the tunnels move each headline feature, or say why not" {
 	basic_devices
 	guest_devices

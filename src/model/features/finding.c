@@ -24,13 +24,19 @@ static struct devices gro_devices(struct device *dev)
 	return found;
 }
 
+/* Whether @bit is about GRO, which @dev leaves to the devices below it. */
+static bool is_left_below(const struct device *dev, int bit)
+{
+	return (is_gro_mode(dev, bit) || bit == device_catalog(dev)->bit[K_GRO]) &&
+	       device_leaves_gro_below(dev);
+}
+
 /* Whether a GRO feature is off here, where that does nothing, and on where the GRO is done. */
 static bool is_on_below(struct device *dev, int bit)
 {
 	AUTO_DEVICES(below);
 
-	if (device_leaves_gro_below(dev) && !featset_has(dev->features.active, bit) &&
-	    (is_gro_mode(dev, bit) || bit == device_catalog(dev)->bit[K_GRO]))
+	if (is_left_below(dev, bit) && !featset_has(dev->features.active, bit))
 		below = gro_devices(dev);
 	vec_for_each(each, &below)
 		if (featset_has((*each)->features.active, bit))
@@ -38,12 +44,15 @@ static bool is_on_below(struct device *dev, int bit)
 	return false;
 }
 
-static void blame_gro_below(struct finding *finding, struct device *dev, enum finding_detail detail)
+static void blame_gro_below(struct finding *finding, struct device *dev, int bit,
+			    enum finding_detail detail)
 {
 	CLEANUP(devices_free) struct devices below = gro_devices(dev);
 
 	finding->detail = detail;
 	finding->gro.count = below.len;
+	vec_for_each(each, &below)
+		finding->having += featset_has((*each)->features.active, bit);
 	for (size_t i = 0; i < below.len && i < FINDING_GRO_NAMED; i++)
 		finding->gro.first[i] = below.at[i];
 }
@@ -62,7 +71,7 @@ static void blame_features(struct finding *finding, known_set known, enum findin
 static void blame_lower(struct finding *finding, struct device *dev, int bit)
 {
 	if (is_gro_mode(dev, bit))
-		blame_gro_below(finding, dev, DETAIL_GRO_IS_BELOW);
+		blame_gro_below(finding, dev, bit, DETAIL_GRO_IS_BELOW);
 	else if (!finding->other)
 		finding->detail = DETAIL_LOWER_UNSEEN;
 	else if (featset_has(finding->other->features.active, bit) == finding->active)
@@ -87,7 +96,7 @@ static void add_facts(struct finding *finding, struct device *dev, int bit,
 	switch (cause->reason) {
 	case REASON_AS_REQUESTED:
 		if (is_on_below(dev, bit))
-			blame_gro_below(finding, dev, DETAIL_AS_REQUESTED_YET_ON_BELOW);
+			blame_gro_below(finding, dev, bit, DETAIL_AS_REQUESTED_YET_BELOW);
 		break;
 	case REASON_FIXED:
 		finding->detail = DETAIL_FIXED;
@@ -213,9 +222,24 @@ static struct finding explain_ineffective(struct device *dev, int bit, enum find
 
 		fix_search_turn(&fix, dev, catalog->bit[by_family ? K_CSUM_IPV4 : K_CSUM], true);
 	} else {
-		blame_gro_below(&finding, dev, detail);
+		blame_gro_below(&finding, dev, bit, detail);
 		turn_below(&fix, dev, bit, on);
 	}
+	finding.fix = fix_search_take_steps(&fix);
+	return finding;
+}
+
+/* The flag of @dev does nothing either way, so the way to change things is at those below it. */
+static struct finding explain_idle(struct device *dev, int bit)
+{
+	const bool on = !works_below(dev, bit);
+	struct finding finding = start(dev, bit, REASON_AS_REQUESTED, DETAIL_AS_REQUESTED);
+	CLEANUP(fix_search_free)
+	struct fix_search fix =
+		fix_search_for(dev, known_bits(device_catalog(dev), on ? F(GRO) | F_GRO_MODES : 0));
+
+	blame_gro_below(&finding, dev, bit, DETAIL_AS_REQUESTED_YET_BELOW);
+	turn_below(&fix, dev, bit, on);
 	finding.fix = fix_search_take_steps(&fix);
 	return finding;
 }
@@ -226,6 +250,9 @@ struct finding finding_of_feature(struct device *dev, int bit)
 
 	if (detail)
 		return explain_ineffective(dev, bit, detail);
+	if (is_left_below(dev, bit) && !rules_merges_here(dev) &&
+	    rules_why(dev, bit).reason == REASON_AS_REQUESTED)
+		return explain_idle(dev, bit);
 	return explain_state(dev, bit, !featset_has(dev->features.active, bit));
 }
 

@@ -22,9 +22,9 @@ struct hazard {
 /* A comment names the members of struct finding that go with the detail. */
 enum finding_detail {
 	DETAIL_AS_REQUESTED,
-	DETAIL_AS_REQUESTED_YET_ON_BELOW, /* @gro */
-	DETAIL_FIXED,			  /* @other decides in its place, if set */
-	DETAIL_NEEDS,			  /* any of @features */
+	DETAIL_AS_REQUESTED_YET_BELOW, /* @gro */
+	DETAIL_FIXED,		       /* @other decides in its place, if set */
+	DETAIL_NEEDS,		       /* any of @features */
 	DETAIL_APPEARS_TO_NEED,
 	DETAIL_CONFLICTS, /* with @features */
 	DETAIL_LOWER_UNSEEN,
@@ -86,7 +86,7 @@ struct finding {
 	struct {
 		const struct device *first[FINDING_GRO_NAMED];
 		size_t count;
-	} gro; /* the devices that do its GRO */
+	} gro; /* the devices that do its GRO; @having of them have the feature on */
 	enum limit limit;
 	uint32_t value, bound;
 	struct hazard hazard;

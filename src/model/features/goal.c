@@ -23,10 +23,10 @@ int limit_goal_add(struct limit_goal *goal, enum limit limit, const char *word, 
 {
 	const char *name = limit_name(limit);
 
-	if (!(BIT(limit) & LIMITS_SETTABLE))
-		return fail(err, STATUS_USAGE, "%s is read-only: it is the driver's ceiling", name);
 	if (!word || !*word)
 		return fail(err, STATUS_USAGE, "%s needs a value: a number, or max", name);
+	if (word_eq(word, LIMIT_WORD_MOST) && (BIT(limit) & LIMITS_CEILINGS))
+		return fail(err, STATUS_USAGE, "%s is a ceiling itself, and has no max", name);
 	if (word_eq(word, LIMIT_WORD_MOST))
 		goal->most |= BIT(limit);
 	else if (parse_number(word, &goal->values.of[limit]))
@@ -104,6 +104,9 @@ int goal_add(struct goal *goal, const struct catalog *catalog, const char *name,
 	enum demand demand;
 	bool single;
 
+	if (BIT(limit) & LIMITS_CEILINGS)
+		return fail(err, STATUS_USAGE, "%s is read-only: it is the driver's ceiling",
+			    limit_name(limit));
 	if (limit)
 		return limit_goal_add(&goal->limits, limit, value, err);
 	if (feature_resolve_portably(catalog, name, &feature, err))
@@ -238,6 +241,60 @@ void goal_judge(const struct goal *goal, const struct device *dev, struct misses
 		    goal->group[group].demand != DEMAND_OFF)
 			judge_group(goal, dev, group, misses);
 	judge_limits(&goal->limits, dev, misses);
+}
+
+/* Of a group's @main members, one that @dev could have on, and that some IP family goes without. */
+static int unserved_member(const struct device *dev, struct featset main)
+{
+	static const known_set serving[] = {
+		F(TSO),
+		F(TSO6),
+		F(CSUM) | F(CSUM_IPV4),
+		F(CSUM) | F(CSUM_IPV6),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(serving); i++) {
+		const struct featset any = known_bits(device_catalog(dev), serving[i]);
+		const struct featset offered =
+			featset_and(featset_and(any, main), dev->features.hw);
+
+		if (featset_any(offered) && !featset_overlap(any, dev->features.active))
+			return featset_next(offered, 0);
+	}
+	return NO_FEATURE;
+}
+
+bool goal_holds(const struct goal *goal, const struct device *dev, struct featset main,
+		struct miss *miss)
+{
+	const struct feature_state *state = &dev->features;
+	const struct featset changeable = featset_and(main, state->hw);
+	enum demand demand = DEMAND_NONE;
+	struct featset wrong;
+
+	*miss = (struct miss){ featset_next(featset_any(changeable) ? changeable : main, 0),
+			       NO_GROUP, .limit = limit_next(goal->limits.mask, LIMIT_NONE) };
+	if (miss->limit) {
+		miss->value = limit_goal_value(&goal->limits, dev, miss->limit);
+		return limit_get(&dev->link, miss->limit) == miss->value;
+	}
+	for (int group = 0; !demand && group < GROUP_COUNT; group++)
+		if ((demand = goal->group[group].demand))
+			miss->group = group;
+	miss->on = is_on(demand) || featset_any(goal->value);
+	miss->wish_only = is_wish(demand) || featset_any(goal->stored);
+
+	if (miss->wish_only ? !featset_any(changeable)
+			    : miss->on && !featset_overlap(state->active, main))
+		return false;
+	if (miss->wish_only)
+		wrong = featset_and(changeable, featset_xor(state->wanted, goal->value));
+	else if (miss->on)
+		wrong = featset_of(demand ? unserved_member(dev, main) : NO_FEATURE);
+	else
+		wrong = featset_and(state->active, main);
+	miss->bit = featset_next(wrong, 0);
+	return !featset_any(wrong);
 }
 
 void goal_give_up(struct goal *goal, const struct catalog *catalog, const struct miss *miss)

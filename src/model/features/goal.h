@@ -70,6 +70,13 @@ void goal_merge(struct goal *goal, const struct goal *later, const struct catalo
 		struct featset bits);
 
 void goal_judge(const struct goal *goal, const struct device *dev, struct misses *misses);
+/*
+ * Whether @dev has the value that a @goal of one setting names; if not, @miss says what it lacks.
+ * Unlike goal_judge(), on and off are about the state alone, whatever is requested.  Only the
+ * features in @main count.  A group is on if it works for each IP family that @dev offers it for.
+ */
+bool goal_holds(const struct goal *goal, const struct device *dev, struct featset main,
+		struct miss *miss);
 /* Stops asking for what @miss is about. */
 void goal_give_up(struct goal *goal, const struct catalog *catalog, const struct miss *miss);
 const char *miss_feature(const struct catalog *catalog, const struct miss *miss);

@@ -69,6 +69,20 @@ void stack_targets_find(struct device *top, struct featset mask, struct featset 
 	vec_free(&queue);
 }
 
+const struct device *stack_targets_overruling(struct device *top, struct featset main)
+{
+	const bool active = featset_overlap(top->features.active, main);
+	struct stack_targets targets = { 0 };
+	const struct device *found = NULL;
+
+	stack_targets_find(top, main, main, &targets);
+	for (size_t i = 0; !found && i < targets.len && targets.at[0].dev != top; i++)
+		if (featset_overlap(targets.at[i].dev->features.active, main) != active)
+			found = targets.at[i].dev;
+	vec_free(&targets);
+	return found;
+}
+
 static bool is_listed(const struct devices *devices, const struct device *dev)
 {
 	if (dev->uppers.len < 2)

@@ -17,6 +17,8 @@ struct stack_targets VEC(struct stack_target);
  */
 void stack_targets_find(struct device *top, struct featset mask, struct featset value,
 			struct stack_targets *targets);
+/* If @top has no say in a feature or a group: one that has, and where its state is the opposite. */
+const struct device *stack_targets_overruling(struct device *top, struct featset main);
 /* Lists @top and all below it, each once.  If @descends is set, it says where to go on. */
 void stack_targets_list(struct device *top, bool (*descends)(const struct device *dev),
 			struct devices *devices);
