@@ -91,7 +91,10 @@ static const struct {
 	{ .name = "hsr-dup-offload", .since = V(5, 12) },
 };
 
-/* The series whose netdev_features.h was compared with that table. */
+/*
+ * The series whose netdev_features.h was compared with that table: Debian's headers from 5.10 on,
+ * and before that public copies of stable or board vendors' trees.
+ */
 static const uint64_t series_read[] = {
 	V(3, 12), V(3, 18), V(3, 19), V(4, 0),	V(4, 2), V(4, 4),  V(4, 8), V(4, 12),
 	V(4, 18), V(4, 19), V(5, 0),  V(5, 10), V(6, 1), V(6, 12), V(7, 2), V(7, 3),

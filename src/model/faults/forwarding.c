@@ -353,7 +353,10 @@ static void jumbo_lower(struct fix_search *fix, const struct hazard *hazard)
 		fix_search_set_limit(fix, dev, LIMIT_GRO_MAX_SIZE, LEGACY_MAX_SIZE);
 }
 
-/* A list of UDP datagrams that is split after it has grown, which not every kernel survives. */
+/*
+ * A list of UDP datagrams that is split after it has grown, which not every kernel survives.
+ * 6.1.195 crashes on one that has gained a tunnel's header, and 6.12.122 on one with a tag.
+ */
 
 static bool list_split_strikes(struct xmit_check *check)
 {

@@ -82,7 +82,16 @@ static void split_in_tunnel(struct fix_search *fix, const struct way *way, const
 			     sizes_safe_tunnel_limit(hop->check.dev));
 }
 
-/* BIG TCP in a tunnel that cannot carry it. */
+/*
+ * BIG TCP in a tunnel that cannot carry it.  This is what the far end of a veth gets of 130 KB in a
+ * vxlan that is bound to it, whatever the outer family:
+ *
+ *   inner  limit raised on  6.1    6.12.122  6.18.15  7.3
+ *   IPv4   the vxlan        split  split     split    split
+ *   IPv4   both             split  lost      lost     whole
+ *   IPv6   the vxlan        lost   split     lost     split
+ *   IPv6   both             lost   lost      lost     whole
+ */
 
 /* ipv6_gso_segment() cannot take the jumbo header out from behind outer headers. */
 static bool big_tunnel_strikes(struct xmit_check *check)

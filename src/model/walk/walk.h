@@ -21,6 +21,11 @@
  *
  * A walk only reads, so others repeat it under altered conditions: sizes.c first, to find the
  * largest packet that fits, and advice/ with features turned, limits raised or a quirk reversed.
+ *
+ * Besides the limits in docs/path.md, it does not model bc_forwarding, the subnet test of
+ * arp_ignore=2, or that tx-checksum-ipv6 may not cover a packet with an extension header, such as
+ * that of encaplimit.  Only the real masks show that a macvlan takes no encapsulated chain of
+ * buffers if it was made while its lower device had tx-scatter-gather-fraglist off.
  */
 #pragma once
 
