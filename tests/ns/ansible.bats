@@ -133,7 +133,8 @@ list_gro() {
 
 	assert_equal "$(play "$policy" "" "${names[@]}")" 'one changed=2 failed=0'
 	assert_equal "$(cat "$dir/$file")"$'\n' "$policy"
-	assert_equal "$(list_gro one) $(gsoctl -n one get wan0 rx-udp-gro-forwarding)" "on on"
+	assert_equal "$(list_gro one)" on
+	assert_offload -n one wan0 rx-udp-gro-forwarding on
 	assert_equal "$(play "" "" "${names[@]}")" 'one changed=2 failed=0'
 	assert [ ! -e "$dir/$file" ]
 	assert_equal "$(play "$policy" '$HOME')" 'one changed=0 failed=1'

@@ -344,7 +344,7 @@ request() {
 	OFFLOADS=15 guest vnet0 br0
 	OFFLOADS=0 guest vnet1 br0
 	guest vnet2 br0
-	eventually gsoctl -q get vnet0 tso
+	eventually assert_offload vnet0 tso on
 	findings
 	assert_output ""
 	ethtool -K vnet0 tso off >/dev/null
@@ -421,7 +421,7 @@ request() {
 	ip link add vx0 up master br0 type vxlan id 1 dstport 4789 remote 10.9.1.2
 	uplink nic1 1
 	for n in 0 1 2; do OFFLOADS=15 guest vnet$n br0; done
-	eventually gsoctl -q get vnet2 tso
+	eventually assert_offload vnet2 tso on
 	is_healthy
 	ip link set vnet2 gso_max_size 30000
 	findings

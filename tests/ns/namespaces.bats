@@ -196,11 +196,11 @@ pod() {
 	printf '[peer0]\ngro = on\n' >>policy.conf
 	end_process "$pid"
 	gsoctl monitor --enforce policy.conf >log 2>said 3>&- &
-	eventually gsoctl -q get peer0 gro
+	eventually assert_offload peer0 gro on
 	grep 'so its sections are left out' said
 	reuse_pid "$pid" env
 	ethtool -K peer0 gro off
-	eventually gsoctl -q get peer0 gro
+	eventually assert_offload peer0 gro on
 	assert_flag eth0 tx-udp-segmentation on
 }
 
@@ -332,7 +332,7 @@ pods_that_change() {
 	assert_json '[.warnings[].code]' '["left-out"]'
 	gsoctl -q set eth0 uso off
 	only_net_admin gsoctl monitor --enforce saved.conf >log 2>said 3>&- &
-	eventually gsoctl -q get eth0 uso
+	eventually assert_offload eth0 uso on
 	grep "the network namespace of '$container' is left out" said
 }
 
@@ -363,7 +363,7 @@ pods_that_change() {
 	end_process "$container"
 	reuse_pid "$container" env
 	ethtool -K peer0 gro off
-	eventually gsoctl -q get peer0 gro
+	eventually assert_offload peer0 gro on
 	assert_flag eth0 tx-udp-segmentation on
 }
 

@@ -66,7 +66,7 @@ load ../lib/probe
 	assert_json "[($COUNTS), .verdict, .split_at, .predicted, .end.netns]" \
 		'["pod/eth0=1 to-other=44","split","to-other","unknown","other"]'
 	apply_fix
-	run -0 gsoctl -n pod probe --to 10.0.2.2
+	assert_whole -n pod --to 10.0.2.2
 
 	ip -batch - <<-EOF
 		link add a0 up type veth peer name a1
@@ -110,7 +110,7 @@ load ../lib/probe
 	assert_json '[.verdict, .cause, .agrees, .hops[0].segments, .end.kind, .notes[-1].code]' \
 		'["fails","qdisc",true,13,"dropped","segments-missing"]'
 	apply_fix
-	run -0 gsoctl probe --to 10.0.2.2
+	assert_whole --to 10.0.2.2
 }
 
 @test "nftables sends a tunnel's packet another way, where it is split and can be fixed" {

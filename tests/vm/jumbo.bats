@@ -98,8 +98,7 @@ run_fix() {
 		run_fix
 		run -1 drops
 		gsoctl -q -n pod path --to $FAR --proto tcp
-		run -0 gsoctl -n pod get eth0 gso_max_size
-		assert_output $limit
+		assert_offload -n pod eth0 gso_max_size $limit
 	done
 
 	# This splits IPv4 and UDP too, which have fixes of their own.

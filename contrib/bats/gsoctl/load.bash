@@ -73,7 +73,7 @@ gsoctl_netns() {
 		rm -rf -- "${BATS_TEST_TMPDIR:?}" || exit
 		BATS_RUN_TMPDIR=$(mktemp -d "$BATS_RUN_TMPDIR/netns.XXXXXX") || exit
 		# The new run has its own countdown for BATS_TEST_TIMEOUT.
-		[ -z "${BATS_killer_pid-}" ] || kill -ABRT "$BATS_killer_pid" || :
+		[ -z "${BATS_killer_pid-}" ] || bats_abort_timeout_countdown "$BATS_killer_pid"
 		_gsoctl_exec_isolated "$user" "${command[@]}" >&3 2>&3
 	done
 	_gsoctl_abort "${said:-TMPDIR must not be below /run, which the test gets empty}"
