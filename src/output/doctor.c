@@ -153,6 +153,12 @@ static void problem_word(struct buf *out, const struct problem *problem, bool wi
 			buf_printf(out, "; that goes for %u devices", problem->sharers);
 	} else if (problem->code == PROBLEM_UNMERGED) {
 		word_unmerged(out, problem);
+	} else if (setting->detail == DETAIL_POLICY_STOPS_ABOVE) {
+		buf_printf(out, "%s: the policy turns %s %s, but ", device_label(setting->dev).text,
+			   setting->feature, on_off(setting->active));
+		finding_word(out, setting);
+		if (!path_fix_is_empty(&problem->fix))
+			buf_puts(out, "; for the fix to last, put 'stack = yes' in that section");
 	} else if (setting->dev) {
 		buf_printf(out, "%s: %s is %s%s ", device_label(setting->dev).text,
 			   setting->feature, finding_state(setting).text,

@@ -140,6 +140,7 @@ void finding_word(struct buf *out, const struct finding *finding)
 	case DETAIL_AS_REQUESTED_YET_BELOW:
 	case DETAIL_GRO_IS_BELOW:
 	case DETAIL_ON_BELOW:
+	case DETAIL_POLICY_STOPS_ABOVE:
 		word_gro_below(out, finding);
 		break;
 	case DETAIL_ONLY_IPV4:

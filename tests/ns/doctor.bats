@@ -32,6 +32,19 @@ signal.pause()' "$tap" "${OFFLOADS:-}" 3>&- &
 	eventually "$@" sh -c "bridge link show dev $tap | grep -q forwarding"
 }
 
+# without_gro DEVICE...: the snapshot of the node, with GRO off on those.
+without_gro() {
+	python3 - "$TESTS/fixtures/machines/node.json" "$@" <<-'EOF'
+		import json, sys
+		node = json.load(open(sys.argv[1]))
+		gro = 1 << node["features"].index("rx-gro")
+		for device in node["namespaces"][0]["devices"]:
+		    if device["name"] in sys.argv[2:]:
+		        device.update({k: "%x" % (int(device[k], 16) & ~gro) for k in ("wanted", "active")})
+		print(json.dumps(node))
+	EOF
+}
+
 @test "doctor finds the splits that captures show on 25 random nodes, and its fixes clear them" {
 	need_kind vxlan
 	need_qdisc tbf
@@ -329,6 +342,50 @@ request() {
 	assert_output "info ineffective a0 null 0"
 }
 
+@test "a policy that sets GRO on a device that leaves it to its ports is a warning" {
+	need_veth_gro
+	veth a0 b0
+	veth a1 b1
+	ip link add br0 up type bridge
+	ip link set a0 master br0
+	ip link set a1 master br0
+	gsoctl -q set a0,a1 gro on
+	local setting
+	for setting in "rx-gro-list = on" "rx-udp-gro-forwarding = on" "rx-gro = off"; do
+		gsoctl save >before.conf
+		printf '[br0]\n%s\n' "$setting" >policy.conf
+		gsoctl -q apply policy.conf
+		findings policy.conf
+		assert_output "warning ineffective br0 null 0"
+		assert_regex "$ANSWER" "the policy turns ${setting/ =/}, but a bridge does no GRO itself; a0, a1 do.*stack = yes"
+		cure
+		assert_flag a1 "${setting% = *}" "${setting#* = }"
+		findings policy.conf
+		assert_output ""
+		gsoctl -q apply before.conf
+	done
+	# These ask the same of the ports, or mean them to differ, or only record the requests.
+	printf '[br0]\ngro = off\nstack = yes\n' >stack.conf
+	printf '[br0]\ngro = off\n[a*]\ngro = on\n' >ports.conf
+	ethtool -K br0 gro off
+	gsoctl save br0 >saved.conf
+	for setting in stack ports saved; do
+		findings $setting.conf
+		assert_output ""
+	done
+}
+
+@test "GRO that a policy turns off on a bond is meant to be off on its ports" {
+	printf '[bond0]\ngro = off\n' >policy.conf
+	run -1 gsoctl -j --from "$TESTS/fixtures/machines/node.json" doctor policy.conf
+	assert_json '[.findings[] | select(.name == "bond0" and .code == "ineffective").fix[]]' \
+		'["gsoctl set eth1 rx-gro off","gsoctl set eth0 rx-gro off"]'
+	without_gro eth0 eth1 >node.json
+	run gsoctl -j --from node.json doctor policy.conf
+	assert_json '[.findings[] | select(.code == "unmerged" or (.text | contains("the policy turns"))) |
+		[.code, .severity, .intended]] | unique' '[["unmerged","info",true]]'
+}
+
 @test "on a terminal of 80 columns, only commands are wider" {
 	node 2
 	ethtool -K nic0 tx off
@@ -453,15 +510,7 @@ request() {
 	ethtool -K a0 gro off rx-gro-list on rx-udp-gro-forwarding on
 	findings
 	assert_output "warning ineffective a0 null 0"
-	python3 - "$TESTS/fixtures/machines/node.json" >node.json <<-'EOF'
-		import json, sys
-		node = json.load(open(sys.argv[1]))
-		gro = 1 << node["features"].index("rx-gro")
-		for device in node["namespaces"][0]["devices"]:
-		    if device["name"] == "eth1":
-		        device.update({k: "%x" % (int(device[k], 16) & ~gro) for k in ("wanted", "active")})
-		print(json.dumps(node))
-	EOF
+	without_gro eth1 >node.json
 	run -1 gsoctl -j doctor --from node.json
 	assert_json '[.findings[] | select(.code == "unmerged") | .name]' '["eth1"]'
 }

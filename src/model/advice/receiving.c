@@ -45,6 +45,22 @@ static struct path_fix restore_gro(struct device *dev)
 	return (struct path_fix){ .steps = fix_search_take_steps(&search) };
 }
 
+/* Whether a policy turns GRO off on a device that leaves it to @dev, and so means @dev. */
+static bool is_meant_off(const struct examiner *ex, const struct device *dev)
+{
+	const int gro = device_catalog(dev)->bit[K_GRO];
+
+	vec_for_each(upper, &dev->uppers) {
+		const struct goal *goal = ex->intent->goal_of(ex->intent->context, *upper);
+
+		if (device_leaves_gro_below(*upper) &&
+		    ((goal && featset_has(featset_without(goal->exact, goal->value), gro)) ||
+		     is_meant_off(ex, *upper)))
+			return true;
+	}
+	return false;
+}
+
 static void examine_point(struct examiner *ex, const struct gro_point *point)
 {
 	const enum ending why = why_unmerged(point);
@@ -62,7 +78,10 @@ static void examine_point(struct examiner *ex, const struct gro_point *point)
 	if (!why || hash_find(&ex->unmerged, &dev))
 		return;
 	*(enum ending *)hash_add(&ex->unmerged, &dev) = why;
-	draft = draft_fix_of(ex->intent, restore_gro(dev));
+	if (why == END_GRO_OFF && is_meant_off(ex, dev))
+		draft = (struct draft_fix){ .kind = FIX_UNWANTED };
+	else
+		draft = draft_fix_of(ex->intent, restore_gro(dev));
 	problem.fix_kind = draft.kind;
 	problem.severity = draft.kind == FIX_FOUND ? SEVERITY_WARNING : SEVERITY_INFO;
 	problem_add_fix(&problem, draft);
@@ -138,7 +157,7 @@ static bool is_asked_for(const struct examiner *ex, const struct finding *findin
 {
 	const struct goal *goal = ex->intent->goal_of(ex->intent->context, finding->dev);
 
-	if (!goal)
+	if (!goal || finding->detail == DETAIL_POLICY_STOPS_ABOVE)
 		return false;
 	if (finding->limit)
 		return goal->limits.mask & BIT(finding->limit);
@@ -163,10 +182,31 @@ static void report_setting(struct examiner *ex, struct finding *finding, int bit
 	vec_push(ex->problems, problem);
 }
 
-/* Only settings that are off by default: somebody has chosen those. */
+/* Returns the features that it has reported.  Mere requests, as save writes them, mean nothing. */
+static struct featset examine_policy(struct examiner *ex, struct device *dev)
+{
+	const struct goal *goal = ex->intent->goal_of(ex->intent->context, dev);
+	const struct featset gro = known_bits(device_catalog(dev), F(GRO) | F_GRO_MODES);
+	struct featset told = { 0 };
+	struct finding finding;
+
+	if (!goal)
+		return told;
+	featset_for_each(bit, featset_and(goal->exact, gro)) {
+		if (!finding_of_futile_policy(&finding, dev, bit, featset_has(goal->value, bit),
+					      ex->intent))
+			continue;
+		report_setting(ex, &finding, bit);
+		featset_put(&told, bit, true);
+	}
+	return told;
+}
+
+/* Beside the policy, only settings that are off by default: somebody has chosen those. */
 static void examine_settings(struct examiner *ex, struct device *dev)
 {
-	const struct featset modes = known_bits(device_catalog(dev), F_GRO_MODES);
+	const struct featset modes = featset_without(known_bits(device_catalog(dev), F_GRO_MODES),
+						     examine_policy(ex, dev));
 	CLEANUP(findings_free) struct findings findings = { 0 };
 
 	featset_for_each(bit, featset_and(modes, dev->features.active)) {

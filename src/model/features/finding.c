@@ -194,14 +194,19 @@ static enum finding_detail why_ineffective(struct device *dev, int bit)
 	return DETAIL_AS_REQUESTED;
 }
 
+/* A mode of GRO does nothing without GRO. */
+static void turn_each(struct fix_search *fix, const struct devices *devices, int bit, bool on)
+{
+	vec_for_each(each, devices)
+		if (!on || fix_search_turn(fix, *each, device_catalog(*each)->bit[K_GRO], true))
+			fix_search_turn(fix, *each, bit, on);
+}
+
 static void turn_below(struct fix_search *fix, struct device *dev, int bit, bool on)
 {
-	const int gro = device_catalog(dev)->bit[K_GRO];
 	CLEANUP(devices_free) struct devices below = gro_devices(dev);
 
-	vec_for_each(each, &below)
-		if (!on || fix_search_turn(fix, *each, gro, true))
-			fix_search_turn(fix, *each, bit, on);
+	turn_each(fix, &below, bit, on);
 }
 
 static struct finding explain_ineffective(struct device *dev, int bit, enum finding_detail detail)
@@ -264,6 +269,37 @@ void findings_add_futile(struct findings *findings, struct device *dev, const st
 		else if (featset_has(goal->value, bit) && why_ineffective(dev, bit))
 			vec_push(findings, finding_of_feature(dev, bit));
 	}
+}
+
+static bool intent_covers(const struct intent *intent, const struct device *dev, int bit)
+{
+	const struct goal *goal = intent->goal_of(intent->context, dev);
+
+	return goal && featset_has(goal->mask, bit);
+}
+
+bool finding_of_futile_policy(struct finding *finding, struct device *dev, int bit, bool on,
+			      const struct intent *intent)
+{
+	const struct catalog *catalog = device_catalog(dev);
+	CLEANUP(fix_search_free)
+	struct fix_search fix =
+		fix_search_for(dev, known_bits(catalog, on ? F(GRO) | F_GRO_MODES : 0));
+	AUTO_DEVICES(below);
+
+	if (is_left_below(dev, bit) && !rules_merges_here(dev))
+		below = gro_devices(dev);
+	vec_keep_if(each, &below,
+		    featset_has((*each)->features.active, bit) != on &&
+			    !intent_covers(intent, *each, bit));
+	if (!below.len)
+		return false;
+	*finding = start(dev, bit, REASON_INEFFECTIVE, DETAIL_POLICY_STOPS_ABOVE);
+	finding->active = on;
+	blame_gro_below(finding, dev, bit, finding->detail);
+	turn_each(&fix, &below, bit, on);
+	finding->fix = fix_search_take_steps(&fix);
+	return true;
 }
 
 /* udp_send_skb() */

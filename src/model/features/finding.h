@@ -44,8 +44,9 @@ enum finding_detail {
 	DETAIL_REFUSED_TOGETHER,
 	DETAIL_DETACHED,
 	/* It has no effect. */
-	DETAIL_GRO_IS_BELOW, /* @gro */
-	DETAIL_ON_BELOW,     /* @gro */
+	DETAIL_GRO_IS_BELOW,	   /* @gro */
+	DETAIL_ON_BELOW,	   /* @gro */
+	DETAIL_POLICY_STOPS_ABOVE, /* @gro; here @active is what the policy asks */
 	DETAIL_GRO_OFF,
 	DETAIL_LIST_TAKES_ALL,
 	DETAIL_NO_CHECKSUM,
@@ -102,6 +103,12 @@ struct finding finding_of_feature(struct device *dev, int bit);
 struct finding finding_of_miss(struct device *dev, const struct miss *miss);
 /* Adds one for each feature that is as @goal asks, to no effect. */
 void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal);
+/*
+ * Whether the GRO that @intent asks of @dev, @bit being @on, is done by devices below it that have
+ * the opposite, and of which @intent asks nothing.  The fix of @finding then changes those.
+ */
+bool finding_of_futile_policy(struct finding *finding, struct device *dev, int bit, bool on,
+			      const struct intent *intent);
 /* Adds one if @dev, whose features were @before, has come to refuse UDP_SEGMENT sends. */
 void findings_add_refused_sends(struct findings *findings, const struct device *dev,
 				const struct feature_state *before);
