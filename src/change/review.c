@@ -6,9 +6,25 @@
 #include "model/faults/harm.h"
 #include "model/features/finding.h"
 
+/* What became of the last fix that began with a setting. */
+struct precedent {
+	struct fix_steps proposed, offered;
+};
+
+struct precedent_key {
+	uint32_t device_id;
+	int bit;
+	enum limit limit;
+	enum finding_detail detail;
+};
+
 struct review review_new(struct session *session)
 {
-	return (struct review){ .search.session = session, .told = &session->warnings };
+	return (struct review){
+		.search.session = session,
+		.told = &session->warnings,
+		.precedents = { sizeof(struct precedent_key), sizeof(struct precedent) },
+	};
 }
 
 /* Beyond this many devices, matching each against each section is slower than picking. */
@@ -234,21 +250,47 @@ int review_fix_of(struct review *review, const struct finding *finding, struct p
 	return review_fix(review, fix, err);
 }
 
+static int review_finding(struct review *review, struct finding *finding, struct error *err)
+{
+	const struct fix_step *first = finding->fix.at;
+	const struct precedent_key key = { first->dev->id, first->bit, first->limit,
+					   finding->detail };
+	struct precedent *precedent = hash_add(&review->precedents, &key);
+	struct path_fix fix = { .steps = finding->fix };
+	int result;
+
+	if (fix_steps_equal(&precedent->proposed, &finding->fix)) {
+		fix_steps_assign(&finding->fix, &precedent->offered);
+		return 0;
+	}
+	fix_steps_assign(&precedent->proposed, &finding->fix);
+	result = review_fix_of(review, finding, &fix, err);
+	finding->fix = fix.steps;
+	fix_steps_assign(&precedent->offered, &finding->fix);
+	/* The way down is the device's own. */
+	if (result || (finding->detail == DETAIL_LOWER_LIMIT &&
+		       !fix_steps_equal(&precedent->proposed, &precedent->offered)))
+		precedent->proposed.len = 0;
+	return result;
+}
+
 int review_findings(struct review *review, struct findings *findings, struct error *err)
 {
-	vec_for_each(finding, findings) {
-		struct path_fix fix = { .steps = finding->fix };
-		const int result = review_fix_of(review, finding, &fix, err);
-
-		finding->fix = fix.steps;
-		if (result)
+	vec_for_each(finding, findings)
+		if (finding->fix.len && review_finding(review, finding, err))
 			return -1;
-	}
 	return 0;
 }
 
 void review_free(struct review *review)
 {
+	for (size_t i = 0; i < review->precedents.count; i++) {
+		struct precedent *precedent = hash_value(&review->precedents, i);
+
+		fix_steps_free(&precedent->proposed);
+		fix_steps_free(&precedent->offered);
+	}
+	hash_free(&review->precedents);
 	plan_free(&review->plan);
 	policy_free(&review->policy);
 	hazard_search_free(&review->search);

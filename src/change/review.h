@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/hash.h"
 #include "change/plan.h"
 #include "model/advice/path.h"
 #include "model/features/fix.h"
@@ -21,6 +22,7 @@ struct review {
 	struct plan plan;
 	bool has_read, is_unreadable; /* the policy */
 	uint32_t said;		      /* a BIT() for each warning that is given only once */
+	struct hash precedents;	      /* of review_findings() */
 };
 
 #define AUTO_REVIEW(name, session) CLEANUP(review_free) struct review name = review_new(session)
@@ -36,5 +38,6 @@ int review_fix(struct review *review, struct path_fix *fix, struct error *err);
 int review_fix_of(struct review *review, const struct finding *finding, struct path_fix *fix,
 		  struct error *err);
 int review_path(struct review *review, struct path *path, struct error *err);
+/* Thousands of devices may share a fix, which is examined once: no setting may change meanwhile. */
 int review_findings(struct review *review, struct findings *findings, struct error *err);
 void review_free(struct review *review);

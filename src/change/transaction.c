@@ -107,7 +107,7 @@ static int refuse_detached(struct record *record, struct error *err)
 	record->misses.len = 0;
 	goal_judge(&record->goal, record->dev, &record->misses);
 	vec_for_each(miss, &record->misses) {
-		struct finding finding = finding_of_miss(record->dev, miss);
+		struct finding finding = finding_of_miss(record->dev, miss, NULL);
 
 		finding.reason = REASON_DRIVER;
 		finding.detail = DETAIL_DETACHED;
@@ -257,6 +257,7 @@ static bool was_refused_together(const struct record *record)
 
 static int refuse(struct plan *plan, struct error *err)
 {
+	AUTO_FIX_MEMO(memo);
 	bool first = true;
 
 	vec_for_each(dev, &plan->devices) {
@@ -265,7 +266,7 @@ static int refuse(struct plan *plan, struct error *err)
 
 		vec_keep_if(miss, &record->misses, !miss->skippable);
 		vec_for_each(miss, &record->misses) {
-			vec_push(&record->unmet, finding_of_miss(*dev, miss));
+			vec_push(&record->unmet, finding_of_miss(*dev, miss, &memo));
 			if (together && vec_last(&record->unmet)->detail == DETAIL_DRIVER)
 				vec_last(&record->unmet)->detail = DETAIL_REFUSED_TOGETHER;
 			if (first)
@@ -280,6 +281,8 @@ static int refuse(struct plan *plan, struct error *err)
 /* Refuses, or gives up what may be skipped. */
 static int settle_misses(struct plan *plan, struct error *err)
 {
+	AUTO_FIX_MEMO(memo);
+
 	vec_for_each(record, &plan->records)
 		vec_for_each(miss, &(*record)->misses)
 			if (!miss->skippable)
@@ -288,7 +291,7 @@ static int settle_misses(struct plan *plan, struct error *err)
 		struct record *record = *each;
 
 		vec_for_each(miss, &record->misses) {
-			vec_push(&record->skipped, finding_of_miss(record->dev, miss));
+			vec_push(&record->skipped, finding_of_miss(record->dev, miss, &memo));
 			goal_give_up(&record->goal, device_catalog(record->dev), miss);
 		}
 		record->misses.len = 0;

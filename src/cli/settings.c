@@ -65,16 +65,23 @@ static struct featset missed_on(const struct record *record)
 static void add_prerequisites(struct variant *variant, const struct plan *refused)
 {
 	struct featset mentioned = variant->section.goal.mask;
+	AUTO_FIX_MEMO(memo);
 
 	vec_for_each(each, &refused->records) {
 		const struct record *record = *each;
 		CLEANUP(fix_search_free)
 		struct fix_search fix = fix_search_for(record->dev, missed_on(record));
+		CLEANUP(fix_steps_free) struct fix_steps steps = { 0 };
 
+		if (!record->misses.len || fix_memo_recall(&memo, record->dev, &steps))
+			continue;
 		vec_for_each(miss, &record->misses)
 			if (!miss->limit)
 				fix_search_turn(&fix, record->dev, miss->bit, miss->on);
-		vec_for_each(step, &fix.steps) {
+		steps = fix_search_take_steps(&fix);
+		fix_search_free(&fix);
+		fix_memo_keep(&memo, record->dev, &steps);
+		vec_for_each(step, &steps) {
 			if (featset_has(mentioned, step->bit))
 				continue;
 			featset_put(&mentioned, step->bit, true);

@@ -47,15 +47,16 @@ struct answer {
 	bool surprises;
 };
 
-static struct findings find(const struct inquiry *question, struct device *dev)
+static struct findings find(const struct inquiry *question, struct device *dev,
+			    struct fix_memo *memo)
 {
 	const struct miss ufo = { .bit = NO_FEATURE, .group = GROUP_UFO };
 	struct findings findings = { 0 };
 
 	featset_for_each(bit, question->features)
-		vec_push(&findings, finding_of_feature(dev, bit));
+		vec_push(&findings, finding_of_feature(dev, bit, memo));
 	if (question->ufo)
-		vec_push(&findings, finding_of_miss(dev, &ufo));
+		vec_push(&findings, finding_of_miss(dev, &ufo, NULL));
 	limit_for_each(limit, question->limits)
 		vec_push(&findings, limit_finding_of(dev, limit));
 	if (standby_master(dev))
@@ -248,6 +249,7 @@ static int run(const struct invocation *inv, struct error *err)
 	CLEANUP(answer_free) struct answer answer = { .surprises = inv->operands.len == 1 };
 	AUTO_SESSION(session);
 	AUTO_REVIEW(review, &session);
+	AUTO_FIX_MEMO(memo);
 	AUTO_DEVICES(devices);
 
 	if (source_open(&session, inv, err))
@@ -279,8 +281,8 @@ static int run(const struct invocation *inv, struct error *err)
 			return -1;
 	vec_for_each(dev, &devices) {
 		const struct findings findings = answer.surprises
-							 ? surprises_find(*dev, &answer.told)
-							 : find(&question, *dev);
+							 ? surprises_find(*dev, &answer.told, &memo)
+							 : find(&question, *dev, &memo);
 
 		vec_push(&answer.devices, (struct device_row){ *dev, findings });
 		warnings_add_partly_off(

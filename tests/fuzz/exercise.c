@@ -19,9 +19,9 @@ static void explain(struct device *dev, int bit)
 	const struct featset surprises = finding_surprises(dev);
 
 	rules_settle(dev);
-	vec_push(&findings, finding_of_feature(dev, bit));
+	vec_push(&findings, finding_of_feature(dev, bit, NULL));
 	if (featset_any(surprises))
-		vec_push(&findings, finding_of_feature(dev, featset_next(surprises, 0)));
+		vec_push(&findings, finding_of_feature(dev, featset_next(surprises, 0), NULL));
 	vec_push(&findings, limit_finding_of(dev, 1 + bit % (LIMIT_COUNT - 1)));
 	vec_for_each(finding, &findings) {
 		AUTO_BUF(detail);

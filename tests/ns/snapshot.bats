@@ -163,6 +163,18 @@ broken() {
 	{ echo '$ gsoctl snapshot' && cat host.json; } | broken "must start with '{'"
 }
 
+@test "devices that share a card are each given the fix that they would get alone" {
+	"$TESTS/harness/snapshots.py" lro 6 >waiting.json
+	# Those that have withdrawn their request stand in the way of the others, and of each other.
+	jq '.namespaces[0].devices |= (.[1].wanted as $off | .[3, 5].wanted = $off)' waiting.json >host.json
+	run -0 gsoctl -j --from host.json explain 'up*' lro
+	assert_json '[.devices[1:4][].findings[0].fix | map(split(" ")[2]) | join(" ")]' \
+		'["up3 low up1","up1 up3 low","up1 low up3"]'
+	together=$(jq -c '.devices[]' <<<"$output")
+	alone=$(for dev in up{0..5}; do gsoctl -j --from host.json explain "$dev" lro; done | jq -c '.devices[]')
+	assert_equal "$together" "$alone"
+}
+
 # within MIB SHAPE COUNT: read a generated snapshot with that much address space.
 within() {
 	"$TESTS/harness/snapshots.py" "$2" "$3" 2>/dev/null |

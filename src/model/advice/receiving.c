@@ -210,7 +210,7 @@ static void examine_settings(struct examiner *ex, struct device *dev)
 	CLEANUP(findings_free) struct findings findings = { 0 };
 
 	featset_for_each(bit, featset_and(modes, dev->features.active)) {
-		vec_push(&findings, finding_of_feature(dev, bit));
+		vec_push(&findings, finding_of_feature(dev, bit, NULL));
 		if (vec_last(&findings)->reason != REASON_INEFFECTIVE || is_told_off(ex, dev))
 			continue;
 		report_setting(ex, vec_last(&findings), bit);

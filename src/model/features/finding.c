@@ -155,15 +155,21 @@ static struct finding start(const struct device *dev, int bit, enum reason reaso
 				 featset_has(dev->features.active, bit), reason, .detail = detail };
 }
 
-static struct finding explain_state(struct device *dev, int bit, bool towards)
+static struct finding explain_state(struct device *dev, int bit, bool towards,
+				    struct fix_memo *memo)
 {
+	const bool seeks_lro = memo && towards && bit == device_catalog(dev)->bit[K_LRO];
 	const struct cause cause = rules_why(dev, bit);
 	struct finding finding = start(dev, bit, cause.reason, DETAIL_AS_REQUESTED);
 
 	log_debug(DEBUG_MODEL, "%s: %s is %s: %s", dev->name, finding.feature,
 		  on_off(finding.active), reason_name(cause.reason));
 	add_facts(&finding, dev, bit, &cause);
+	if (seeks_lro && fix_memo_recall(memo, dev, &finding.fix))
+		return finding;
 	add_fix(&finding, dev, bit, towards);
+	if (seeks_lro)
+		fix_memo_keep(memo, dev, &finding.fix);
 	return finding;
 }
 
@@ -249,7 +255,7 @@ static struct finding explain_idle(struct device *dev, int bit)
 	return finding;
 }
 
-struct finding finding_of_feature(struct device *dev, int bit)
+struct finding finding_of_feature(struct device *dev, int bit, struct fix_memo *memo)
 {
 	const enum finding_detail detail = why_ineffective(dev, bit);
 
@@ -258,7 +264,7 @@ struct finding finding_of_feature(struct device *dev, int bit)
 	if (is_left_below(dev, bit) && !rules_merges_here(dev) &&
 	    rules_why(dev, bit).reason == REASON_AS_REQUESTED)
 		return explain_idle(dev, bit);
-	return explain_state(dev, bit, !featset_has(dev->features.active, bit));
+	return explain_state(dev, bit, !featset_has(dev->features.active, bit), memo);
 }
 
 void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal)
@@ -267,7 +273,7 @@ void findings_add_futile(struct findings *findings, struct device *dev, const st
 		if (is_on_below(dev, bit))
 			vec_push(findings, explain_ineffective(dev, bit, DETAIL_ON_BELOW));
 		else if (featset_has(goal->value, bit) && why_ineffective(dev, bit))
-			vec_push(findings, finding_of_feature(dev, bit));
+			vec_push(findings, finding_of_feature(dev, bit, NULL));
 	}
 }
 
@@ -609,7 +615,7 @@ void limit_findings_add_of_change(struct findings *findings, struct device *dev,
 	}
 }
 
-struct finding finding_of_miss(struct device *dev, const struct miss *miss)
+struct finding finding_of_miss(struct device *dev, const struct miss *miss, struct fix_memo *memo)
 {
 	const struct catalog *catalog = device_catalog(dev);
 	const bool changeable = featset_has(dev->features.hw, miss->bit);
@@ -628,7 +634,7 @@ struct finding finding_of_miss(struct device *dev, const struct miss *miss)
 		return start(dev, miss->bit, REASON_FIXED, DETAIL_STORES_NO_REQUEST);
 	if (changeable && featset_has(dev->features.wanted, miss->bit) != miss->on)
 		return start(dev, miss->bit, REASON_DRIVER, DETAIL_REQUEST_NOT_KEPT);
-	return explain_state(dev, miss->bit, miss->on);
+	return explain_state(dev, miss->bit, miss->on, memo);
 }
 
 /*
@@ -684,7 +690,8 @@ static struct finding *find_same_cause(const struct finding *finding, const stru
 	return NULL;
 }
 
-struct findings surprises_find(struct device *dev, struct surprises_told *told)
+struct findings surprises_find(struct device *dev, struct surprises_told *told,
+			       struct fix_memo *memo)
 {
 	const struct featset plain = finding_surprises(dev);
 	const struct featset bits = featset_or(plain, leftovers_unasked(dev));
@@ -693,7 +700,7 @@ struct findings surprises_find(struct device *dev, struct surprises_told *told)
 	featset_for_each(bit, bits) {
 		const bool is_gro = bit == device_catalog(dev)->bit[K_GRO];
 		struct finding finding = featset_has(plain, bit)
-						 ? finding_of_feature(dev, bit)
+						 ? finding_of_feature(dev, bit, memo)
 						 : leftover_finding(dev, bit, is_gro);
 		struct finding *first = find_same_cause(&finding, &findings, told);
 

@@ -97,10 +97,13 @@ struct finding {
 
 struct findings VEC(struct finding);
 
-/* The fix leads to what was requested or, if the state is as requested, to the opposite. */
-struct finding finding_of_feature(struct device *dev, int bit);
+/*
+ * The fix leads to what was requested or, if the state is as requested, to the opposite.  A @memo
+ * serves for all the devices that are asked about in one state, and may be NULL.
+ */
+struct finding finding_of_feature(struct device *dev, int bit, struct fix_memo *memo);
 /* Why @dev's present state does not meet @miss. */
-struct finding finding_of_miss(struct device *dev, const struct miss *miss);
+struct finding finding_of_miss(struct device *dev, const struct miss *miss, struct fix_memo *memo);
 /* Adds one for each feature that is as @goal asks, to no effect. */
 void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal);
 /*
@@ -140,7 +143,8 @@ struct surprises_told VEC(struct finding_list);
  * that nothing can fix.  One with the same fix as a finding in @told joins that one's @also
  * instead, so those must not have been freed.
  */
-struct findings surprises_find(struct device *dev, struct surprises_told *told);
+struct findings surprises_find(struct device *dev, struct surprises_told *told,
+			       struct fix_memo *memo);
 void surprises_forget(struct surprises_told *told);
 
 /* How far @limit of @dev can go; or, if it is higher than one below it, that. */

@@ -44,6 +44,24 @@ bool fix_step_is_in_force(const struct fix_step *step)
 	return featset_has(step->dev->features.wanted, step->bit) == step->on;
 }
 
+bool fix_steps_equal(const struct fix_steps *a, const struct fix_steps *b)
+{
+	if (a->len != b->len)
+		return false;
+	for (size_t i = 0; i < a->len; i++)
+		if (!fix_steps_match(&a->at[i], &b->at[i]) || a->at[i].value != b->at[i].value ||
+		    a->at[i].request_only != b->at[i].request_only)
+			return false;
+	return true;
+}
+
+void fix_steps_assign(struct fix_steps *steps, const struct fix_steps *others)
+{
+	steps->len = 0;
+	vec_for_each(step, others)
+		vec_push(steps, *step);
+}
+
 void fix_steps_free(struct fix_steps *steps)
 {
 	vec_free(steps);
@@ -168,6 +186,68 @@ void fix_search_free(struct fix_search *fix)
 {
 	simulation_undo(&fix->simulation);
 	vec_free(&fix->steps);
+}
+
+/* All that the rules go by, for a device that has one below it and none above. */
+struct likeness {
+	const struct device *lower;
+	const struct kind *kind;
+	struct feature_state features;
+	struct featset withheld, forced;
+};
+
+static bool find_likeness(const struct device *dev, struct likeness *likeness)
+{
+	if (!dev->kind->ops->has_lower || dev->lowers.len != 1 || dev->uppers.len)
+		return false;
+	memset(likeness, 0, sizeof(*likeness));
+	likeness->lower = dev->lowers.at[0];
+	likeness->kind = dev->kind;
+	likeness->features = dev->features;
+	likeness->withheld = dev->withheld;
+	likeness->forced = dev->forced;
+	return true;
+}
+
+bool fix_memo_recall(const struct fix_memo *memo, struct device *dev, struct fix_steps *steps)
+{
+	struct likeness likeness;
+	const struct fix_steps *kept =
+		find_likeness(dev, &likeness) ? hash_find(&memo->fixes, &likeness) : NULL;
+
+	if (!kept)
+		return false;
+	fix_steps_assign(steps, kept);
+	vec_for_each(step, steps)
+		step->dev = step->dev ?: dev;
+	return true;
+}
+
+void fix_memo_keep(struct fix_memo *memo, const struct device *dev, const struct fix_steps *steps)
+{
+	struct likeness likeness, other;
+	struct fix_steps *kept;
+
+	if (!find_likeness(dev, &likeness))
+		return;
+	/* A fix that changes one of its likes does not serve for that one. */
+	vec_for_each(step, steps)
+		if (step->dev != dev && find_likeness(step->dev, &other) &&
+		    !memcmp((const char *)&likeness, (const char *)&other, sizeof(other)))
+			return;
+	memo->fixes.key_size = sizeof(likeness);
+	memo->fixes.value_size = sizeof(*kept);
+	kept = hash_add(&memo->fixes, &likeness);
+	fix_steps_assign(kept, steps);
+	vec_for_each(step, kept)
+		step->dev = step->dev == dev ? NULL : step->dev;
+}
+
+void fix_memo_free(struct fix_memo *memo)
+{
+	for (size_t i = 0; i < memo->fixes.count; i++)
+		fix_steps_free(hash_value(&memo->fixes, i));
+	hash_free(&memo->fixes);
 }
 
 static bool goes_against(const struct fix_step *step, const struct goal *goal)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/hash.h"
 #include "model/features/goal.h"
 #include "model/features/rules.h"
 
@@ -27,6 +28,8 @@ void fix_step_simulate(struct simulation *simulation, const struct fix_step *ste
 void fix_steps_simulate(struct simulation *simulation, const struct fix_steps *steps);
 /* Whether its device has that request, or that limit, already. */
 bool fix_step_is_in_force(const struct fix_step *step);
+bool fix_steps_equal(const struct fix_steps *a, const struct fix_steps *b);
+void fix_steps_assign(struct fix_steps *steps, const struct fix_steps *others);
 void fix_steps_free(struct fix_steps *steps);
 
 /* A zeroed one is empty.  Until fix_search_free(), the model shows the state after the steps. */
@@ -52,6 +55,22 @@ bool fix_search_set_limit(struct fix_search *fix, struct device *dev, enum limit
 /* Hands the steps to the caller. */
 struct fix_steps fix_search_take_steps(struct fix_search *fix);
 void fix_search_free(struct fix_search *fix);
+
+/*
+ * Any device on a card can take LRO away from it, so the search for that looks at them all.  Those
+ * that are alike have the same fix, each with its own name in it, which a memo keeps.  A zeroed one
+ * is empty.  It serves for one request, and no setting may change while it is in use.
+ */
+struct fix_memo {
+	struct hash fixes;
+};
+
+/* Whether it has the @steps for @dev. */
+bool fix_memo_recall(const struct fix_memo *memo, struct device *dev, struct fix_steps *steps);
+void fix_memo_keep(struct fix_memo *memo, const struct device *dev, const struct fix_steps *steps);
+void fix_memo_free(struct fix_memo *memo);
+
+#define AUTO_FIX_MEMO(name) CLEANUP(fix_memo_free) struct fix_memo name = { 0 }
 
 /* The settings that are intended: a policy asks for them, and so no fix may undo them. */
 struct intent {
