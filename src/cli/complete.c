@@ -9,7 +9,7 @@
 #include "cli/command.h"
 #include "cli/source.h"
 #include "model/features/goal.h"
-#include "model/packet/gso_type.h"
+#include "model/features/gso_type.h"
 #include "model/packet/reason.h"
 #include "session/session.h"
 
@@ -67,6 +67,12 @@ static void offer_options(const struct completion *completion,
 		offer(completion, "--", (*options)->name);
 }
 
+/* An option's value can be typed before any command is. */
+static bool is_for_ethtool(const struct completion *completion)
+{
+	return completion->line.entry && completion->line.entry->command->verbatim;
+}
+
 static void offer_name(const struct completion *completion, const char *name)
 {
 	/* An exact name wins if it is the whole selector, whatever syntax it holds. */
@@ -74,7 +80,7 @@ static void offer_name(const struct completion *completion, const char *name)
 	const bool as_it_is = text_is_printable(name) && *name != '-';
 	AUTO_BUF(spelled);
 
-	if (completion->line.entry && completion->line.entry->command->verbatim) {
+	if (is_for_ethtool(completion)) {
 		offer(&alone, "", name); /* ethtool knows no escapes */
 		return;
 	}
@@ -120,6 +126,9 @@ static void offer_features(const struct completion *completion)
 		offer(completion, "", label->short_name);
 	for (size_t i = 0; feature_nicknames[i][0]; i++)
 		offer(completion, "", feature_nicknames[i][0]);
+	for (int type = 0; type < GSO_TYPE_COUNT; type++)
+		if (gso_types[type].feature && !is_for_ethtool(completion))
+			offer(completion, "", gso_types[type].name);
 	if (!source_open(&session, &completion->line, &ignored))
 		for (int bit = 0; bit < session.world.catalog.count; bit++)
 			offer(completion, "", session.world.catalog.name[bit]);
@@ -128,7 +137,7 @@ static void offer_features(const struct completion *completion)
 /* ethtool knows none. */
 static void offer_limits(const struct completion *completion, limit_set limits)
 {
-	if (!completion->line.entry->command->verbatim)
+	if (!is_for_ethtool(completion))
 		limit_for_each(limit, limits)
 			offer(completion, "", limit_name(limit));
 }
@@ -151,8 +160,10 @@ static void offer_setting(struct completion *completion)
 	keep_through_last(completion, "=");
 	if (!value_next && !completion->kept) {
 		offer_features(completion);
-		offer_limits(completion, LIMITS_SETTABLE);
-	} else if (line->entry->command->verbatim) {
+		offer_limits(completion, streq(line->entry->command->name, "get")
+						 ? LIMITS_ALL
+						 : LIMITS_SETTABLE);
+	} else if (is_for_ethtool(completion)) {
 		offer_all(completion, WORDS("on", "off"));
 	} else if (is_for_limit(completion)) {
 		offer(completion, "", LIMIT_WORD_MOST);

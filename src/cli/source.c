@@ -75,7 +75,7 @@ int source_hint_at_selector(struct session *session, const struct invocation *in
 		buf_join(&selector, ",", inv->operands.at[i]);
 	shell_words_add(&quoted, buf_str(&selector));
 	return fail(err, STATUS_USAGE,
-		    "'%.80s' is no setting; join the devices with commas:%.200s%s",
+		    "'%.80s' belongs in the selector, which joins devices with commas:%.200s%s",
 		    inv->operands.at[1], buf_str(&quoted), count > DEVICES_JOINED ? ",..." : "");
 }
 

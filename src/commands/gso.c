@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/hash.h"
 #include "cli/source.h"
 #include "model/advice/fix.h"
 #include "model/advice/path.h"
+#include "model/features/feature.h"
 #include "output/path.h"
 #include "output/reason.h"
 #include "session/session.h"
@@ -21,16 +23,19 @@ static command_fn run;
 const struct command cmd_gso = {
 	.run = run,
 	.name = "gso",
-	.usage = "[SELECTOR]",
+	.usage = "[SELECTOR [TYPE,...]]",
 	.summary = "Show, for each gso type, a device's own offload and the verdict of its stack",
 	.details =
 		"The verdict is that of 'gsoctl path DEV', which also gives the fix: it is for the "
 		"largest packet that a sender builds, as if the stack were up. Types that never "
-		"travel alone are judged on top of TCPV4, and FRAGLIST on top of UDP_L4.",
-	.examples = WORDS("gso --brief", "gso mv0", "gso -j kind:tunnel"),
+		"travel alone are judged on top of TCPV4, and FRAGLIST on top of UDP_L4. With "
+		"--brief, a tunnel's type is '-' for a device that leads into a tunnel already.",
+	.examples =
+		WORDS("gso --brief", "gso mv0", "gso eth0 UDP_L4,PARTIAL", "gso -j kind:tunnel"),
 	.options = OPTIONS(&opt_brief, &opt_exact, SOURCE_OPTIONS),
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_SELECTOR,
+	.later_operands = WORD_GSO_TYPE,
 };
 
 /* A type that this kernel has a feature for, and what becomes of it on one device. */
@@ -39,9 +44,12 @@ struct type_row {
 	int bit;
 	gso_set packet;
 	struct strings packet_names;
+	bool is_of_tunnel;
+	bool is_named; /* on the command line */
 
 	const struct device *dev;
 	bool here;
+	bool nested; /* the packet would be a tunnel inside a tunnel, which is not real traffic */
 	struct path_summary summary;
 	const struct device *split_at;
 };
@@ -58,10 +66,31 @@ struct answer {
 	const struct devices *devices;
 	struct path_judge *judge;
 	struct device_row *current;
+	struct hash *tunnelling; /* what leads_into_tunnel() has found, by device */
 };
 
-static struct type_rows list_types(const struct catalog *catalog, bool brief)
+static int read_types(const struct invocation *inv, const struct catalog *catalog, gso_set *types,
+		      struct error *err)
 {
+	struct feature feature;
+
+	for (size_t i = 1; i < inv->operands.len; i++) {
+		gso_set more;
+
+		if (gso_types_parse(inv->operands.at[i], &more, err))
+			return -1;
+		*types |= more;
+	}
+	for (int type = 0; type < GSO_TYPE_COUNT; type++)
+		if ((*types & BIT(type)) &&
+		    feature_resolve(catalog, gso_types[type].name, &feature, err))
+			return -1;
+	return 0;
+}
+
+static struct type_rows list_types(const struct catalog *catalog, gso_set named, bool brief)
+{
+	const gso_set types = named ?: brief ? BRIEF_TYPES : ~(gso_set)0;
 	struct type_rows rows = { 0 };
 	struct featset listed = { 0 };
 
@@ -69,15 +98,17 @@ static struct type_rows list_types(const struct catalog *catalog, bool brief)
 		const int bit = gso_type_feature(catalog, type);
 		const gso_set packet = packet_complete_types(BIT(type), false);
 
-		if (brief && !(BRIEF_TYPES & BIT(type)))
+		if (!(types & BIT(type)))
 			continue;
 		/* The inner fixed IP ID shares the outer one's feature, and few kernels have it. */
-		if (bit == NO_FEATURE || featset_has(listed, bit))
+		if (bit == NO_FEATURE || (!named && featset_has(listed, bit)))
 			continue;
 		featset_put(&listed, bit, true);
 		vec_push(&rows,
 			 (struct type_row){ gso_types[type].name, catalog->name[bit], bit, packet,
-					    .packet_names = gso_type_names(packet) });
+					    .packet_names = gso_type_names(packet),
+					    .is_of_tunnel = gso_types[type].role == GSO_ROLE_TUNNEL,
+					    .is_named = named });
 	}
 	return rows;
 }
@@ -89,15 +120,30 @@ static void device_row_free(struct device_row *row)
 	vec_free(&row->types);
 }
 
+/* Only tunnels can form a loop, and this stops at them. */
+static bool leads_into_tunnel(struct hash *found, const struct device *dev)
+{
+	const bool *known = hash_find(found, &dev);
+	bool leads = dev->kind->ops->has_underlay;
+
+	if (known || leads || !dev->lowers.len)
+		return known ? *known : leads;
+	vec_for_each(lower, &dev->lowers)
+		leads = leads || leads_into_tunnel(found, *lower);
+	return *(bool *)hash_add(found, &dev) = leads;
+}
+
 static const void *judge_device(const void *rows, size_t index)
 {
 	const struct answer *answer = rows;
 	struct device *dev = answer->devices->at[index];
+	const bool tunnels = leads_into_tunnel(answer->tunnelling, dev);
 
 	answer->current->dev = dev;
 	vec_for_each(type, &answer->current->types) {
 		type->dev = dev;
 		type->here = featset_has(dev->features.active, type->bit);
+		type->nested = tunnels && type->is_of_tunnel;
 		type->summary = path_judge(answer->judge, dev, type->packet);
 		type->split_at =
 			type->summary.verdict == VERDICT_SPLIT ? type->summary.trouble.dev : NULL;
@@ -140,6 +186,7 @@ static const struct column type_columns[] = {
 	{ "verdict", NULL, VERDICT_FIELD(type_row, summary.verdict) },
 	{ "cause", NULL, CAUSE_FIELD(type_row, summary.cause) },
 	{ "guessed", NULL, FIELD(type_row, summary.guessed) },
+	{ "nested", NULL, FIELD(type_row, nested) },
 	{ "split_at", NULL, DEVICE_NAME(type_row, split_at) },
 	{ NULL, "THROUGH THE STACK", CELL_TEXT, .get = get_outcome },
 	{ 0 },
@@ -181,8 +228,12 @@ static void print(const void *row, const struct output *output)
 
 static GETTER(get_brief_verdict)
 {
-	const struct path_summary *summary = &ROW(device_row)->types.at[column->argument].summary;
+	const struct type_row *type = &ROW(device_row)->types.at[column->argument];
+	const struct path_summary *summary = &type->summary;
 
+	cell->null = type->nested && !type->is_named;
+	if (cell->null)
+		return;
 	cell->tone = path_verdict_tone(summary->verdict);
 	buf_printf(&cell->own, "%s%s", verdict_name(summary->verdict),
 		   summary->guessed ? " (a guess)" : "");
@@ -212,14 +263,19 @@ static int run(const struct invocation *inv, struct error *err)
 	AUTO_SESSION(session);
 	AUTO_DEVICES(devices);
 	CLEANUP(path_judge_free) struct path_judge judge = { 0 };
-	struct answer answer = { &devices, &judge, &current };
+	CLEANUP(hash_free)
+	struct hash tunnelling = { .key_size = sizeof(void *), .value_size = sizeof(bool) };
+	struct answer answer = { &devices, &judge, &current, &tunnelling };
+	gso_set named = 0;
 
 	if (source_open(&session, inv, err) || session_refuse_excerpt(&session, err))
 		return -1;
+	if (read_types(inv, &session.world.catalog, &named, err))
+		return source_hint_at_selector(&session, inv, err);
 	if (session_select(&session, invocation_operand(inv, 0, NULL), TOPIC_UNDERLAYS, &devices,
 			   err))
 		return -1;
-	current.types = list_types(&session.world.catalog, brief);
+	current.types = list_types(&session.world.catalog, named, brief);
 	output_write(&inv->output,
 		     &(struct result){ columns, &answer, brief ? print_brief : print, &session });
 	return STATUS_OK;

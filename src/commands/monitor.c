@@ -451,8 +451,10 @@ static int follow(struct monitor *monitor, struct error *err)
 	const bool enforcing = opt_given(inv, &opt_enforce);
 
 	if (selectors > 1 || (selectors && enforcing && !fnmatch("*.conf", inv->operands.at[0], 0)))
-		return fail(err, STATUS_USAGE, "unexpected argument '%s'; files go after --enforce",
-			    inv->operands.at[selectors > 1]);
+		return fail(
+			err, STATUS_USAGE,
+			"unexpected argument '%s'; files go after --enforce, and a SELECTOR joins devices with commas",
+			inv->operands.at[selectors > 1]);
 	monitor->selector = selector_parse(selectors ? inv->operands.at[0] : NULL, true);
 	monitor->watchlist.needed = fetch_topics_of(&monitor->selector);
 	if (selector_check(&monitor->selector, err))

@@ -60,6 +60,8 @@ libgsoctl_a_SOURCES += \
 	src/model/features/fix.h \
 	src/model/features/goal.c \
 	src/model/features/goal.h \
+	src/model/features/gso_type.c \
+	src/model/features/gso_type.h \
 	src/model/features/habits.c \
 	src/model/features/habits.h \
 	src/model/features/limit.c \
@@ -116,8 +118,6 @@ libgsoctl_a_SOURCES += \
 	src/model/packet/driver.h \
 	src/model/packet/gro.c \
 	src/model/packet/gro.h \
-	src/model/packet/gso_type.c \
-	src/model/packet/gso_type.h \
 	src/model/packet/note.h \
 	src/model/packet/packet.c \
 	src/model/packet/packet.h \

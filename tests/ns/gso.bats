@@ -72,3 +72,51 @@ assert_row() {
 	assert_line "v0: veth"
 	run -3 gsoctl gso v9
 }
+
+@test "named types are shown alone" {
+	run -0 gsoctl -j gso v0 udp_l4,PARTIAL SKB_GSO_GRE
+	assert_json '[.devices[0].types[].type]' '["GRE","PARTIAL","UDP_L4"]'
+	run -0 gsoctl gso --brief v0 FRAGLIST
+	assert_line --index 0 --regexp '^DEVICE +KIND +FRAGLIST$'
+	run -2 gsoctl gso v0 UDP_L5
+	assert_output --partial "did you mean 'UDP_L4'?"
+	run -2 gsoctl gso v0 UDP
+	assert_output --partial "the gso type UDP has no feature"
+}
+
+@test "a type stands for its feature wherever one is named" {
+	local type feature
+	while read -r type feature; do
+		run -0 gsoctl -j explain v0 "$type"
+		assert_json '.devices[0].findings[0].feature' "$feature"
+	done < <(gsoctl -j gso v0 | jq -r '.devices[0].types[] | "\(.type) \(.feature)"')
+	gsoctl -q set v0 TCPV6 off
+	assert_flag v0 tx-tcp6-segmentation off
+	assert_flag v0 tx-tcp-segmentation on
+	gsoctl get v0 SKB_GSO_TCPV6 off
+	gsoctl -q apply - <<<$'[v0]\ntcpv6 = on'
+	assert_flag v0 tx-tcp6-segmentation on
+	run -2 gsoctl set v0 UDP off
+	assert_output --partial "the gso type UDP has no feature"
+	assert_equal "$(gsoctl __complete set v0 UDP_L) $(gsoctl __complete gso v0 GRE,PAR)" "UDP_L4 GRE,PARTIAL"
+	assert_equal "$(gsoctl __complete get v0 PARTIAL of) $(gsoctl __complete -K v0 UDP_L)" "off "
+	run -0 gsoctl __complete -o UDP_L
+	assert_output UDP_L4
+}
+
+@test "--brief passes no verdict on a tunnel inside a tunnel" {
+	ip link add vx0 up type vxlan id 1 dstport 4789 remote 10.0.0.2 dev v0
+	ip link add mv0 up link vx0 type macvlan
+	run -0 gsoctl gso --brief v0,vx0,mv0
+	assert_line --regexp '^v0 +veth( +whole){5}$'
+	assert_line --regexp '^vx0 +vxlan +whole +whole +- +- +whole$'
+	assert_line --regexp '^mv0 +macvlan +whole +whole +- +- +whole$'
+	run -0 gsoctl -j gso --brief vx0
+	assert_json '[.devices[0].types[] | select(.nested).type]' '["UDP_TUNNEL","UDP_TUNNEL_CSUM"]'
+	run -0 gsoctl gso --brief vx0 UDP_TUNNEL
+	assert_line --regexp '^vx0 +vxlan +split$'
+	# What splits the vxlan's own traffic still shows.
+	ethtool -K v0 tx-udp_tnl-csum-segmentation off tx-udp_tnl-segmentation off
+	run -0 gsoctl gso --brief vx0
+	assert_line --regexp '^vx0 +vxlan +split +split '
+}

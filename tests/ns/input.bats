@@ -43,13 +43,15 @@ rejected() {
 @test "several devices as several words get a hint at the selector" {
 	veth a0 b0
 	veth "it's" gro
-	rejected 2 "'b0' is no setting; join the devices with commas: a0,b0,lo" show a0 b0 lo
+	rejected 2 "'b0' belongs in the selector, which joins devices with commas: a0,b0,lo" show a0 b0 lo
 	rejected 2 "with commas: a0,b0" get a0 b0 gro
 	rejected 2 "with commas: a0,b0" set a0 b0 gro on
 	rejected 2 "with commas: 'a0,b*'" explain a0 'b*' uso
 	rejected 2 "with commas: 'a0,it'\\''s'" show a0 "it's"
 	rejected 2 "joins devices with commas" get a0 b0 gro on
+	rejected 2 "with commas: a0,b0" gso a0 b0
 	rejected 2 "joins devices with commas" save a0 b0
+	rejected 2 "joins devices with commas" monitor a0 b0
 	rejected 2 "unknown feature 'b9'" show a0 b9
 	# A device's name does not hide the feature of that name.
 	rejected 2 "gro cannot be 'maybe'" get a0 gro maybe

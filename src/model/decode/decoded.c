@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #include "model/features/feature.h"
+#include "model/features/gso_type.h"
 #include "model/net/quirks.h"
-#include "model/packet/gso_type.h"
 
 /* A logged gso_type, which may hold types that no kernel of today has. */
 struct type_bits {

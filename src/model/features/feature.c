@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "model/features/gso_type.h"
 
 /*
  * As of systemd 262, NetworkManager 1.42 and netplan 0.106.  netplan's tcp-segmentation-offload is
@@ -241,6 +242,9 @@ static int unknown_feature(const struct catalog *catalog, const char *word, stru
 		suggestion_offer(&suggestion, label->label);
 		suggestion_offer(&suggestion, label->short_name);
 	}
+	for (int type = 0; type < GSO_TYPE_COUNT; type++)
+		if (gso_types[type].feature)
+			suggestion_offer(&suggestion, gso_types[type].name);
 	for (const struct key_row *row = keys; row < keys + ARRAY_SIZE(keys); row++) {
 		if (row->key[MANAGER_LINK])
 			suggestion_offer(&suggestion, row->key[MANAGER_LINK]);
@@ -259,10 +263,18 @@ static int unknown_feature(const struct catalog *catalog, const char *word, stru
 		    word);
 }
 
+static int find_bit(const struct catalog *catalog, const char *name)
+{
+	const int bit = catalog_find(catalog, name);
+
+	return bit == NO_FEATURE ? catalog_find_lacking(catalog, name) : bit;
+}
+
 int feature_resolve_portably(const struct catalog *catalog, const char *word,
 			     struct feature *feature, struct error *err)
 {
 	const char *plain = managers_translate(word), *name = plain;
+	enum gso_type type;
 	int bit;
 
 	for (size_t i = 0; feature_nicknames[i][0]; i++)
@@ -281,9 +293,15 @@ int feature_resolve_portably(const struct catalog *catalog, const char *word,
 		name = label->pattern;
 	}
 
-	bit = catalog_find(catalog, name);
-	if (bit == NO_FEATURE)
-		bit = catalog_find_lacking(catalog, name);
+	bit = find_bit(catalog, name);
+	if (bit == NO_FEATURE && gso_type_find(word, &type)) {
+		if (!gso_types[type].feature)
+			return fail(
+				err, STATUS_USAGE,
+				"the gso type %s has no feature; UDP_SEGMENT and GRO build UDP_L4",
+				gso_types[type].name);
+		bit = find_bit(catalog, known_name(__builtin_ctzll(gso_types[type].feature)));
+	}
 	if (bit == NO_FEATURE)
 		return unknown_feature(catalog, word, err);
 	*feature = (struct feature){ NO_GROUP, featset_of(bit), featset_of(bit) };

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The names that people give to features and limits: the kernel's, ethtool's and its groups, and
- * those of systemd, NetworkManager, netplan and ifupdown.  Any of them is taken anywhere.
+ * those of systemd, NetworkManager, netplan and ifupdown.  A gso type stands for the feature that
+ * it needs.  Any of them is taken anywhere.
  */
 #pragma once
 

@@ -2,8 +2,8 @@
 /* As much of an skb as decides its segmentation. */
 #pragma once
 
+#include "model/features/gso_type.h"
 #include "model/net/world.h"
-#include "model/packet/gso_type.h"
 
 #define IP_PACKET_MAX 65535
 #define TAG_SIZE 4

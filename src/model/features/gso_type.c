@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "model/packet/gso_type.h"
+#include "model/features/gso_type.h"
 
 #include <strings.h>
 
@@ -44,18 +44,30 @@ known_set gso_needs(gso_set types)
 	return needs;
 }
 
+static const char *without_prefix(const char *word)
+{
+	return strncasecmp(word, "SKB_GSO_", 8) ? word : word + 8;
+}
+
+bool gso_type_find(const char *word, enum gso_type *type)
+{
+	for (*type = 0; *type < GSO_TYPE_COUNT; (*type)++)
+		if (word_eq(without_prefix(word), gso_types[*type].name))
+			return true;
+	return false;
+}
+
 static int parse_one(const char *word, gso_set *types, struct error *err)
 {
-	struct suggestion suggestion = { .typed = strncasecmp(word, "SKB_GSO_", 8) ? word
-										   : word + 8 };
+	struct suggestion suggestion = { .typed = without_prefix(word) };
+	enum gso_type type;
 
-	for (int type = 0; type < GSO_TYPE_COUNT; type++) {
-		if (word_eq(suggestion.typed, gso_types[type].name)) {
-			*types |= BIT(type);
-			return 0;
-		}
-		suggestion_offer(&suggestion, gso_types[type].name);
+	if (gso_type_find(word, &type)) {
+		*types |= BIT(type);
+		return 0;
 	}
+	for (type = 0; type < GSO_TYPE_COUNT; type++)
+		suggestion_offer(&suggestion, gso_types[type].name);
 	if (suggestion.best)
 		return fail(err, STATUS_USAGE, "unknown gso type '%s'; did you mean '%s'?", word,
 			    suggestion.best);

@@ -54,6 +54,8 @@ extern const struct gso_type_info gso_types[GSO_TYPE_COUNT];
 int gso_type_feature(const struct catalog *catalog, enum gso_type type);
 /* What a device must have to take such a packet whole, checksums aside: skb_gso_ok(). */
 known_set gso_needs(gso_set types);
+/* Reads one name, in any letter case, with or without SKB_GSO_. */
+bool gso_type_find(const char *word, enum gso_type *type);
 /* Reads "UDP_L4,FRAGLIST" or "udp_l4|fraglist". */
 int gso_types_parse(const char *text, gso_set *types, struct error *err);
 /* Names, the base type first.  The caller frees them. */
