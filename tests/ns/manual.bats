@@ -14,17 +14,22 @@ rendered() {
 # A command is a bold word at the margin.
 manual_commands() {
 	rendered | sed -E 's/^ {5}((.\x08[a-zA-Z-])+).*/command \1/; s/.\x08//g' |
-		sed -n '/^COMMANDS THAT LOOK/,/^REASONS/s/^command //p'
+		sed -n '/^SEE THE STATE/,/^OPTIONS/s/^command //p'
 }
 
 options_of() {
 	gsoctl --help "$1" | sed -n '/^Options:/,/^$/p' | cut -c1-30 | grep -o -- '--[a-z0-9-]*'
 }
 
-@test "the completions and the manual have the commands of the help, and no others" {
+@test "the completions have the commands of the help, and no others" {
 	assert [ "${#commands[@]}" -ge 19 ]
 	assert_equal "$(gsoctl __complete '' | sort)" "$(printf '%s\n' "${commands[@]}" | sort)"
-	assert_equal "$(manual_commands | sort)" "$(printf '%s\n' "${commands[@]}" | sort)"
+}
+
+@test "the manual has the commands of the help, in the same groups" {
+	assert_equal "$(manual_commands)" "$(printf '%s\n' "${commands[@]}")"
+	assert_equal "$(sed -n '/^OPTIONS/q; /^SEE THE STATE/,$ { /^[A-Z]/p }' <<<"$manual")" \
+		"$(gsoctl --help | sed -n '/^Options:/q; s/^\(.*\):$/\U\1/p')"
 }
 
 @test "each option of each command is completed, and is in the manual" {

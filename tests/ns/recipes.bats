@@ -20,9 +20,14 @@ systemctl() {
 	esac
 }
 
+# The commands that end the provisioning script, which each recipe with a policy refers to.
+start_enforcer() {
+	eval "$(recipe "survive a reboot" | tail -n 2)"
+}
+
 @test "a test follows each recipe of the manual" {
 	sed -n 's/^\.SS //p' "$TESTS/../man/gsoctl-recipes.7" >"$BATS_TEST_TMPDIR/titles"
-	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 16
+	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/titles")" 17
 	followed=$(grep -ohP '(follow|recipe) "\K\w[^"]+' "$TESTS"/{ns,vm}/recipes.bats)
 	run -1 grep -vF "$followed" "$BATS_TEST_TMPDIR/titles"
 }
@@ -43,9 +48,9 @@ systemctl() {
 	assert_output --partial "1 packets received"
 	run -0 follow "TCP hangs" 2
 	assert_line --partial "cure: turn tx-tcp-segmentation off on nic0"
-	assert_flag nic0 tx-tcp-segmentation on
-	follow "TCP hangs" 3
+	assert_flag nic0 tx-tcp-segmentation off
 	follow "TCP hangs" 1
+	start_enforcer
 
 	clean_up
 	exec_unit "$enabled" >/dev/null &
@@ -60,12 +65,11 @@ systemctl() {
 	pod_node
 	ethtool -K wan0 tso off
 	ip netns exec pod ethtool -K eth0 tx-udp-segmentation off
-	run -1 follow "Check a node" 1
+	run -0 follow "too much CPU" 1
 	assert_output --partial "split at wan0"
-	follow "Check a node" 2
 	assert_flag wan0 tcp-segmentation-offload off
 
-	run -0 follow "Check a node" 3
+	run -0 follow "too much CPU" 2
 	assert_line --regexp '^no warnings; [1-9][0-9]* senders checked$'
 	assert_flag wan0 tx-tcp-segmentation on
 	run -0 ip netns exec pod ethtool -k eth0
@@ -79,14 +83,14 @@ systemctl() {
 		ip netns add $host
 		ip -n $host link add eth0 type veth peer name switch0
 	done
-	run -0 follow "two hosts" 1
+	run -0 follow "One host works" 1
 	assert_output ""
 
 	ssh bad ethtool -K eth0 tx-udp-segmentation off
 	ip -n bad link set eth0 mtu 1400
-	run -1 follow "two hosts" 1
+	run -1 follow "One host works" 1
 	assert_output $'eth0: mtu: 1500 -> 1400\neth0: tx-udp-segmentation: on -> off'
-	run -1 --separate-stderr follow "two hosts" 2
+	run -1 --separate-stderr follow "One host works" 2
 	assert_output "eth0: tx-udp-segmentation: on -> off"
 }
 
@@ -109,7 +113,7 @@ systemctl() {
 		done
 	}
 	one_that_splits
-	follow "Alert on splits" 1
+	follow "an alert" 1
 	tracer=$!
 	for command in doctor check trace; do eventually test -s "$textfiles/gsoctl-$command.prom"; done
 	packets listen 127.0.0.1 gro + udp 10.1.0.2,127.0.0.1 25 4
@@ -127,7 +131,7 @@ systemctl() {
 	shadow /etc/prometheus
 	shadow /usr/share/gsoctl
 	cp "$TESTS/../contrib/prometheus/gsoctl.rules.yml" /usr/share/gsoctl
-	follow "Alert on splits" 2
+	follow "an alert" 2
 
 	one_that_splits
 	series=$(gsoctl doctor --format prometheus |
@@ -156,6 +160,7 @@ systemctl() {
 	uplink
 	ip route add default dev mv0
 	follow "VPN router"
+	start_enforcer
 	assert_flag wan0 rx-udp-gro-forwarding on
 	assert_flag wan0 rx-gro-list off
 	assert_flag isp0 rx-udp-gro-forwarding off
@@ -191,6 +196,7 @@ systemctl() {
 @test "a VXLAN device has no checksum offload, however often it is made" {
 	need_kind vxlan
 	follow "VXLAN"
+	start_enforcer
 	assert_equal "$enabled" gsoctl-enforce.service
 	for name in flannel.1 flannel.1 vxlan.calico; do
 		ip link add "$name" type vxlan id 1 dstport 8472
@@ -202,30 +208,54 @@ systemctl() {
 @test "a capture interface merges nothing, and a fixed feature fails nothing" {
 	veth a0 a1
 	ip link add mon0 link a0 type macvlan
-	run -0 follow "Capture"
+	run -0 follow "A capture"
 	assert_output --partial tx-udp-segmentation
 	ip link delete mon0
 
 	veth mon0 tap0
 	ethtool -K mon0 gro on
-	follow "Capture"
+	follow "A capture"
 	for feature in rx-gro rx-vlan-offload tcp-segmentation-offload tx-udp-segmentation \
 		tx-generic-segmentation; do
 		assert_flag mon0 "$feature" off
 	done
 }
 
-@test "a feature is set on the NIC with the given address, now and after a reboot" {
+@test "the provisioning script stores only a policy that is met, which outlives a reboot" {
 	veth a0 a1
+	run -0 recipe "survive a reboot"
+	script=$output
+	provision() { sh -c "systemctl() { echo \"\$*\"; }; $script"; }
+	run -3 provision
+	refute_output --partial .service
+	assert_equal "$(ls "$POLICIES")" ""
+
 	ip link set a1 address 52:54:00:12:34:56
-	follow "network manager"
+	run -0 provision
+	assert_line "enable gsoctl-enforce.service"
 	assert_flag a1 tx-udp-segmentation off
 	assert_flag a0 tx-udp-segmentation on
 
 	clean_up
+	exec_unit gsoctl-enforce.service >/dev/null &
 	ip link add renamed0 address 52:54:00:12:34:56 type veth
-	run -0 exec_unit "$enabled"
-	assert_flag renamed0 tx-udp-segmentation off
+	eventually has_flag renamed0 tx-udp-segmentation off
+}
+
+@test "the bats test passes with the provisioning script's policy, and fails without it" {
+	cd "$BATS_TEST_TMPDIR"
+	recipe "with bats" >policy.bats
+	inner_bats() {
+		env -i BATS_LIB_PATH="$BATS_LIB_PATH" PATH="${PATH//"$BATS_LIBEXEC:"/}" TMPDIR="$PWD" \
+			"$BATS_ROOT/bin/bats" --tap policy.bats 3>&-
+	}
+	recipe "survive a reboot" | sed -n "/^policy=/,/'\$/{s/^policy=//; s/'//; p}" >uplink.conf
+	run -0 inner_bats
+	assert_line --regexp '^ok 1 [^#]*$'
+
+	sed -i 's/= off/= on/' uplink.conf
+	run -1 inner_bats
+	assert_output --partial "expected tx-udp-segmentation to be off on wan0"
 }
 
 @test "a container's veth changes, and the host's namesake does not" {
@@ -264,6 +294,7 @@ systemctl() {
 	}
 	follow "BIG TCP" 2
 	follow "BIG TCP" 1
+	follow "New pods"
 	for address in 192.0.2.2 2001:db8:2::2; do
 		pod_flow $address
 		assert [ "$longest" -gt 100000 ]

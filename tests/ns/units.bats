@@ -78,7 +78,7 @@ setup() {
 	# shellcheck disable=SC2317
 	gro_is_off() { nsenter "$@" ethtool -k lo | grep -q '^generic-receive-offload: off'; }
 	shadow /etc/systemd/system
-	follow "OTHER NAMESPACES"
+	follow "New pods"
 	ip netns add box
 	unshare --net sleep 60 3>&- &
 	holder=$!

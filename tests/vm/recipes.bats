@@ -41,28 +41,32 @@ udp.sendto(bytes(2400), ("192.0.2.7", 443))'
 	send
 }
 
-@test "tunnel offloads go off on the NICs of one driver" {
-	veth a0 a1
-	assert_flag eth0 tx-udp_tnl-segmentation on
-	follow "one driver"
-	assert_flag eth0 tx-udp_tnl-segmentation off
-	assert_flag eth0 tx-udp_tnl-csum-segmentation off
-	assert_flag a0 tx-udp_tnl-segmentation on
-}
+@test "three offloads are toggled through a vxlan, a macvlan and a bond or a team" {
+	for kind in bond team; do
+		ip -batch - <<-EOF
+			link add master0 type $kind
+			link set eth0 down master master0
+			link add mv0 link master0 type macvlan
+			link add vx0 type vxlan id 1 remote 192.0.2.2 dstport 4789 dev mv0
+		EOF
+		follow "toggle an offload" 1
+		assert_flag vx0 tx-udp-segmentation off
+		assert_flag eth0 tx-udp-segmentation off
+		assert_flag eth0 tx-gso-partial off
+		assert_flag eth0 rx-gro-list on
+		assert_flag master0 rx-gro-list off
 
-@test "a workaround reaches the ports of a bond" {
-	ip link add bond0 type bond
-	ip link set eth0 down master bond0
-	ip link set eth1 down master bond0
-	follow "bond"
-	for port in eth0 eth1; do
-		assert_flag "$port" rx-gro off
-		assert_flag "$port" tx-tcp-segmentation off
+		run -0 bash -ec "$(recipe "toggle an offload" 2)"
+		assert_line --regexp '^UDP_L4 .* split at '
+		assert_flag eth0 tx-udp-segmentation on
+		assert_flag eth0 tx-gso-partial on
+		assert_flag eth0 rx-gro-list off
+		ip -batch - <<<$'link delete vx0\nlink delete master0'
 	done
 }
 
 @test "TSO on an e1000e comes back if the terminal goes, and stays off if confirmed" {
-	command=$(recipe "e1000e")
+	command=$(recipe "SSH session")
 	mkfifo "$BATS_TEST_TMPDIR/keys"
 	exec {keys}<>"$BATS_TEST_TMPDIR/keys"
 	script -qec "$command" /dev/null <&"$keys" 3>&- &
