@@ -21,12 +21,12 @@ enum field_type {
 	FIELD_LIST, /* a VEC() of objects */
 };
 
-/* A table ends with a zeroed entry. */
+/* A table ends with a zeroed entry.  Entries are small, since every start relocates them. */
 struct field {
 	const char *key;
 	enum field_type type;
-	size_t offset;
-	size_t size;		     /* of the member, or of one element of a list */
+	uint16_t offset;
+	uint16_t size;		     /* of the member, or of one element of a list */
 	const struct field *members; /* of an object, or of each element of a list */
 	uint32_t max;		     /* of a number; 0 for whatever fits */
 	bool required;		     /* always written, and an error if missing */

@@ -67,25 +67,30 @@ struct cell {
 	bool absent; /* JSON leaves the key out, and a table shows nothing */
 };
 
-/* A table of columns ends with a zeroed one. */
+/*
+ * A table of columns ends with a zeroed one.  The loader relocates hundreds of them whenever gsoctl
+ * starts, and copies each page that they fill, so they are kept small.
+ */
 struct column {
 	const char *key;     /* in JSON; NULL if only tables have the column */
 	const char *heading; /* in a table; NULL if only JSON has it */
 	enum cell_type type;
 	void (*get)(const void *row, const struct column *column, struct cell *cell);
-	size_t argument;    /* for the getter */
-	uint8_t decimals;   /* of a real number, in a table */
-	bool optional;	    /* a table leaves the column out if every row's cell is absent */
-	bool names_row;	    /* with the columns before it, it tells a table's rows apart */
-	const char *joiner; /* of texts, in a table */
+	size_t argument; /* for the getter */
+	union {
+		const struct column *inner; /* for the rows of a list or an object */
+		const char *const *names;   /* of the values of an enum */
+		const char *joiner;	    /* of texts, in a table */
+		uint8_t decimals;	    /* of a real number, in a table */
+	};
+	uint32_t inner_size;
 	/*
 	 * If set, the column draws a tree, in which each row hangs from the last that is less deep.
 	 * This is the offset of the row's depth, a uint32_t.
 	 */
-	size_t depth_at;
-	const struct column *inner; /* for the rows of a list or an object */
-	size_t inner_size;
-	const char *const *names; /* of the values of an enum */
+	uint16_t depth_at;
+	bool optional;	/* a table leaves the column out if every row's cell is absent */
+	bool names_row; /* with the columns before it, it tells a table's rows apart */
 };
 
 /* The type, getter and argument of a column that is just a member of its row. */
