@@ -67,12 +67,15 @@ void buf_puts(struct buf *buf, const char *text)
 
 void buf_vprintf(struct buf *buf, const char *format, va_list args)
 {
+	char usual[256];
 	va_list again;
 	int len;
 
 	va_copy(again, args);
-	len = vsnprintf(NULL, 0, format, args);
-	if (len >= 0) {
+	len = vsnprintf(usual, sizeof(usual), format, args);
+	if (len >= 0 && (size_t)len < sizeof(usual)) {
+		buf_add(buf, usual, len);
+	} else if (len >= 0) {
 		vsnprintf(reserve(buf, len), (size_t)len + 1, format, again);
 		buf->len += len;
 	}

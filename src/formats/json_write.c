@@ -123,10 +123,18 @@ void jw_bool(struct jw *jw, const char *key, bool value)
 	fputs_unlocked(value ? "true" : "false", jw->stream);
 }
 
+/* fprintf() would take a quarter of the instructions of a large document. */
 void jw_uint(struct jw *jw, const char *key, uint64_t value)
 {
+	char digits[sizeof("18446744073709551615")];
+	size_t count = 0;
+
 	put_key(jw, key);
-	fprintf(jw->stream, "%" PRIu64, value);
+	do
+		digits[count++] = (char)('0' + value % 10);
+	while (value /= 10);
+	while (count)
+		putc_unlocked(digits[--count], jw->stream);
 }
 
 void jw_double(struct jw *jw, const char *key, double value)

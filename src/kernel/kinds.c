@@ -419,7 +419,7 @@ const struct link_parser *link_parser_find(const char *kind)
 	static const struct link_parser none;
 
 	for (size_t i = 0; kind && i < ARRAY_SIZE(parsers); i++)
-		if (streq(parsers[i].kind, kind))
+		if (*parsers[i].kind == *kind && streq(parsers[i].kind, kind))
 			return &parsers[i];
 	return &none;
 }

@@ -141,9 +141,11 @@ static void settle(struct settling *s, bool heed_uppers)
 		    (struct cause){ .reason = REASON_OWNER });
 	/* The driver is blamed only for what the core's rules leave.  They apply again after it. */
 	apply_dependencies(s);
-	settle_drop(s, withheld & ~seen_to_need_partial(dev, withheld),
-		    (struct cause){ .reason = REASON_DRIVER });
-	apply_dependencies(s);
+	if (withheld) {
+		settle_drop(s, withheld & ~seen_to_need_partial(dev, withheld),
+			    (struct cause){ .reason = REASON_DRIVER });
+		apply_dependencies(s);
+	}
 	apply_partial(s, withheld);
 	if (heed_uppers)
 		apply_uppers(s);
@@ -153,12 +155,14 @@ static void settle(struct settling *s, bool heed_uppers)
 static struct featset predict(const struct device *dev, bool heed_uppers)
 {
 	const struct catalog *catalog = device_catalog(dev);
+	const struct featset start = featset_without(
+		starting_point(dev), featset_without(dev->withheld, catalog->known));
 	struct settling s = { .dev = dev };
-	struct featset others;
+	struct featset turned;
 
 	settle(&s, heed_uppers);
-	others = featset_without(starting_point(dev), featset_or(dev->withheld, catalog->known));
-	return featset_or(featset_or(others, dev->forced), known_bits(catalog, s.features));
+	turned = known_bits(catalog, known_of(catalog, start) ^ s.features);
+	return featset_or(featset_xor(start, turned), dev->forced);
 }
 
 struct featset rules_settle(const struct device *dev)

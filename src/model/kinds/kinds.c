@@ -18,7 +18,7 @@ const struct kind *kind_find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		for (const struct kind *kind = families[i]; kind->name; kind++)
-			if (streq(kind->name, name))
+			if (*kind->name == *name && streq(kind->name, name))
 				return kind;
 	return &kind_unknown;
 }

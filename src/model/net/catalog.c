@@ -137,11 +137,12 @@ static void find_known(struct catalog *catalog)
 		lengths[bit] = (uint8_t)strlen(catalog->name[bit]);
 	for (int known = 0; known < KNOWN_COUNT; known++) {
 		const size_t length = strlen(known_names[known]);
+		const uint8_t *at = lengths + catalog->count;
 
-		catalog->bit[known] = NO_FEATURE;
-		for (int bit = 0; bit < catalog->count; bit++)
-			if (lengths[bit] == length && streq(catalog->name[bit], known_names[known]))
-				catalog->bit[known] = bit;
+		do
+			at = memrchr(lengths, (int)length, at - lengths);
+		while (at && !streq(catalog->name[at - lengths], known_names[known]));
+		catalog->bit[known] = at ? (int)(at - lengths) : NO_FEATURE;
 	}
 }
 
@@ -171,9 +172,8 @@ known_set known_of(const struct catalog *catalog, struct featset set)
 	known_set known = 0;
 
 	for (int word = 0; word * 32 < catalog->count; word++)
-		for (int i = 0; i < 8; i++)
-			known |=
-				catalog->known_by_digit[word * 8 + i][set.word[word] >> 4 * i & 15];
+		for (uint32_t digit = word * 8, rest = set.word[word]; rest; digit++, rest >>= 4)
+			known |= catalog->known_by_digit[digit][rest & 15];
 	return known;
 }
 
