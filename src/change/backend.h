@@ -7,6 +7,16 @@
 
 struct backend;
 struct plan;
+struct record;
+
+/* Writes of features that are waiting to be made together, all in one namespace. */
+struct burst {
+	struct burst_write {
+		struct record *record;
+		struct featset value, mask;
+	} writes[NETLINK_BURST_MAX];
+	size_t count;
+};
 
 struct backend_ops {
 	/* Refreshes the devices' features, and marks those that are gone.  May not allocate. */
@@ -25,6 +35,8 @@ struct backend_ops {
 
 	/* The rest are optional. */
 
+	/* Tries each write once.  Sets its errnum, which is 0 only if it is known to be made. */
+	void (*write_burst)(struct backend *backend, const struct burst *burst, int *errnums);
 	/* Keeps other transactions out of the devices' namespaces. */
 	int (*lock)(struct backend *backend, const struct devices *devices, bool interruptible,
 		    struct error *err);

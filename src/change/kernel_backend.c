@@ -45,12 +45,15 @@ static bool any_lags(const struct devices *devices)
  */
 static int let_vlans_catch_up(struct host *host, const struct devices *devices, struct error *err)
 {
-	const int64_t deadline = now_ms() + CATCH_UP_MS;
 	useconds_t step = CATCH_UP_STEP_US;
 	bool may_lag = false;
+	int64_t deadline;
 
 	vec_for_each(dev, devices)
 		may_lag |= device_follows_late(*dev);
+	if (!may_lag)
+		return 0;
+	deadline = now_ms() + CATCH_UP_MS;
 	for (; may_lag; may_lag = any_lags(devices) && now_ms() < deadline) {
 		usleep(step);
 		step = MIN(2 * step, CATCH_UP_STEP_MAX_US);
@@ -111,6 +114,25 @@ static int kernel_write(struct backend *backend, struct device *dev, const char 
 		    presence_identify(host, dev, name, &now, err))
 			return -1;
 	return 0;
+}
+
+static void kernel_write_burst(struct backend *backend, const struct burst *burst, int *errnums)
+{
+	struct host *host = kernel_of(backend)->host;
+	struct netlink_burst requests = { 0 };
+	struct error err;
+	struct nl *nl = host_socket(host, burst->writes->record->dev->netns, SOCKET_ETHTOOL, &err);
+
+	for (size_t i = 0; !nl && i < burst->count; i++)
+		errnums[i] = ENODEV;
+	if (!nl)
+		return;
+	kernel_of(backend)->wrote = true;
+	for (const struct burst_write *each = burst->writes; each < burst->writes + burst->count;
+	     each++)
+		ethtool_add_set(&requests, &host->ethtool, each->record->dev->ifindex,
+				each->record->name, each->value, each->mask);
+	netlink_burst_send(nl, &requests, errnums);
 }
 
 static int kernel_read_limits(struct backend *backend, const struct devices *devices,
@@ -356,8 +378,8 @@ static int kernel_lock(struct backend *backend, const struct devices *devices, b
 {
 	struct kernel_backend *kernel = kernel_of(backend);
 	const int64_t patience = interruptible ? kernel->patience_ms : REVERT_PATIENCE_MS;
-	const int64_t deadline = now_ms() + patience;
 	const struct netns *busy;
+	int64_t deadline;
 
 	kernel->locked.len = 0;
 	vec_for_each(dev, devices)
@@ -367,6 +389,7 @@ static int kernel_lock(struct backend *backend, const struct devices *devices, b
 	if (kernel->locked.len == 1 && kernel->locked.at[0] == kernel->reserved)
 		return watch(kernel, err);
 	kernel_backend_reserve(kernel, NULL);
+	deadline = now_ms() + patience;
 	for (;;) {
 		if (try_lock(kernel, &busy, err))
 			return -1;
@@ -428,6 +451,7 @@ struct kernel_backend kernel_backend_new(struct host *host)
 		.write = kernel_write,
 		.read_limits = kernel_read_limits,
 		.write_limits = kernel_write_limits,
+		.write_burst = kernel_write_burst,
 		.lock = kernel_lock,
 		.unlock = kernel_unlock,
 		.interrupted = kernel_interrupted,

@@ -9,6 +9,9 @@
 #include "change/restore.h"
 #include "kernel/presence.h"
 
+/* With fewer, bursts would save less than a millisecond. */
+#define BURST_DEVICES_MIN 128
+
 static int check_named(const struct plan *plan, enum status code, struct error *err)
 {
 	vec_for_each(record, &plan->records)
@@ -156,8 +159,66 @@ static int write_record(struct plan *plan, struct backend *backend, struct recor
 	return write_failed(plan, record, request->limits ? "limits" : "features", err);
 }
 
+/*
+ * A burst does not stop at a failure, and a write that is made again has lost its place in the
+ * order.  So it is not for cards, which a needless write can reset, nor for LRO.
+ */
+static bool suits_burst(const struct plan *plan, const struct backend *backend,
+			const struct device *dev, struct featset mask)
+{
+	return backend->ops->write_burst && plan->records.len >= BURST_DEVICES_MIN &&
+	       !dev->kind->opaque && !featset_has(mask, device_catalog(dev)->bit[K_LRO]);
+}
+
+/* Empties @burst.  A write that fails is made again by itself, which finds out why. */
+static int flush_burst(struct plan *plan, struct backend *backend, struct burst *burst,
+		       struct error *err)
+{
+	const size_t count = burst->count;
+	int errnums[ARRAY_SIZE(burst->writes)];
+
+	if (!count)
+		return 0;
+	if (check_interrupted(backend, err))
+		return -1;
+	backend->ops->write_burst(backend, burst, errnums);
+	burst->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		log_debug(DEBUG_CHANGE, "write %s, in a burst", burst->writes[i].record->name);
+		burst->writes[i].record->written |= errnums[i] != ENODEV;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct burst_write *write = &burst->writes[i];
+
+		if (errnums[i] &&
+		    write_record(plan, backend, write->record,
+				 &(struct request){ write->value, .mask = write->mask }, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int write_features(struct plan *plan, struct backend *backend, struct burst *burst,
+			  const struct burst_write *write, struct error *err)
+{
+	const struct device *dev = write->record->dev;
+	const bool waits = suits_burst(plan, backend, dev, write->mask);
+
+	if (burst->count &&
+	    (!waits || burst->count == ARRAY_SIZE(burst->writes) ||
+	     burst->writes->record->dev->netns != dev->netns) &&
+	    flush_burst(plan, backend, burst, err))
+		return -1;
+	if (!waits)
+		return write_record(plan, backend, write->record,
+				    &(struct request){ write->value, .mask = write->mask }, err);
+	burst->writes[burst->count++] = *write;
+	return 0;
+}
+
 static int write_requests(struct plan *plan, struct backend *backend, struct error *err)
 {
+	struct burst burst = { 0 };
 	bool any = false;
 
 	vec_for_each(each, &plan->records) {
@@ -177,11 +238,11 @@ static int write_requests(struct plan *plan, struct backend *backend, struct err
 		    (!stale && !featset_overlap(featset_xor(value, dev->features.wanted), mask)))
 			continue;
 		any = true;
-		if (write_record(plan, backend, record, &(struct request){ value, .mask = mask },
-				 err))
+		if (write_features(plan, backend, &burst,
+				   &(struct burst_write){ record, value, mask }, err))
 			return -1;
 	}
-	return 0;
+	return flush_burst(plan, backend, &burst, err);
 }
 
 /*

@@ -17,6 +17,8 @@
  *     since hv_netvsc overwrites its VF's requests.  Each write names both ifindex and name, so
  *     that it cannot reach a device that inherited either.
  *     A renamed device is followed, and a detached one is waited for; see kernel/presence.h.
+ *     Among very many virtual devices, writes go out in bursts, and one that fails is made again
+ *     by itself.
  *     Limits come after all features, since on old kernels a change of those overwrites them.  A
  *     plan that asks about any limit keeps every other limit of its devices as it was.
  *  4. Read back, and judge each goal.  Where a driver may have been held up by another request, or

@@ -200,12 +200,12 @@ int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 	return err->errnum == EOPNOTSUPP ? too_old(err) : fail_prefix(err, "cannot read features");
 }
 
-int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifindex,
-		const char *name, struct featset value, struct featset mask, struct error *err)
+static struct nlmsghdr *build_set(struct netlink_request *request,
+				  const struct ethtool_family *family, uint32_t ifindex,
+				  const char *name, struct featset value, struct featset mask)
 {
 	const size_t size = (family->feature_count + 31) / 32 * sizeof(uint32_t);
-	struct netlink_request request;
-	struct nlmsghdr *message = start(&request, family->id, ETHTOOL_MSG_FEATURES_SET, NLM_F_ACK);
+	struct nlmsghdr *message = start(request, family->id, ETHTOOL_MSG_FEATURES_SET, NLM_F_ACK);
 	struct nlattr *nest;
 
 	value = featset_and(value, mask);
@@ -215,7 +215,24 @@ int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 	mnl_attr_put(message, ETHTOOL_A_BITSET_VALUE, size, &value);
 	mnl_attr_put(message, ETHTOOL_A_BITSET_MASK, size, &mask);
 	mnl_attr_nest_end(message, nest);
-	return netlink_talk(nl, message, NULL, NULL, err);
+	return message;
+}
+
+int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifindex,
+		const char *name, struct featset value, struct featset mask, struct error *err)
+{
+	struct netlink_request request;
+
+	return netlink_talk(nl, build_set(&request, family, ifindex, name, value, mask), NULL, NULL,
+			    err);
+}
+
+void ethtool_add_set(struct netlink_burst *burst, const struct ethtool_family *family,
+		     uint32_t ifindex, const char *name, struct featset value, struct featset mask)
+{
+	struct netlink_request request;
+
+	netlink_burst_add(burst, build_set(&request, family, ifindex, name, value, mask));
 }
 
 static void on_port_table(const struct nlmsghdr *message, void *context)

@@ -29,6 +29,9 @@ int ethtool_get(struct nl *nl, const struct ethtool_family *family, uint32_t ifi
 /* With a @name, the kernel refuses (ENODEV) unless it still belongs to @ifindex. */
 int ethtool_set(struct nl *nl, const struct ethtool_family *family, uint32_t ifindex,
 		const char *name, struct featset value, struct featset mask, struct error *err);
+/* Adds the same request to @burst. */
+void ethtool_add_set(struct netlink_burst *burst, const struct ethtool_family *family,
+		     uint32_t ifindex, const char *name, struct featset value, struct featset mask);
 /*
  * The driver's name and versions, which netlink does not tell.  @fd is any socket in the namespace.
  * ENODEV means that the card is detached; one that is gone has no driver.

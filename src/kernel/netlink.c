@@ -354,6 +354,58 @@ int netlink_talk(struct nl *nl, struct nlmsghdr *message, netlink_handler *handl
 	return 0;
 }
 
+void netlink_burst_add(struct netlink_burst *burst, const struct nlmsghdr *message)
+{
+	if (message->nlmsg_len > sizeof(burst->bytes) - burst->len)
+		abort();
+	memcpy(burst->bytes + burst->len, message, message->nlmsg_len);
+	burst->len += message->nlmsg_len;
+	burst->count++;
+}
+
+/* Errors come unasked and in order, so the last request's ack vouches for all that had none. */
+static int exchange_burst(struct nl *nl, struct netlink_burst *burst, int *errnums)
+{
+	const uint32_t first = nl->seq + 1;
+	struct nlmsghdr *request = (void *)burst->bytes;
+	AUTO_REPLY(reply);
+
+	for (size_t i = 0; i < burst->count; i++) {
+		errnums[i] = 0;
+		request->nlmsg_seq = ++nl->seq;
+		request->nlmsg_flags = NLM_F_REQUEST | (i + 1 == burst->count ? NLM_F_ACK : 0);
+		request = mnl_nlmsg_get_payload_tail(request);
+	}
+	if (mnl_socket_sendto(nl->socket, burst->bytes, burst->len) < 0)
+		return -1;
+	for (int len; (len = receive(nl, reply, 0)) >= 0;) {
+		const struct nlmsghdr *ack = next_message(reply, len, NULL);
+		const int *code = ack ? attr_message_header(ack, sizeof(*code)) : NULL;
+
+		if (!code || ack->nlmsg_type != NLMSG_ERROR ||
+		    ack->nlmsg_seq - first >= burst->count)
+			continue;
+		errnums[ack->nlmsg_seq - first] = -*code;
+		if (ack->nlmsg_seq == nl->seq)
+			return 0;
+	}
+	return -1;
+}
+
+void netlink_burst_send(struct nl *nl, struct netlink_burst *burst, int *errnums)
+{
+	const int errnum = exchange_burst(nl, burst, errnums) ? errno : 0;
+	const struct nlmsghdr *request = (const void *)burst->bytes;
+
+	for (size_t i = 0; i < burst->count; i++) {
+		errnums[i] = errnums[i] ?: errnum;
+		if (log_is_debugging(DEBUG_NETLINK))
+			log_request(nl->protocol, request,
+				    errnums[i] ? strerror(errnums[i]) : "done");
+		request = mnl_nlmsg_get_payload_tail(request);
+	}
+}
+
 int netlink_subscribe(struct nl *nl, uint32_t group, struct error *err)
 {
 	const int fd = mnl_socket_get_fd(nl->socket), size = BURST_BUFFER;

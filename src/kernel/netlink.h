@@ -82,6 +82,22 @@ struct nlmsghdr *netlink_start(struct netlink_request *request, uint16_t type, u
 int netlink_talk(struct nl *nl, struct nlmsghdr *message, netlink_handler *handler, void *context,
 		 struct error *err);
 
+#define NETLINK_BURST_MAX 32
+
+/* Requests that have no reply, to be sent with one system call.  A zeroed one is empty. */
+struct netlink_burst {
+	_Alignas(struct nlmsghdr) char bytes[NETLINK_BURST_MAX * 160];
+	size_t len, count;
+};
+
+/* Copies @message, which must fit. */
+void netlink_burst_add(struct netlink_burst *burst, const struct nlmsghdr *message);
+/*
+ * The kernel carries out each request, whatever became of those before it.  Sets each one's entry
+ * in @errnums to 0, to the kernel's error, or to ours if we could not learn the outcome.
+ */
+void netlink_burst_send(struct nl *nl, struct netlink_burst *burst, int *errnums);
+
 /* Joins a multicast group, with a buffer for a large burst. */
 int netlink_subscribe(struct nl *nl, uint32_t group, struct error *err);
 /* Handles the notifications that are waiting.  Sets @overrun if the kernel dropped some. */

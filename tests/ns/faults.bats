@@ -3,6 +3,7 @@
 # with an exact list.
 
 load ../lib/common
+load ../lib/devices
 load ../lib/faults
 
 setup() {
@@ -140,6 +141,27 @@ need_own_allocator() {
 	grep 'lo has been detached for 5 s' said
 	# Where the driver is only shown, it does not hold up the rest.
 	with_faults detach:1- gsoctl snapshot >/dev/null
+}
+
+@test "many devices are written in bursts, and a fault in any leaves all or nothing" {
+	local before
+	veths 130 many
+	sweep reply:N --expect=0,7 -- set 'many*' gro on
+	sweep term:N --expect=4 -- set 'many*' gro on
+	before=$(all_flags)
+	run -4 with_faults deaf:70 gsoctl set 'many*' gro on
+	run -7 with_faults refuse:40-41 gsoctl set 'many*' gro on
+	assert_equal "$(all_flags)" "$before"
+}
+
+@test "a burst follows a renamed device, spares the heir of its name, and leaves out a deleted one" {
+	veths 130 many
+	FAULT_COMMAND='ip link set many40 name old && ip link set v0 name many40 && ip link delete many50' \
+		run -0 with_faults pause:1 gsoctl -j set 'many*' gro on
+	assert_json '[.devices[] | select(.changes != [])] | length' 128
+	assert_flag old rx-gro on
+	assert_flag many40 rx-gro off
+	assert_equal "$(all_flags | grep -A40 '^Features for many' | grep -c 'generic-receive-offload: on')" 127
 }
 
 @test "a dump that the kernel cuts short loses no device" {

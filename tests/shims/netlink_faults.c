@@ -18,6 +18,8 @@
  * absent  the kernel does not know the ethtool family
  * old     it has the family but no messages for features, like Linux 5.6
  *
+ * What comes before, or stops, one FEATURES_SET of a burst does so for the whole burst.
+ *
  * Each fault that strikes adds a line with its kind to the file FAULT_LOG, and each
  * FEATURES_SET adds "write".
  */
@@ -157,8 +159,9 @@ static int tamper(struct nlmsghdr *message)
 ssize_t sendto(int fd, const void *buf, size_t n, int flags, const struct sockaddr *addr,
 	       socklen_t addr_len)
 {
-	static struct nlmsghdr copy[256];
-	int errnum;
+	static struct nlmsghdr copy[512];
+	size_t left = n;
+	int errnum = 0;
 
 	if (socket_option(fd, SO_DOMAIN) != AF_NETLINK || n > sizeof(copy))
 		return NEXT(sendto)(fd, buf, n, flags, addr, addr_len);
@@ -170,7 +173,10 @@ ssize_t sendto(int fd, const void *buf, size_t n, int flags, const struct sockad
 	lose_reply = STRIKES("reply");
 	if (STRIKES("send"))
 		return failure(ENOBUFS);
-	errnum = socket_option(fd, SO_PROTOCOL) == NETLINK_GENERIC ? tamper(copy) : 0;
+	if (socket_option(fd, SO_PROTOCOL) == NETLINK_GENERIC)
+		for (struct nlmsghdr *each = copy; !errnum && NLMSG_OK(each, left);
+		     each = NLMSG_NEXT(each, left))
+			errnum = tamper(each);
 	return errnum ? failure(errnum) : NEXT(sendto)(fd, copy, n, flags, addr, addr_len);
 }
 
