@@ -16,6 +16,12 @@ test-programs: all
 check-local: $(check_PROGRAMS)
 	$(RUN_TESTS) $(SUITES)
 
+# against-ethtool asks for it.
+EXTRA_PROGRAMS += tests/bench/bare-netlink
+CLEANFILES += tests/bench/bare-netlink$(EXEEXT)
+tests_bench_bare_netlink_SOURCES = tests/bench/bare_netlink.c
+tests_bench_bare_netlink_LDADD = $(MNL_LIBS)
+
 bench: all
 	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/against-ethtool
 	BUILD='$(abs_builddir)' $(srcdir)/tests/bench/growth
