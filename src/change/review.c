@@ -23,7 +23,8 @@ struct review review_new(struct session *session)
 	return (struct review){
 		.search.session = session,
 		.told = &session->warnings,
-		.precedents = { sizeof(struct precedent_key), sizeof(struct precedent) },
+		.precedents = { .key_size = sizeof(struct precedent_key),
+				.value_size = sizeof(struct precedent) },
 	};
 }
 

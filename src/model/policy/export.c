@@ -264,6 +264,7 @@ static void add_choice(struct choices *choices, const struct term *term)
 	struct choice *choice, *parent = NULL;
 
 	vec_for_each(place, &near) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each place is a choice's */
 		struct choice *other = choices->at[*place];
 
 		if (term_covers(other->term, term) != COVERS_ALL)
