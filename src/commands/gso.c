@@ -120,24 +120,27 @@ static void device_row_free(struct device_row *row)
 	vec_free(&row->types);
 }
 
-/* Only tunnels can form a loop, and this stops at them. */
-static bool leads_into_tunnel(struct hash *found, const struct device *dev)
+/* A snapshot's devices may form a loop, or stand on each other without end. */
+static bool leads_into_tunnel(struct hash *found, const struct device *dev, unsigned int depth)
 {
 	const bool *known = hash_find(found, &dev);
-	bool leads = dev->kind->ops->has_underlay;
 
-	if (known || leads || !dev->lowers.len)
-		return known ? *known : leads;
+	if (known)
+		return *known;
+	if (dev->kind->ops->has_underlay || !dev->lowers.len || depth > STACK_DEPTH_MAX)
+		return dev->kind->ops->has_underlay;
+	*(bool *)hash_add(found, &dev) = false;
 	vec_for_each(lower, &dev->lowers)
-		leads = leads || leads_into_tunnel(found, *lower);
-	return *(bool *)hash_add(found, &dev) = leads;
+		if (leads_into_tunnel(found, *lower, depth + 1))
+			return *(bool *)hash_find(found, &dev) = true;
+	return false;
 }
 
 static const void *judge_device(const void *rows, size_t index)
 {
 	const struct answer *answer = rows;
 	struct device *dev = answer->devices->at[index];
-	const bool tunnels = leads_into_tunnel(answer->tunnelling, dev);
+	const bool tunnels = leads_into_tunnel(answer->tunnelling, dev, 0);
 
 	answer->current->dev = dev;
 	vec_for_each(type, &answer->current->types) {

@@ -122,7 +122,7 @@ run_fixes() {
 
 @test "gso --brief has one row a device, with the verdicts of gso" {
 	expected=$(gsoctl --from "$NODE" -j gso | jq -r '.devices[] | [.name, .kind,
-		(.types[] | select(.type | test("^(TCPV[46]|UDP_.*)$")).verdict)] | join(" ")')
+		(.types[] | select(.type | test("^(TCPV[46]|UDP_.*)$")) | if .nested then "-" else .verdict end)] | join(" ")')
 	run -0 gsoctl --from "$NODE" gso --brief
 	assert_line --index 0 --regexp '^DEVICE +KIND +TCPV4 +TCPV6 +UDP_TUNNEL +UDP_TUNNEL_CSUM +UDP_L4$'
 	assert_equal "$(sed 1d <<<"$output" | tr -s ' ')" "$expected"

@@ -236,6 +236,7 @@ need_plain_allocator() {
 		elif .name == "mv1" then .lower = $by.mv0.ifindex
 		else . end))' >cycle.json
 	for words in show gso "path mv0" "path br0" "explain all" "explain all uso gro gro-list lro" \
+		"get all gro" "get all gro on --stack" \
 		"set all uso off gro on --stack --dry-run" "set all lro on --skip-unsupported --dry-run"; do
 		# shellcheck disable=SC2086  # several words
 		run timeout 20 gsoctl --from cycle.json $words

@@ -46,7 +46,7 @@ static struct path_fix restore_gro(struct device *dev)
 }
 
 /* Whether a policy turns GRO off on a device that leaves it to @dev, and so means @dev. */
-static bool is_meant_off(const struct examiner *ex, const struct device *dev)
+static bool is_meant_off(const struct examiner *ex, const struct device *dev, unsigned int depth)
 {
 	const int gro = device_catalog(dev)->bit[K_GRO];
 
@@ -55,7 +55,7 @@ static bool is_meant_off(const struct examiner *ex, const struct device *dev)
 
 		if (device_leaves_gro_below(*upper) &&
 		    ((goal && featset_has(featset_without(goal->exact, goal->value), gro)) ||
-		     is_meant_off(ex, *upper)))
+		     (depth < STACK_DEPTH_MAX && is_meant_off(ex, *upper, depth + 1))))
 			return true;
 	}
 	return false;
@@ -78,7 +78,7 @@ static void examine_point(struct examiner *ex, const struct gro_point *point)
 	if (!why || hash_find(&ex->unmerged, &dev))
 		return;
 	*(enum ending *)hash_add(&ex->unmerged, &dev) = why;
-	if (why == END_GRO_OFF && is_meant_off(ex, dev))
+	if (why == END_GRO_OFF && is_meant_off(ex, dev, 0))
 		draft = (struct draft_fix){ .kind = FIX_UNWANTED };
 	else
 		draft = draft_fix_of(ex->intent, restore_gro(dev));
