@@ -71,6 +71,14 @@ struct finding_state finding_state(const struct finding *finding)
 }
 
 /* What no rule accounts for is the driver's doing only if the device's kind and stack are known. */
+static void put_other_limit(struct buf *out, const struct finding *finding, const char *side)
+{
+	buf_printf(out, "%s, %s it, has ", device_label(finding->other).text, side);
+	if (finding->other_limit != finding->limit)
+		buf_printf(out, "%s ", limit_name(finding->other_limit));
+	buf_printf(out, "%u", finding->bound);
+}
+
 static bool is_untold(const struct finding *finding)
 {
 	return finding->detail == DETAIL_DRIVER && device_catalog(finding->dev)->pasted;
@@ -169,14 +177,13 @@ void finding_word(struct buf *out, const struct finding *finding)
 		hazard_word(out, &finding->hazard);
 		break;
 	case DETAIL_LOWER_LIMIT:
-		buf_printf(out, "%s, below it, has %u and %s", device_label(finding->other).text,
-			   finding->bound,
-			   BIT(finding->limit) & LIMITS_GRO ? "does the GRO"
-							    : "splits what is larger");
+		put_other_limit(out, finding, "below");
+		buf_puts(out, BIT(finding->limit) & LIMITS_GRO ? " and does the GRO"
+							       : " and splits what is larger");
 		break;
 	case DETAIL_UPPER_LIMIT:
-		buf_printf(out, "%s, above it, has %u, so larger packets come and are split here",
-			   device_label(finding->other).text, finding->bound);
+		put_other_limit(out, finding, "above");
+		buf_puts(out, ", so larger packets come and are split here");
 		break;
 	case DETAIL_IPV4_APART:
 		buf_printf(out, "that is for IPv6 alone; IPv4 goes by %s, which is %u",

@@ -197,6 +197,23 @@ setup() {
 	refute_output --partial gso_max_size
 }
 
+@test "limits: below a tunnel, the size that counts is that of the outer family" {
+	need_limit gso_ipv4_max_size
+	veth a0 b0
+	ip link add vx4 up type vxlan id 4 dev a0 remote 192.0.2.2 dstport 4789
+	ip link add vx6 up type vxlan id 6 dev a0 remote 2001:db8::2 dstport 4789
+	run -0 --separate-stderr gsoctl -j set a0 gso_ipv4_max_size 30000
+	assert_json '[.devices[].warnings[].fix[]]' \
+		'["gsoctl set vx4 gso_max_size 30000 gso_ipv4_max_size 30000"]'
+	run -0 gsoctl explain vx4 gso_max_size
+	assert_output --partial "a0, below it, has gso_ipv4_max_size 30000 and splits"
+	assert_line --partial "fix: gsoctl set a0 gso_ipv4_max_size 65536"
+	gsoctl path vx4 -6 --proto tcp --expect split:a0
+	run -0 gsoctl explain vx6
+	refute_output --partial "below it"
+	gsoctl path vx6 --proto tcp --expect whole
+}
+
 @test "limits: set points out an upper device that still sends more, and the fix works" {
 	veth a0 b0
 	ip link add mv0 link a0 type macvlan

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/features/finding.h"
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "model/features/stack_targets.h"
 
@@ -506,42 +507,65 @@ struct fix_steps limit_finding_lowering(const struct finding *finding)
 			      finding->limit, finding->bound);
 }
 
-/* Raises what is lower, if all of that can be raised; and otherwise lowers the one on top. */
-static void even_out(struct finding *finding, const struct devices *stack)
+/* A device, and which of its limits a packet meets. */
+struct limit_met {
+	struct device *dev;
+	enum limit limit;
+};
+
+/* Fills @met, which is keyed by device, for @top and all below it. */
+static void list_limits_met(struct device *top, enum limit limit, struct hash *met)
 {
+	*(struct limit_met *)hash_add(met, &top) = (struct limit_met){ top, limit };
+	for (size_t i = 0; i < met->count; i++) {
+		const struct limit_met at = *(struct limit_met *)hash_value(met, i);
+
+		if ((BIT(limit) & LIMITS_GRO) && !device_leaves_gro_below(at.dev))
+			continue;
+		vec_for_each(lower, &at.dev->lowers)
+			if (!hash_find(met, lower))
+				*(struct limit_met *)hash_add(met, lower) =
+					(struct limit_met){ *lower, limit_below(at.dev, at.limit) };
+	}
+}
+
+/*
+ * Whether a packet of @dev's meets a lower limit on a device below.  The fix raises what is lower,
+ * if all of that can be raised, and otherwise lowers @limit.
+ */
+static bool find_lower_limit(struct device *dev, enum limit limit, struct finding *finding)
+{
+	CLEANUP(hash_free)
+	struct hash met = { .key_size = sizeof(void *), .value_size = sizeof(struct limit_met) };
 	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
 	bool raised = true;
 
-	vec_for_each(dev, stack)
-		if (limit_get(&(*dev)->link, finding->limit) < finding->value)
-			raised &= fix_search_set_limit(&fix, *dev, finding->limit, finding->value);
-	if (raised) {
-		finding->fix = fix_search_take_steps(&fix);
-		return;
-	}
-	fix_search_free(&fix);
-	finding->fix = limit_finding_lowering(finding);
-}
-
-/* Whether a packet of @dev's meets a lower @limit on a device below. */
-static bool find_lower_limit(struct device *dev, enum limit limit, struct finding *finding)
-{
-	AUTO_DEVICES(stack);
-
-	if (!(BIT(limit) & LIMITS_SETTABLE & limits_present(&dev->link)))
+	if (!dev->lowers.len || !(BIT(limit) & LIMITS_SETTABLE & limits_present(&dev->link)))
 		return false;
 	*finding = start_limit(dev, limit, REASON_INEFFECTIVE, DETAIL_LOWER_LIMIT);
 	finding->bound = finding->value;
-	stack_targets_list(dev, BIT(limit) & LIMITS_GRO ? device_leaves_gro_below : NULL, &stack);
-	vec_for_each(each, &stack) {
-		if (limit_get(&(*each)->link, limit) >= finding->bound)
-			continue;
-		finding->other = *each;
-		finding->bound = limit_get(&(*each)->link, limit);
+	list_limits_met(dev, limit, &met);
+	for (size_t i = 0; i < met.count; i++) {
+		const struct limit_met *at = hash_value(&met, i);
+		const uint32_t value = limit_get(&at->dev->link, at->limit);
+
+		if (value < finding->value)
+			raised &= fix_search_set_limit(&fix, at->dev, at->limit, finding->value);
+		if (value < finding->bound) {
+			finding->other = at->dev;
+			finding->other_limit = at->limit;
+			finding->bound = value;
+		}
 	}
-	if (finding->other)
-		even_out(finding, &stack);
-	return finding->other;
+	if (!finding->other)
+		return false;
+	if (raised) {
+		finding->fix = fix_search_take_steps(&fix);
+		return true;
+	}
+	fix_search_free(&fix);
+	finding->fix = limit_finding_lowering(finding);
+	return true;
 }
 
 struct finding limit_finding_of(struct device *dev, enum limit limit)
@@ -577,15 +601,18 @@ static void add_higher_upper(struct findings *findings, struct device *dev, enum
 	CLEANUP(fix_search_free) struct fix_search fix = { 0 };
 
 	vec_for_each(upper, &dev->uppers) {
-		const uint32_t value = limit_get(&(*upper)->link, limit);
+		limit_for_each(above, LIMITS_SETTABLE & limits_present(&(*upper)->link)) {
+			const uint32_t value = limit_get(&(*upper)->link, above);
 
-		if (value <= finding.value)
-			continue;
-		if (value > finding.bound) {
-			finding.other = *upper;
-			finding.bound = value;
+			if (limit_below(*upper, above) != limit || value <= finding.value)
+				continue;
+			if (value > finding.bound) {
+				finding.other = *upper;
+				finding.other_limit = above;
+				finding.bound = value;
+			}
+			fix_search_set_limit(&fix, *upper, above, finding.value);
 		}
-		fix_search_set_limit(&fix, *upper, limit, finding.value);
 	}
 	if (!finding.other)
 		return;

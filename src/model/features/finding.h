@@ -59,7 +59,7 @@ enum finding_detail {
 	DETAIL_CEILING,	       /* @bound, which comes from @other */
 	DETAIL_KERNEL_CEILING, /* @bound */
 	DETAIL_UNDER_FLOOR,
-	DETAIL_LOWER_LIMIT, /* @other has @bound */
+	DETAIL_LOWER_LIMIT, /* @other has @bound for @other_limit */
 	DETAIL_UPPER_LIMIT, /* likewise */
 	DETAIL_IPV4_APART,  /* the twin of @limit is @bound */
 	DETAIL_READ_ONLY,
@@ -88,7 +88,7 @@ struct finding {
 		const struct device *first[FINDING_GRO_NAMED];
 		size_t count;
 	} gro; /* the devices that do its GRO; @having of them have the feature on */
-	enum limit limit;
+	enum limit limit, other_limit;
 	uint32_t value, bound;
 	struct hazard hazard;
 	struct fix_steps fix;

@@ -92,6 +92,14 @@ enum limit limit_for_ipv4(const struct link *link, enum limit limit)
 	return limits_present(link) & BIT(table[limit].ipv4) ? table[limit].ipv4 : limit;
 }
 
+enum limit limit_below(const struct device *dev, enum limit limit)
+{
+	if (!dev->kind->ops->has_underlay || !(BIT(limit) & LIMITS_GSO_SIZE))
+		return limit;
+	return device_tunnels_over_ipv6(dev) ? LIMIT_GSO_MAX_SIZE
+					     : limit_for_ipv4(&dev->link, LIMIT_GSO_MAX_SIZE);
+}
+
 enum limit limit_bounded_by(enum limit limit)
 {
 	return table[limit].ceiling;

@@ -37,9 +37,8 @@ static inline enum limit limit_next(limit_set set, enum limit limit)
 	return rest ? (enum limit)__builtin_ctz(rest) : LIMIT_NONE;
 }
 
-#define limit_for_each(limit, set)                                    \
-	for (enum limit limit = limit_next(set, LIMIT_NONE); (limit); \
-	     (limit) = limit_next(set, limit))
+#define limit_for_each(each, set) \
+	for (enum limit each = limit_next(set, LIMIT_NONE); (each); (each) = limit_next(set, each))
 
 /* The most that a TCP socket keeps back from gso_max_size: MAX_TCP_HEADER + 1. */
 #define TCP_RESERVE_MAX 321
@@ -60,6 +59,8 @@ limit_set limits_diff(const struct limits *a, const struct limits *b);
 
 /* What stands in for a size @limit where packets are not IPv6: itself, unless it has a twin. */
 enum limit limit_for_ipv4(const struct link *link, enum limit limit);
+/* The limit that a packet meets below @dev, after @limit on it.  A tunnel may change its family. */
+enum limit limit_below(const struct device *dev, enum limit limit);
 /* The read-only limit that bounds @limit, or LIMIT_NONE. */
 enum limit limit_bounded_by(enum limit limit);
 /* The most that the kernel takes for @limit of @link. */

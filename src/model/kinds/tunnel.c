@@ -38,7 +38,7 @@ static bool runs_over_ipv6(const struct device *dev, const struct remote *remote
 {
 	if (remote->address.family)
 		return remote->address.family == AF_INET6;
-	return dev->kind->over_ipv6 || dev->link.tunnel.local.family == AF_INET6;
+	return device_tunnels_over_ipv6(dev);
 }
 
 /* All that @dev puts between the outer IP header and the packet, but for its kind's own header. */

@@ -52,6 +52,14 @@ bool device_leaves_gro_below(const struct device *dev)
 	return site == GRO_SITE_LOWER || site == GRO_SITE_PORTS;
 }
 
+bool device_tunnels_over_ipv6(const struct device *dev)
+{
+	const struct tunnel *tunnel = &dev->link.tunnel;
+
+	return dev->kind->over_ipv6 || tunnel->local.family == AF_INET6 ||
+	       tunnel->remote.family == AF_INET6;
+}
+
 bool feature_state_equal(const struct feature_state *a, const struct feature_state *b)
 {
 	return featset_equal(a->active, b->active) && featset_equal(a->wanted, b->wanted) &&

@@ -282,6 +282,8 @@ bool device_follows_late(const struct device *dev);
 enum gro_site device_gro_site(const struct device *dev);
 /* Whether it is handed packets that a device below has merged, so that its GRO flags are idle. */
 bool device_leaves_gro_below(const struct device *dev);
+/* Whether a tunnel's outer header is IPv6, unless the remote of a packet says otherwise. */
+bool device_tunnels_over_ipv6(const struct device *dev);
 
 bool feature_state_equal(const struct feature_state *a, const struct feature_state *b);
 /* The features that are active, or requested, in one state and not in the other. */

@@ -322,8 +322,7 @@ static void descend(struct arrival *a, const struct device *tunnel, struct devic
 	struct entry entry = { 0 };
 
 	if (!is_known)
-		back.to = far_away(tunnel->kind->over_ipv6 ||
-				   tunnel->link.tunnel.local.family == AF_INET6);
+		back.to = far_away(device_tunnels_over_ipv6(tunnel));
 	if (!tunnel->kind->ops->has_underlay)
 		back.mark = tunnel->link.details.mark;
 	if (ns && netns_has_tables(ns))
