@@ -44,7 +44,7 @@ struct type_row {
 	int bit;
 	gso_set packet;
 	struct strings packet_names;
-	bool is_of_tunnel;
+	enum gso_role role;
 	bool is_named; /* on the command line */
 
 	const struct device *dev;
@@ -107,8 +107,7 @@ static struct type_rows list_types(const struct catalog *catalog, gso_set named,
 		vec_push(&rows,
 			 (struct type_row){ gso_types[type].name, catalog->name[bit], bit, packet,
 					    .packet_names = gso_type_names(packet),
-					    .is_of_tunnel = gso_types[type].role == GSO_ROLE_TUNNEL,
-					    .is_named = named });
+					    .role = gso_types[type].role, .is_named = named });
 	}
 	return rows;
 }
@@ -146,7 +145,7 @@ static const void *judge_device(const void *rows, size_t index)
 	vec_for_each(type, &answer->current->types) {
 		type->dev = dev;
 		type->here = featset_has(dev->features.active, type->bit);
-		type->nested = tunnels && type->is_of_tunnel;
+		type->nested = tunnels && type->role == GSO_ROLE_TUNNEL;
 		type->summary = path_judge(answer->judge, dev, type->packet);
 		type->split_at =
 			type->summary.verdict == VERDICT_SPLIT ? type->summary.trouble.dev : NULL;
@@ -176,6 +175,8 @@ static GETTER(get_outcome)
 	}
 	if (summary->verdict == VERDICT_WHOLE && summary->advertised)
 		buf_puts(&cell->own, ", as advertised");
+	if (summary->verdict == VERDICT_WHOLE && ROW(type_row)->role == GSO_ROLE_MARKER)
+		buf_puts(&cell->own, ": this type itself never causes a split");
 	if (summary->guessed)
 		buf_puts(&cell->own, " (a guess from the kernel's release)");
 }
