@@ -82,6 +82,14 @@ void *hash_add(struct hash *hash, const void *key)
 	return hash_value(hash, *slot - 1);
 }
 
+bool hash_add_new(struct hash *hash, const void *key)
+{
+	const size_t count = hash->count;
+
+	hash_add(hash, key);
+	return hash->count > count;
+}
+
 void hash_free(struct hash *hash)
 {
 	free(hash->entries);

@@ -20,6 +20,8 @@ struct hash {
 void *hash_find(const struct hash *hash, const void *key);
 /* Finds the value, or adds a zeroed one.  That may move the others. */
 void *hash_add(struct hash *hash, const void *key);
+/* Adds @key, and returns whether it was new. */
+bool hash_add_new(struct hash *hash, const void *key);
 /* The value that was added as number @index, counting from 0. */
 void *hash_value(const struct hash *hash, size_t index);
 /* Leaves it empty, and ready for use. */

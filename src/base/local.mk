@@ -15,6 +15,8 @@ libgsoctl_a_SOURCES += \
 	src/base/library.h \
 	src/base/log.c \
 	src/base/log.h \
+	src/base/sieve.c \
+	src/base/sieve.h \
 	src/base/signals.c \
 	src/base/signals.h \
 	src/base/spool.c \

@@ -649,46 +649,47 @@ static const struct mark_reader readers[] = {
 };
 
 #define STARTS_MAX 64
-#define SIEVE_DEPTH 3
+#define PREFILTER_DEPTH 3
 
 /* Each start with its reader, and for each of the first bytes of a text the starts that it fits. */
-struct sieve {
+struct prefilter {
 	size_t count;
 	struct mark_reader starts[STARTS_MAX];
-	uint64_t fits[SIEVE_DEPTH][256];
+	uint64_t fits[PREFILTER_DEPTH][256];
 };
 
-static void sieve_add(struct sieve *sieve, const struct mark_reader *reader, const char *start)
+static void prefilter_add(struct prefilter *prefilter, const struct mark_reader *reader,
+			  const char *start)
 {
-	const uint64_t bit = UINT64_C(1) << sieve->count;
+	const uint64_t bit = UINT64_C(1) << prefilter->count;
 	bool any = false;
 
-	sieve->starts[sieve->count] = *reader;
-	sieve->starts[sieve->count++].start = start;
-	for (size_t i = 0; i < SIEVE_DEPTH; i++) {
+	prefilter->starts[prefilter->count] = *reader;
+	prefilter->starts[prefilter->count++].start = start;
+	for (size_t i = 0; i < PREFILTER_DEPTH; i++) {
 		any = any || !start[i] || start[i] == ' ';
 		for (size_t c = 0; c < 256; c++)
 			if (any || c == (uint8_t)start[i] || (i && c == '\n') ||
 			    (i > 1 && c == (uint8_t)start[i - 1]))
-				sieve->fits[i][c] |= bit;
+				prefilter->fits[i][c] |= bit;
 	}
 }
 
-static const struct sieve *sieve_get(void)
+static const struct prefilter *prefilter_get(void)
 {
-	static struct sieve sieve;
+	static struct prefilter prefilter;
 
-	if (sieve.count)
-		return &sieve;
+	if (prefilter.count)
+		return &prefilter;
 	for (const struct mark_reader *reader = readers; reader < readers + ARRAY_SIZE(readers);
 	     reader++) {
 		const char *const *line = reader->start ? (const char *[]){ reader->start, NULL }
 							: symptom_rows[reader->symptom].lines;
 
-		for (; *line && sieve.count < STARTS_MAX; line++)
-			sieve_add(&sieve, reader, *line);
+		for (; *line && prefilter.count < STARTS_MAX; line++)
+			prefilter_add(&prefilter, reader, *line);
 	}
-	return &sieve;
+	return &prefilter;
 }
 
 static bool is_plain_message(const struct mark *mark)
@@ -739,13 +740,13 @@ static void add_mark(struct marks *marks, const struct mark *mark)
 }
 
 /* Tries the starts in the set @candidates.  Returns where to go on. */
-static const char *read_mark(const struct sieve *sieve, const char *text, const char *start,
+static const char *read_mark(const struct prefilter *prefilter, const char *text, const char *start,
 			     uint64_t candidates, struct marks *marks)
 {
 	static const struct mark blank = { .facts.logged.count = 1 };
 
 	for (; candidates; candidates &= candidates - 1) {
-		const struct mark_reader *reader = &sieve->starts[__builtin_ctzll(candidates)];
+		const struct mark_reader *reader = &prefilter->starts[__builtin_ctzll(candidates)];
 		struct cursor cursor = { text, start, match(start, reader->start) };
 		struct mark mark;
 
@@ -768,17 +769,17 @@ static const char *read_mark(const struct sieve *sieve, const char *text, const 
 
 size_t kernel_log_find_marks(const char *text, size_t from, size_t until, struct marks *marks)
 {
-	const struct sieve *sieve = sieve_get();
+	const struct prefilter *prefilter = prefilter_get();
 	const char *at = text + from;
 
 	while (at < text + until) {
 		uint64_t candidates =
-			sieve->fits[0][(uint8_t)at[0]] & sieve->fits[1][(uint8_t)at[1]];
+			prefilter->fits[0][(uint8_t)at[0]] & prefilter->fits[1][(uint8_t)at[1]];
 
 		/* No start fits a NUL as its second byte, so there is a third. */
 		if (candidates)
-			candidates &= sieve->fits[2][(uint8_t)at[2]];
-		at = candidates ? read_mark(sieve, text, at, candidates, marks) : at + 1;
+			candidates &= prefilter->fits[2][(uint8_t)at[2]];
+		at = candidates ? read_mark(prefilter, text, at, candidates, marks) : at + 1;
 	}
 	return at - text;
 }

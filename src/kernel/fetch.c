@@ -27,8 +27,8 @@
 #define TOPICS_OF_TABLES                                                                        \
 	(TOPIC_ROUTES | TOPIC_SETTINGS | TOPIC_NETFILTER | TOPIC_IPSEC | TOPIC_IPV4_ADDRESSES | \
 	 TOPIC_IPV6_ADDRESSES)
-/* The kernel finds a route among more than these faster than route_search() does. */
-#define ROUTES_SEARCHED_MAX 128
+/* The kernel tries every rule for each lookup, so among more than these it is too slow. */
+#define RULES_ASKED_MAX 32
 
 struct pending {
 	struct device *dev;
@@ -411,14 +411,26 @@ static int answer_uppers(struct fetch *fetch, const struct device *lower,
 }
 
 /*
- * Searches the routes that are at hand, unless the kernel would be faster, or rules or hashes have
- * a say.  It leaves @hops empty in that case.
+ * Searches the routes that are at hand, unless hashes or a few rules have a say.  It leaves @hops
+ * empty in that case, for the kernel to answer.
  */
 static void search_routes(struct netns *ns, const struct flow *flow, struct route_answers *hops)
 {
 	/* All that is forwarded to one IPv4 address shares a route, so that is sought only once. */
 	const struct flow any_sender = { flow->to, .iif = LOOPBACK_IFINDEX };
 
+	if (ns->routing.custom_rules) {
+		if (ns->routing.rules.len <= RULES_ASKED_MAX)
+			return;
+		facts_of_addresses(ns, flow->to.family);
+		/* The kernel refuses a source that is not the sender's own. */
+		if (flow->iif || address_is_any(&flow->from) ||
+		    netns_has_address(ns, &flow->from, 0))
+			route_search(ns, flow, hops);
+		if (hops->len && route_is_undecided(hops->at))
+			hops->len = 0;
+		return;
+	}
 	if (!memcmp(flow, &any_sender, sizeof(*flow))) {
 		route_search(ns, flow, hops);
 		return;
@@ -428,7 +440,7 @@ static void search_routes(struct netns *ns, const struct flow *flow, struct rout
 
 		vec_for_each(hop, shared)
 			vec_push(hops, *hop);
-	} else if (ns->routing.routes.len <= ROUTES_SEARCHED_MAX && address_is_any(&flow->from)) {
+	} else if (address_is_any(&flow->from)) {
 		facts_of_addresses(ns, flow->to.family);
 		route_search(ns, flow, hops);
 	}
@@ -444,8 +456,7 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 
 	switch (question->topics) {
 	case TOPIC_ROUTE:
-		if (host->searches_routes && (ns->topics & TOPIC_ROUTES) &&
-		    !ns->routing.custom_rules)
+		if (host->searches_routes && (ns->topics & TOPIC_ROUTES))
 			search_routes(ns, &question->flow, &fact->hops);
 		return fact->hops.len ? 0 : route_ask(host, ns, &question->flow, &fact->hops, err);
 	case TOPIC_NEIGHBOUR:

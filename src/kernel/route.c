@@ -366,7 +366,7 @@ static int ask_kernel(struct host *host, struct netns *ns, const struct flow *fl
 		return 0;
 	facts_of_addresses(ns, flow->to.family);
 	vec_for_each(hop, hops)
-		hop->source = routing_pick_source(&ns->routing, hop, &flow->to);
+		hop->source = netns_pick_source(ns, hop, &flow->to);
 	return 0;
 }
 
@@ -407,6 +407,7 @@ static int dump(struct host *host, const struct netns *ns, uint32_t ifindex,
 
 int route_collect_defaults(struct host *host, struct netns *ns, struct error *err)
 {
+	netns_drop_indexes(ns);
 	return dump(host, ns, 0, on_default_route, &ns->routing, err)
 		       ?: route_resolve_nexthops(host, ns, &ns->routing, err);
 }
@@ -426,6 +427,7 @@ int route_collect_all(struct host *host, struct netns *ns, struct error *err)
 
 	if (!nl)
 		return fail_prefix(err, "cannot read routes");
+	netns_drop_indexes(ns);
 	netlink_filter_dumps(nl, false);
 	result = dump(host, ns, 0, on_route, &ns->routing, err);
 	netlink_filter_dumps(nl, true);

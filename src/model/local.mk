@@ -3,6 +3,8 @@ libgsoctl_a_SOURCES += \
 	src/model/advice/bisect.h \
 	src/model/advice/coverage.c \
 	src/model/advice/coverage.h \
+	src/model/advice/crowd.c \
+	src/model/advice/crowd.h \
 	src/model/advice/diagnosis.c \
 	src/model/advice/diagnosis.h \
 	src/model/advice/diff.c \
@@ -76,6 +78,8 @@ libgsoctl_a_SOURCES += \
 	src/model/kinds/family.h \
 	src/model/kinds/kinds.c \
 	src/model/kinds/kinds.h \
+	src/model/kinds/listeners.c \
+	src/model/kinds/listeners.h \
 	src/model/kinds/master.c \
 	src/model/kinds/pair.c \
 	src/model/kinds/stacked.c \
@@ -94,6 +98,8 @@ libgsoctl_a_SOURCES += \
 	src/model/net/facts.h \
 	src/model/net/filter.c \
 	src/model/net/filter.h \
+	src/model/net/index.c \
+	src/model/net/index.h \
 	src/model/net/ip_layer.c \
 	src/model/net/ip_layer.h \
 	src/model/net/kind.h \

@@ -48,7 +48,7 @@ static int add_source(struct session *session, const struct path_query *query,
 
 	hops = facts_route(query->netns, &query->flow);
 	facts_of_addresses(query->netns, query->flow.to.family);
-	source = routing_pick_source(routing, hops->at, &query->flow.to);
+	source = netns_pick_source(query->netns, hops->at, &query->flow.to);
 	vec_for_each(own, &routing->addresses) {
 		struct device *dev = NULL;
 

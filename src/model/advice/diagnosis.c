@@ -7,7 +7,8 @@
 #include "model/advice/receiving.h"
 
 /* Troubles that are alike in all this share a fix, which is sought only once. */
-struct trouble {
+struct __attribute__((packed)) trouble {
+	const void *place; /* its device or, for no device, its namespace */
 	enum problem_code code;
 	obstacle_set obstacles;
 	known_set off;
@@ -15,20 +16,39 @@ struct trouble {
 	gso_set types;
 	struct address to;
 	const struct device *port; /* beyond a bridge, on the way in */
-	size_t problem;		   /* its place in the diagnosis */
 };
 
-struct troubles VEC(struct trouble);
+/* Problems, by their places in the diagnosis. */
+struct filed VEC(size_t);
+
+/* A sender meets a problem. */
+struct meeting {
+	uint32_t problem, sender;
+};
+
+/* So does a crowd, through one of its members. */
+struct credit {
+	size_t problem;
+	const struct crowd *crowd;
+	/* The above is the key. */
+	const struct device *spared; /* the home of the members that do not, or NULL */
+	uint32_t counted;	     /* the others that have met it themselves */
+};
 
 struct examiner {
 	const struct world *world;
+	const struct traffic *traffic;
 	const struct intent *intent;
 	struct diagnosis diagnosis;
-	struct hash troubles; /* the struct troubles of each device or, for no device, namespace */
+	struct hash troubles; /* the size_t place of the problem of each struct trouble */
+	struct hash filed;    /* by a trouble's place */
 	const struct sample *sample;
-	const struct way *way; /* of @sample */
-	struct hash on_way;    /* the devices that some sample passes */
-	struct hash met;       /* the pairs of a problem and a sender that meets it */
+	const struct sample *sender; /* one of the traffic's that has the same */
+	const struct way *way;	     /* of @sample */
+	bool needs_members;	     /* of its crowd, since each has a fix of its own */
+	struct hash on_way;	     /* the devices that some sample passes */
+	struct hash met;	     /* each struct meeting, as key and as value */
+	struct hash credits;
 };
 
 /* A shaper drops what exceeds its queue by design.  One that passes no full segment is broken. */
@@ -60,6 +80,7 @@ static enum severity severity_of(enum problem_code code, const struct xmit_check
 
 static bool includes(const struct path_fix *whole, const struct path_fix *part)
 {
+	CLEANUP(hash_free) struct hash qdiscs = { .key_size = sizeof(void *) };
 	size_t found = 0;
 
 	vec_for_each(step, &part->steps) {
@@ -69,9 +90,10 @@ static bool includes(const struct path_fix *whole, const struct path_fix *part)
 			has |= fix_steps_match(step, other);
 		found += has;
 	}
+	vec_for_each(change, &whole->qdiscs)
+		hash_add(&qdiscs, &change->qdisc);
 	vec_for_each(change, &part->qdiscs)
-		vec_for_each(other, &whole->qdiscs)
-			found += change->qdisc == other->qdisc;
+		found += hash_find(&qdiscs, &change->qdisc) != NULL;
 	return found == part->steps.len + part->qdiscs.len;
 }
 
@@ -137,31 +159,21 @@ static struct draft_fix fix_of_hazard(const struct examiner *ex, const struct ha
 	return (struct draft_fix){ .kind = kind };
 }
 
-static size_t file_problem(struct examiner *ex, const struct troubles *others,
-			   const struct problem *fresh)
+static size_t file_problem(struct examiner *ex, const void *place, const struct problem *fresh)
 {
+	struct filed *others = hash_add(&ex->filed, &place);
+
 	vec_for_each(other, others) {
-		const struct problem *known = &ex->diagnosis.problems.at[other->problem];
+		const struct problem *known = &ex->diagnosis.problems.at[*other];
 
 		if (known->code == fresh->code && known->cause == fresh->cause &&
 		    known->fix_kind == fresh->fix_kind && known->severity == fresh->severity &&
 		    known->check.ending == fresh->check.ending)
-			return other->problem;
+			return *other;
 	}
+	vec_push(others, ex->diagnosis.problems.len);
 	vec_push(&ex->diagnosis.problems, *fresh);
 	return ex->diagnosis.problems.len - 1;
-}
-
-static const struct trouble *find_trouble(const struct troubles *troubles,
-					  const struct trouble *fresh)
-{
-	vec_for_each(old, troubles)
-		if (old->code == fresh->code && old->obstacles == fresh->obstacles &&
-		    old->off == fresh->off && old->ending == fresh->ending &&
-		    old->types == fresh->types && old->port == fresh->port &&
-		    address_equal(&old->to, &fresh->to))
-			return old;
-	return NULL;
 }
 
 static enum traffic_direction direction_of_sample(const struct sample *sample)
@@ -169,18 +181,81 @@ static enum traffic_direction direction_of_sample(const struct sample *sample)
 	return sample->is_inbound ? TRAFFIC_IN : TRAFFIC_OUT;
 }
 
+static void add_sender(struct problem *problem, const struct sample *sample)
+{
+	struct senders *senders = &problem->senders[sample->kind];
+
+	if (senders->count < SENDERS_NAMED)
+		senders->first[senders->count] = sample;
+	senders->count++;
+}
+
+static void credit_crowd(struct examiner *ex, size_t problem)
+{
+	const struct sample *sample = ex->sample;
+	const struct credit fresh = { problem, sample->crowd, .spared = sample->spared };
+	struct credit *credit = hash_add(&ex->credits, &fresh);
+
+	if (!credit->crowd) {
+		*credit = fresh;
+		ex->needs_members |=
+			ex->diagnosis.problems.at[problem].fix_kind == FIX_SMALLER_PACKETS &&
+			(!sample->query.ingress || sample->query.arrives_large);
+	} else if (credit->spared != sample->spared) {
+		credit->spared = NULL;
+	}
+}
+
+/* Adds the members of @credit's crowd that have not met its problem themselves. */
+static void count_members(struct examiner *ex, const struct credit *credit)
+{
+	const struct sample *samples = ex->traffic->samples.at;
+	struct problem *problem = &ex->diagnosis.problems.at[credit->problem];
+	struct senders *senders =
+		&problem->senders[samples[credit->crowd->members.at->sample].kind];
+	const uint32_t all =
+		senders->count + crowd_count(credit->crowd, credit->spared) - credit->counted;
+
+	vec_for_each(member, &credit->crowd->members) {
+		const struct sample *sample = &samples[member->sample];
+
+		if (senders->count >= SENDERS_NAMED)
+			break;
+		if (member->home != credit->spared &&
+		    !hash_find(&ex->met,
+			       &(struct meeting){ (uint32_t)credit->problem, sample->sender }))
+			add_sender(problem, sample);
+	}
+	senders->count = all;
+}
+
+static void count_crowds(struct examiner *ex)
+{
+	for (size_t i = 0; ex->credits.count && i < ex->met.count; i++) {
+		const struct meeting *meeting = hash_value(&ex->met, i);
+		const struct membership *sender = &ex->traffic->senders.at[meeting->sender - 1];
+		struct credit *credit = hash_find(
+			&ex->credits, &(struct credit){ meeting->problem, .crowd = sender->crowd });
+
+		if (credit && sender->home != credit->spared)
+			credit->counted++;
+	}
+	for (size_t i = 0; i < ex->credits.count; i++)
+		count_members(ex, hash_value(&ex->credits, i));
+}
+
 static void count_sender(struct examiner *ex, struct problem *problem)
 {
 	const struct sample *sample = ex->sample;
-	const uint32_t pair[] = { (uint32_t)(problem - ex->diagnosis.problems.at), sample->sender };
-	struct senders *senders = &problem->senders[sample->kind];
+	const struct meeting meeting = { (uint32_t)(problem - ex->diagnosis.problems.at),
+					 sample->sender };
+	struct meeting *met = hash_add(&ex->met, &meeting);
 
-	if (!hash_find(&ex->met, pair)) {
-		hash_add(&ex->met, pair);
-		if (senders->count < SENDERS_NAMED)
-			senders->first[senders->count] = sample;
-		senders->count++;
-	}
+	if (!met->sender)
+		add_sender(problem, ex->sender);
+	*met = meeting;
+	if (sample->crowd && crowd_shares(sample->crowd, ex->way, problem->dev))
+		credit_crowd(ex, meeting.problem);
 	if (problem->direction != direction_of_sample(sample))
 		problem->direction = TRAFFIC_ANY;
 	problem->tcp |= sample->query.flow.protocol == IPPROTO_TCP;
@@ -191,33 +266,33 @@ static void report(struct examiner *ex, enum problem_code code, const struct net
 		   const struct xmit_check *check)
 {
 	const void *place = check->dev ?: (const void *)ns;
-	struct troubles *troubles = hash_add(&ex->troubles, &place);
-	struct trouble trouble = { code,
-				   check->obstacles,
-				   check->off,
-				   check->ending,
-				   check->packet.types,
-				   .to = ex->sample->query.flow.to,
-				   .port = ex->sample->query.port };
-	const struct trouble *known = find_trouble(troubles, &trouble);
+	const struct trouble trouble = { place,
+					 code,
+					 check->obstacles,
+					 check->off,
+					 check->ending,
+					 check->packet.types,
+					 .to = ex->sample->query.flow.to,
+					 .port = ex->sample->query.port };
+	const size_t *known = hash_find(&ex->troubles, &trouble);
 	struct problem *problem;
 
 	if (known) {
-		problem = &ex->diagnosis.problems.at[known->problem];
+		problem = &ex->diagnosis.problems.at[*known];
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a trouble has a problem */
 		if (problem->fix_kind == FIX_SMALLER_PACKETS)
 			problem_add_fix(problem, fix_at_sender(ex, check));
 	} else {
 		const struct draft_fix draft = mind_defaults(find_fix(ex, code, check));
-
-		trouble.problem = file_problem(
-			ex, troubles,
+		const size_t filed = file_problem(
+			ex, place,
 			&(struct problem){ code, severity_of(code, check, draft.kind),
 					   xmit_check_cause(check), draft.kind, ns, check->dev,
 					   .check = *check,
 					   .direction = direction_of_sample(ex->sample) });
-		vec_push(troubles, trouble);
-		problem = &ex->diagnosis.problems.at[trouble.problem];
+
+		*(size_t *)hash_add(&ex->troubles, &trouble) = filed;
+		problem = &ex->diagnosis.problems.at[filed];
 		problem->check.off |= check->off;
 		problem_add_fix(problem, draft);
 	}
@@ -328,7 +403,35 @@ static void examine_sample(struct examiner *ex, const struct sample *sample)
 	/* The way in ends at the tenant's door, with segments that fit. */
 	if (!sample->is_inbound)
 		examine_ends(ex);
+	ex->sample = NULL;
 	ex->way = NULL;
+}
+
+/* Follows the packet of @leader from each member of its crowd. */
+static void examine_members(struct examiner *ex, const struct sample *leader)
+{
+	vec_for_each(member, &leader->crowd->members) {
+		struct sample sample = ex->traffic->samples.at[member->sample];
+
+		ex->sender = &ex->traffic->samples.at[member->sample];
+		sample.query.flow = leader->query.flow;
+		sample.query.types = leader->query.types;
+		sample.query.ipv6 = leader->query.ipv6;
+		if (member->home != leader->spared)
+			examine_sample(ex, &sample);
+	}
+}
+
+static void examine_traffic(struct examiner *ex)
+{
+	vec_for_each(sample, &ex->traffic->samples) {
+		ex->sender = sample;
+		ex->needs_members = false;
+		examine_sample(ex, sample);
+		if (ex->needs_members)
+			examine_members(ex, sample);
+	}
+	count_crowds(ex);
 }
 
 static struct problem *problem_of_hazard(struct examiner *ex, const struct hazard *hazard,
@@ -431,20 +534,23 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 	const size_t devices = world->devices.len;
 	struct examiner ex = {
 		world,
+		traffic,
 		intent,
-		.diagnosis = { .senders = traffic->senders,
+		.diagnosis = { .senders = (uint32_t)traffic->senders.len,
 			       .signs = signs_find(world, intent),
 			       .is_pasted = world->catalog.pasted,
 			       .left_out = (uint32_t)world->left_out.len },
-		.troubles = { .key_size = sizeof(void *), .value_size = sizeof(struct troubles) },
+		.troubles = { .key_size = sizeof(struct trouble), .value_size = sizeof(size_t) },
+		.filed = { .key_size = sizeof(void *), .value_size = sizeof(struct filed) },
 		.on_way = { .key_size = sizeof(void *) },
-		.met = { .key_size = 2 * sizeof(uint32_t) },
+		.met = { .key_size = sizeof(struct meeting), .value_size = sizeof(struct meeting) },
+		.credits = { .key_size = offsetof(struct credit, spared),
+			     .value_size = sizeof(struct credit) },
 	};
 
 	vec_for_each(sign, &ex.diagnosis.signs)
 		examine_sign(&ex, sign);
-	vec_for_each(sample, &traffic->samples)
-		examine_sample(&ex, sample);
+	examine_traffic(&ex);
 	for (size_t id = 0; id < devices; id++) {
 		struct device *dev = world->devices.at[id];
 
@@ -455,8 +561,10 @@ struct diagnosis diagnosis_make(const struct world *world, const struct traffic 
 		receiving_examine(world, &traffic->inlets, intent, &ex.diagnosis.problems);
 		examine_hazards(&ex);
 	}
-	for (size_t i = 0; i < ex.troubles.count; i++)
-		free(((struct troubles *)hash_value(&ex.troubles, i))->at);
+	for (size_t i = 0; i < ex.filed.count; i++)
+		free(((struct filed *)hash_value(&ex.filed, i))->at);
+	hash_free(&ex.filed);
+	hash_free(&ex.credits);
 	hash_free(&ex.troubles);
 	hash_free(&ex.on_way);
 	hash_free(&ex.met);

@@ -143,15 +143,15 @@ static void mend_hops(struct fix_search *fix, const struct way *way)
 static void change_qdiscs(const struct xmit_check *mended, struct path_fix *fix)
 {
 	const uint64_t length = qdisc_wire_length(mended->dev, &mended->packet).most;
+	CLEANUP(hash_free) struct hash listed = { .key_size = sizeof(void *) };
 	struct qdisc_list culprits = { 0 };
 
 	qdisc_rule_on(mended->dev, &mended->packet, true, &culprits);
-	vec_for_each(qdisc, &culprits) {
-		bool listed = false;
-
+	if (culprits.len)
 		vec_for_each(earlier, &fix->qdiscs)
-			listed |= earlier->qdisc == *qdisc;
-		if (!listed)
+			hash_add(&listed, &earlier->qdisc);
+	vec_for_each(qdisc, &culprits) {
+		if (hash_add_new(&listed, qdisc))
 			vec_push(&fix->qdiscs,
 				 (struct qdisc_fix){
 					 mended->dev, *qdisc,

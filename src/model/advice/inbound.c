@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "model/advice/crowd.h"
 #include "model/net/ip_layer.h"
 #include "model/walk/arrival.h"
 #include "model/walk/walk.h"
@@ -20,6 +21,15 @@ struct source {
 	const struct door *door; /* NULL for the namespace's own sockets */
 	struct gro_point point;	 /* it has no device if the packets arrive large */
 };
+
+/* The inlets for one type of packet. */
+struct sources {
+	bool are_found;
+	struct sieve inlets; /* in scope 0 if they are routed from, and in 1 + their bridge's id */
+};
+
+/* TCP and UDP, in either family. */
+#define TYPE_COUNT 4
 
 static struct path_query query_for(uint8_t protocol, bool ipv6)
 {
@@ -166,21 +176,88 @@ static void send_to(const struct round *round, const struct source *source, stru
 	}
 }
 
-static void send_from_inlet(const struct round *round, const struct door *inlet)
+/* It has no door if nothing large comes in by @inlet. */
+static struct source source_at(const struct path_query *type, const struct door *inlet)
 {
-	const struct door *first = round->tenants.at;
-	struct gro_points points;
-	const struct gro_point *point;
+	struct gro_points points = find_points(*type, inlet->dev);
+	const struct gro_point *point = gro_first(&points);
+	struct source source = { 0 };
 
-	if (!(inlet->bridge && inlet->bridge == first->bridge) && !(inlet->routed && first->routed))
-		return;
-	points = find_points(round->query, inlet->dev);
-	point = gro_first(&points);
 	if (!point)
-		send_to(round, &(struct source){ .door = inlet }, round->tenants);
+		source.door = inlet;
 	else if (point->mode && !point->ending)
-		send_to(round, &(struct source){ inlet, *point }, round->tenants);
+		source = (struct source){ inlet, *point };
 	vec_free(&points);
+	return source;
+}
+
+/* All that decides which packets are routed on from @source. */
+static void describe_source(struct traits *traits, const struct source *source, bool ipv6)
+{
+	const struct door *door = source->door;
+	const struct device *dev = door->dev, *gateway = door->bridge ?: dev;
+	const struct gro_point *point = &source->point;
+	const struct device *builder = point->dev ?: dev->peer ?: dev;
+
+	TRAITS_ADD(traits, (uintptr_t)dev->kind, mtu_of(dev), door->routed,
+		   ip_forwards(gateway, ipv6 ? AF_INET6 : AF_INET), (uintptr_t)device_vrf(gateway),
+		   dev->filters.len || gateway->filters.len ? dev->id + 1 : 0, point->mode,
+		   point->segs, point->fixes_id, point->keeps_sum);
+	limit_for_each(limit, limits_present(&builder->link))
+		TRAITS_ADD(traits, limit_get(&builder->link, limit));
+}
+
+/*
+ * Among many inlets, two stand for all that deliver the same packets.  One would not do, since its
+ * packets are switched and not routed to the tenants of its own bridge.
+ */
+static void find_sources(struct sources *sources, const struct path_query *type,
+			 const struct doors *inlets)
+{
+	CLEANUP(hash_free) struct hash numbers = { 0 };
+	CLEANUP(hash_free)
+	struct hash chosen = { sizeof(uint64_t), .value_size = sizeof(struct two_devices) };
+
+	sources->are_found = true;
+	vec_for_each(inlet, inlets) {
+		if (inlet->bridge)
+			sieve_add(&sources->inlets, inlet->bridge->id + 1, SIEVE_NONE, SIEVE_NONE,
+				  inlet);
+		if (!inlet->routed)
+			continue;
+		if (inlets->len > WAYS_FOR_ALL) {
+			const struct source source = source_at(type, inlet);
+			struct traits traits = { .numbers = &numbers };
+
+			if (!source.door)
+				continue;
+			describe_source(&traits, &source, type->ipv6);
+			if (!two_devices_add(hash_add(&chosen, &traits.number),
+					     inlet->bridge ?: inlet->dev))
+				continue;
+		}
+		sieve_add(&sources->inlets, 0, SIEVE_NONE, SIEVE_NONE, inlet);
+	}
+}
+
+static void send_from_inlets(const struct round *round, const struct sources *sources)
+{
+	const struct door *first = round->tenants.at, *previous = NULL;
+	AUTO_SIFTED(inlets) = { 0 };
+
+	if (first->bridge)
+		sieve_find(&sources->inlets, first->bridge->id + 1, SIEVE_NONE, &inlets);
+	if (first->routed)
+		sieve_find(&sources->inlets, 0, SIEVE_NONE, &inlets);
+	sifted_sort(&inlets);
+	sifted_for_each(door, inlet, &inlets) {
+		const struct source source =
+			inlet != previous ? source_at(&round->query, inlet) : (struct source){ 0 };
+
+		if (source.door)
+			send_to(round, &source, round->tenants);
+		previous = inlet;
+	}
 }
 
 /* The payload of the longest packet that comes whole from @tenant, or 0. */
@@ -228,13 +305,13 @@ static void send_between(const struct round *round)
 			(struct doors){ .at = best[0], .len = 1 });
 }
 
-static void list_group(const struct doors *inlets, struct doors tenants,
+static void list_group(const struct doors *inlets, struct sources *sources, struct doors tenants,
 		       struct path_queries *queries)
 {
-	const struct path_query types[] = { query_for(IPPROTO_TCP, false),
-					    query_for(IPPROTO_UDP, false),
-					    query_for(IPPROTO_TCP, true),
-					    query_for(IPPROTO_UDP, true) };
+	const struct path_query types[TYPE_COUNT] = { query_for(IPPROTO_TCP, false),
+						      query_for(IPPROTO_UDP, false),
+						      query_for(IPPROTO_TCP, true),
+						      query_for(IPPROTO_UDP, true) };
 	enum family_set families = 0;
 
 	vec_for_each(tenant, &tenants)
@@ -244,8 +321,9 @@ static void list_group(const struct doors *inlets, struct doors tenants,
 
 		if (!(families & family_of(&round)))
 			continue;
-		vec_for_each(inlet, inlets)
-			send_from_inlet(&round, inlet);
+		if (!sources[i].are_found)
+			find_sources(&sources[i], &types[i], inlets);
+		send_from_inlets(&round, &sources[i]);
 		if (!tenants.at->dev->netns->covered)
 			continue;
 		send_to(&round, &(struct source){ 0 }, tenants);
@@ -256,6 +334,7 @@ static void list_group(const struct doors *inlets, struct doors tenants,
 
 void inbound_list(const struct ways_in *ways, struct path_queries *queries)
 {
+	struct sources sources[TYPE_COUNT] = { 0 };
 	struct doors routed = { 0 }, ports = { 0 };
 
 	vec_for_each(tenant, &ways->tenants) {
@@ -266,10 +345,12 @@ void inbound_list(const struct ways_in *ways, struct path_queries *queries)
 		vec_push(&ports, *tenant);
 		if (tenant != vec_last(&ways->tenants) && tenant[1].bridge == tenant->bridge)
 			continue;
-		list_group(&ways->inlets, ports, queries);
+		list_group(&ways->inlets, sources, ports, queries);
 		ports.len = 0;
 	}
-	list_group(&ways->inlets, routed, queries);
+	list_group(&ways->inlets, sources, routed, queries);
+	for (size_t i = 0; i < TYPE_COUNT; i++)
+		sieve_free(&sources[i].inlets);
 	vec_free(&routed);
 	vec_free(&ports);
 }

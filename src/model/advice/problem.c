@@ -78,26 +78,35 @@ struct change {
 
 struct changes VEC(struct change);
 
+/* The first changes of a device are those of its qdiscs, in their order, used or not. */
+static struct changes *changes_of(struct changes *by_device, const struct device *dev)
+{
+	struct changes *changes = &by_device[dev->id];
+
+	while (changes->len < dev->qdiscs.len)
+		vec_push(changes, (struct change){ 0 });
+	return changes;
+}
+
 static struct change *change_of_step(struct changes *by_device, const struct fix_step *step)
 {
-	struct changes *changes = &by_device[step->dev->id];
+	struct changes *changes = changes_of(by_device, step->dev);
 
-	vec_for_each(change, changes)
-		if (!change->qdisc.qdisc && fix_steps_match(&change->step, step))
-			return change;
+	for (size_t i = step->dev->qdiscs.len; i < changes->len; i++)
+		if (fix_steps_match(&changes->at[i].step, step))
+			return &changes->at[i];
 	vec_push(changes, (struct change){ .step = *step });
 	return vec_last(changes);
 }
 
 static struct change *change_of_qdisc(struct changes *by_device, const struct qdisc_fix *qdisc)
 {
-	struct changes *changes = &by_device[qdisc->dev->id];
+	struct change *change =
+		&changes_of(by_device, qdisc->dev)->at[qdisc->qdisc - qdisc->dev->qdiscs.at];
 
-	vec_for_each(change, changes)
-		if (change->qdisc.qdisc == qdisc->qdisc)
-			return change;
-	vec_push(changes, (struct change){ .qdisc = *qdisc });
-	return vec_last(changes);
+	if (!change->qdisc.qdisc)
+		change->qdisc = *qdisc;
+	return change;
 }
 
 /* A limit is lowered only where nothing else helps, so that prevails over raising it. */

@@ -2,7 +2,7 @@
 /* The full-size packets that a machine's senders would send to its ways out and its tenants. */
 #pragma once
 
-#include "model/kinds/step.h"
+#include "model/advice/crowd.h"
 #include "model/net/ways_in.h"
 
 enum sender_kind {
@@ -18,12 +18,21 @@ struct sample {
 	enum sender_kind kind;
 	uint32_t sender; /* counted from 1 */
 	bool is_inbound; /* it is for a pod or a guest; see inbound.h */
+	/* If set, it stands for all members but those whose home is @spared; see crowd.h. */
+	const struct crowd *crowd;
+	const struct device *spared;
+};
+
+struct membership {
+	const struct crowd *crowd; /* NULL for none */
+	const struct device *home;
 };
 
 struct traffic {
 	struct VEC(struct sample) samples;
 	struct doors inlets;
-	uint32_t senders;
+	struct VEC(struct crowd *) crowds;
+	struct VEC(struct membership) senders; /* by their number, less 1 */
 };
 
 /* Of the covered namespaces.  It needs what ways_out_find() does, wherever their packets go. */

@@ -177,9 +177,12 @@ static bool floods_to(const struct passage *p, const struct port *port)
 
 static size_t forward_to_all(const struct passage *p, struct reach reach)
 {
+	AUTO_DEVICES(few);
+	const struct devices *ports =
+		step_listeners(p->s, &p->at, p->bridge, &p->bridge->lowers, &few);
 	size_t count = 0;
 
-	vec_for_each(port, &p->bridge->lowers)
+	vec_for_each(port, ports)
 		if (floods_to(p, &(*port)->link.port))
 			count += forward(p, *port, reach);
 	return count;

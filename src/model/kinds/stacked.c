@@ -158,7 +158,7 @@ static bool ipvlan_claims(const struct device *dev, const struct position *at)
 		at->frame.addressing == FRAME_UNRESOLVED ? &at->frame.next_hop : &at->flow.to;
 
 	facts_of_addresses(dev->netns, address->family);
-	return routing_has_address(&dev->netns->routing, address, dev->ifindex);
+	return netns_has_address(dev->netns, address, dev->ifindex);
 }
 
 /* tap_handle_frame() */

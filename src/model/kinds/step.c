@@ -3,6 +3,8 @@
 
 #include <linux/if.h>
 
+#include "model/kinds/listeners.h"
+
 void step_to(struct stepper *s, const struct position *from, enum stage stage, struct device *dev)
 {
 	struct position *next;
@@ -56,12 +58,26 @@ void step_down(struct stepper *s, const struct position *at)
 			step_to(s, &next, STAGE_TRANSMIT, *lower);
 }
 
+/* A query that heeds the rules is to be told of those behind every port. */
+const struct devices *step_listeners(const struct stepper *s, const struct position *at,
+				     const struct device *dev, const struct devices *all,
+				     struct devices *few)
+{
+	if (at->frame.addressing != FRAME_UNRESOLVED || at->frame.is_encrypted ||
+	    (at->doubts & DOUBT_PORT) || s->query->heeds_rules || s->query->trail ||
+	    s->query->follow != FOLLOW_TO_END)
+		return all;
+	return listeners_find(dev, all, &at->frame.next_hop, few);
+}
+
 size_t step_up(struct stepper *s, const struct position *at, const struct device *lower,
 	       const struct device *sender)
 {
 	const size_t first = s->next.len;
+	AUTO_DEVICES(few);
+	const struct devices *uppers = step_listeners(s, at, lower, &lower->uppers, &few);
 
-	vec_for_each(each, &lower->uppers) {
+	vec_for_each(each, uppers) {
 		struct device *upper = *each;
 
 		if (upper != sender && upper->kind->ops->claims && link_is_up(&upper->link) &&

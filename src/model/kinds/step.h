@@ -184,6 +184,11 @@ void step_down(struct stepper *s, const struct position *at);
 size_t step_up(struct stepper *s, const struct position *at, const struct device *lower,
 	       const struct device *sender);
 
+/* Those of @all, the ports or the uppers of @dev, that may want the frame; see listeners.h. */
+const struct devices *step_listeners(const struct stepper *s, const struct position *at,
+				     const struct device *dev, const struct devices *all,
+				     struct devices *few);
+
 /*
  * A packet's headers form a stack.  This keeps those of @at, with its flow and its frame, and
  * returns what the outer packet has for @inner.  That is 0, for none, if they will never be needed.

@@ -5,6 +5,7 @@
 #include <linux/rtnetlink.h>
 
 #include "base/text.h"
+#include "model/net/facts.h"
 
 #define OWNERS_LISTED 5
 #define UUID_LEN 36
@@ -59,7 +60,7 @@ struct netns *world_find_address(const struct world *world, const char *text, st
 		return NULL;
 	address = address_unmapped(&address);
 	vec_for_each(ns, &world->namespaces) {
-		if (!routing_has_address(&(*ns)->routing, &address, 0))
+		if (!netns_has_address(*ns, &address, 0))
 			continue;
 		if (count++ < OWNERS_LISTED)
 			buf_printf(&owners, "%s'%.60s'", found ? ", " : "", (*ns)->name ?: ".");

@@ -8,8 +8,90 @@
 #include <linux/fib_rules.h>
 #include <linux/rtnetlink.h>
 
+#include "model/net/index.h"
+
+uint32_t netns_open_keys(const struct netns *ns, const struct flow *flow)
+{
+	const struct route_answer *recorded = routing_recorded(&ns->routing, flow);
+	uint32_t keys = recorded ? recorded->open_keys : 0;
+	AUTO_SIFTED(rules) = index_open_rules(ns, flow);
+
+	sifted_for_each(policy_rule, rule, &rules)
+		keys |= rule_open_keys(rule, flow);
+	return keys;
+}
+
+bool netns_has_address(const struct netns *ns, const struct address *address, uint32_t ifindex)
+{
+	AUTO_SIFTED(found) = index_addresses_in(ns, address, (uint8_t)(8 * address_len(address)));
+
+	sifted_for_each(own_address, own, &found)
+		if ((!ifindex || own->ifindex == ifindex) && address_equal(&own->address, address))
+			return true;
+	return false;
+}
+
+/* The number of leading bits that two addresses of one family share. */
+static uint8_t common_bits(const struct address *a, const struct address *b)
+{
+	uint8_t bits = 0;
+
+	while (address_in_prefix(a, b, bits + 1))
+		bits++;
+	return bits;
+}
+
+/* For an IPv6 source, each outweighs all that follow. */
+enum {
+	RANK_SCOPE = 1024,
+	RANK_PREFERRED = 512,
+	RANK_HERE = 256,
+};
+
+/* inet_select_addr(), and the rules of ipv6_dev_get_saddr() that decide in practice */
+static int source_rank(const struct own_address *own, const struct route_answer *hop,
+		       const struct address *to)
+{
+	const bool here = own->ifindex == hop->ifindex;
+	const bool global = own->scope < RT_SCOPE_LINK;
+	const struct address *near = hop->gateway.family == AF_INET ? &hop->gateway : to;
+
+	if (own->address.family != to->family || (!here && !global))
+		return -1;
+	if (to->family == AF_INET)
+		return here ? 1 + address_in_prefix(near, &own->address, own->prefix_len) : 0;
+	return RANK_SCOPE * (global != address_needs_zone(to)) + RANK_PREFERRED * !own->deprecated +
+	       RANK_HERE * here + common_bits(&own->address, to);
+}
+
+struct address netns_pick_source(const struct netns *ns, const struct route_answer *hop,
+				 const struct address *to)
+{
+	/* No address of another device reaches that. */
+	const int unbeaten = to->family == AF_INET ? 1 : RANK_SCOPE + RANK_PREFERRED + RANK_HERE;
+	struct address best = { 0 };
+	int best_rank = -1;
+
+	if (!address_is_any(&hop->source))
+		return hop->source;
+	for (int pass = 0; pass < 2 && best_rank < unbeaten; pass++) {
+		AUTO_SIFTED(found) =
+			pass ? index_addresses_in(ns, to, 0) : index_addresses_on(ns, hop->ifindex);
+
+		sifted_for_each(own_address, own, &found) {
+			const int rank = source_rank(own, hop, to);
+
+			if (rank > best_rank) {
+				best = own->address;
+				best_rank = rank;
+			}
+		}
+	}
+	return best;
+}
+
 struct search {
-	const struct routing *routing;
+	const struct netns *ns;
 	const struct flow *flow;
 	struct rule_devices devices;
 	uint32_t vrf_table;
@@ -25,7 +107,7 @@ static struct search start_search(const struct netns *ns, const struct flow *flo
 	const struct device *vrf = device_vrf(out ?: in);
 
 	return (struct search){
-		.routing = &ns->routing,
+		.ns = ns,
 		.flow = flow,
 		.devices = { in ? in->name : NULL, out ? out->name : NULL, vrf ? vrf->name : NULL },
 		.vrf_table = vrf ? vrf->link.vrf_table : 0,
@@ -66,9 +148,10 @@ static int64_t compare_routes(const struct search *search, const struct route *a
 
 static const struct route *search_table(const struct search *search, uint32_t table)
 {
+	AUTO_SIFTED(routes) = index_routes(search->ns, table, &search->flow->to);
 	const struct route *best = NULL;
 
-	vec_for_each(route, &search->routing->routes)
+	sifted_for_each(route, route, &routes)
 		if (is_usable(search, route, table) &&
 		    (!best || compare_routes(search, route, best) > 0))
 			best = route;
@@ -87,12 +170,13 @@ static const struct route *search_usual_tables(const struct search *search)
 static const struct route *search_rules(const struct search *search)
 {
 	static const struct route undecided = { .answer.result = ROUTE_BY_RULES };
+	AUTO_SIFTED(rules) = index_rules(search->ns, search->flow, search->devices);
 	uint32_t from_priority = 0;
 
 	/* A snapshot without tables tells only that there are some. */
-	if (!search->routing->rules.len)
+	if (!search->ns->routing.rules.len)
 		return &undecided;
-	vec_for_each(rule, &search->routing->rules) {
+	sifted_for_each(policy_rule, rule, &rules) {
 		const struct route *best;
 
 		if (rule->priority < from_priority)
@@ -125,10 +209,11 @@ static void add_hop(const struct search *search, struct route_answer hop,
 	if (hop.local)
 		hop.ifindex = LOOPBACK_IFINDEX;
 	if (!flow->iif) {
-		hop.source = routing_pick_source(search->routing, &hop, &flow->to);
-		vec_for_each(route, &search->routing->routes)
-			if (route->learned && route->answer.mtu &&
-			    route->answer.ifindex == hop.ifindex &&
+		AUTO_SIFTED(learned) = index_routes(search->ns, ROUTES_LEARNED, &flow->to);
+
+		hop.source = netns_pick_source(search->ns, &hop, &flow->to);
+		sifted_for_each(route, route, &learned)
+			if (route->answer.mtu && route->answer.ifindex == hop.ifindex &&
 			    address_equal(&route->prefix, &flow->to))
 				hop.mtu = route->answer.mtu;
 	}
@@ -139,7 +224,7 @@ static void add_hop(const struct search *search, struct route_answer hop,
 static bool has_foreign_source(const struct netns *ns, const struct flow *flow)
 {
 	return ns->has_tables && !flow->iif && flow->to.family == AF_INET &&
-	       !address_is_any(&flow->from) && !routing_has_address(&ns->routing, &flow->from, 0);
+	       !address_is_any(&flow->from) && !netns_has_address(ns, &flow->from, 0);
 }
 
 /* It also takes a destination without a route to be on the link that the sender is bound to. */
@@ -150,10 +235,12 @@ static bool is_taken_on_link(const struct netns *ns, const struct search *search
 	return out && link_is_up(&out->link) && search->flow->to.family == AF_INET;
 }
 
-static bool depends_on_source(const struct routing *routing, const struct flow *flow)
+static bool depends_on_source(const struct netns *ns, const struct flow *flow)
 {
-	vec_for_each(route, &routing->routes)
-		if (route->source_len && address_is_any(&flow->from) &&
+	AUTO_SIFTED(routes) = index_routes(ns, ROUTES_BY_SOURCE, &flow->to);
+
+	sifted_for_each(route, route, &routes)
+		if (address_is_any(&flow->from) &&
 		    address_in_prefix(&flow->to, &route->prefix, route->prefix_len))
 			return true;
 	return false;
@@ -187,15 +274,16 @@ void route_search(const struct netns *ns, const struct flow *flow, struct route_
 			add_hop(&search,
 				(struct route_answer){ ROUTE_FOUND, .ifindex = search.oif }, hops);
 		else
-			vec_push(hops,
-				 (struct route_answer){
-					 .result = !best && depends_on_source(&ns->routing, flow)
-							   ? ROUTE_BY_SOURCE
-							   : ROUTE_NONE });
+			vec_push(hops, (struct route_answer){
+					       .result = !best && depends_on_source(ns, flow)
+								 ? ROUTE_BY_SOURCE
+								 : ROUTE_NONE });
 	} else if (best->answer.result != ROUTE_MULTIPATH) {
 		add_hop(&search, direct_if_group(best, &flow->to), hops);
 	} else {
-		vec_for_each(route, &ns->routing.routes)
+		AUTO_SIFTED(routes) = index_routes(ns, best->table, &flow->to);
+
+		sifted_for_each(route, route, &routes)
 			if (is_usable(&search, route, best->table) &&
 			    route->answer.result == ROUTE_MULTIPATH &&
 			    !compare_routes(&search, route, best))
@@ -207,19 +295,22 @@ void route_search(const struct netns *ns, const struct flow *flow, struct route_
 static void search_snapshot(const struct netns *ns, const struct question *question,
 			    struct fact *fact)
 {
+	AUTO_SIFTED(rows) = { 0 };
+
 	switch (question->topics) {
 	case TOPIC_ROUTE:
 		route_search(ns, &question->flow, &fact->hops);
 		break;
 	case TOPIC_NEIGHBOUR:
-		vec_for_each(neighbour, &ns->neighbours)
-			if (neighbour->ifindex == question->ifindex &&
-			    address_equal(&neighbour->address, &question->flow.to))
+		rows = index_neighbours(ns, question->ifindex, &question->flow.to);
+		sifted_for_each(neighbour, neighbour, &rows)
+			if (address_equal(&neighbour->address, &question->flow.to))
 				fact->mac = neighbour->mac;
 		break;
 	case TOPIC_PORT:
-		vec_for_each(entry, &ns->bridge_entries)
-			if (entry->bridge == question->ifindex && entry->vid == question->vid &&
+		rows = index_bridge_entries(ns, question->ifindex, &question->mac);
+		sifted_for_each(bridge_entry, entry, &rows)
+			if (entry->vid == question->vid &&
 			    hw_address_equal(&entry->mac, &question->mac))
 				fact->port = entry->port;
 		break;

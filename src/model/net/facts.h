@@ -42,6 +42,13 @@ const struct fact *facts_uppers(const struct device *lower, const struct hw_addr
 
 /* What the kernel would answer, as far as the tables of @ns tell.  @hops starts empty. */
 void route_search(const struct netns *ns, const struct flow *flow, struct route_answers *hops);
+/* The keys that @flow lacks, and on which a rule that could apply to it matches. */
+uint32_t netns_open_keys(const struct netns *ns, const struct flow *flow);
+/* On device @ifindex or, for 0, on any. */
+bool netns_has_address(const struct netns *ns, const struct address *address, uint32_t ifindex);
+/* The source that a sender gets for packets to @to by way of @hop. */
+struct address netns_pick_source(const struct netns *ns, const struct route_answer *hop,
+				 const struct address *to);
 
 /* Fails if an answer since the last call was empty because the kernel could not be read. */
 int facts_check(const struct world *world, struct error *err);

@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include "model/net/index.h"
+
 #define ARP_IGNORE_OTHER_DEVICES 1
 #define ARP_IGNORE_OTHER_SUBNETS 2
 #define ARP_IGNORE_ALL 8
@@ -32,9 +34,10 @@ bool ip_forwards(const struct device *dev, uint8_t family)
 bool ip_is_addressed(const struct device *dev, uint8_t family)
 {
 	facts_of_addresses(dev->netns, family);
-	vec_for_each(own, &dev->netns->routing.addresses)
-		if (own->ifindex == dev->ifindex && own->address.family == family &&
-		    !address_needs_zone(&own->address))
+
+	AUTO_SIFTED(addresses) = index_addresses_on(dev->netns, dev->ifindex);
+	sifted_for_each(own_address, own, &addresses)
+		if (own->address.family == family && !address_needs_zone(&own->address))
 			return true;
 	return false;
 }
@@ -59,8 +62,9 @@ static bool answers_for_own(const struct device *dev, const struct address *addr
 		return ignore != ARP_IGNORE_ALL;
 	facts_of_addresses(dev->netns, address->family);
 	/* An IPv6 address that no device has is an anycast one. */
-	return routing_has_address(routing, address, dev->ifindex) ||
-	       (!ipv4 && !address_needs_zone(address) && !routing_has_address(routing, address, 0));
+	return netns_has_address(dev->netns, address, dev->ifindex) ||
+	       (!ipv4 && !address_needs_zone(address) &&
+		!netns_has_address(dev->netns, address, 0));
 }
 
 /* arp_process() and ndisc_recv_ns() */
@@ -77,4 +81,12 @@ bool ip_answers_for(const struct device *dev, const struct address *address)
 		       is_proxied(dev, address);
 	return forwards && (own->proxies_arp || all->proxies_arp || is_proxied(dev, address)) &&
 	       hop->ifindex && hop->ifindex != dev->ifindex;
+}
+
+bool ip_may_proxy(const struct device *dev)
+{
+	const struct routing *routing = &dev->netns->routing;
+
+	facts_of_netns(dev->netns, TOPIC_SETTINGS);
+	return dev->link.ip.proxies_arp || routing->all.proxies_arp || routing->proxied.len;
 }

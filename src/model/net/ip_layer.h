@@ -13,3 +13,5 @@ bool ip_forwards(const struct device *dev, uint8_t family);
 bool ip_is_addressed(const struct device *dev, uint8_t family);
 /* Whether it answers on @dev when a neighbour asks for @address. */
 bool ip_answers_for(const struct device *dev, const struct address *address);
+/* Whether it may do so for an address that is not its namespace's own. */
+bool ip_may_proxy(const struct device *dev);

@@ -199,16 +199,6 @@ const struct route_answer *routing_recorded(const struct routing *routing, const
 	return NULL;
 }
 
-uint32_t routing_open_keys(const struct routing *routing, const struct flow *flow)
-{
-	const struct route_answer *recorded = routing_recorded(routing, flow);
-	uint32_t keys = recorded ? recorded->open_keys : 0;
-
-	vec_for_each(rule, &routing->rules)
-		keys |= rule_open_keys(rule, flow);
-	return keys;
-}
-
 bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool ingress)
 {
 	vec_for_each(hook, &routing->tc_hooks)
@@ -226,60 +216,6 @@ uint32_t routing_marks_read(const struct routing *routing)
 	vec_for_each(policy, &routing->ipsec.policies)
 		bits |= policy->mark_mask;
 	return bits;
-}
-
-bool routing_has_address(const struct routing *routing, const struct address *address,
-			 uint32_t ifindex)
-{
-	vec_for_each(own, &routing->addresses)
-		if ((!ifindex || own->ifindex == ifindex) && address_equal(&own->address, address))
-			return true;
-	return false;
-}
-
-/* The number of leading bits that two addresses of one family share. */
-static uint8_t common_bits(const struct address *a, const struct address *b)
-{
-	uint8_t bits = 0;
-
-	while (address_in_prefix(a, b, bits + 1))
-		bits++;
-	return bits;
-}
-
-/* inet_select_addr(), and the rules of ipv6_dev_get_saddr() that decide in practice */
-static int source_rank(const struct own_address *own, const struct route_answer *hop,
-		       const struct address *to)
-{
-	const bool here = own->ifindex == hop->ifindex;
-	const bool global = own->scope < RT_SCOPE_LINK;
-	const struct address *near = hop->gateway.family == AF_INET ? &hop->gateway : to;
-
-	if (own->address.family != to->family || (!here && !global))
-		return -1;
-	if (to->family == AF_INET)
-		return here ? 1 + address_in_prefix(near, &own->address, own->prefix_len) : 0;
-	return 1024 * (global != address_needs_zone(to)) + 512 * !own->deprecated + 256 * here +
-	       common_bits(&own->address, to);
-}
-
-struct address routing_pick_source(const struct routing *routing, const struct route_answer *hop,
-				   const struct address *to)
-{
-	struct address best = { 0 };
-	int best_rank = -1;
-
-	if (!address_is_any(&hop->source))
-		return hop->source;
-	vec_for_each(own, &routing->addresses) {
-		const int rank = source_rank(own, hop, to);
-
-		if (rank > best_rank) {
-			best = own->address;
-			best_rank = rank;
-		}
-	}
-	return best;
 }
 
 void routing_free(struct routing *routing)

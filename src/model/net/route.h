@@ -245,15 +245,7 @@ void route_answers_sort(struct route_answers *hops);
 bool route_answers_equal(const struct route_answers *a, const struct route_answers *b);
 /* What is recorded for @flow, whatever its mark; or NULL. */
 const struct route_answer *routing_recorded(const struct routing *routing, const struct flow *flow);
-/* The keys that @flow lacks, and on which a rule that could apply to it matches. */
-uint32_t routing_open_keys(const struct routing *routing, const struct flow *flow);
 bool routing_has_tc_hook(const struct routing *routing, uint32_t ifindex, bool ingress);
 /* The bits of a mark that rules and IPsec policies go by. */
 uint32_t routing_marks_read(const struct routing *routing);
-/* On device @ifindex or, for 0, on any. */
-bool routing_has_address(const struct routing *routing, const struct address *address,
-			 uint32_t ifindex);
-/* The source that a sender gets for packets to @to by way of @hop. */
-struct address routing_pick_source(const struct routing *routing, const struct route_answer *hop,
-				   const struct address *to);
 void routing_free(struct routing *routing);

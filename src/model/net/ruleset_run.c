@@ -306,7 +306,7 @@ static bool is_for_own_address(const struct rule_run *run)
 	if (!run->is_plain_input || !run->in)
 		return false;
 	facts_of_addresses(run->netns, run->flow.to.family);
-	return routing_has_address(&run->netns->routing, &run->flow.to, run->in->ifindex);
+	return netns_has_address(run->netns, &run->flow.to, run->in->ifindex);
 }
 
 static unsigned int steer(const struct frame *f, enum steered_by by)

@@ -3,6 +3,7 @@
 
 #include <linux/rtnetlink.h>
 
+#include "model/net/index.h"
 #include "model/net/ip_layer.h"
 
 /* Of the routes through one device that may each lead elsewhere. */
@@ -94,33 +95,43 @@ static bool forks(const struct device *dev)
 	return dev->kind->ops->choose_port || (dev->kind->ops->has_underlay && dev->lowers.len > 1);
 }
 
-static bool is_covered(const struct ways_out *ways, const struct device *dev,
+/* Routes through one device that treat a packet alike.  There is no padding. */
+struct likeness {
+	uint32_t ifindex, table, mtu;
+	uint16_t family;
+	bool encap, encap_checksum;
+};
+
+/* The gateways of those that have become ways. */
+struct gateways VEC(const struct address *);
+
+static struct gateways *gateways_like(struct hash *taken, const struct route *route)
+{
+	const struct route_answer *hop = &route->answer;
+
+	return hash_add(taken, &(struct likeness){ hop->ifindex, route->table, hop->mtu,
+						   route->prefix.family, hop->encap.present,
+						   hop->encap.checksum });
+}
+
+static bool is_covered(const struct gateways *alike, const struct device *dev,
 		       const struct route *route)
 {
-	size_t alike = 0;
-
-	vec_for_each(way, ways) {
-		const struct route *other = way->route;
-
-		if (way->dev != dev || other->prefix.family != route->prefix.family ||
-		    other->table != route->table || other->answer.mtu != route->answer.mtu ||
-		    other->answer.encap.present != route->answer.encap.present ||
-		    other->answer.encap.checksum != route->answer.encap.checksum)
-			continue;
-		alike++;
-		if (!forks(dev) || alike == WAYS_PER_DEVICE ||
-		    (!is_on_link(route) &&
-		     address_equal(&other->answer.gateway, &route->answer.gateway)))
+	if (alike->len >= (forks(dev) ? WAYS_PER_DEVICE : 1))
+		return true;
+	vec_for_each(gateway, alike)
+		if (!is_on_link(route) && address_equal(*gateway, &route->answer.gateway))
 			return true;
-	}
 	return false;
 }
 
-static bool is_shadowed(const struct netns *ns, const struct route *route, const struct address *to)
+static bool has_longer(const struct netns *ns, uint32_t table, const struct route *route,
+		       const struct address *to)
 {
-	vec_for_each(other, &ns->routing.routes)
-		if (!other->learned && other->prefix_len > route->prefix_len &&
-		    (other->table == route->table || other->table == RT_TABLE_LOCAL) &&
+	AUTO_SIFTED(others) = index_routes(ns, table, to);
+
+	sifted_for_each(route, other, &others)
+		if (other->prefix_len > route->prefix_len &&
 		    address_in_prefix(to, &other->prefix, other->prefix_len))
 			return true;
 	return false;
@@ -147,7 +158,8 @@ bool ways_out_destination(const struct netns *ns, const struct route *route, str
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
 		*to = fill(route, patterns[i][route->prefix.family == AF_INET6]);
-		if (!is_shadowed(ns, route, to))
+		if (!has_longer(ns, route->table, route, to) &&
+		    !has_longer(ns, RT_TABLE_LOCAL, route, to))
 			return true;
 	}
 	return false;
@@ -173,6 +185,7 @@ static enum route_class class_of(const struct device *dev, const struct route *r
 
 struct ways_out ways_out_find(const struct netns *ns)
 {
+	struct hash taken = { sizeof(struct likeness), .value_size = sizeof(struct gateways) };
 	struct ways_out ways = { 0 };
 
 	for (enum route_class pass = CLASS_ONWARD; pass < CLASS_TENANTS; pass++) {
@@ -180,12 +193,20 @@ struct ways_out ways_out_find(const struct netns *ns)
 			break;
 		vec_for_each(route, &ns->routing.routes) {
 			struct way_out way = { .dev = device_of(ns, route), .route = route };
+			struct gateways *alike;
 
-			if (way.dev && class_of(way.dev, route) == pass &&
-			    !is_covered(&ways, way.dev, route) &&
-			    ways_out_destination(ns, route, &way.to))
-				vec_push(&ways, way);
+			if (!way.dev || class_of(way.dev, route) != pass)
+				continue;
+			alike = gateways_like(&taken, route);
+			if (is_covered(alike, way.dev, route) ||
+			    !ways_out_destination(ns, route, &way.to))
+				continue;
+			vec_push(alike, &route->answer.gateway);
+			vec_push(&ways, way);
 		}
 	}
+	for (size_t i = 0; i < taken.count; i++)
+		free(((struct gateways *)hash_value(&taken, i))->at);
+	hash_free(&taken);
 	return ways;
 }

@@ -191,6 +191,14 @@ void netns_index(struct netns *ns)
 	vec_sort(&ns->by_name, compare_names);
 }
 
+void netns_drop_indexes(struct netns *ns)
+{
+	for (size_t i = 0; ns->indexes && i < INDEXED_COUNT; i++)
+		sieve_free(&ns->indexes[i].sieve);
+	free(ns->indexes);
+	ns->indexes = NULL;
+}
+
 static void provider_free(struct provider *provider)
 {
 	for (size_t i = 0; i < provider->facts.count; i++) {
@@ -224,6 +232,7 @@ void world_free(struct world *world)
 		devices_free(&(*ns)->devices);
 		vec_free(&(*ns)->peers);
 		vec_free(&(*ns)->by_name);
+		netns_drop_indexes(*ns);
 		routing_free(&(*ns)->routing);
 		vec_free(&(*ns)->neighbours);
 		vec_free(&(*ns)->bridge_entries);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/sieve.h"
 #include "model/net/device.h"
 #include "model/net/logged.h"
 #include "model/net/provider.h"
@@ -28,6 +29,24 @@ struct peer_netns {
 /* Of one protocol, since the namespace began.  Both are 0 unless some were bad. */
 struct checksums {
 	uint64_t bad, received;
+};
+
+/* See index.h. */
+enum indexed {
+	INDEXED_ROUTES,
+	INDEXED_RULES,
+	INDEXED_ADDRESSES,
+	INDEXED_ADDRESSES_BY_DEVICE,
+	INDEXED_NEIGHBOURS,
+	INDEXED_BRIDGE_ENTRIES,
+	INDEXED_LISTENERS,
+	INDEXED_COUNT
+};
+
+struct table_index {
+	const void *rows; /* that it was made of */
+	size_t count;
+	struct sieve sieve;
 };
 
 struct netns {
@@ -63,6 +82,7 @@ struct netns {
 	struct device **by_ifindex;
 	size_t by_ifindex_size;
 	struct VEC(struct name_entry) by_name;
+	struct table_index *indexes; /* by enum indexed; NULL until one is needed */
 };
 
 /* What keeps us out of a namespace.  Snapshots store these numbers. */
@@ -145,6 +165,8 @@ const struct device *device_vrf(const struct device *dev);
 
 /* Sorts what the searches above need sorted, and indexes the names. */
 void netns_index(struct netns *ns);
+/* Before the rows of a table are replaced. */
+void netns_drop_indexes(struct netns *ns);
 void netns_sort_vlans(struct netns *ns);
 void world_free(struct world *world);
 

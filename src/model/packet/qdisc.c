@@ -4,6 +4,8 @@
 #include <linux/pkt_sched.h>
 #include <sys/param.h>
 
+#include "base/sieve.h"
+
 #define TICK_NS 64
 #define TCP_HEADER_MAX 60
 /* The kernel's own limit is 7. */
@@ -32,6 +34,7 @@ struct inquiry {
 	bool mended;
 	const struct qdisc *culprit;
 	struct qdisc_list *culprits;
+	struct sieve children; /* each qdisc, in the scope of its parent's handle */
 };
 
 struct length_range qdisc_wire_length(const struct device *dev, const struct packet *packet)
@@ -70,18 +73,15 @@ uint64_t qdisc_segment_length(const struct device *dev, const struct packet *pac
 	return packet_length(dev, packet) - packet_payload(packet) + packet->size;
 }
 
-static bool is_child(const struct qdisc *child, const struct qdisc *parent)
+/* Those that the kernel makes by default have no handle, and only at the root any children. */
+static struct sifted children_of(const struct inquiry *inquiry, const struct qdisc *parent)
 {
-	return child->parent != TC_H_ROOT && TC_H_MAJ(child->parent) == parent->handle &&
-	       (parent->handle || parent->parent == TC_H_ROOT);
-}
+	struct sifted found = { 0 };
 
-static bool has_child(const struct device *dev, const struct qdisc *parent)
-{
-	vec_for_each(child, &dev->qdiscs)
-		if (is_child(child, parent))
-			return true;
-	return false;
+	if (parent->handle || parent->parent == TC_H_ROOT)
+		sieve_find(&inquiry->children, parent->handle, SIEVE_NONE, &found);
+	sifted_sort(&found);
+	return found;
 }
 
 /*
@@ -93,7 +93,8 @@ static uint32_t tbf_fate(const struct inquiry *inquiry, const struct qdisc *tbf)
 {
 	const struct length_range burst = qdisc_burst(tbf);
 	const uint64_t segment = qdisc_segment_length(inquiry->dev, inquiry->packet);
-	const uint64_t limit = has_child(inquiry->dev, tbf) ? UINT64_MAX : tbf->limit;
+	AUTO_SIFTED(children) = children_of(inquiry, tbf);
+	const uint64_t limit = children.len ? UINT64_MAX : tbf->limit;
 	struct length_range length = qdisc_wire_length(inquiry->dev, inquiry->packet);
 
 	if (tbf->intricate)
@@ -207,8 +208,10 @@ static uint32_t fate_from(struct inquiry *inquiry, const struct qdisc *qdisc, un
 
 	if (!(own & FATE_PASSES) || children == CHILDREN_IDLE || depth == NESTING_MAX)
 		return own;
-	vec_for_each(child, &inquiry->dev->qdiscs)
-		if (is_child(child, qdisc) && (!one_class || child->parent == qdisc->usual_class))
+
+	AUTO_SIFTED(all) = children_of(inquiry, qdisc);
+	sifted_for_each(qdisc, child, &all)
+		if (!one_class || child->parent == qdisc->usual_class)
 			below |= fate_from(inquiry, child, depth + 1);
 	if (!below || (children == CHILDREN_BY_CLASS && !one_class))
 		below |= FATE_PASSES;
@@ -240,15 +243,20 @@ static obstacle_set obstacle_of(uint32_t fates)
 struct qdisc_ruling qdisc_rule_on(const struct device *dev, const struct packet *packet,
 				  bool mended, struct qdisc_list *culprits)
 {
-	struct inquiry inquiry = { dev, packet, mended, NULL, culprits };
+	struct inquiry inquiry = { dev, packet, mended, .culprits = culprits };
+	const struct qdisc *root = NULL;
+	obstacle_set obstacle;
 
-	vec_for_each(root, &dev->qdiscs) {
-		if (root->parent == TC_H_ROOT) {
-			const obstacle_set obstacle = obstacle_of(fate_from(&inquiry, root, 0));
-
-			return (struct qdisc_ruling){ obstacle, inquiry.culprit };
-		}
-	}
+	vec_for_each(qdisc, &dev->qdiscs)
+		if (qdisc->parent != TC_H_ROOT)
+			sieve_add(&inquiry.children, TC_H_MAJ(qdisc->parent), SIEVE_NONE,
+				  SIEVE_NONE, qdisc);
+		else
+			root = root ?: qdisc;
+	obstacle = root ? obstacle_of(fate_from(&inquiry, root, 0)) : 0;
+	sieve_free(&inquiry.children);
+	if (root)
+		return (struct qdisc_ruling){ obstacle, inquiry.culprit };
 	if (packet_is_gso(packet) && !streq(dev->link.qdisc, "noqueue") &&
 	    qdisc_may_split(dev->link.qdisc))
 		return (struct qdisc_ruling){ .obstacle = O(QDISC) };

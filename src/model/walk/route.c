@@ -3,6 +3,7 @@
  */
 #include <sys/param.h>
 
+#include "model/net/index.h"
 #include "model/net/ip_layer.h"
 #include "model/walk/stages.h"
 
@@ -262,7 +263,9 @@ static bool choose_own_source(const struct position *at, const struct policy_rul
 	if (at->dev || address_equal(&flow->from, &at->flow.from))
 		return true;
 	facts_of_addresses(at->netns, flow->to.family);
-	vec_for_each(own, &at->netns->routing.addresses) {
+
+	AUTO_SIFTED(addresses) = index_addresses_in(at->netns, &rule->source, rule->source_len);
+	sifted_for_each(own_address, own, &addresses) {
 		if (address_in_prefix(&own->address, &rule->source, rule->source_len)) {
 			flow->from = own->address;
 			return true;
@@ -271,33 +274,41 @@ static bool choose_own_source(const struct position *at, const struct policy_rul
 	return false;
 }
 
+/* Adds @hops to those @taken, unless they are among them. */
+static bool take_once(struct sieve *taken, const struct route_answers *hops)
+{
+	const struct address *gateway = &hops->at->gateway;
+	const struct sieve_bits key = sieve_bits_of(gateway->bytes, sizeof(gateway->bytes));
+	AUTO_SIFTED(alike) = { 0 };
+
+	sieve_find(taken, hops->at->ifindex, key, &alike);
+	sifted_for_each(route_answers, earlier, &alike)
+		if (route_answers_equal(earlier, hops))
+			return false;
+	sieve_add(taken, hops->at->ifindex, key, sieve_prefix(SIEVE_BITS), hops);
+	return true;
+}
+
 /* One branch for each other route that a rule gives to some flow like ours. */
 static bool follow_other_rules(struct stepper *s, const struct position *at,
 			       const struct route_answers *usual)
 {
-	struct VEC(const struct route_answers *) taken = { 0 };
-	bool any;
+	AUTO_SIFTED(rules) = index_open_rules(at->netns, &at->flow);
+	CLEANUP(sieve_free) struct sieve taken = { 0 };
 
-	vec_push(&taken, usual);
-	vec_for_each(rule, &at->netns->routing.rules) {
+	take_once(&taken, usual);
+	sifted_for_each(policy_rule, rule, &rules) {
 		struct position other = *at;
 		const struct route_answers *hops;
-		bool is_new = true;
 
 		rule_fill_flow(rule, &other.flow);
 		if (!rule_open_keys(rule, &at->flow) || !choose_own_source(at, rule, &other.flow))
 			continue;
 		hops = facts_route(at->netns, &other.flow);
-		vec_for_each(earlier, &taken)
-			is_new &= !route_answers_equal(*earlier, hops);
-		if (!is_new)
-			continue;
-		vec_push(&taken, hops);
-		follow_hops(s, &other, hops);
+		if (take_once(&taken, hops))
+			follow_hops(s, &other, hops);
 	}
-	any = taken.len > 1;
-	vec_free(&taken);
-	return any;
+	return taken.entries.len > 1;
 }
 
 /* Whether a rule that goes by the source would route a forwarded packet otherwise with another. */
@@ -328,7 +339,7 @@ static void route(struct stepper *s, const struct position *at)
 	const uint32_t choices =
 		BIT(FLOW_SOURCE) | BIT(FLOW_MARK) | BIT(FLOW_SOURCE_PORT) | BIT(FLOW_PORT);
 	const struct route_answers *hops = facts_route(at->netns, &at->flow);
-	uint32_t open = routing_open_keys(&at->netns->routing, &at->flow);
+	uint32_t open = netns_open_keys(at->netns, &at->flow);
 
 	if (at->dev && (at->doubts & DOUBT_SOURCE) && !(open & BIT(FLOW_SOURCE)) &&
 	    !hops->at->local && source_steers(at, hops))
@@ -450,7 +461,7 @@ void route_through(struct stepper *s, const struct position *from, struct device
 	if (forwarded && !gets_past_ingress(s, at, hops))
 		return;
 	hop = find_hop_through(s, &at, hops, dev);
-	open = routing_open_keys(&at.netns->routing, &at.flow);
+	open = netns_open_keys(at.netns, &at.flow);
 	if (open)
 		NOTE(s->notes, NOTE_ROUTE_RULES, .dev = dev, .number = open);
 	if (hop.result == ROUTE_NONE)
