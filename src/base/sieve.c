@@ -82,7 +82,22 @@ static int compare_items(const void *left, const void *right)
 
 void sifted_sort(struct sifted *found)
 {
-	vec_sort(found, compare_items);
+	size_t falling = 1;
+
+	/* Those of one pattern are found last first. */
+	while (falling < found->len &&
+	       compare_items(&found->at[falling - 1], &found->at[falling]) > 0)
+		falling++;
+	if (falling < found->len) {
+		vec_sort(found, compare_items);
+		return;
+	}
+	for (size_t i = 0; i < found->len / 2; i++) {
+		const void *first = found->at[i];
+
+		found->at[i] = found->at[found->len - 1 - i];
+		found->at[found->len - 1 - i] = first;
+	}
 }
 
 void sifted_free(struct sifted *found)

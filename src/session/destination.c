@@ -74,7 +74,7 @@ static int check_route(struct session *session, const struct destination *to,
 	hops = facts_route(query->netns, &query->flow);
 	if (facts_check(&session->world, err))
 		return -1;
-	if (hops->at->result != ROUTE_NONE || netns_open_keys(query->netns, &query->flow))
+	if (hops->at->result != ROUTE_NONE || facts_open_keys(query->netns, &query->flow))
 		return 0;
 	if (query->flow.from.family)
 		return fail(

@@ -10,17 +10,6 @@
 
 #include "model/net/index.h"
 
-uint32_t netns_open_keys(const struct netns *ns, const struct flow *flow)
-{
-	const struct route_answer *recorded = routing_recorded(&ns->routing, flow);
-	uint32_t keys = recorded ? recorded->open_keys : 0;
-	AUTO_SIFTED(rules) = index_open_rules(ns, flow);
-
-	sifted_for_each(policy_rule, rule, &rules)
-		keys |= rule_open_keys(rule, flow);
-	return keys;
-}
-
 bool netns_has_address(const struct netns *ns, const struct address *address, uint32_t ifindex)
 {
 	AUTO_SIFTED(found) = index_addresses_in(ns, address, (uint8_t)(8 * address_len(address)));
@@ -345,7 +334,7 @@ static bool ask_kernel(struct provider *provider, struct netns *ns, const struct
 	return false;
 }
 
-static const struct fact *ask(const struct netns *ns, struct question question)
+static struct fact *ask(const struct netns *ns, struct question question)
 {
 	struct provider *provider = ns->world->provider;
 	struct fact **slot, *fact;
@@ -406,6 +395,80 @@ struct device *facts_device(const struct netns *ns, uint32_t ifindex)
 const struct route_answers *facts_route(const struct netns *ns, const struct flow *flow)
 {
 	return &ask(ns, (struct question){ *flow, .topics = TOPIC_ROUTE })->hops;
+}
+
+uint32_t facts_open_keys(const struct netns *ns, const struct flow *flow)
+{
+	struct fact *fact = ask(ns, (struct question){ *flow, .topics = TOPIC_ROUTE });
+	const struct route_answer *recorded;
+	AUTO_SIFTED(rules) = { 0 };
+
+	if (fact->has_open_keys)
+		return fact->open_keys;
+	recorded = routing_recorded(&ns->routing, flow);
+	fact->open_keys = recorded ? recorded->open_keys : 0;
+	rules = index_open_rules(ns, flow);
+	sifted_for_each(policy_rule, rule, &rules)
+		fact->open_keys |= rule_open_keys(rule, flow);
+	fact->has_open_keys = fact->is_answered;
+	return fact->open_keys;
+}
+
+/* A sender can choose among its own addresses only. */
+static bool choose_own_source(const struct netns *ns, const struct policy_rule *rule,
+			      struct flow *flow)
+{
+	facts_of_addresses(ns, flow->to.family);
+
+	AUTO_SIFTED(addresses) = index_addresses_in(ns, &rule->source, rule->source_len);
+	sifted_for_each(own_address, own, &addresses) {
+		if (address_in_prefix(&own->address, &rule->source, rule->source_len)) {
+			flow->from = own->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Adds @hops to those @taken, unless they are among them. */
+static bool take_once(struct sieve *taken, const struct route_answers *hops)
+{
+	const struct address *gateway = &hops->at->gateway;
+	const struct sieve_bits key = sieve_bits_of(gateway->bytes, sizeof(gateway->bytes));
+	AUTO_SIFTED(alike) = { 0 };
+
+	sieve_find(taken, hops->at->ifindex, key, &alike);
+	sifted_for_each(route_answers, earlier, &alike)
+		if (route_answers_equal(earlier, hops))
+			return false;
+	sieve_add(taken, hops->at->ifindex, key, sieve_prefix(SIEVE_BITS), hops);
+	return true;
+}
+
+const struct flows *facts_other_flows(const struct netns *ns, const struct flow *flow)
+{
+	struct fact *fact = ask(ns, (struct question){ *flow, .topics = TOPIC_ROUTE });
+	const struct error *failure = ns->world->provider->failure;
+	CLEANUP(sieve_free) struct sieve taken = { 0 };
+	AUTO_SIFTED(rules) = { 0 };
+
+	if (fact->has_other_flows)
+		return &fact->other_flows;
+	fact->other_flows.len = 0;
+	take_once(&taken, &fact->hops);
+	rules = index_open_rules(ns, flow);
+	sifted_for_each(policy_rule, rule, &rules) {
+		struct flow other = *flow;
+
+		rule_fill_flow(rule, &other);
+		if (rule_open_keys(rule, flow) &&
+		    (flow->iif || address_equal(&other.from, &flow->from) ||
+		     choose_own_source(ns, rule, &other)) &&
+		    take_once(&taken, facts_route(ns, &other)))
+			vec_push(&fact->other_flows, other);
+	}
+	fact->has_other_flows = !failure || !failure->code;
+	return &fact->other_flows;
 }
 
 const struct fact *facts_neighbour(const struct device *dev, const struct address *address)

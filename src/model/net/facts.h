@@ -26,6 +26,10 @@ struct device *facts_device(const struct netns *ns, uint32_t ifindex);
 
 /* At least one, since having no route is an answer too. */
 const struct route_answers *facts_route(const struct netns *ns, const struct flow *flow);
+/* The keys that @flow lacks, and on which a rule that could apply to it matches. */
+uint32_t facts_open_keys(const struct netns *ns, const struct flow *flow);
+/* With those keys filled in, one flow for each other answer that a rule leads to. */
+const struct flows *facts_other_flows(const struct netns *ns, const struct flow *flow);
 const struct fact *facts_neighbour(const struct device *dev, const struct address *address);
 const struct fact *facts_port(const struct device *bridge, const struct hw_address *mac,
 			      uint16_t vid);
@@ -42,8 +46,6 @@ const struct fact *facts_uppers(const struct device *lower, const struct hw_addr
 
 /* What the kernel would answer, as far as the tables of @ns tell.  @hops starts empty. */
 void route_search(const struct netns *ns, const struct flow *flow, struct route_answers *hops);
-/* The keys that @flow lacks, and on which a rule that could apply to it matches. */
-uint32_t netns_open_keys(const struct netns *ns, const struct flow *flow);
 /* On device @ifindex or, for 0, on any. */
 bool netns_has_address(const struct netns *ns, const struct address *address, uint32_t ifindex);
 /* The source that a sender gets for packets to @to by way of @hop. */

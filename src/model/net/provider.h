@@ -77,6 +77,8 @@ struct question {
 
 _Static_assert(sizeof(struct question) == 100, "struct question has no padding");
 
+struct flows VEC(struct flow);
+
 struct fact {
 	struct route_answers hops;
 	struct services services;
@@ -85,6 +87,10 @@ struct fact {
 	uint32_t port;	       /* as in struct bridge_entry; 0 if the bridge has no entry */
 	bool partial;	       /* some namespace that we cannot see may have an upper */
 	bool is_answered;      /* otherwise the kernel could not be read, and all this is empty */
+	/* What facts.c has worked out from the rules, for a route. */
+	bool has_open_keys, has_other_flows;
+	uint32_t open_keys;
+	struct flows other_flows;
 };
 
 struct provider {

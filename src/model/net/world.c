@@ -207,6 +207,7 @@ static void provider_free(struct provider *provider)
 		if (*fact) {
 			vec_free(&(*fact)->hops);
 			vec_free(&(*fact)->services);
+			vec_free(&(*fact)->other_flows);
 		}
 		free(*fact);
 	}

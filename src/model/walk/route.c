@@ -3,7 +3,6 @@
  */
 #include <sys/param.h>
 
-#include "model/net/index.h"
 #include "model/net/ip_layer.h"
 #include "model/walk/stages.h"
 
@@ -256,59 +255,17 @@ static void follow_hops(struct stepper *s, const struct position *at,
 	}
 }
 
-/* A sender can choose among its own addresses only. */
-static bool choose_own_source(const struct position *at, const struct policy_rule *rule,
-			      struct flow *flow)
-{
-	if (at->dev || address_equal(&flow->from, &at->flow.from))
-		return true;
-	facts_of_addresses(at->netns, flow->to.family);
-
-	AUTO_SIFTED(addresses) = index_addresses_in(at->netns, &rule->source, rule->source_len);
-	sifted_for_each(own_address, own, &addresses) {
-		if (address_in_prefix(&own->address, &rule->source, rule->source_len)) {
-			flow->from = own->address;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* Adds @hops to those @taken, unless they are among them. */
-static bool take_once(struct sieve *taken, const struct route_answers *hops)
-{
-	const struct address *gateway = &hops->at->gateway;
-	const struct sieve_bits key = sieve_bits_of(gateway->bytes, sizeof(gateway->bytes));
-	AUTO_SIFTED(alike) = { 0 };
-
-	sieve_find(taken, hops->at->ifindex, key, &alike);
-	sifted_for_each(route_answers, earlier, &alike)
-		if (route_answers_equal(earlier, hops))
-			return false;
-	sieve_add(taken, hops->at->ifindex, key, sieve_prefix(SIEVE_BITS), hops);
-	return true;
-}
-
 /* One branch for each other route that a rule gives to some flow like ours. */
-static bool follow_other_rules(struct stepper *s, const struct position *at,
-			       const struct route_answers *usual)
+static bool follow_other_rules(struct stepper *s, const struct position *at)
 {
-	AUTO_SIFTED(rules) = index_open_rules(at->netns, &at->flow);
-	CLEANUP(sieve_free) struct sieve taken = { 0 };
+	const struct flows *flows = facts_other_flows(at->netns, &at->flow);
+	struct position other = *at;
 
-	take_once(&taken, usual);
-	sifted_for_each(policy_rule, rule, &rules) {
-		struct position other = *at;
-		const struct route_answers *hops;
-
-		rule_fill_flow(rule, &other.flow);
-		if (!rule_open_keys(rule, &at->flow) || !choose_own_source(at, rule, &other.flow))
-			continue;
-		hops = facts_route(at->netns, &other.flow);
-		if (take_once(&taken, hops))
-			follow_hops(s, &other, hops);
+	vec_for_each(flow, flows) {
+		other.flow = *flow;
+		follow_hops(s, &other, facts_route(at->netns, flow));
 	}
-	return taken.entries.len > 1;
+	return flows->len;
 }
 
 /* Whether a rule that goes by the source would route a forwarded packet otherwise with another. */
@@ -339,14 +296,14 @@ static void route(struct stepper *s, const struct position *at)
 	const uint32_t choices =
 		BIT(FLOW_SOURCE) | BIT(FLOW_MARK) | BIT(FLOW_SOURCE_PORT) | BIT(FLOW_PORT);
 	const struct route_answers *hops = facts_route(at->netns, &at->flow);
-	uint32_t open = netns_open_keys(at->netns, &at->flow);
+	uint32_t open = facts_open_keys(at->netns, &at->flow);
 
 	if (at->dev && (at->doubts & DOUBT_SOURCE) && !(open & BIT(FLOW_SOURCE)) &&
 	    !hops->at->local && source_steers(at, hops))
 		blame_source(s, at);
 	follow_hops(s, at, hops);
 	if (!s->about_stack && (open & choices)) {
-		if (follow_other_rules(s, at, hops))
+		if (follow_other_rules(s, at))
 			NOTE(s->notes, NOTE_ROUTE_BRANCHES, .dev = culprit(at),
 			     .number = open & choices);
 		open &= ~choices;
@@ -461,7 +418,7 @@ void route_through(struct stepper *s, const struct position *from, struct device
 	if (forwarded && !gets_past_ingress(s, at, hops))
 		return;
 	hop = find_hop_through(s, &at, hops, dev);
-	open = netns_open_keys(at.netns, &at.flow);
+	open = facts_open_keys(at.netns, &at.flow);
 	if (open)
 		NOTE(s->notes, NOTE_ROUTE_RULES, .dev = dev, .number = open);
 	if (hop.result == ROUTE_NONE)
