@@ -29,6 +29,8 @@
 	 TOPIC_IPV6_ADDRESSES)
 /* The kernel tries every rule for each lookup, so among more than these it is too slow. */
 #define RULES_ASKED_MAX 32
+/* After so many questions, it is worth fetching all routes to spare the kernel that. */
+#define QUESTIONS_FEW 256
 
 struct pending {
 	struct device *dev;
@@ -448,6 +450,12 @@ static void search_routes(struct netns *ns, const struct flow *flow, struct rout
 		hops->len = 0;
 }
 
+static bool is_slow_to_ask(const struct netns *ns)
+{
+	return ns->routing.rules.len > RULES_ASKED_MAX &&
+	       ns->world->provider->facts.count > QUESTIONS_FEW;
+}
+
 int fetch_answer(struct host *host, struct netns *ns, const struct question *question,
 		 struct fact *fact, struct error *err)
 {
@@ -456,7 +464,9 @@ int fetch_answer(struct host *host, struct netns *ns, const struct question *que
 
 	switch (question->topics) {
 	case TOPIC_ROUTE:
-		if (host->searches_routes && (ns->topics & TOPIC_ROUTES))
+		if (is_slow_to_ask(ns) && fetch_netns(host, ns, TOPIC_ROUTES, err))
+			return -1;
+		if ((host->searches_routes || is_slow_to_ask(ns)) && (ns->topics & TOPIC_ROUTES))
 			search_routes(ns, &question->flow, &fact->hops);
 		return fact->hops.len ? 0 : route_ask(host, ns, &question->flow, &fact->hops, err);
 	case TOPIC_NEIGHBOUR:
