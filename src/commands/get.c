@@ -6,8 +6,8 @@
 #include "change/plan.h"
 #include "cli/settings.h"
 #include "cli/source.h"
-#include "model/features/stack_targets.h"
 #include "output/device.h"
+#include "output/finding.h"
 
 static const struct cli_option opt_stack = {
 	.name = "stack",
@@ -30,13 +30,13 @@ const struct command cmd_get = {
 			  "get -q kind:physical gso_max_size 64k || echo changed"),
 	.options = OPTIONS(&opt_stack, SOURCE_OPTIONS),
 	.min_operands = 2,
-	.max_operands = 3,
+	.max_operands = ANY_NUMBER,
 	.first_operand = WORD_SELECTOR,
 	.later_operands = WORD_SETTING,
 };
 
 struct row {
-	const struct device *dev;
+	struct device *dev;
 	bool active;
 	uint32_t value;	  /* of a limit */
 	bool ok;	  /* it has the value that is expected */
@@ -129,6 +129,8 @@ static int read_question(const struct session *session, const struct strings *wo
 	const bool portably = asserts && !catalog->pasted;
 	struct feature *feature = &answer->feature;
 
+	if (words->len > 2 || strchr(words->at[0], ','))
+		return fail(err, STATUS_USAGE, "get takes one setting; for several, use check");
 	answer->limit = limit_find(words->at[0]);
 	answer->expected = asserts ? words->at[1] : NULL;
 	if (answer->limit && session_refuse_pasted(session, "limits", err))
@@ -148,7 +150,7 @@ static int read_question(const struct session *session, const struct strings *wo
 }
 
 /* @asked is what the device has a say in. */
-static void add_row(struct answer *answer, const struct device *dev, struct featset asked)
+static void add_row(struct answer *answer, struct device *dev, struct featset asked)
 {
 	const struct featset main = featset_and(answer->feature.main, asked);
 	struct row row = { dev, featset_overlap(dev->features.active, main), .answer = answer };
@@ -181,42 +183,33 @@ static int ask_stacks(struct session *session, const struct devices *tops, struc
 	return 0;
 }
 
-static bool may_be_idle(const struct device *dev, struct featset main)
+/* Of the first device whose flag does nothing.  The flags alone rule out most, at no request. */
+static void warn_if_misleading(struct session *session, const struct answer *answer)
 {
-	const known_set fixed_on = known_of(
-		device_catalog(dev), featset_without(dev->features.active, dev->features.hw));
-
-	return known_of(device_catalog(dev), main) &
-	       (F(GRO) | F_GRO_MODES | (fixed_on & F_SOFTWARE_TYPES));
-}
-
-/*
- * Warns of the first device whose flag does nothing, and is not that of the devices which decide.
- * The flags alone rule out most, so that the usual get stays a single request.
- */
-static void warn_if_misleading(struct session *session, const struct answer *answer,
-			       struct devices *devices)
-{
-	const struct featset main = answer->feature.main;
+	CLEANUP(findings_free) struct findings findings = { 0 };
+	AUTO_DEVICES(devices);
+	AUTO_DEVICES(uppers);
+	AUTO_BUF(text);
 	struct error ignored;
 
-	vec_keep_if(dev, devices, may_be_idle(*dev, main));
-	if (!devices->len || session_fetch(session, devices, TOPIC_LINK, &ignored))
+	vec_for_each(row, &answer->rows)
+		if (finding_may_be_futile(row->dev, answer->feature.main))
+			vec_push(&devices, row->dev);
+	if (!devices.len || session_fetch(session, &devices, TOPIC_LINK, &ignored))
 		return;
-	vec_keep_if(dev, devices, device_leaves_gro_below(*dev));
-	if (!devices->len || session_fetch(session, devices, TOPIC_STACK, &ignored))
+	vec_for_each(dev, &devices)
+		if (device_leaves_gro_below(*dev))
+			vec_push(&uppers, *dev);
+	if (uppers.len && session_fetch(session, &uppers, TOPIC_STACK, &ignored))
 		return;
-	vec_for_each(dev, devices) {
-		const struct device *other = stack_targets_overruling(*dev, main);
-
-		if (!other)
-			continue;
-		warnings_add(&session->warnings,
-			     (struct warning){
-				     WARNING_DECIDED_BELOW, device_label(other).text, .dev = *dev,
-				     .number = featset_overlap(other->features.active, main) });
+	for (size_t i = 0; !findings.len && i < devices.len; i++)
+		findings_add_futile(&findings, devices.at[i], answer->feature.main);
+	if (!findings.len)
 		return;
-	}
+	finding_word_sentence(&text, findings.at);
+	warnings_add(&session->warnings,
+		     (struct warning){ WARNING_INEFFECTIVE, buf_str(&text),
+				       .number = findings.at->other || findings.at->gro.count });
 }
 
 static int sum_up(const struct session *session, struct answer *answer, struct error *err)
@@ -255,8 +248,6 @@ static int run(const struct invocation *inv, struct error *err)
 	AUTO_DEVICES(devices);
 	topic_set needed;
 
-	if (words.len > 2)
-		return fail(err, STATUS_USAGE, "get takes one setting; for several, use check");
 	if (source_open(&session, inv, err))
 		return -1;
 	if (read_question(&session, &words, asserts, &answer, err))
@@ -274,8 +265,8 @@ static int run(const struct invocation *inv, struct error *err)
 		return fail(err, STATUS_NOT_FOUND, "no device of that stack decides this");
 	if (sum_up(&session, &answer, err))
 		return -1;
-	if (!stack && inv->output.format)
-		warn_if_misleading(&session, &answer, &devices);
+	if (inv->output.format)
+		warn_if_misleading(&session, &answer);
 	if (!asserts && inv->output.format) {
 		output_write(&inv->output, &(struct result){ columns, &answer, print, &session });
 		return STATUS_OK;

@@ -69,6 +69,22 @@ struct answer {
 	struct hash *tunnelling; /* what leads_into_tunnel() has found, by device */
 };
 
+/* Improves on @err if @word names the feature of a type. */
+static int hint_at_type(const struct catalog *catalog, const char *word, struct error *err)
+{
+	struct feature feature;
+	struct error ignored;
+
+	if (feature_resolve(catalog, word, &feature, &ignored))
+		return -1;
+	for (int type = 0; type < GSO_TYPE_COUNT; type++)
+		if (known_of(catalog, feature.main) & gso_types[type].feature)
+			return fail(err, STATUS_USAGE, "'%.80s' is a feature; its gso type is %s",
+				    word, gso_types[type].name);
+	return fail(err, STATUS_USAGE, "'%.80s' is no gso type, but a feature for get or explain",
+		    word);
+}
+
 static int read_types(const struct invocation *inv, const struct catalog *catalog, gso_set *types,
 		      struct error *err)
 {
@@ -78,7 +94,7 @@ static int read_types(const struct invocation *inv, const struct catalog *catalo
 		gso_set more;
 
 		if (gso_types_parse(inv->operands.at[i], &more, err))
-			return -1;
+			return hint_at_type(catalog, inv->operands.at[i], err);
 		*types |= more;
 	}
 	for (int type = 0; type < GSO_TYPE_COUNT; type++)
@@ -177,6 +193,8 @@ static GETTER(get_outcome)
 		buf_puts(&cell->own, ", as advertised");
 	if (summary->verdict == VERDICT_WHOLE && ROW(type_row)->role == GSO_ROLE_MARKER)
 		buf_puts(&cell->own, ": this type itself never causes a split");
+	if (summary->verdict != VERDICT_WHOLE && ROW(type_row)->nested)
+		buf_puts(&cell->own, " (a tunnel inside a tunnel)");
 	if (summary->guessed)
 		buf_puts(&cell->own, " (a guess from the kernel's release)");
 }

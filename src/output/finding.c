@@ -70,7 +70,6 @@ struct finding_state finding_state(const struct finding *finding)
 	return state;
 }
 
-/* What no rule accounts for is the driver's doing only if the device's kind and stack are known. */
 static void put_other_limit(struct buf *out, const struct finding *finding, const char *side)
 {
 	buf_printf(out, "%s, %s it, has ", device_label(finding->other).text, side);
@@ -79,6 +78,7 @@ static void put_other_limit(struct buf *out, const struct finding *finding, cons
 	buf_printf(out, "%u", finding->bound);
 }
 
+/* What no rule accounts for is the driver's doing only if the device's kind and stack are known. */
 static bool is_untold(const struct finding *finding)
 {
 	return finding->detail == DETAIL_DRIVER && device_catalog(finding->dev)->pasted;
@@ -144,6 +144,10 @@ void finding_word(struct buf *out, const struct finding *finding)
 		break;
 	case DETAIL_UPPER:
 		buf_printf(out, "%s, above it, does not request it", finding->other->name);
+		break;
+	case DETAIL_DECIDED_BELOW:
+		buf_printf(out, "its own flag does nothing; %s, below it, has it %s",
+			   device_label(finding->other).text, on_off(!finding->active));
 		break;
 	case DETAIL_AS_REQUESTED_YET_BELOW:
 	case DETAIL_GRO_IS_BELOW:

@@ -35,7 +35,7 @@ struct answer {
 };
 
 static const char *const caveats[] = {
-	[CAVEAT_BLIND] = "its underlay is not known, so nothing below it is included",
+	[CAVEAT_BLIND] = UNDERLAY_UNKNOWN_TEXT,
 	[CAVEAT_DRIVER] = "its driver has rules of its own, and may differ",
 	[CAVEAT_OWNER] = "the program that owns it has a say, and may differ",
 };
@@ -150,10 +150,17 @@ const struct column transition_columns[] = {
 
 static struct findings warnings_of(const struct record *record, struct review *review)
 {
+	const struct goal *goal = &record->goal;
+	const struct featset tso = known_bits(device_catalog(record->dev), F(TSO) | F(TSO6));
+	/* Of the group tso, the main members count too. */
+	const struct featset asked = featset_or(
+		goal->exact, featset_and(featset_without(goal->mask, goal->stored), tso));
 	struct findings warnings = { 0 };
 	struct error ignored;
 
-	findings_add_futile(&warnings, record->dev, &record->goal);
+	findings_add_futile(
+		&warnings, record->dev,
+		featset_without(asked, featset_xor(goal->value, record->dev->features.active)));
 	findings_add_refused_sends(&warnings, record->dev, &record->before);
 	leftovers_add_of_goal(&warnings, record->dev, &record->goal);
 	if (record_limit_changes(record))

@@ -87,7 +87,7 @@ void trace_report_log_blind_spots(const struct trace_report *report)
 static GETTER(get_netns)
 {
 	cell->absent = ROW(trace_row)->hides_netns;
-	if (!cell->absent && ROW(trace_row)->netns->name)
+	if (!cell->absent)
 		buf_puts(&cell->own, netns_text(ROW(trace_row)->netns).text);
 }
 

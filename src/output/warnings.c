@@ -11,7 +11,7 @@ static const char *const code_names[] = {
 	[WARNING_LEFT_OUT] = "left-out",
 	[WARNING_UNKNOWN_KIND] = "unknown-kind",
 	[WARNING_PARTLY_OFF] = "partly-off",
-	[WARNING_DECIDED_BELOW] = "decided-below",
+	[WARNING_INEFFECTIVE] = "ineffective",
 	[WARNING_UNDERLAY_UNKNOWN] = "underlay-unknown",
 	[WARNING_PASTED] = "pasted",
 	[WARNING_EXCERPT] = "excerpt",
@@ -77,15 +77,12 @@ static void word(struct buf *out, const struct warning *warning)
 		finding = leftover_describe(warning->dev, warning->number);
 		finding_word_sentence(out, &finding);
 		break;
-	case WARNING_DECIDED_BELOW:
-		buf_printf(
-			out,
-			"%s: its own flag does nothing, and on %s below it this is %s; --stack asks the devices that decide",
-			device_label(warning->dev).text, subject, on_off(warning->number));
+	case WARNING_INEFFECTIVE:
+		buf_printf(out, "%s%s", subject,
+			   warning->number ? "; --stack asks the devices that decide" : "");
 		break;
 	case WARNING_UNDERLAY_UNKNOWN:
-		buf_printf(out, "%s: its underlay is not known, so nothing below it is included",
-			   device_label(warning->dev).text);
+		buf_printf(out, "%s: " UNDERLAY_UNKNOWN_TEXT, device_label(warning->dev).text);
 		break;
 	case WARNING_PASTED:
 		buf_printf(

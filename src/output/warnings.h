@@ -5,6 +5,8 @@
 #include "output/result.h"
 #include "session/session.h"
 
+#define UNDERLAY_UNKNOWN_TEXT "its underlay is not known, so nothing below it is included"
+
 /* More complaints than this are noise on a terminal; -j has them all. */
 #define COMPLAINTS_SHOWN 20
 

@@ -12,7 +12,7 @@ enum warning_code {
 	WARNING_LEFT_OUT,	  /* the namespace @subject, behind the barrier @number */
 	WARNING_UNKNOWN_KIND,	  /* @subject, by which @detail may have been meant */
 	WARNING_PARTLY_OFF,	  /* the feature @number of @dev; see features/finding.h */
-	WARNING_DECIDED_BELOW,	  /* not by @dev but by @subject, where it is on if @number */
+	WARNING_INEFFECTIVE,	  /* @subject says why; with @number, devices below decide */
 	WARNING_UNDERLAY_UNKNOWN, /* --stack has ended at the tunnel @dev */
 	WARNING_PASTED,		  /* the file @subject is the output of ethtool -k */
 	WARNING_EXCERPT,	  /* and only a part of it */

@@ -17,7 +17,7 @@ differs() {
 
 @test "a value holds only if every device has it, and mixed is neither on nor off" {
 	veth a0 b0
-	ethtool -K a0 rx-gro-list on
+	ethtool -K a0 gro on rx-gro-list on
 	holds a0 gro-list on
 	holds b0 gro-list=off
 	differs "b0: rx-gro-list is off, not on" a0,b0 gro-list on
@@ -129,13 +129,35 @@ differs() {
 	gsoctl -q set br0 gro-list on --stack
 	run --separate-stderr -0 gsoctl get br0 gro-list
 	assert_output off
-	assert_said "br0: its own flag does nothing, and on b0 below it this is on; --stack asks"
+	assert_said "br0: rx-gro-list is off, but a bridge does no GRO itself; b0 does"
+	assert_said "; --stack asks"
 	run -0 gsoctl -q get br0 gro-list off
 	assert_output ""
 	need_changeable a0 tx-udp-segmentation
 	ethtool -K a0 tx-udp-segmentation off
 	run --separate-stderr -0 gsoctl -j get mv0 uso
-	assert_json '[.value, .warnings[].code]' '["on","decided-below"]'
+	assert_json '[.value, .warnings[].code]' '["on","ineffective"]'
+}
+
+@test "get warns of a mode of GRO that is on to no effect" {
+	basic_devices
+	ethtool -K a0 rx-gro-list on
+	run -0 gsoctl get mv0 gro-list on --stack
+	assert_output "gsoctl: warning: a0: rx-gro-list is on, but it does nothing while rx-gro is off"
+}
+
+@test "set warns if a flag is as asked only because it is fixed, and the fix changes what decides" {
+	basic_devices
+	ethtool -K a0 tx-tcp6-segmentation off
+	local setting
+	for setting in tso TCPV6; do
+		run -0 --separate-stderr gsoctl set mv0 $setting on
+		assert_said "mv0: tx-tcp6-segmentation is on, but its own flag does nothing; a0, below it, has it off"
+	done
+	gsoctl -j set mv0 tso on | jq -r '.devices[].warnings[].fix[]' | sh -e
+	assert_flag a0 tx-tcp6-segmentation on
+	run -0 gsoctl set mv0 tso on
+	assert_output "nothing to change"
 }
 
 @test "explain changes GRO where it is done" {

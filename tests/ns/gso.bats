@@ -80,6 +80,8 @@ assert_row() {
 	assert_line --index 0 --regexp '^DEVICE +KIND +FRAGLIST$'
 	run -2 gsoctl gso v0 UDP_L5
 	assert_output --partial "did you mean 'UDP_L4'?"
+	run -2 gsoctl gso v0 uso
+	assert_output --partial "its gso type is UDP_L4"
 	run -2 gsoctl gso v0 UDP
 	assert_output --partial "the gso type UDP has no feature"
 }

@@ -9,6 +9,7 @@ setup() {
 	mkdir -p tests/{lib,ns,unit,vm} build/tests/unit bin
 	cp "$TESTS"/{run,sandbox} tests
 	cp "$TESTS/lib/common.bash" tests/lib
+	ln -s "$TESTS/../contrib" .
 	: >tests/expected-skips
 	program tests/vm/fetch :
 	program tests/vm/vmrun 'echo "$1 $VM_SMP" >>boots; GUEST=$1 exec bash -c "$2"'

@@ -20,7 +20,7 @@ rejected() {
 	rejected 2 "uso needs a value" set a0 gro on uso
 	rejected 2 "gro cannot be 'maybe'" set a0 gro maybe
 	rejected 2 "too few arguments" get a0
-	rejected 2 "unexpected argument 'tso'" get a0 gro on tso
+	rejected 2 "get takes one setting" get a0 gro on tso
 	rejected 2 "unknown command 'sho'; did you mean 'show'?" sho
 	rejected 2 "unknown option '--dry'" set a0 gro on --dry
 	rejected 2 "--stack does not go with show" show a0 gro --stack

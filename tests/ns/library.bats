@@ -149,11 +149,18 @@ take_example() {
 		"assert_offload assert_split_at assert_whole gsoctl_netns"
 }
 
+@test "an assertion that holds only for a flag that does nothing shows its warning" {
+	leads_to host0 10.1.0
+	ethtool -K host0 gro off rx-gro-list on >/dev/null
+	assert_offload host0 gro-list on 3>shown
+	assert_regex "$(<shown)" '^# .*does nothing while rx-gro is off$'
+}
+
 @test "a failed assertion tells the cause, and one that cannot be judged fails too" {
 	leads_to host0 10.1.0
 	ethtool -K host0 sg off >/dev/null
 	run -1 assert_offload host0 tso on
-	assert_line "-- expected tso to be on on host0 --"
+	assert_line "-- expected host0 to have tso on --"
 	assert_output --partial scatter-gather
 	assert_line --partial "host0: tx-tcp-segmentation is off"
 	run -1 assert_offload 'host*' sg off

@@ -255,7 +255,7 @@ start_enforcer() {
 
 	sed -i 's/= off/= on/' uplink.conf
 	run -1 inner_bats
-	assert_output --partial "expected tx-udp-segmentation to be off on wan0"
+	assert_output --partial "expected wan0 to have tx-udp-segmentation off"
 }
 
 @test "a container's veth changes, and the host's namesake does not" {

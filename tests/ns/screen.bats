@@ -82,7 +82,7 @@ pod_over_tunnel() {
 	pod_over_tunnel
 	run -0 on_screen 80 gsoctl -A trace -- gsoctl -q -n $pod probe --no-follow --segs 2 --to 10.9.0.2
 	assert_equal "$(too_wide 80 <<<"$output")" ''
-	assert_line --regexp '^- +uplink.* tx +UDP_L4.* 1 +2 +[0-9]+ +1$'
+	assert_line --regexp '^\. +uplink.* tx +UDP_L4.* 1 +2 +[0-9]+ +1$'
 	assert_line --regexp "^\[[0-9]\] $pod \[10.0.0.2\]$"
 }
 

@@ -39,9 +39,9 @@ setup() {
 	assert_output - <<-END
 		NETNS   DEVICE  DIR  GSO_TYPE                PACKETS  SEGMENTS  BYTES  MERGED  SPLIT  DROPPED
 		client  c0      tx   UDP_L4                        5        20  20210       -      5        0
-		-       in0     rx   UDP_L4                        5        20  20210       5      -        0
-		-       vx0     tx   UDP_L4                        5        20  20210       -      0        0
-		-       up0     tx   UDP_L4|UDP_TUNNEL_CSUM        5        20  20460       -      0        0
+		.       in0     rx   UDP_L4                        5        20  20210       5      -        0
+		.       vx0     tx   UDP_L4                        5        20  20210       -      0        0
+		.       up0     tx   UDP_L4|UDP_TUNNEL_CSUM        5        20  20460       -      0        0
 		far     down0   rx   UDP_L4|UDP_TUNNEL_CSUM        5        20  20460       0      -        0
 		far     vx1     rx   UDP_L4                        5        20  20210       0      -        5
 	END

@@ -24,9 +24,13 @@ assert_offload() {
 		return
 	fi
 	said=$(gsoctl get "${where[@]}" "${stack[@]}" -- "${words[@]}" 2>&1) || code=$?
-	[ $code -ne 0 ] || return 0
+	if [ $code -eq 0 ]; then
+		# A warning means that the assertion says less than it seems to, so bats is to show it.
+		[ -z "$said" ] || echo "# ${said//$'\n'/$'\n# '}" >&3 || :
+		return 0
+	fi
 	[ $code -ne 1 ] || said+=$'\n'$(gsoctl explain "${where[@]}" -- "${words[@]:0:2}" 2>&1) || :
-	_gsoctl_fail "expected ${words[1]} to be ${words[2]} on ${words[0]}" "$said"
+	_gsoctl_fail "expected ${words[0]} to have ${words[1]} ${words[2]}" "$said"
 }
 
 # assert_whole PROBE-ARGUMENT...: a real super-packet stays whole.

@@ -268,13 +268,46 @@ struct finding finding_of_feature(struct device *dev, int bit, struct fix_memo *
 	return explain_state(dev, bit, !featset_has(dev->features.active, bit), memo);
 }
 
-void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal)
+bool finding_may_be_futile(const struct device *dev, struct featset bits)
 {
-	featset_for_each(bit, goal->exact) {
+	const known_set fixed_on = known_of(
+		device_catalog(dev), featset_without(dev->features.active, dev->features.hw));
+
+	return known_of(device_catalog(dev), bits) &
+	       (F(GRO) | F_GRO_MODES | F(GSO_PARTIAL) |
+		(fixed_on & (F_SOFTWARE_TYPES | F_TUNNEL_TYPES)));
+}
+
+/* The fix gives the devices that decide the state that @dev shows. */
+static void add_overruled(struct findings *findings, struct device *dev, int bit)
+{
+	struct finding finding = start(dev, bit, REASON_INEFFECTIVE, DETAIL_DECIDED_BELOW);
+	const struct featset value = featset_of(finding.active ? bit : NO_FEATURE);
+	struct stack_targets targets = { 0 };
+
+	if (!device_leaves_gro_below(dev) || !finding_may_be_futile(dev, featset_of(bit)) ||
+	    !(finding.other = stack_targets_overruling(dev, featset_of(bit))))
+		return;
+
+	CLEANUP(fix_search_free) struct fix_search fix = fix_search_for(dev, value);
+
+	stack_targets_find(dev, featset_of(bit), value, &targets);
+	vec_for_each(target, &targets)
+		fix_search_turn(&fix, target->dev, bit, finding.active);
+	finding.fix = fix_search_take_steps(&fix);
+	vec_push(findings, finding);
+	vec_free(&targets);
+}
+
+void findings_add_futile(struct findings *findings, struct device *dev, struct featset bits)
+{
+	featset_for_each(bit, bits) {
 		if (is_on_below(dev, bit))
 			vec_push(findings, explain_ineffective(dev, bit, DETAIL_ON_BELOW));
-		else if (featset_has(goal->value, bit) && why_ineffective(dev, bit))
+		else if (why_ineffective(dev, bit))
 			vec_push(findings, finding_of_feature(dev, bit, NULL));
+		else
+			add_overruled(findings, dev, bit);
 	}
 }
 

@@ -47,6 +47,7 @@ enum finding_detail {
 	DETAIL_GRO_IS_BELOW,	   /* @gro */
 	DETAIL_ON_BELOW,	   /* @gro */
 	DETAIL_POLICY_STOPS_ABOVE, /* @gro; here @active is what the policy asks */
+	DETAIL_DECIDED_BELOW,	   /* by @other, which has the opposite */
 	DETAIL_GRO_OFF,
 	DETAIL_LIST_TAKES_ALL,
 	DETAIL_NO_CHECKSUM,
@@ -104,8 +105,11 @@ struct findings VEC(struct finding);
 struct finding finding_of_feature(struct device *dev, int bit, struct fix_memo *memo);
 /* Why @dev's present state does not meet @miss. */
 struct finding finding_of_miss(struct device *dev, const struct miss *miss, struct fix_memo *memo);
-/* Adds one for each feature that is as @goal asks, to no effect. */
-void findings_add_futile(struct findings *findings, struct device *dev, const struct goal *goal);
+/* Adds one for each of @bits whose state has no effect, or is not that of the devices which decide.
+ */
+void findings_add_futile(struct findings *findings, struct device *dev, struct featset bits);
+/* Whether that can depend on what kind of device it is, or on those below.  It reads only flags. */
+bool finding_may_be_futile(const struct device *dev, struct featset bits);
 /*
  * Whether the GRO that @intent asks of @dev, @bit being @on, is done by devices below it that have
  * the opposite, and of which @intent asks nothing.  The fix of @finding then changes those.
