@@ -89,7 +89,7 @@ toggles_if_offered() {
 	assert_flag bond0 rx-gro-list off
 	gsoctl get bond0,team0 gro-list on --stack
 	run -0 gsoctl get team0 gro-list
-	assert_output --partial "on p1 below it this is on; --stack"
+	assert_output --partial "a team does no GRO itself; p1 does, and it is on there; --stack"
 	ethtool -K p2 rx-gro-list off
 	run -1 gsoctl get bond0,team0 gro-list on --stack
 	assert_output "p2: rx-gro-list is off, not on"
