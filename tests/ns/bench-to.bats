@@ -128,7 +128,8 @@ assert_ends() {
 	run -4 gsoctl set near0 uso on
 	assert_output --partial "near0: $USO is under another gsoctl's temporary change"
 	printf '[near0]\nuso = on\n' >"$BATS_TEST_TMPDIR/policy.conf"
-	run -124 timeout 0.5 gsoctl monitor --enforce "$BATS_TEST_TMPDIR/policy.conf"
+	# Without --foreground a SIGCONT follows, which can hang the sanitizer's leak check at exit.
+	run -124 timeout --foreground 0.5 gsoctl monitor --enforce "$BATS_TEST_TMPDIR/policy.conf"
 	assert_flag near0 $USO off
 	gsoctl set near0 gro-list on
 }

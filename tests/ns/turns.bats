@@ -97,7 +97,8 @@ is() {
 @test "a run that reads its device only once before the write has had its turn since before that" {
 	GSOCTL_DEBUG=netlink gsoctl set a0 gro on 2>requests
 	assert_equal "$(grep -c FEATURES_GET requests)" 2
-	FAULT_COMMAND='timeout 0.5 gsoctl set a0 gro off 2>said || :' with_faults run:3 gsoctl set a0 uso off
+	FAULT_COMMAND='timeout --foreground 0.5 gsoctl set a0 gro off 2>said || :' \
+		with_faults run:3 gsoctl set a0 uso off
 	assert_flag a0 rx-gro on
 	run ! grep -v 'interrupted while waiting' said
 }
