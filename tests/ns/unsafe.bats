@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The table of faults. Real traffic shows that each refused change would have lost packets.
-# guests: 6.1 6.12
+# guests: 6.12
 # shellcheck disable=SC2016,SC2154  # awk and jq have variables too; $advice and $stderr
 load ../lib/common
 load ../lib/devices

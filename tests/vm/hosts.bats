@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# guests: 6.1 7.3
 load ../lib/common
 load ../lib/stacks
 

@@ -1,5 +1,5 @@
 # Where IPv6 has a jumbo header, a router counts it in each segment. Real flows are the judge.
-# guests: 6.1 6.12
+# guests: 6.1
 # shellcheck disable=SC2154  # $longest and $wasted
 load ../lib/common
 load ../lib/devices

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# guests: 5.10 7.3
 load ../lib/common
 load ../lib/stacks
 
