@@ -65,7 +65,9 @@ def main(sender, receiver, device, address, mebibytes=6):
     # What is queued before the window has opened is cut small, so a third must wait for room.
     total = int(mebibytes) << 20
     tune("tcp_wmem", f"4096 {total * 2 // 3} {total * 2 // 3}")
-    tune("tcp_min_tso_segs", "255")
+    # Newer kernels grow packets to this floor, even beyond the device's limit, and then split them.
+    # Such bursts overflow the backlog, so the floor stays below the tests' limit of 192 KiB.
+    tune("tcp_min_tso_segs", "128")
     tune("tcp_early_retrans", "0")
     near = socket.create_connection(listener.getsockname()[:2])
     # A SYN may have waited for duplicate address detection.
